@@ -1,0 +1,1 @@
+//! The syntax of DTL. Knows no C.

@@ -1,0 +1,63 @@
+//! What tests try to reach: function entries, outcomes of conditions and cases, and the decisions they form.
+
+use super::{FunctionId, Span, typed_index};
+
+typed_index!(GoalId);
+typed_index!(ConditionId);
+typed_index!(DecisionId);
+
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub function: FunctionId,
+    pub kind: GoalKind,
+    pub span: Span,
+    /// One line in the source's words, as a row's comment spells it: `x > hi`, `!(x > hi)`, `op == OP_DIV`.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GoalKind {
+    Entry,
+    Outcome {
+        condition: ConditionId,
+        value: bool,
+    },
+    Case,
+    /// Taken when no case matches, whether or not the switch has that label.
+    Default,
+    /// Guides the search, and is never counted or shown: a branch that lowering made up, or one side of a probe.
+    Hidden,
+}
+
+/// An operand of `&&`, `||` or `!` that has none of these on top, or a whole controlling expression.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub span: Span,
+    /// The goal for false; the next goal is the one for true.
+    pub first_goal: GoalId,
+    /// `None` for a hidden branch or a probe.
+    pub decision: Option<DecisionId>,
+}
+
+impl Condition {
+    pub fn goal(&self, value: bool) -> GoalId {
+        GoalId(self.first_goal.0 + u32::from(value))
+    }
+}
+
+/// A whole Boolean expression.
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub function: FunctionId,
+    pub span: Span,
+    pub formula: Formula,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Formula {
+    Condition(ConditionId),
+    Constant(bool),
+    Not(Box<Formula>),
+    And(Vec<Formula>),
+    Or(Vec<Formula>),
+}

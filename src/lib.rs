@@ -1,0 +1,3 @@
+//! DTL: unit tests for C, generated as tables that people can edit.
+
+pub mod ir;
