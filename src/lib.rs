@@ -1,3 +1,4 @@
 //! DTL: unit tests for C, generated as tables that people can edit.
 
+pub mod c;
 pub mod ir;
