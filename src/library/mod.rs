@@ -1,0 +1,9 @@
+//! What we know of the C library: which functions are safe to call, what the others could answer, and models in C.
+
+mod model;
+mod promise;
+mod treatment;
+
+pub use model::{ModelFile, model};
+pub use promise::{Answer, Extent, Failure, Output, Promise, promise};
+pub use treatment::{Treatment, treatment};

@@ -1,0 +1,5 @@
+/* errno, which <errno.h> reaches through a function. */
+
+int errno = 0;
+
+int *__errno_location(void) { return &errno; }
