@@ -3,3 +3,4 @@
 pub mod c;
 pub mod ir;
 pub mod library;
+pub mod suite;

@@ -1,0 +1,5 @@
+//! A table as the tools understand it.
+
+mod model;
+
+pub use model::*;
