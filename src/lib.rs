@@ -1,6 +1,7 @@
 //! DTL: unit tests for C, generated as tables that people can edit.
 
 pub mod c;
+pub mod diagnostic;
 pub mod ir;
 pub mod library;
 pub mod suite;

@@ -1,1 +1,25 @@
-//! The syntax of DTL. Knows no C.
+//! The syntax of DTL test tables: lexer, parser, syntax tree and formatter. Knows nothing of the C under test.
+//!
+//! Text becomes tokens (`lexer`), tokens are cut into logical lines (`lines`), the words that are keywords in their
+//! place are marked (`keywords`), each line is parsed alone (`grammar.lalrpop`), and lines are grouped into blocks
+//! (`parser`). So a mistake costs one line, and C names such as `times` or `map` need no quoting.
+
+mod error;
+mod keywords;
+mod lexer;
+mod lines;
+mod literal;
+mod parser;
+mod phrase;
+mod syntax;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar
+);
+
+pub use error::SyntaxError;
+pub use keywords::is_reserved;
+pub use lines::MAX_NESTING;
+pub use parser::{MAX_BYTES, parse, parse_value};
+pub use syntax::*;

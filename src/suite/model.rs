@@ -386,7 +386,10 @@ pub enum Pattern {
     /// Holds `Zero`, `Bits` or `Expression`. Floats are equal with the same sign, or if both are NaN.
     Equal(Value),
     /// Each holds `Bits` or `Expression`.
-    Near { value: Value, tolerance: Value },
+    Near {
+        value: Value,
+        tolerance: Value,
+    },
     /// These bytes and then a NUL, in an array or behind a pointer. A full array needs no NUL.
     Text(Vec<u8>),
     /// The leading elements, in an array or behind a pointer.
