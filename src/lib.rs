@@ -4,4 +4,6 @@ pub mod c;
 pub mod diagnostic;
 pub mod ir;
 pub mod library;
+pub mod minimize;
+pub mod smt;
 pub mod suite;
