@@ -19,7 +19,39 @@ macro_rules! model_files {
     };
 }
 
-static FILES: &[ModelFile] = model_files!["errno.c"];
+static FILES: &[ModelFile] = model_files![
+    "allocate.c",
+    "bits.c",
+    "calendar.c",
+    "case.c",
+    "case_tables.c",
+    "conversion.c",
+    "ctype.c",
+    "errno.c",
+    "exit.c",
+    "format.c",
+    "fortify.c",
+    "fortify_format.c",
+    "integer.c",
+    "locale.c",
+    "math.c",
+    "math_long.c",
+    "multibyte.c",
+    "printf.c",
+    "puts.c",
+    "sort.c",
+    "sprintf.c",
+    "sscanf.c",
+    "strerror.c",
+    "string_compare.c",
+    "string_copy.c",
+    "string_search.c",
+    "string_split.c",
+    "strtod.c",
+    "strtol.c",
+    "wctype.c",
+    "wide_string.c"
+];
 
 /// The file that defines this function, or the variable `errno`.
 pub fn model(name: &str) -> Option<&'static ModelFile> {
@@ -35,4 +67,72 @@ fn defined_name(line: &str) -> Option<&str> {
         && !["static ", "extern ", "typedef ", "enum "].iter().any(|keyword| line.starts_with(keyword));
     let (head, _) = line.split_once(['(', '=']).filter(|_| starts_a_definition)?;
     head.trim_end().rsplit([' ', '*']).next()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::path::Path;
+    use std::process::Command;
+
+    use super::*;
+    use crate::library::treatment::{ALLOCATORS, MODELLED, PRINTERS, Treatment, treatment_of_name};
+
+    fn defined_names() -> BTreeSet<&'static str> {
+        FILES.iter().flat_map(|file| file.text.lines().filter_map(defined_name)).collect()
+    }
+
+    fn run(command: &mut Command) -> String {
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    #[test]
+    fn what_is_listed_as_modelled_is_what_has_a_model() {
+        let lists = [MODELLED, ALLOCATORS].into_iter().chain(PRINTERS.map(|(names, _)| names));
+        let missing: Vec<_> =
+            lists.flat_map(str::split_ascii_whitespace).filter(|name| model(name).is_none()).collect();
+        assert_eq!(missing, ["malloc", "calloc", "realloc", "free"]);
+
+        let is_stubbed = |name: &&str| !name.starts_with("__dtl_") && treatment_of_name(name) == Treatment::Stub;
+        assert_eq!(defined_names().into_iter().filter(is_stubbed).collect::<Vec<_>>(), ["errno"]);
+    }
+
+    #[test]
+    fn models_need_no_preprocessor() {
+        for file in FILES {
+            assert!(!file.text.lines().any(|line| line.trim_start().starts_with('#')), "{}", file.name);
+        }
+    }
+
+    /// Builds the models under prefixed names, beside a program that calls each and its original on seeded inputs.
+    #[test]
+    fn models_agree_with_the_real_library() {
+        let folder = tempfile::tempdir().unwrap();
+        let names = defined_names();
+        let renames: String = names.iter().map(|name| format!("#define {name} model_{name}\n")).collect();
+        std::fs::write(folder.path().join("renames.h"), renames).unwrap();
+        for file in FILES {
+            std::fs::write(folder.path().join(file.name), file.text).unwrap();
+        }
+        let gcc = || {
+            let mut command = Command::new("gcc");
+            command.current_dir(folder.path()).args(["-Wall", "-Wextra", "-Werror", "-fno-builtin"]);
+            command.args(["-fsanitize=undefined", "-fno-sanitize-recover=all"]);
+            command
+        };
+        run(gcc()
+            .args(["-Wno-unused-parameter", "-include", "renames.h", "-r", "-o", "models.o"])
+            .args(FILES.iter().map(|file| file.name)));
+
+        let symbols = run(Command::new("nm").args(["-gj", "--defined-only", "models.o"]).current_dir(folder.path()));
+        let compiled: BTreeSet<_> = symbols.lines().map(|symbol| symbol.trim_start_matches("model_")).collect();
+        assert_eq!(compiled, names);
+
+        let checks = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models");
+        let sources = ["main.c", "formats.c", "numbers.c", "strings.c"].map(|name| checks.join(name));
+        run(gcc().args(sources).args(["models.o", "-lm", "-o", "compare"]));
+        run(&mut Command::new(folder.path().join("compare")));
+    }
 }

@@ -1,0 +1,65 @@
+/* Counting and reordering bits, without a branch or a multiplication. */
+
+typedef unsigned long word;
+extern void __dtl_unsupported(const char *);
+
+static int count_ones(word x) {
+    x -= x >> 1 & 0x5555555555555555;
+    x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
+    x = (x + (x >> 4)) & 0x0f0f0f0f0f0f0f0f;
+    x += x >> 8;
+    x += x >> 16;
+    x += x >> 32;
+    return x & 127;
+}
+
+static int bit_length(word x) {
+    x |= x >> 1;
+    x |= x >> 2;
+    x |= x >> 4;
+    x |= x >> 8;
+    x |= x >> 16;
+    x |= x >> 32;
+    return count_ones(x);
+}
+
+/* gcc leaves the number of zeros in 0 undefined. */
+static word nonzero(word x) {
+    if (x == 0) __dtl_unsupported("counting the leading or trailing zeros of 0, which is undefined");
+    return x;
+}
+
+static int first_one(word x) { return count_ones(x ^ (x - 1)) & -(x != 0); }
+
+int __builtin_popcount(unsigned x) { return count_ones(x); }
+int __builtin_popcountl(word x) { return count_ones(x); }
+int __builtin_popcountll(unsigned long long x) { return count_ones(x); }
+int __builtin_parity(unsigned x) { return count_ones(x) & 1; }
+int __builtin_parityl(word x) { return count_ones(x) & 1; }
+int __builtin_parityll(unsigned long long x) { return count_ones(x) & 1; }
+int __builtin_clz(unsigned x) { return 32 - bit_length(nonzero(x)); }
+int __builtin_clzl(word x) { return 64 - bit_length(nonzero(x)); }
+int __builtin_clzll(unsigned long long x) { return 64 - bit_length(nonzero(x)); }
+int __builtin_ctz(unsigned x) { return count_ones(~(word)x & (nonzero(x) - 1)); }
+int __builtin_ctzl(word x) { return count_ones(~x & (nonzero(x) - 1)); }
+int __builtin_ctzll(unsigned long long x) { return count_ones(~x & (nonzero(x) - 1)); }
+int __builtin_clrsb(int x) { return 31 - bit_length(x ^ (x >> 31)); }
+int __builtin_clrsbl(long x) { return 63 - bit_length(x ^ (x >> 63)); }
+int __builtin_clrsbll(long long x) { return 63 - bit_length(x ^ (x >> 63)); }
+int __builtin_ffs(int x) { return first_one((unsigned)x); }
+int __builtin_ffsl(long x) { return first_one(x); }
+int __builtin_ffsll(long long x) { return first_one(x); }
+int ffs(int x) { return first_one((unsigned)x); }
+int ffsl(long x) { return first_one(x); }
+int ffsll(long long x) { return first_one(x); }
+
+static unsigned short swap16(unsigned short x) { return (unsigned short)(x << 8 | x >> 8); }
+static unsigned swap32(unsigned x) { return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24; }
+
+unsigned short __builtin_bswap16(unsigned short x) { return swap16(x); }
+unsigned __builtin_bswap32(unsigned x) { return swap32(x); }
+word __builtin_bswap64(word x) { return (word)swap32((unsigned)x) << 32 | swap32(x >> 32); }
+unsigned short htons(unsigned short x) { return swap16(x); }
+unsigned short ntohs(unsigned short x) { return swap16(x); }
+unsigned htonl(unsigned x) { return swap32(x); }
+unsigned ntohl(unsigned x) { return swap32(x); }
