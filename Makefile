@@ -1,0 +1,49 @@
+# make demo   takes a sample through the whole cycle
+# make test   runs every check
+# make bench  measures coverage, time and memory; BENCH='--help' lists the parts and options
+# Each installs the system packages that it lacks.
+
+PYTHON_ENVIRONMENT := target/python
+PYTHON := $(PYTHON_ENVIRONMENT)/bin/python
+PYTHON_READY := $(PYTHON_ENVIRONMENT)/ready
+
+.PHONY: build demo test lint lint-rust lint-c lint-python bench clean
+.PHONY: packages-use packages-test packages-bench
+
+build: packages-use
+	cargo build --release --locked
+
+demo: build
+	@PATH="$(CURDIR)/target/release:$$PATH" samples/demo
+
+test: lint
+	cargo test --workspace --locked --profile checked
+
+lint: lint-rust lint-c lint-python
+
+lint-rust: packages-test
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+
+lint-c: packages-test
+	$(CC) -Wall -Wextra -Werror -fsyntax-only $(wildcard runtime/*.c) samples/*/*.c
+
+lint-python: $(PYTHON_READY)
+	$(PYTHON) -m ruff format --check --no-cache tests/bench
+	$(PYTHON) -m ruff check --no-cache tests/bench
+	$(PYTHON) -m mypy --config-file tests/bench/pyproject.toml --cache-dir target/mypy tests/bench
+
+bench: build packages-bench $(PYTHON_READY)
+	@PYTHONPATH=tests $(PYTHON) -B -m bench $(BENCH)
+
+$(PYTHON_READY): tests/bench/requirements.txt
+	@.ci/install python
+	python3 -m venv --clear $(PYTHON_ENVIRONMENT)
+	$(PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+packages-use packages-test packages-bench: packages-%:
+	@.ci/install $*
+
+clean:
+	cargo clean

@@ -1,0 +1,1 @@
+"""The benchmark. `make bench` runs it; each measurement is a module in `parts`."""
