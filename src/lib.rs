@@ -7,3 +7,4 @@ pub mod library;
 pub mod minimize;
 pub mod smt;
 pub mod suite;
+pub mod exec;

@@ -1,4 +1,23 @@
-//! Inputs that are made on demand.
+//! Inputs that are made on demand: a tree of objects that grows as a run reads from it.
+//!
+//! Parameters, variables, stub answers and register reads are all leaves of one [`Input`]. A [`Runner`] runs it, fills
+//! in whatever the run asks for and the input does not have yet, and logs what was read.
 
-/// The most bytes to which an input object grows.
+mod devices;
+mod leaves;
+mod log;
+mod observe;
+mod repair;
+mod runner;
+mod schema;
+mod stubs;
+mod tree;
+
+pub use log::*;
+pub use observe::{Change, Root};
+pub use runner::{Outcome, Runner};
+pub use schema::{Field, Schema, element_size, field_at, flexible_member};
+pub use tree::*;
+
+/// The most bytes to which an input object grows, unless a few of its elements take more.
 pub const OBJECT_LIMIT: u64 = 4096;

@@ -1,0 +1,106 @@
+//! What the last step of a run changed: the places that a row should check.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::runner::{Outcome, Runner, World};
+use super::{Input, ObjectId, RegionKind};
+use crate::exec::Machine;
+use crate::exec::memory::{UNINITIALISED, UNREAD};
+use crate::ir::{VariableId, address};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Root {
+    Object(ObjectId),
+    Variable(VariableId),
+}
+
+#[derive(Clone, Debug, Hash)]
+pub struct Change {
+    pub root: Root,
+    /// The offset and new value of each byte that differs.
+    pub bytes: Vec<(u32, u8)>,
+    pub is_freed: bool,
+}
+
+/// By memory object: its bytes before the last step, and which of them were still unread.
+#[derive(Default)]
+pub(super) struct Observer(FxHashMap<u32, (Vec<u8>, Vec<u8>)>);
+
+impl World<'_> {
+    fn roots(&self, machine: &Machine) -> Vec<(Root, u32)> {
+        let is_heap = |memory: u32| memory as usize > self.program.variables.len();
+        let objects = self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && is_heap(region.memory));
+        let mut roots: Vec<_> = objects.map(|region| (Root::Object(region.object), region.memory)).collect();
+        let mut variables: Vec<_> = machine.memory.touched_variables().collect();
+        variables.sort();
+        roots.extend(variables.into_iter().map(|variable| (Root::Variable(variable), address::object(address::of_variable(variable)))));
+        roots
+    }
+
+    pub fn note_state_before(&mut self, machine: &Machine) {
+        if self.observer.is_some() {
+            let state = |(_, memory)| (memory, (machine.memory.bytes(memory).to_vec(), machine.memory.states(memory).to_vec()));
+            self.observer = Some(Observer(self.roots(machine).into_iter().map(state).collect()));
+        }
+    }
+}
+
+impl Runner<'_> {
+    /// Runs the input, and tells what its last step changed. An input that was never read counts as left out of the row.
+    pub fn observe(&mut self, input: &mut Input, with_terms: bool) -> (Outcome, Vec<Change>) {
+        self.world.observer = Some(Observer::default());
+        let outcome = self.run(input, with_terms);
+        let Observer(before) = self.world.observer.take().unwrap_or_default();
+        let memory = &self.machine.memory;
+        let mut changes = Vec::new();
+        for (root, number) in self.world.roots(&self.machine) {
+            let (bytes, states) = (memory.bytes(number), memory.states(number));
+            let mut old = vec![0; bytes.len()];
+            let object = match root {
+                Root::Object(object) => Some(object),
+                Root::Variable(variable) => {
+                    let initial = memory.initial_bytes(variable);
+                    old[..initial.len()].copy_from_slice(initial);
+                    input.variable(variable)
+                }
+            };
+            for leaf in self.world.log.leaves.iter().filter(|leaf| Some(leaf.object) == object && leaf.shape != super::Shape::Length) {
+                let place = old.iter_mut().skip(leaf.offset as usize).take(leaf.size() as usize);
+                place.zip(leaf.bits.to_le_bytes()).for_each(|(old, byte)| *old = byte);
+            }
+            if let Some((bytes, states)) = before.get(&number) {
+                old.iter_mut().zip(bytes).zip(states).filter(|(_, state)| **state != UNREAD).for_each(|((old, byte), _)| *old = *byte);
+            }
+            let differs = |&offset: &usize| states[offset] & (UNREAD | UNINITIALISED) == 0 && bytes[offset] != old[offset];
+            let changed: Vec<_> = (0..bytes.len()).filter(differs).map(|offset| (offset as u32, bytes[offset])).collect();
+            let is_freed = memory.object(number).is_some_and(|object| object.kind == crate::exec::memory::ObjectKind::Freed);
+            if is_freed || !changed.is_empty() {
+                changes.push(Change { root, bytes: changed, is_freed });
+            }
+        }
+        (outcome, changes)
+    }
+
+    /// A hash of all that a row could check about the run that [`Self::observe`] has just made.
+    pub fn digest(&self, outcome: Outcome, changes: &[Change]) -> u64 {
+        let (mut hasher, log) = (FxHasher::default(), self.log());
+        (outcome, changes, &self.machine.output).hash(&mut hasher);
+        for result in log.results.iter().flatten() {
+            result.bits.hash(&mut hasher);
+            let object = address::object(result.bits);
+            if self.machine.memory.object(object).is_some() && self.world.base_region(object).is_none() {
+                self.machine.memory.bytes(object).hash(&mut hasher);
+            }
+        }
+        for (call, arguments) in log.calls.iter().zip(&log.arguments).filter(|(call, _)| !call.is_allocator) {
+            call.callee.hash(&mut hasher);
+            arguments.iter().for_each(|(_, bits)| bits.hash(&mut hasher));
+        }
+        for device in &log.devices {
+            (device.address, device.writes, device.written).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+}
