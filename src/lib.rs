@@ -2,9 +2,9 @@
 
 pub mod c;
 pub mod diagnostic;
+pub mod exec;
 pub mod ir;
 pub mod library;
 pub mod minimize;
 pub mod smt;
 pub mod suite;
-pub mod exec;

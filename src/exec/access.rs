@@ -37,7 +37,13 @@ impl Machine<'_> {
         Ok(Value { bits: bits_of(bytes), term })
     }
 
-    pub fn store(&mut self, environment: &mut dyn Environment, address: Value, scalar: Scalar, value: Value) -> Result<(), Stop> {
+    pub fn store(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: Value,
+        scalar: Scalar,
+        value: Value,
+    ) -> Result<(), Stop> {
         let size = usize::from(scalar.width / 8);
         let address = self.settle(environment, address, size as u64);
         if is_device(address) {
@@ -60,7 +66,12 @@ impl Machine<'_> {
         }
     }
 
-    pub fn load_bits(&mut self, environment: &mut dyn Environment, address: Value, field: BitField) -> Result<Value, Stop> {
+    pub fn load_bits(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: Value,
+        field: BitField,
+    ) -> Result<Value, Stop> {
         let address = self.settle(environment, address, 1);
         let mut value = Value::from(0);
         for (byte, shift, bits_below, width) in pieces(field) {
@@ -73,7 +84,13 @@ impl Machine<'_> {
         Ok(value)
     }
 
-    pub fn store_bits(&mut self, environment: &mut dyn Environment, address: Value, field: BitField, value: Value) -> Result<(), Stop> {
+    pub fn store_bits(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: Value,
+        field: BitField,
+        value: Value,
+    ) -> Result<(), Stop> {
         let address = self.settle(environment, address, 1);
         for (byte, shift, bits_below, width) in pieces(field) {
             let place = Value::from(address.wrapping_add(byte));
@@ -93,11 +110,18 @@ impl Machine<'_> {
     }
 
     /// Copies bytes with their states, as `memmove` does.
-    pub fn copy(&mut self, environment: &mut dyn Environment, destination: Value, source: Value, size: u64) -> Result<(), Stop> {
+    pub fn copy(
+        &mut self,
+        environment: &mut dyn Environment,
+        destination: Value,
+        source: Value,
+        size: u64,
+    ) -> Result<(), Stop> {
         if size == 0 {
             return Ok(());
         }
-        let (destination, source) = (self.settle(environment, destination, size), self.settle(environment, source, size));
+        let (destination, source) =
+            (self.settle(environment, destination, size), self.settle(environment, source, size));
         if (is_device(destination) || is_device(source)) && size <= 4096 {
             return (0..size).try_for_each(|offset| {
                 let byte = self.load(environment, source.wrapping_add(offset).into(), Scalar::unsigned(8))?;
@@ -116,7 +140,13 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn fill(&mut self, environment: &mut dyn Environment, destination: Value, byte: Value, size: u64) -> Result<(), Stop> {
+    pub fn fill(
+        &mut self,
+        environment: &mut dyn Environment,
+        destination: Value,
+        byte: Value,
+        size: u64,
+    ) -> Result<(), Stop> {
         if size == 0 {
             return Ok(());
         }
@@ -160,7 +190,13 @@ impl Machine<'_> {
     }
 
     /// The arena position of these bytes, with every input among them given its value.
-    pub fn readable(&mut self, environment: &mut dyn Environment, address: u64, size: u64, is_pointer: bool) -> Result<usize, Stop> {
+    pub fn readable(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: u64,
+        size: u64,
+        is_pointer: bool,
+    ) -> Result<usize, Stop> {
         let position = self.locate(environment, address, size)?;
         if !self.memory.arena().1[position..position + size as usize].contains(&UNREAD) {
             return Ok(position);
@@ -236,7 +272,8 @@ impl Machine<'_> {
         let phase = offset.bits % size as u64;
         let entries: Vec<u64> = self.memory.bytes(number)[phase as usize..].chunks_exact(size).map(bits_of).collect();
         self.steps += entries.len() as u64;
-        let index = self.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, offset, u64::from(size.ilog2()).into());
+        let index =
+            self.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, offset, u64::from(size.ilog2()).into());
         Some(self.symbolic.table(&entries, scalar.width, index))
     }
 

@@ -65,8 +65,14 @@ impl Builtin {
 }
 
 impl Machine<'_> {
-    pub(super) fn call_builtin(&mut self, environment: &mut dyn Environment, builtin: Builtin, arguments: &[Value]) -> Result<Value, Stop> {
-        let [first, second, third, fourth] = std::array::from_fn(|position| arguments.get(position).copied().unwrap_or_default());
+    pub(super) fn call_builtin(
+        &mut self,
+        environment: &mut dyn Environment,
+        builtin: Builtin,
+        arguments: &[Value],
+    ) -> Result<Value, Stop> {
+        let [first, second, third, fourth] =
+            std::array::from_fn(|position| arguments.get(position).copied().unwrap_or_default());
         match builtin {
             Builtin::Malloc => self.allocate_on_heap(first, UNINITIALISED),
             Builtin::Calloc => {
@@ -156,7 +162,8 @@ impl Machine<'_> {
     fn block_size(&mut self, environment: &dyn Environment, blocks: &[Value], size: Value) -> u64 {
         for block in blocks.iter().filter(|_| size.term.is_some()) {
             let number = address::object(block.bits);
-            let room = self.memory.object(number).map_or(0, |object| i64::from(object.size) - address::offset(block.bits));
+            let room =
+                self.memory.object(number).map_or(0, |object| i64::from(object.size) - address::offset(block.bits));
             if environment.can_grow(number) {
                 self.symbolic.assume_below(self.site, size, super::input::OBJECT_LIMIT);
             } else if number != 0 && room >= 0 {
@@ -183,12 +190,19 @@ impl Machine<'_> {
     }
 
     /// Gives the difference of the first bytes that differ, as glibc does.
-    fn compare_bytes(&mut self, environment: &mut dyn Environment, sides: [Value; 2], limit: u64, ends_at_nul: bool) -> Result<Value, Stop> {
+    fn compare_bytes(
+        &mut self,
+        environment: &mut dyn Environment,
+        sides: [Value; 2],
+        limit: u64,
+        ends_at_nul: bool,
+    ) -> Result<Value, Stop> {
         let sides = sides.map(|side| self.settle(environment, side, limit.min(1)));
         let mut difference = Value::default();
         for offset in 0..limit {
             self.steps += 2;
-            let (left, right) = (self.load_byte(environment, sides[0] + offset)?, self.load_byte(environment, sides[1] + offset)?);
+            let (left, right) =
+                (self.load_byte(environment, sides[0] + offset)?, self.load_byte(environment, sides[1] + offset)?);
             if left.bits != right.bits || (ends_at_nul && left.bits == 0) || offset + 1 == limit {
                 difference = self.symbolic.binary(BinaryOperator::Subtract, 32, left, right);
                 break;
@@ -201,12 +215,21 @@ impl Machine<'_> {
     }
 
     /// One term for "they are equal", which reads on past the first difference wherever that is safe.
-    fn offer_match(&mut self, environment: &mut dyn Environment, sides: [u64; 2], limit: u64, ends_at_nul: bool, is_equal: bool) -> Result<(), Stop> {
+    fn offer_match(
+        &mut self,
+        environment: &mut dyn Environment,
+        sides: [u64; 2],
+        limit: u64,
+        ends_at_nul: bool,
+        is_equal: bool,
+    ) -> Result<(), Stop> {
         let mut all_equal = self.symbolic.terms.constant(1, 1);
         let mut has_ended = [false; 2];
         let mut is_complete = false;
         for offset in 0..limit {
-            let is_safe = |side: &u64| self.memory.position(side + offset, 1).is_some() || environment.can_grow(address::object(*side));
+            let is_safe = |side: &u64| {
+                self.memory.position(side + offset, 1).is_some() || environment.can_grow(address::object(*side))
+            };
             if !sides.iter().all(is_safe) {
                 break;
             }
@@ -234,7 +257,13 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn write_output(&mut self, environment: &mut dyn Environment, stream: u64, bytes: u64, count: u64) -> Result<Value, Stop> {
+    fn write_output(
+        &mut self,
+        environment: &mut dyn Environment,
+        stream: u64,
+        bytes: u64,
+        count: u64,
+    ) -> Result<Value, Stop> {
         if count > 0 {
             let position = self.readable(environment, bytes, count, false)?;
             let output = &mut self.output[usize::from(stream == self.memory.stream(2))];

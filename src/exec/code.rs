@@ -197,8 +197,14 @@ pub(super) enum Instruction {
     /// Any other computation: see [`Code::computations`].
     Compute,
     Distance(Operands),
-    CheckIndex { index: Cell, limit: Cell },
-    View { pointer: Cell, target: TypeId },
+    CheckIndex {
+        index: Cell,
+        limit: Cell,
+    },
+    View {
+        pointer: Cell,
+        target: TypeId,
+    },
     Load8(Access),
     Load16(Access),
     Load32(Access),
@@ -209,13 +215,31 @@ pub(super) enum Instruction {
     Store64(Access),
     LoadBits(Access, BitField),
     StoreBits(Access, BitField),
-    Copy { destination: Cell, source: Cell, size: u64 },
-    Zero { destination: Cell, size: u64 },
-    Forget { address: Cell },
-    Allocate { to: Cell, size: Cell },
+    Copy {
+        destination: Cell,
+        source: Cell,
+        size: u64,
+    },
+    Zero {
+        destination: Cell,
+        size: u64,
+    },
+    Forget {
+        address: Cell,
+    },
+    Allocate {
+        to: Cell,
+        size: Cell,
+    },
     Call(u32),
-    VariadicStart { list: Cell },
-    VariadicNext { to: Cell, list: Cell, ty: TypeId },
+    VariadicStart {
+        list: Cell,
+    },
+    VariadicNext {
+        to: Cell,
+        list: Cell,
+        ty: TypeId,
+    },
     Probe(Branch),
     Jump(Site),
     Branch(Branch),

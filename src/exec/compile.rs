@@ -40,7 +40,12 @@ impl Code {
             entry_goal: body.entry_goal,
             register_count: body.register_count,
             constants: compiler.constants,
-            parameters: body.parameters.iter().enumerate().map(|(position, cell)| (cell.0, kept_bits(position))).collect(),
+            parameters: body
+                .parameters
+                .iter()
+                .enumerate()
+                .map(|(position, cell)| (cell.0, kept_bits(position)))
+                .collect(),
             result_address: body.result_address.map(|register| register.0),
             slots: body.slots.iter().map(|slot| (slot.address.0, program.types.size(slot.ty).unwrap_or(0))).collect(),
             is_variadic: signature.is_variadic,
@@ -70,7 +75,8 @@ impl Compiler<'_> {
         for (index, block) in blocks.iter().enumerate() {
             for instruction in &block.instructions {
                 let computation = self.computation(&instruction.operation);
-                let compiled = computation.map_or_else(|| self.effect(&instruction.operation), Instruction::for_computation);
+                let compiled =
+                    computation.map_or_else(|| self.effect(&instruction.operation), Instruction::for_computation);
                 self.push(compiled, computation, instruction.span);
             }
             if !falls_through(index) {
@@ -100,9 +106,13 @@ impl Compiler<'_> {
     fn computation(&mut self, operation: &Operation) -> Option<Computation> {
         let (to, left, right, formula) = match *operation {
             Operation::Move { to, from } => (to, from, from, Formula::Move),
-            Operation::Binary { to, operator, scalar, left, right } => (to, left, right, Formula::Binary(operator, scalar)),
+            Operation::Binary { to, operator, scalar, left, right } => {
+                (to, left, right, Formula::Binary(operator, scalar))
+            }
             Operation::Float { to, operator, width, left, right } => (to, left, right, Formula::Float(operator, width)),
-            Operation::Compare { to, test } => (to, test.left, test.right, Formula::Compare(test.comparison, test.scalar)),
+            Operation::Compare { to, test } => {
+                (to, test.left, test.right, Formula::Compare(test.comparison, test.scalar))
+            }
             Operation::Convert { to, from, source, target } => (to, from, from, Formula::Convert(source, target)),
             Operation::Offset { to, base, index, scale } => (to, base, index, Formula::Offset(scale)),
             _ => return None,
@@ -126,7 +136,12 @@ impl Compiler<'_> {
             Operation::View { pointer, target } => Instruction::View { pointer: self.cell(pointer), target },
             Operation::Load { to, address, offset, scalar } => {
                 let by_size = [Instruction::Load8, Instruction::Load16, Instruction::Load32, Instruction::Load64];
-                by_size[(scalar.width / 8).ilog2() as usize](self.access(Operand::Register(to), address, offset, scalar))
+                by_size[(scalar.width / 8).ilog2() as usize](self.access(
+                    Operand::Register(to),
+                    address,
+                    offset,
+                    scalar,
+                ))
             }
             Operation::Store { address, offset, scalar, value } => {
                 let by_size = [Instruction::Store8, Instruction::Store16, Instruction::Store32, Instruction::Store64];
@@ -146,7 +161,9 @@ impl Compiler<'_> {
             Operation::Allocate { to, size } => Instruction::Allocate { to: to.0, size: self.cell(size) },
             Operation::Call(ref call) => self.call(call),
             Operation::VariadicStart { list } => Instruction::VariadicStart { list: self.cell(list) },
-            Operation::VariadicNext { to, list, ty } => Instruction::VariadicNext { to: to.0, list: self.cell(list), ty },
+            Operation::VariadicNext { to, list, ty } => {
+                Instruction::VariadicNext { to: to.0, list: self.cell(list), ty }
+            }
             Operation::Probe { test, condition } => Instruction::Probe(self.branch(test, condition, [0, 0])),
             _ => unreachable!("computations are compiled apart"),
         }
@@ -208,7 +225,12 @@ impl Compiler<'_> {
                 let sign = u64::from(switch.scalar.domain == Domain::Signed) << (switch.scalar.width - 1);
                 cases.sort_by_key(|case| case.low ^ sign);
                 let value = self.cell(switch.value);
-                self.code.switches.push(SwitchTable { value, scalar: switch.scalar, cases, default: edge(switch.default) });
+                self.code.switches.push(SwitchTable {
+                    value,
+                    scalar: switch.scalar,
+                    cases,
+                    default: edge(switch.default),
+                });
                 Instruction::Switch(self.code.switches.len() as u32 - 1)
             }
             Exit::Return(value) => Instruction::Return(value.map(|value| self.cell(value))),

@@ -60,7 +60,11 @@ pub trait Environment {
 
     /// Called for stubs, allocators, and the functions that [`Machine::intercept`] names.
     fn call(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
-        if call.has_real_function { Ok(Reply::Real) } else { Err(machine.unsupported("a call of an undefined function")) }
+        if call.has_real_function {
+            Ok(Reply::Real)
+        } else {
+            Err(machine.unsupported("a call of an undefined function"))
+        }
     }
 
     /// An extra argument of a call that [`Machine::call_with_open_arguments`] made.
@@ -72,7 +76,13 @@ pub trait Environment {
         Err(Fault::WildPointer.into())
     }
 
-    fn write_device(&mut self, _machine: &mut Machine, _address: u64, _scalar: Scalar, _value: Value) -> Result<(), Stop> {
+    fn write_device(
+        &mut self,
+        _machine: &mut Machine,
+        _address: u64,
+        _scalar: Scalar,
+        _value: Value,
+    ) -> Result<(), Stop> {
         Err(Fault::WildPointer.into())
     }
 }

@@ -70,13 +70,15 @@ impl Machine<'_> {
             _ => return Err(self.unsupported("a direct call of an undefined function")),
         };
         let result_size = routine.result_address.and(self.program.types.size(self.program.signature(function).result));
-        let result_address = result_size.map(|size| self.allocate(ObjectKind::Heap, size, UNINITIALISED)).transpose()?;
+        let result_address =
+            result_size.map(|size| self.allocate(ObjectKind::Heap, size, UNINITIALISED)).transpose()?;
         let mut stack = self.spare_stacks.pop().unwrap_or_default();
         stack.arguments.clear();
         stack.arguments.extend_from_slice(arguments);
         let site = self.site;
         let linkage = Linkage { types: &[], result: None, result_address, extras };
-        let outcome = self.push_frame(environment, &mut stack, routine, linkage).and_then(|()| self.run(environment, &mut stack));
+        let outcome =
+            self.push_frame(environment, &mut stack, routine, linkage).and_then(|()| self.run(environment, &mut stack));
         if outcome.is_err() {
             let callers = stack.frames.iter().rev().skip(1).map(|frame| frame.site - 1);
             let is_users = |site: &Site| self.program.function(self.code.source(*site).0).origin != Origin::Model;
@@ -88,7 +90,12 @@ impl Machine<'_> {
         Ok(result_address.map(Value::from).or(outcome?))
     }
 
-    pub(super) fn begin_call(&mut self, environment: &mut dyn Environment, stack: &mut Stack, call: u32) -> Result<(), Stop> {
+    pub(super) fn begin_call(
+        &mut self,
+        environment: &mut dyn Environment,
+        stack: &mut Stack,
+        call: u32,
+    ) -> Result<(), Stop> {
         if self.steps > self.step_limit && !self.looks_for_cycles {
             return Err(Stop::OutOfSteps);
         }
@@ -180,7 +187,8 @@ impl Machine<'_> {
         let mut extras = linkage.extras.unwrap_or(0);
         if routine.is_variadic && linkage.extras.is_none() {
             let fixed = routine.parameters.len();
-            extras = self.pack(environment, &stack.arguments[fixed..], linkage.types.get(fixed..).unwrap_or_default())?;
+            extras =
+                self.pack(environment, &stack.arguments[fixed..], linkage.types.get(fixed..).unwrap_or_default())?;
         }
         if let Some(cell) = routine.result_address {
             let size = self.program.types.size(self.program.signature(self.code.source(routine.entry).0).result);
@@ -222,7 +230,12 @@ impl Machine<'_> {
     }
 
     /// Puts the extra arguments of a call where `va_arg` finds them. One of unknown type fills its place.
-    fn pack(&mut self, environment: &mut dyn Environment, extras: &[Value], types: &[ArgumentType]) -> Result<u64, Stop> {
+    fn pack(
+        &mut self,
+        environment: &mut dyn Environment,
+        extras: &[Value],
+        types: &[ArgumentType],
+    ) -> Result<u64, Stop> {
         let area = self.allocate(ObjectKind::Local, extras.len() as u64 * ARGUMENT_SIZE, UNINITIALISED)?;
         for (position, &value) in extras.iter().enumerate() {
             let scalar = types.get(position).and_then(|argument| self.program.types.scalar(argument.ty));
@@ -232,7 +245,12 @@ impl Machine<'_> {
         Ok(area)
     }
 
-    pub(super) fn next_argument(&mut self, environment: &mut dyn Environment, list: Value, ty: TypeId) -> Result<Value, Stop> {
+    pub(super) fn next_argument(
+        &mut self,
+        environment: &mut dyn Environment,
+        list: Value,
+        ty: TypeId,
+    ) -> Result<Value, Stop> {
         let cursor = self.load(environment, list, Scalar::POINTER)?.bits;
         self.store(environment, list, Scalar::POINTER, cursor.wrapping_add(ARGUMENT_SIZE).into())?;
         if self.memory.object(address::object(cursor)).is_some_and(|object| object.kind == ObjectKind::Arguments) {
@@ -257,7 +275,9 @@ impl Machine<'_> {
         let interactions = self.interactions;
         let bytes = self.memory.arena().0;
         match cycle {
-            None => *cycle = Some(Cycle { site, cells: cells.to_vec(), bytes: bytes.to_vec(), interactions, has_condition }),
+            None => {
+                *cycle = Some(Cycle { site, cells: cells.to_vec(), bytes: bytes.to_vec(), interactions, has_condition })
+            }
             Some(start) if start.site == site && start.cells == cells && start.bytes == bytes => {
                 let is_proof = start.has_condition && start.interactions == interactions;
                 return Err(if is_proof { Fault::EndlessLoop.into() } else { Stop::OutOfSteps });

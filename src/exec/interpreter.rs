@@ -107,7 +107,9 @@ impl Machine<'_> {
             ($access:expr, $size:literal) => {{
                 let (address, value) = (value!($access.address), value!($access.value));
                 let target = address.bits.wrapping_add($access.offset.into());
-                if address.term.or(value.term).is_some() || self.memory.store_plain::<$size>(target, value.bits).is_none() {
+                if address.term.or(value.term).is_some()
+                    || self.memory.store_plain::<$size>(target, value.bits).is_none()
+                {
                     let address = self.symbolic.displace(address, $access.offset.into());
                     here!(self.store(environment, address, $access.scalar, value));
                 }
@@ -173,7 +175,8 @@ impl Machine<'_> {
                 Instruction::Offset(Operands { to, left, right, .. }, scale) => {
                     let (base, index) = (cells[*left as usize], cells[*right as usize]);
                     // Nothing may step from one object's addresses into another's.
-                    let stays_near = (index as i64).checked_mul(*scale).is_some_and(|bytes| bytes.unsigned_abs() < 1 << 37);
+                    let stays_near =
+                        (index as i64).checked_mul(*scale).is_some_and(|bytes| bytes.unsigned_abs() < 1 << 37);
                     require!(stays_near, Fault::OutOfBounds);
                     cells[*to as usize] = Formula::Offset(*scale).apply(base, index);
                 }
@@ -202,7 +205,9 @@ impl Machine<'_> {
                     }
                     require!(index.bits < limit.bits, Fault::OutOfBounds);
                 }
-                Instruction::View { pointer, target } => here!(environment.view(self, cells[*pointer as usize], *target)),
+                Instruction::View { pointer, target } => {
+                    here!(environment.view(self, cells[*pointer as usize], *target))
+                }
                 Instruction::Load8(access) => load!(access, 1),
                 Instruction::Load16(access) => load!(access, 2),
                 Instruction::Load32(access) => load!(access, 4),
@@ -250,7 +255,10 @@ impl Machine<'_> {
                 }
                 Instruction::Jump(target) => jump!(*target),
                 Instruction::Branch(branch) => {
-                    branch!(branch, branch.holds_for_integers(cells[branch.left as usize], cells[branch.right as usize]))
+                    branch!(
+                        branch,
+                        branch.holds_for_integers(cells[branch.left as usize], cells[branch.right as usize])
+                    )
                 }
                 Instruction::CarefulBranch(branch) => {
                     let (left, right) = (cells[branch.left as usize], cells[branch.right as usize]);

@@ -89,16 +89,25 @@ impl Math {
             "fabs" | "fabsl" => Some(Self::Absolute(64)),
             "fabsf" => Some(Self::Absolute(32)),
             // The interpreter holds a `long double` as a double.
-            _ => host_function(name).or_else(|| host_function(name.strip_suffix('l')?).filter(|math| matches!(math, Self::Host(64, _)))),
+            _ => host_function(name)
+                .or_else(|| host_function(name.strip_suffix('l')?).filter(|math| matches!(math, Self::Host(64, _)))),
         }
     }
 }
 
 impl Machine<'_> {
-    pub(super) fn call_math(&mut self, environment: &mut dyn Environment, function: Math, arguments: &[Value]) -> Result<Value, Stop> {
-        let arguments: [Value; 3] = std::array::from_fn(|position| arguments.get(position).copied().unwrap_or_default());
+    pub(super) fn call_math(
+        &mut self,
+        environment: &mut dyn Environment,
+        function: Math,
+        arguments: &[Value],
+    ) -> Result<Value, Stop> {
+        let arguments: [Value; 3] =
+            std::array::from_fn(|position| arguments.get(position).copied().unwrap_or_default());
         match function {
-            Math::Absolute(width) => Ok(self.symbolic.binary(BinaryOperator::And, width, arguments[0], (mask(width) >> 1).into())),
+            Math::Absolute(width) => {
+                Ok(self.symbolic.binary(BinaryOperator::And, width, arguments[0], (mask(width) >> 1).into()))
+            }
             Math::Host(_, function) => {
                 arguments.iter().for_each(|&argument| self.symbolic.drop_term(argument));
                 self.steps += MATH_STEPS;
@@ -118,7 +127,14 @@ impl Machine<'_> {
     }
 
     /// `snprintf` for one floating-point conversion, which a library model has spelled out.
-    pub(super) fn format_float(&mut self, environment: &mut dyn Environment, out: Value, size: u64, conversion: u64, value: Value) -> Result<Value, Stop> {
+    pub(super) fn format_float(
+        &mut self,
+        environment: &mut dyn Environment,
+        out: Value,
+        size: u64,
+        conversion: u64,
+        value: Value,
+    ) -> Result<Value, Stop> {
         self.symbolic.drop_term(value);
         let mut conversion = self.read_string(environment, conversion)?;
         conversion.retain(|&byte| byte != b'L' && byte != b'l');
@@ -129,7 +145,9 @@ impl Machine<'_> {
         };
         let mut text = vec![0u8; size.min(1 << 16) as usize];
         // SAFETY: the format takes exactly one double, and the buffer is as long as is stated.
-        let length = unsafe { libc::snprintf(text.as_mut_ptr().cast(), text.len(), conversion.as_ptr(), float_value(value.bits, 64)) };
+        let length = unsafe {
+            libc::snprintf(text.as_mut_ptr().cast(), text.len(), conversion.as_ptr(), float_value(value.bits, 64))
+        };
         for (offset, &byte) in text.iter().take(length.max(0) as usize + 1).enumerate() {
             self.store(environment, (out.bits + offset as u64).into(), Scalar::unsigned(8), u64::from(byte).into())?;
         }
@@ -138,13 +156,20 @@ impl Machine<'_> {
     }
 
     /// `strtod`, or `strtof` widened to a double.
-    pub(super) fn parse_float(&mut self, environment: &mut dyn Environment, start: u64, used: Value, is_single: bool) -> Result<Value, Stop> {
+    pub(super) fn parse_float(
+        &mut self,
+        environment: &mut dyn Environment,
+        start: u64,
+        used: Value,
+        is_single: bool,
+    ) -> Result<Value, Stop> {
         let mut text = Vec::new();
         for offset in 0..NUMBER_TEXT_LIMIT {
             let byte = self.load_byte(environment, start.wrapping_add(offset))?;
             self.symbolic.drop_term(byte);
             let byte = byte.bits as u8;
-            let is_leading_space = (byte.is_ascii_whitespace() || byte == 0x0B) && text.iter().all(|&byte| byte <= b' ');
+            let is_leading_space =
+                (byte.is_ascii_whitespace() || byte == 0x0B) && text.iter().all(|&byte| byte <= b' ');
             if !(byte.is_ascii_alphanumeric() || b"+-.()_".contains(&byte) || is_leading_space) {
                 break;
             }

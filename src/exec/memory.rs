@@ -187,7 +187,9 @@ impl Memory {
     #[inline]
     pub fn touch(&mut self, number: u32) {
         let object = &mut self.objects[number as usize];
-        if object.kind == ObjectKind::Variable && object.writable == 0 && (object.size > 0 || !self.dirty.contains(&number))
+        if object.kind == ObjectKind::Variable
+            && object.writable == 0
+            && (object.size > 0 || !self.dirty.contains(&number))
         {
             object.writable = object.size;
             self.dirty.push(number);

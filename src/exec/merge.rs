@@ -42,7 +42,8 @@ impl Machine<'_> {
         let [if_false, if_true] = arms.map(|arm| {
             let mut written: Vec<(Cell, Value)> = Vec::new();
             for Computation { to, left, right, formula } in arm {
-                let (left, right) = (latest(&written, left).unwrap_or(value(left)), latest(&written, right).unwrap_or(value(right)));
+                let (left, right) =
+                    (latest(&written, left).unwrap_or(value(left)), latest(&written, right).unwrap_or(value(right)));
                 let term = self.symbolic.unchecked(formula, left, right);
                 written.push((to, Value { bits: formula.apply(left.bits, right.bits), term }));
             }
@@ -57,7 +58,10 @@ impl Machine<'_> {
             });
             let [when_false, when_true] = sides.map(|side| self.symbolic.term(side, width[0].max(width[1])));
             let term = self.symbolic.terms.select(condition, when_true, when_false);
-            merged.push((cell, Value { bits: sides[usize::from(holds)].bits, term: self.symbolic.unless_constant(term) }));
+            merged.push((
+                cell,
+                Value { bits: sides[usize::from(holds)].bits, term: self.symbolic.unless_constant(term) },
+            ));
         }
         self.symbolic.operations += 2 * merged.len() as u64;
         for (cell, value) in merged {
@@ -82,7 +86,9 @@ fn meeting(code: &Code, targets: [Site; 2]) -> Option<(Site, [Vec<Computation>; 
         std::iter::successors(Some(start), next).take(ARM_LIMIT + 2)
     };
     let join = walk(targets[0]).find(|&site| walk(targets[1]).any(|other| other == site))?;
-    let arm = |start| walk(start).take_while(|&site| site != join).filter_map(|site| code.computations[site as usize]).collect();
+    let arm = |start| {
+        walk(start).take_while(|&site| site != join).filter_map(|site| code.computations[site as usize]).collect()
+    };
     Some((join, targets.map(arm)))
 }
 

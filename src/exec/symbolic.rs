@@ -150,7 +150,8 @@ impl Symbolic {
                 self.terms.convert(source, target, term)
             }
             Formula::Offset(scale) => {
-                let (base, index, scale) = (self.term(left, 64), self.term(right, 64), self.terms.constant(64, scale as u64));
+                let (base, index, scale) =
+                    (self.term(left, 64), self.term(right, 64), self.terms.constant(64, scale as u64));
                 let distance = self.terms.binary(BinaryOperator::Multiply, index, scale);
                 self.terms.binary(BinaryOperator::Add, base, distance)
             }
@@ -167,7 +168,10 @@ impl Symbolic {
     }
 
     pub fn convert(&mut self, source: Scalar, target: Scalar, value: Value) -> Value {
-        Value { bits: source.convert(target, value.bits), term: self.unchecked(Formula::Convert(source, target), value, value) }
+        Value {
+            bits: source.convert(target, value.bits),
+            term: self.unchecked(Formula::Convert(source, target), value, value),
+        }
     }
 
     #[inline]

@@ -26,7 +26,8 @@ struct Closed;
 impl Environment for Closed {}
 
 pub fn run_main(program: &Program) -> Result<Finished, RunError> {
-    let main = program.own_functions().into_iter().find(|&id| program.function(id).name == "main").ok_or(RunError::NoMain)?;
+    let main =
+        program.own_functions().into_iter().find(|&id| program.function(id).name == "main").ok_or(RunError::NoMain)?;
     let code = Code::compile(program);
     let mut machine = Machine::new(program, &code, |_| false);
     machine.step_limit = STEP_LIMIT;

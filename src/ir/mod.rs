@@ -6,6 +6,7 @@
 pub mod address;
 mod code;
 mod goal;
+mod operands;
 mod operator;
 mod program;
 mod types;

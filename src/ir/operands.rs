@@ -37,7 +37,8 @@ impl Body {
     /// Visits every constant, the addresses of variables and functions and the values of cases among them.
     pub fn visit_constants(&self, visit: &mut impl FnMut(u64)) {
         for block in &self.blocks {
-            let mut operands: Vec<_> = block.instructions.iter().flat_map(|instruction| instruction.operation.operands()).collect();
+            let mut operands: Vec<_> =
+                block.instructions.iter().flat_map(|instruction| instruction.operation.operands()).collect();
             match &block.exit {
                 Exit::Branch { test, .. } => operands.extend([test.left, test.right]),
                 Exit::Return(value) => operands.extend(value),

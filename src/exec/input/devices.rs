@@ -16,7 +16,9 @@ impl World<'_> {
         let step = self.log.step as u32;
         let size = |scalar: Scalar| u64::from(scalar.width / 8);
         let overlaps = |record: &DeviceRecord| {
-            record.step == step && record.address < address + size(scalar) && address < record.address + size(record.scalar)
+            record.step == step
+                && record.address < address + size(scalar)
+                && address < record.address + size(record.scalar)
         };
         machine.steps += self.log.devices.len() as u64;
         if let Some(position) = self.log.devices.iter().position(overlaps) {
@@ -36,7 +38,16 @@ impl World<'_> {
         if self.log.devices.len() >= REGISTER_LIMIT || scalar.domain == Domain::Pointer {
             return Err(Stop::Rejected);
         }
-        self.log.devices.push(DeviceRecord { step, address, scalar, site: machine.site, reads: 0, writes: 0, written: 0, value: None });
+        self.log.devices.push(DeviceRecord {
+            step,
+            address,
+            scalar,
+            site: machine.site,
+            reads: 0,
+            writes: 0,
+            written: 0,
+            value: None,
+        });
         Ok(self.log.devices.len() - 1)
     }
 
@@ -69,7 +80,13 @@ impl World<'_> {
         Ok(value)
     }
 
-    pub fn write_register(&mut self, machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
+    pub fn write_register(
+        &mut self,
+        machine: &mut Machine,
+        address: u64,
+        scalar: Scalar,
+        value: Value,
+    ) -> Result<(), Stop> {
         let position = self.device(machine, address, scalar)?;
         let is_memory = self.register(address, scalar).is_none_or(|register| register.is_plain);
         let record = &mut self.log.devices[position];

@@ -1,7 +1,9 @@
 //! Lays input objects over memory, and gives each of their scalars its value when the run first reads it.
 
 use super::runner::World;
-use super::{Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at, stub_function};
+use super::{
+    Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at, stub_function,
+};
 use crate::exec::memory::{ObjectKind, UNREAD, bits_of};
 use crate::exec::{Machine, Stop, Value};
 use crate::ir::{BinaryOperator, Domain, Rank, Scalar, TypeId, TypeKind, VariableId, address};
@@ -17,7 +19,13 @@ const COUNT: Scalar = Scalar::unsigned(8);
 
 impl World<'_> {
     /// The address of an input object, which gets its memory when a run first needs it.
-    pub fn place(&mut self, machine: &mut Machine, object: ObjectId, kind: ObjectKind, source: Source) -> Result<u64, Stop> {
+    pub fn place(
+        &mut self,
+        machine: &mut Machine,
+        object: ObjectId,
+        kind: ObjectKind,
+        source: Source,
+    ) -> Result<u64, Stop> {
         if let Some(&address) = self.addresses.get(object.index()).filter(|&&address| address != 0) {
             return Ok(address);
         }
@@ -44,7 +52,8 @@ impl World<'_> {
     /// The positions of the regions over a memory object, the latest first.
     pub fn regions_over(&self, memory: u32) -> impl Iterator<Item = usize> {
         let top = self.top_region.get(memory as usize).copied().flatten();
-        std::iter::successors(top, |&position| self.log.regions[position as usize].below).map(|position| position as usize)
+        std::iter::successors(top, |&position| self.log.regions[position as usize].below)
+            .map(|position| position as usize)
     }
 
     pub fn base_position(&self, memory: u32) -> Option<usize> {
@@ -68,7 +77,9 @@ impl World<'_> {
 
     /// Lays a variable's input object over it, unless that is done or it is no input.
     pub fn adopt_variable(&mut self, machine: &mut Machine, memory: u32) -> Result<(), Stop> {
-        let Some(id) = self.input_variable(memory).filter(|_| self.base_position(memory).is_none()) else { return Ok(()) };
+        let Some(id) = self.input_variable(memory).filter(|_| self.base_position(memory).is_none()) else {
+            return Ok(());
+        };
         let variable = self.program.variable(id);
         let (element, kind) = match self.program.types.kind(variable.ty) {
             TypeKind::Array { element, length: None } => (*element, RegionKind::Growing),
@@ -76,7 +87,9 @@ impl World<'_> {
             _ => (variable.ty, RegionKind::Whole),
         };
         let object = self.input.variable(id).unwrap_or_else(|| {
-            let object = self.input.add(Object { bytes: variable.initial.clone(), ..Object::new(element, variable.size as u32) });
+            let object = self
+                .input
+                .add(Object { bytes: variable.initial.clone(), ..Object::new(element, variable.size as u32) });
             self.input.variables.push((id, object));
             object
         });
@@ -103,7 +116,9 @@ impl World<'_> {
             if machine.memory.states(memory)[offset as usize] != UNREAD {
                 continue;
             }
-            let holds = |&position: &usize| (self.log.regions[position].start..self.log.regions[position].end).contains(&offset);
+            let holds = |&position: &usize| {
+                (self.log.regions[position].start..self.log.regions[position].end).contains(&offset)
+            };
             let position = self.regions_over(memory).find(holds).ok_or(Stop::Rejected)?;
             self.log.regions[position].is_used = true;
             let Region { object, start, end, source, .. } = self.log.regions[position];
@@ -117,14 +132,21 @@ impl World<'_> {
             let value = self.read_leaf(machine, object, field.offset, ty, source)?;
             let bytes = (start + field.offset) as usize..(start + field.offset + field_size).min(end) as usize;
             let base = machine.memory.range(memory).start;
-            if bytes.len() == field_size as usize && machine.memory.states(memory)[bytes.clone()].iter().all(|&state| state == UNREAD) {
+            if bytes.len() == field_size as usize
+                && machine.memory.states(memory)[bytes.clone()].iter().all(|&state| state == UNREAD)
+            {
                 machine.put(base + bytes.start, bytes.len(), value);
                 continue;
             }
             // The run has overwritten part of this scalar.
             for (index, byte) in bytes.enumerate() {
                 if machine.memory.states(memory)[byte] == UNREAD {
-                    let piece = machine.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, value, (index as u64 * 8).into());
+                    let piece = machine.symbolic.binary(
+                        BinaryOperator::ShiftRightUnsigned,
+                        64,
+                        value,
+                        (index as u64 * 8).into(),
+                    );
                     machine.put(base + byte, 1, piece);
                 }
             }
@@ -132,7 +154,14 @@ impl World<'_> {
         Ok(())
     }
 
-    pub fn read_leaf(&mut self, machine: &mut Machine, object: ObjectId, offset: u32, ty: TypeId, source: Source) -> Result<Value, Stop> {
+    pub fn read_leaf(
+        &mut self,
+        machine: &mut Machine,
+        object: ObjectId,
+        offset: u32,
+        ty: TypeId,
+        source: Source,
+    ) -> Result<Value, Stop> {
         if self.log.leaves.len() >= LEAF_LIMIT {
             return Err(Stop::Rejected);
         }
@@ -180,7 +209,9 @@ impl World<'_> {
     pub fn read_length(&mut self, machine: &mut Machine, pointer: u64) -> Value {
         let (memory, offset) = (address::object(pointer), address::offset(pointer));
         let size = machine.memory.object(memory).map_or(0, |object| object.size);
-        let Some(&Region { object, source, .. }) = self.base_region(memory).filter(|region| region.kind == RegionKind::Growing && offset == 0) else {
+        let Some(&Region { object, source, .. }) =
+            self.base_region(memory).filter(|region| region.kind == RegionKind::Growing && offset == 0)
+        else {
             return Value::from(if size == 0 { 0 } else { (i64::from(size) - offset).max(0) as u64 });
         };
         let ty = self.input.object(object).element;
@@ -190,7 +221,14 @@ impl World<'_> {
         length
     }
 
-    fn read_pointer(&mut self, machine: &mut Machine, holder: ObjectId, offset: u32, ty: TypeId, source: Source) -> Result<Value, Stop> {
+    fn read_pointer(
+        &mut self,
+        machine: &mut Machine,
+        holder: ObjectId,
+        offset: u32,
+        ty: TypeId,
+        source: Source,
+    ) -> Result<Value, Stop> {
         let pointer = self.input.object(holder).pointer(offset).unwrap_or_else(|| {
             let pointer = self.first_choice(holder, offset, ty, source);
             self.input.object_mut(holder).set_pointer(offset, pointer);
@@ -224,9 +262,11 @@ impl World<'_> {
             return if bits == 0 { Pointer::Unset } else { Pointer::Fixed(bits) };
         }
         let types = &self.program.types;
-        let ancestors = || std::iter::successors(Some(holder), |&object| self.input.object(object).parent).take(FRESH_DEPTH + 1);
+        let ancestors =
+            || std::iter::successors(Some(holder), |&object| self.input.object(object).parent).take(FRESH_DEPTH + 1);
         let target = types.pointee(ty).filter(|&target| types.record(target).is_some());
-        let is_recursive = target.is_some_and(|target| ancestors().any(|object| types.same(self.input.object(object).element, target)));
+        let is_recursive = target
+            .is_some_and(|target| ancestors().any(|object| types.same(self.input.object(object).element, target)));
         // An array of pointers often ends at a NULL, and so must ours.
         let is_later_element = offset >= element_size(types, self.input.object(holder).element);
         if is_recursive || is_later_element || ancestors().count() > FRESH_DEPTH {

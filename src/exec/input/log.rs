@@ -138,7 +138,9 @@ impl Input {
 
     /// For a sliding pointer or a length, `bits` counts elements of `element_size` bytes.
     pub fn set(&mut self, types: &crate::ir::Types, leaf: &Leaf, bits: u64) {
-        let in_bytes = |input: &Input, object: ObjectId| (bits as u32 & 0xFF) * super::element_size(types, input.object(object).element);
+        let in_bytes = |input: &Input, object: ObjectId| {
+            (bits as u32 & 0xFF) * super::element_size(types, input.object(object).element)
+        };
         match (leaf.shape, self.object(leaf.object).pointer(leaf.offset)) {
             (Shape::Length, _) => self.object_mut(leaf.object).size = in_bytes(self, leaf.object),
             (Shape::Pointer, Some(Pointer::Into { object, slides, .. })) => {

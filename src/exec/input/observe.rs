@@ -31,17 +31,23 @@ pub(super) struct Observer(FxHashMap<u32, (Vec<u8>, Vec<u8>)>);
 impl World<'_> {
     fn roots(&self, machine: &Machine) -> Vec<(Root, u32)> {
         let is_heap = |memory: u32| memory as usize > self.program.variables.len();
-        let objects = self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && is_heap(region.memory));
+        let objects =
+            self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && is_heap(region.memory));
         let mut roots: Vec<_> = objects.map(|region| (Root::Object(region.object), region.memory)).collect();
         let mut variables: Vec<_> = machine.memory.touched_variables().collect();
         variables.sort();
-        roots.extend(variables.into_iter().map(|variable| (Root::Variable(variable), address::object(address::of_variable(variable)))));
+        roots.extend(
+            variables
+                .into_iter()
+                .map(|variable| (Root::Variable(variable), address::object(address::of_variable(variable)))),
+        );
         roots
     }
 
     pub fn note_state_before(&mut self, machine: &Machine) {
         if self.observer.is_some() {
-            let state = |(_, memory)| (memory, (machine.memory.bytes(memory).to_vec(), machine.memory.states(memory).to_vec()));
+            let state =
+                |(_, memory)| (memory, (machine.memory.bytes(memory).to_vec(), machine.memory.states(memory).to_vec()));
             self.observer = Some(Observer(self.roots(machine).into_iter().map(state).collect()));
         }
     }
@@ -66,16 +72,29 @@ impl Runner<'_> {
                     input.variable(variable)
                 }
             };
-            for leaf in self.world.log.leaves.iter().filter(|leaf| Some(leaf.object) == object && leaf.shape != super::Shape::Length) {
+            for leaf in self
+                .world
+                .log
+                .leaves
+                .iter()
+                .filter(|leaf| Some(leaf.object) == object && leaf.shape != super::Shape::Length)
+            {
                 let place = old.iter_mut().skip(leaf.offset as usize).take(leaf.size() as usize);
                 place.zip(leaf.bits.to_le_bytes()).for_each(|(old, byte)| *old = byte);
             }
             if let Some((bytes, states)) = before.get(&number) {
-                old.iter_mut().zip(bytes).zip(states).filter(|(_, state)| **state != UNREAD).for_each(|((old, byte), _)| *old = *byte);
+                old.iter_mut()
+                    .zip(bytes)
+                    .zip(states)
+                    .filter(|(_, state)| **state != UNREAD)
+                    .for_each(|((old, byte), _)| *old = *byte);
             }
-            let differs = |&offset: &usize| states[offset] & (UNREAD | UNINITIALISED) == 0 && bytes[offset] != old[offset];
-            let changed: Vec<_> = (0..bytes.len()).filter(differs).map(|offset| (offset as u32, bytes[offset])).collect();
-            let is_freed = memory.object(number).is_some_and(|object| object.kind == crate::exec::memory::ObjectKind::Freed);
+            let differs =
+                |&offset: &usize| states[offset] & (UNREAD | UNINITIALISED) == 0 && bytes[offset] != old[offset];
+            let changed: Vec<_> =
+                (0..bytes.len()).filter(differs).map(|offset| (offset as u32, bytes[offset])).collect();
+            let is_freed =
+                memory.object(number).is_some_and(|object| object.kind == crate::exec::memory::ObjectKind::Freed);
             if is_freed || !changed.is_empty() {
                 changes.push(Change { root, bytes: changed, is_freed });
             }

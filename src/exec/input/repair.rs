@@ -18,14 +18,19 @@ impl World<'_> {
         if self.is_unsized_variable(memory) {
             self.adopt_variable(machine, memory)?;
         }
-        let position = self.base_position(memory).filter(|&position| self.log.regions[position].kind == RegionKind::Growing);
+        let position =
+            self.base_position(memory).filter(|&position| self.log.regions[position].kind == RegionKind::Growing);
         let position = position.ok_or(Fault::OutOfBounds)?;
         let Region { object, end, .. } = self.log.regions[position];
         let (types, element) = (&self.program.types, self.input.object(object).element);
         let flexible = flexible_member(types, element);
         if offset < 0 {
             let is_movable = flexible.is_none() && !self.is_unsized_variable(memory);
-            return Err(if is_movable { self.make_room_in_front(object, offset.unsigned_abs()) } else { Stop::Rejected });
+            return Err(if is_movable {
+                self.make_room_in_front(object, offset.unsigned_abs())
+            } else {
+                Stop::Rejected
+            });
         }
         let (header, element) = flexible.map_or((0, element), |(member, element)| (member.offset, element));
         let stride = u64::from(element_size(types, element));
@@ -62,7 +67,9 @@ impl World<'_> {
         object.bytes.splice(..0, std::iter::repeat_n(0, shift as usize));
         object.pointers.iter_mut().for_each(|(offset, _)| *offset += shift);
         self.input.redirect(|pointer| match pointer {
-            Pointer::Into { object, offset, slides } if object == id => Some(Pointer::Into { object, offset: offset + shift, slides }),
+            Pointer::Into { object, offset, slides } if object == id => {
+                Some(Pointer::Into { object, offset: offset + shift, slides })
+            }
             _ => None,
         });
         Stop::Retry
@@ -90,22 +97,33 @@ impl World<'_> {
 
     /// Two input pointers that are ordered or subtracted are meant for one array: the later joins the earlier.
     pub fn join_arrays(&mut self, left: u64, right: u64) -> Result<(), Stop> {
-        let growing = |pointer: u64| self.base_region(address::object(pointer)).filter(|region| region.kind == RegionKind::Growing);
+        let growing = |pointer: u64| {
+            self.base_region(address::object(pointer)).filter(|region| region.kind == RegionKind::Growing)
+        };
         let (earlier, later) = (left.min(right), left.max(right));
         if address::object(earlier) == 0 {
             // Old code subtracts NULL to get a number, and compares with NULL by order.
             let is_invented = self.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0);
-            return if is_invented && self.fill_unset_pointer() { Err(Stop::Retry) } else if is_invented { Err(Stop::Rejected) } else { Ok(()) };
+            return if is_invented && self.fill_unset_pointer() {
+                Err(Stop::Retry)
+            } else if is_invented {
+                Err(Stop::Rejected)
+            } else {
+                Ok(())
+            };
         }
         let (joined, target) = match (growing(earlier), growing(later)) {
-            (Some(kept), Some(joined)) => (joined.object, Pointer::Into { object: kept.object, offset: 0, slides: true }),
+            (Some(kept), Some(joined)) => {
+                (joined.object, Pointer::Into { object: kept.object, offset: 0, slides: true })
+            }
             (None, Some(joined)) if (address::object(earlier) as usize) <= self.program.variables.len() => {
                 (joined.object, Pointer::Fixed(address::of_object(address::object(earlier))))
             }
             (None, None) => return Err(Fault::UnrelatedPointers.into()),
             _ => return Err(Stop::Rejected),
         };
-        self.input.redirect(|pointer| matches!(pointer, Pointer::Into { object, .. } if object == joined).then_some(target));
+        self.input
+            .redirect(|pointer| matches!(pointer, Pointer::Into { object, .. } if object == joined).then_some(target));
         Err(Stop::Retry)
     }
 

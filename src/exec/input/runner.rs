@@ -133,7 +133,8 @@ impl Environment for World<'_> {
     }
 
     fn can_grow(&self, object: u32) -> bool {
-        self.base_region(object).is_some_and(|region| region.kind == RegionKind::Growing) || self.is_unsized_variable(object)
+        self.base_region(object).is_some_and(|region| region.kind == RegionKind::Growing)
+            || self.is_unsized_variable(object)
     }
 
     fn bytes_after(&mut self, machine: &mut Machine, pointer: u64) -> Result<Value, Stop> {

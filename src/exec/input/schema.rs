@@ -39,7 +39,9 @@ impl Schema {
         });
         let variables = program.variables.iter().zip(is_stored_to);
         Self {
-            is_input: variables.map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to)).collect(),
+            is_input: variables
+                .map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to))
+                .collect(),
             promises: promises.collect(),
             unsigned,
             addresses: possible_addresses(program),
@@ -61,7 +63,11 @@ const DEVICE_REACH: u64 = 0x1_0000;
 
 fn possible_addresses(program: &Program) -> Vec<u64> {
     let mut addresses = Vec::new();
-    let bodies = program.functions.iter().filter(|function| function.origin != Origin::Model).flat_map(|function| &function.body);
+    let bodies = program
+        .functions
+        .iter()
+        .filter(|function| function.origin != Origin::Model)
+        .flat_map(|function| &function.body);
     for body in bodies {
         body.visit_constants(&mut |bits| addresses.push(bits));
     }
@@ -132,13 +138,15 @@ pub fn flexible_member(types: &Types, ty: TypeId) -> Option<(&Member, TypeId)> {
 /// The scalar that holds a byte of an array of `element`; `None` for padding. In a union, a pointer is chosen only for
 /// a read of a pointer.
 pub fn field_at(types: &Types, element: TypeId, offset: u32, is_pointer: bool) -> Option<Field> {
-    let start = if flexible_member(types, element).is_some() { 0 } else { offset - offset % element_size(types, element) };
+    let start =
+        if flexible_member(types, element).is_some() { 0 } else { offset - offset % element_size(types, element) };
     let inside = offset - start;
     let field = match types.kind(element) {
         TypeKind::Array { element, .. } => field_at(types, *element, inside, is_pointer)?,
         TypeKind::Record(_) => match types.record(element).filter(|record| record.is_complete) {
             Some(record) => {
-                let mut fields = record.members.iter().filter_map(|member| member_field(types, member, inside, is_pointer));
+                let mut fields =
+                    record.members.iter().filter_map(|member| member_field(types, member, inside, is_pointer));
                 let first = fields.next()?;
                 let suits = |field: &Field| field.ty.and_then(|ty| types.pointee(ty)).is_some() == is_pointer;
                 if suits(&first) || !record.is_union { first } else { fields.find(suits).unwrap_or(first) }
@@ -146,7 +154,10 @@ pub fn field_at(types: &Types, element: TypeId, offset: u32, is_pointer: bool) -
             None => return None,
         },
         TypeKind::Void => Field { offset: 0, ty: None },
-        _ => types.scalar(element).filter(|scalar| inside < u32::from(scalar.width / 8)).map(|_| Field { offset: 0, ty: Some(element) })?,
+        _ => types
+            .scalar(element)
+            .filter(|scalar| inside < u32::from(scalar.width / 8))
+            .map(|_| Field { offset: 0, ty: Some(element) })?,
     };
     Some(Field { offset: start + field.offset, ..field })
 }
@@ -177,7 +188,11 @@ impl Input {
             self.stub_count += 1;
             return Pointer::Stub(self.stub_count - 1);
         }
-        let object = Object { is_opaque: types.is_void(target), parent: Some(holder), ..Object::new(target, element_size(types, target)) };
+        let object = Object {
+            is_opaque: types.is_void(target),
+            parent: Some(holder),
+            ..Object::new(target, element_size(types, target))
+        };
         Pointer::to(self.add(object))
     }
 }

@@ -36,7 +36,8 @@ impl World<'_> {
         let (counter, number) = self.count_call(call);
         let position = number.min(ANSWER_LIMIT - 1) as usize;
         let mode = self.answers(call.callee).get(position).map_or(Mode::Usual, |answer| answer.mode);
-        let never_returns = self.program.functions.get(call.callee.index()).is_some_and(|function| function.never_returns);
+        let never_returns =
+            self.program.functions.get(call.callee.index()).is_some_and(|function| function.never_returns);
         match mode {
             Mode::Stops => return Err(Stop::Stopped),
             _ if never_returns => return Err(Stop::Stopped),
@@ -56,7 +57,8 @@ impl World<'_> {
                 self.scalar_result(machine, call, object, scalar, promise)?
             }
             (None, Some(address)) => {
-                let (object, size) = (self.result_object(call.callee, position, result_type), element_size(types, result_type));
+                let (object, size) =
+                    (self.result_object(call.callee, position, result_type), element_size(types, result_type));
                 self.write_over(machine, object, address, size)?;
                 Value::default()
             }
@@ -65,9 +67,13 @@ impl World<'_> {
         self.call_counts[counter].2 = result;
 
         let width = types.scalar(result_type).map_or(64, |scalar| scalar.width);
-        let failure = promise.and_then(|promise| promise.failure).filter(|failure| failure.result == sign_extend(result.bits, width));
+        let failure = promise
+            .and_then(|promise| promise.failure)
+            .filter(|failure| failure.result == sign_extend(result.bits, width));
         match (failure, machine.errno) {
-            (Some(library::Failure { errors: [likeliest, ..], .. }), Some(errno)) => self.add_effect(call.callee, position, errno, *likeliest as u64),
+            (Some(library::Failure { errors: [likeliest, ..], .. }), Some(errno)) => {
+                self.add_effect(call.callee, position, errno, *likeliest as u64)
+            }
             (Some(_), _) => {}
             (None, _) => self.write_outputs(machine, call, position, promise, result)?,
         }
@@ -97,7 +103,9 @@ impl World<'_> {
             let (step, callee, is_allocator) = (self.log.step as u32, call.callee, call.has_real_function);
             self.log.calls.push(CallRecord { step, callee, number, is_allocator, writable: 0 });
             if self.observer.is_some() {
-                self.log.arguments.push(call.types.iter().zip(call.arguments).map(|(ty, value)| (*ty, value.bits)).collect());
+                self.log
+                    .arguments
+                    .push(call.types.iter().zip(call.arguments).map(|(ty, value)| (*ty, value.bits)).collect());
             }
         }
         (counter, number)
@@ -116,7 +124,14 @@ impl World<'_> {
         object
     }
 
-    fn scalar_result(&mut self, machine: &mut Machine, call: &StubCall, object: ObjectId, scalar: Scalar, promise: Option<&Promise>) -> Result<Value, Stop> {
+    fn scalar_result(
+        &mut self,
+        machine: &mut Machine,
+        call: &StubCall,
+        object: ObjectId,
+        scalar: Scalar,
+        promise: Option<&Promise>,
+    ) -> Result<Value, Stop> {
         let ty = self.input.object(object).element;
         let argument = |position: usize| call.arguments.get(position).copied().unwrap_or_default();
         let constant = |number: i64| Value::from(number as u64 & mask(scalar.width));
@@ -137,7 +152,14 @@ impl World<'_> {
     }
 
     /// Reads a number, after bringing it into a range that the search is then held to.
-    fn read_within(&mut self, machine: &mut Machine, call: &StubCall, object: ObjectId, scalar: Scalar, [low, high]: [Value; 2]) -> Result<Value, Stop> {
+    fn read_within(
+        &mut self,
+        machine: &mut Machine,
+        call: &StubCall,
+        object: ObjectId,
+        scalar: Scalar,
+        [low, high]: [Value; 2],
+    ) -> Result<Value, Stop> {
         let size = u32::from(scalar.width / 8);
         for (bound, comparison) in [(high, Comparison::Greater), (low, Comparison::Less)] {
             if comparison.apply(scalar, self.input.object(object).read(0, size), bound.bits & mask(scalar.width)) {
@@ -159,7 +181,13 @@ impl World<'_> {
         }
     }
 
-    fn apply_effect(&mut self, machine: &mut Machine, call: &StubCall, variable: VariableId, object: ObjectId) -> Result<(), Stop> {
+    fn apply_effect(
+        &mut self,
+        machine: &mut Machine,
+        call: &StubCall,
+        variable: VariableId,
+        object: ObjectId,
+    ) -> Result<(), Stop> {
         let ty = self.program.variable(variable).ty;
         let scalar = self.program.types.scalar(ty).ok_or(Stop::Rejected)?;
         let value = match machine.errno == Some(variable) {
@@ -169,7 +197,14 @@ impl World<'_> {
         machine.store(self, address::of_variable(variable).into(), scalar, value)
     }
 
-    fn write_outputs(&mut self, machine: &mut Machine, call: &StubCall, answer: usize, promise: Option<&Promise>, result: Value) -> Result<(), Stop> {
+    fn write_outputs(
+        &mut self,
+        machine: &mut Machine,
+        call: &StubCall,
+        answer: usize,
+        promise: Option<&Promise>,
+        result: Value,
+    ) -> Result<(), Stop> {
         for position in 0..call.arguments.len().min(32) {
             let Some(outlet) = self.outlet(machine, call, position, promise, result) else { continue };
             machine.symbolic.is_approximate = true;
@@ -210,13 +245,23 @@ impl World<'_> {
         self.lay(object, at, size, RegionKind::Written, Source::Stub)
     }
 
-    fn outlet(&self, machine: &Machine, call: &StubCall, position: usize, promise: Option<&Promise>, result: Value) -> Option<Outlet> {
+    fn outlet(
+        &self,
+        machine: &Machine,
+        call: &StubCall,
+        position: usize,
+        promise: Option<&Promise>,
+        result: Value,
+    ) -> Option<Outlet> {
         let types = &self.program.types;
         let (address, declared) = (call.arguments[position].bits, types.pointee(call.types[position].ty)?);
         let is_fixed = position < types.function(call.signature)?.parameters.len();
         let memory = machine.memory.object(address::object(address))?;
         let is_writable = matches!(memory.kind, ObjectKind::Local | ObjectKind::Heap | ObjectKind::Variable);
-        if types.get(declared).is_const || !is_writable || !(is_fixed || promise.is_some() || !types.function(call.signature)?.is_variadic) {
+        if types.get(declared).is_const
+            || !is_writable
+            || !(is_fixed || promise.is_some() || !types.function(call.signature)?.is_variadic)
+        {
             return None;
         }
         let original = call.types[position].pointee.filter(|&ty| types.size(ty).is_some() && types.can_be_named(ty));
@@ -250,16 +295,26 @@ impl World<'_> {
                 // A number right after the pointer is taken as its length, if it can be.
                 let has_length = call.types.get(position + 1).is_some_and(|next| types.integer(next.ty).is_some());
                 let unit = if types.is_void(declared) { 1 } else { stride };
-                let length = number(position + 1).checked_mul(unit).filter(|&size| has_length && (stride..=room).contains(&size));
+                let length = number(position + 1)
+                    .checked_mul(unit)
+                    .filter(|&size| has_length && (stride..=room).contains(&size));
                 let size = length.unwrap_or(if stride == 1 { room } else { stride }).min(OBJECT_LIMIT.max(stride));
                 size - size % stride
             }
         };
         let first = start..start + stride as usize;
-        let (bytes, states) = (&machine.memory.bytes(address::object(address))[first.clone()], &machine.memory.states(address::object(address))[first]);
+        let (bytes, states) = (
+            &machine.memory.bytes(address::object(address))[first.clone()],
+            &machine.memory.states(address::object(address))[first],
+        );
         let is_blank_local = memory.kind == ObjectKind::Local && bytes.iter().all(|&byte| byte == 0);
-        let was_written = self.regions_over(address::object(address)).any(|region| self.log.regions[region].kind == RegionKind::Written);
-        let is_expected = promise.is_some() || states.iter().all(|&state| state == UNINITIALISED) || is_blank_local || (was_written && stride <= 8);
+        let was_written = self
+            .regions_over(address::object(address))
+            .any(|region| self.log.regions[region].kind == RegionKind::Written);
+        let is_expected = promise.is_some()
+            || states.iter().all(|&state| state == UNINITIALISED)
+            || is_blank_local
+            || (was_written && stride <= 8);
         (size > 0).then_some(Outlet { address, element, size: size as u32, is_text, is_expected })
     }
 }

@@ -39,7 +39,11 @@ pub enum Pointer {
     /// NULL, until a run needs something there.
     Unset,
     /// The search may move a pointer that `slides` along its array.
-    Into { object: ObjectId, offset: u32, slides: bool },
+    Into {
+        object: ObjectId,
+        offset: u32,
+        slides: bool,
+    },
     /// The address of a function, or of a place in a variable.
     Fixed(u64),
     /// A stub, numbered from zero in its input.
