@@ -2,15 +2,20 @@
 
 mod bounds;
 mod bytes;
+mod external;
+mod formula;
 mod kind;
 mod node;
 mod path;
+mod propagate;
+mod search;
 mod simplify;
 mod solver;
 mod statistics;
 mod support;
 mod terms;
 
+pub use external::Launch;
 pub use kind::SolverKind;
 pub use node::Variable;
 pub use path::Path;

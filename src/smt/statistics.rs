@@ -11,21 +11,23 @@ pub enum Layer {
     Bytes,
     Inversion,
     Bounds,
-    LocalSearch,
     Linear,
+    LocalSearch,
+    Enumeration,
     Descent,
     Process,
 }
 
 impl Layer {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Slicing,
         Self::Cache,
         Self::Bytes,
         Self::Inversion,
         Self::Bounds,
-        Self::LocalSearch,
         Self::Linear,
+        Self::LocalSearch,
+        Self::Enumeration,
         Self::Descent,
         Self::Process,
     ];
@@ -39,6 +41,7 @@ impl Layer {
             Self::Bounds => "bounds",
             Self::LocalSearch => "local search",
             Self::Linear => "xor equations",
+            Self::Enumeration => "enumeration",
             Self::Descent => "descent",
             Self::Process => "solver",
         }

@@ -40,8 +40,9 @@ impl Terms {
         let (low, high) = match (operator, constant) {
             (Add, Some(constant)) => (lowest - constant, highest - constant),
             (Subtract, Some(constant)) => (lowest + constant, highest + constant),
+            (Multiply, Some(0)) => (lowest, highest),
             (Multiply, Some(constant @ 1..)) => (lowest / constant, highest / constant),
-            (Multiply, Some(constant @ ..0)) => (highest / constant, lowest / constant),
+            (Multiply, Some(constant @ ..=-1)) => (highest / constant, lowest / constant),
             _ => return self.intern(Operator::Overflows(operator), 1, &[left, right]),
         };
         let (low, high) =
