@@ -113,6 +113,9 @@ const LAST_TIME: i64 = 253_402_300_799;
 /// Far above any real file or run, and low enough that sums of a few do not overflow.
 const LARGE: i64 = 1 << 48;
 
+const LAST_ERROR: i64 = 133;
+const THREAD_STATUS: Promise = Promise::range(0, LAST_ERROR).fails(EINVAL as i64, &[]);
+
 const fn object(argument: usize) -> Output {
     Output { argument, extent: Extent::Object }
 }
@@ -213,6 +216,19 @@ static PROMISES: &[(&str, Promise)] = &[
     ("getuid geteuid getgid getegid", Promise::range(0, 65_535)),
     ("kill raise sigaction sigprocmask sigemptyset sigfillset sigaddset sigdelset", Promise::status(&[EINVAL])),
     ("getpagesize", Promise::range(4096, 4096)),
+    ("getdtablesize", Promise::range(20, 1 << 20)),
+    ("sysconf pathconf fpathconf", Promise::range(-1, INT_MAX).fails(-1, &[EINVAL])),
+    ("getrlimit getrusage", Promise::status(&[EINVAL]).writes(&[object(1)])),
+    ("nl_langinfo", Promise::of(Answer::Text)),
+    ("error error_at_line warn warnx", Promise::of(Answer::Nothing)),
+    // Threads. Their functions return the number of an error, and callers never look into their objects.
+    ("pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock", THREAD_STATUS),
+    ("pthread_mutex_timedlock pthread_mutex_unlock pthread_once pthread_create pthread_detach", THREAD_STATUS),
+    ("pthread_mutexattr_init pthread_mutexattr_settype pthread_mutexattr_destroy", THREAD_STATUS),
+    ("pthread_cond_init pthread_cond_destroy pthread_cond_wait pthread_cond_timedwait", THREAD_STATUS),
+    ("pthread_cond_signal pthread_cond_broadcast pthread_rwlock_init pthread_rwlock_destroy", THREAD_STATUS),
+    ("pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock", THREAD_STATUS),
+    ("sem_init sem_destroy sem_wait sem_trywait sem_timedwait sem_post", Promise::status(&[EINTR, EAGAIN])),
 ];
 
 #[cfg(test)]
