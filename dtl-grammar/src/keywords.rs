@@ -22,6 +22,18 @@ pub fn is_reserved(name: &str) -> bool {
     WORDS.contains(&name)
 }
 
+/// The first word of a line, if what follows it shows that it is no C name.
+pub fn line_keyword<'a>(source: &'a str, line: &[Token]) -> Option<&'a str> {
+    let (word, next) = (line[0].span.text(source), line.get(1).map(|token| token.kind));
+    let is_keyword = match word {
+        _ if line[0].kind != Kind::Name => false,
+        "assume" | "ensure" | "invariant" | "do" => next.is_none_or(Kind::starts_operand),
+        "always" => next == Some(Kind::Name),
+        _ => next.is_some_and(Kind::is_atom) && !matches!(line[1].span.text(source), "given" | "then" | "as"),
+    };
+    is_keyword.then_some(word)
+}
+
 /// The tokens of one phrase, with keywords marked and each type after `as` made one token.
 pub fn mark(source: &str, tokens: &[Token]) -> Vec<Token> {
     let mut marked: Vec<Token> = Vec::with_capacity(tokens.len());

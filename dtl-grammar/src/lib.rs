@@ -5,6 +5,7 @@
 //! (`parser`). So a mistake costs one line, and C names such as `times` or `map` need no quoting.
 
 mod error;
+mod format;
 mod keywords;
 mod lexer;
 mod lines;
@@ -19,7 +20,9 @@ lalrpop_util::lalrpop_mod!(
 );
 
 pub use error::SyntaxError;
+pub use format::{format, line_end, one_line};
 pub use keywords::is_reserved;
 pub use lines::MAX_NESTING;
+pub use literal::{number, quote};
 pub use parser::{MAX_BYTES, parse, parse_value};
 pub use syntax::*;

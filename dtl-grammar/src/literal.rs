@@ -2,7 +2,23 @@
 
 use crate::{ExpressionKind, Span, SyntaxError};
 
-pub fn number(source: &str, span: Span) -> Result<ExpressionKind, SyntaxError> {
+/// What a text means, if it is one number.
+pub fn number(text: &str) -> Option<ExpressionKind> {
+    let is_number = text.trim_start_matches('.').starts_with(|first: char| first.is_ascii_digit());
+    is_number.then(|| number_at(text, Span::new(0, text.len())).ok())?
+}
+
+/// The string that reads as this text.
+pub fn quote(text: &str) -> String {
+    let escape = |letter: char| match letter {
+        '"' | '\\' => format!("\\{letter}"),
+        _ if letter.is_ascii_control() => format!("\\{:03o}", u32::from(letter)),
+        _ => letter.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+}
+
+pub fn number_at(source: &str, span: Span) -> Result<ExpressionKind, SyntaxError> {
     let text = span.text(source).to_ascii_lowercase();
     let (radix, digits) = match text.as_bytes() {
         [b'0', b'x', ..] => (16, &text[2..]),

@@ -5,7 +5,7 @@
 use crate::lexer::{Kind, Token, tokenize};
 use crate::phrase::{Phrase, exactly, plain_value};
 use crate::syntax::*;
-use crate::{SyntaxError, lines, literal};
+use crate::{SyntaxError, keywords, lines, literal};
 
 /// The size of the largest table.
 pub const MAX_BYTES: usize = 64 << 20;
@@ -80,13 +80,7 @@ impl<'a> Parser<'a> {
 
     /// The first word of a line if it can be a keyword there, or nothing.
     pub fn keyword(&self, line: &[Token]) -> &'a str {
-        let word = line[0].span.text(self.source);
-        let next = line.get(1).map(|token| token.kind);
-        let is_keyword = match word {
-            "assume" | "ensure" | "invariant" | "do" => next.is_none_or(Kind::starts_operand),
-            _ => next.is_some_and(Kind::is_atom) && !matches!(line[1].span.text(self.source), "given" | "then" | "as"),
-        };
-        if is_keyword || word == "always" && next == Some(Kind::Name) { word } else { "" }
+        keywords::line_keyword(self.source, line).unwrap_or_default()
     }
 
     pub fn word(&self, token: &Token) -> Word {

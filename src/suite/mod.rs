@@ -1,5 +1,19 @@
-//! A table as the tools understand it.
+//! A table as the tools understand it: reading it, checking it against its unit, and editing its text.
 
+mod check;
+mod edit;
+mod file;
+mod flags;
+mod merge;
+mod migrate;
 mod model;
+mod signature;
+mod table;
 
+pub use check::check;
+pub use edit::{Edit, apply_edits};
+pub use file::{read_text, read_text_if_present, replace_file, update_file};
+pub use flags::map_flag_paths;
+pub use merge::{Additions, NewRows, merge};
 pub use model::*;
+pub use table::Table;
