@@ -104,6 +104,10 @@ impl Diagnostic {
         Self::new(Severity::Warning, message)
     }
 
+    pub fn syntax(source: &Source, error: dtl_grammar::SyntaxError) -> Self {
+        Self { hint: error.hint, ..Self::error(error.message).at(source, error.span) }
+    }
+
     pub fn hint(self, hint: impl Into<String>) -> Self {
         Self { hint: Some(hint.into()), ..self }
     }

@@ -1,6 +1,7 @@
 //! DTL: unit tests for C, generated as tables that people can edit.
 
 pub mod c;
+pub mod cli;
 pub mod diagnostic;
 pub mod exec;
 pub mod ir;

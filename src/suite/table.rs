@@ -90,7 +90,7 @@ impl Table {
             }
         }
         let source = Source::new(path, text);
-        let errors = errors.into_iter().map(|error| locate(&source, error)).collect();
+        let errors = errors.into_iter().map(|error| Diagnostic::syntax(&source, error)).collect();
         let unit = unit.unwrap_or_else(|| path.with_extension("c"));
         (Self { source, syntax, unit, cflags, extra_cflags: Vec::new(), includes, links }, errors)
     }
@@ -151,8 +151,4 @@ impl Table {
                 .hint("name the file under test in a `unit \"path.c\"` line, or with `--unit`"),
         }
     }
-}
-
-pub(super) fn locate(source: &Source, error: SyntaxError) -> Diagnostic {
-    Diagnostic { hint: error.hint, ..Diagnostic::error(error.message).at(source, error.span) }
 }

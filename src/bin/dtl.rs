@@ -1,0 +1,5 @@
+//! Everyday work on tables.
+
+fn main() -> std::process::ExitCode {
+    dtl::cli::dtl::main()
+}

@@ -1,0 +1,6 @@
+//! The command lines of the three programs, one file for each command, and what they share.
+
+pub mod dtl;
+mod fmt;
+mod manual;
+mod shared;

@@ -1,0 +1,74 @@
+//! What all commands do alike: find tables, print results, and end with a status.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use crate::diagnostic::{self, Diagnostic};
+
+/// How a command that could do its work ends. One that could not gives diagnostics.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Done,
+    /// Tests failed, or `--check` found a difference.
+    Failed,
+}
+
+pub type Outcome = Result<Status, Vec<Diagnostic>>;
+
+pub fn exit_code(outcome: Outcome) -> ExitCode {
+    ExitCode::from(match outcome {
+        Ok(Status::Done) => 0,
+        Ok(Status::Failed) => 1,
+        Err(diagnostics) => {
+            diagnostic::report(&diagnostics);
+            2
+        }
+    })
+}
+
+/// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
+    let mut output = io::stdout().lock();
+    match output.write_all(bytes.as_ref()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::error(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A unified diff that `patch -p0` accepts.
+pub fn diff(path: &Path, old: &str, new: &str) -> String {
+    let name = path.to_string_lossy();
+    similar::TextDiff::from_lines(old, new).unified_diff().header(&name, &name).to_string()
+}
+
+/// The files among the paths, and the `.dtl` files under the folders, in order of name. No paths means the current
+/// folder. Hidden folders and links to folders are not entered.
+pub fn find_tables(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
+    let here = [PathBuf::from(".")];
+    let mut tables = Vec::new();
+    for path in if paths.is_empty() { &here } else { paths } {
+        if !path.is_dir() {
+            tables.push(path.clone());
+            continue;
+        }
+        let count = tables.len();
+        let is_visible =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
+            let found = entry.map_err(|error| Diagnostic::error(error.to_string()))?.into_path();
+            if found.extension().is_some_and(|extension| extension == "dtl") && found.is_file() {
+                tables.push(found.strip_prefix(".").unwrap_or(&found).to_owned());
+            }
+        }
+        if tables.len() == count {
+            let message = format!("there is no .dtl file under {}", path.display());
+            return Err(Diagnostic::error(message).hint("`dtlgen FILE.c` writes one"));
+        }
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    tables.retain(|table| seen.insert(table.canonicalize().unwrap_or_else(|_| table.clone())));
+    Ok(tables)
+}
