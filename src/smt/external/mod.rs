@@ -121,8 +121,14 @@ impl External {
         let reply = process.exchange(commands, patience)?;
         let (verdict, count) = read_verdict(&reply).ok_or(Failure::Nonsense(reply))?;
         let used = count.and_then(|count| count.checked_sub(std::mem::replace(&mut self.resources, count)));
-        formula.work +=
-            used.unwrap_or(limit).min(2 * limit) * work_per_resource(kind) + gates(formula) * WORK_PER_GATE / 2;
+        let circuit = gates(formula) * WORK_PER_GATE;
+        let search = match used.filter(|_| kind != SolverKind::Cvc4) {
+            Some(used) => used.min(2 * limit) * work_per_resource(kind),
+            // cvc4's count differs a little from run to run, so its work is estimated.
+            None if verdict == Verdict::Unknown => limit * work_per_resource(kind),
+            None => 4 * circuit,
+        };
+        formula.work += circuit / 2 + search;
         match verdict {
             Verdict::Unsatisfiable => Ok(Some(false)),
             Verdict::Unknown => {

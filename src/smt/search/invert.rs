@@ -267,7 +267,8 @@ impl<'a> Inverter<'a> {
             let value = dividend.checked_div(quotient).unwrap_or(dividend.abs() + 1);
             return (dividend.checked_div(value)? == quotient || lean != 0).then_some(Wish::exactly(value as u64));
         }
-        let (base, slack) = (quotient.checked_mul(divisor)?, divisor.abs() - 1);
+        let (base, slack) =
+            (quotient.checked_mul(divisor).filter(|base| base.unsigned_abs() >> 64 == 0)?, divisor.abs() - 1);
         let (low, high) = (base - if base <= 0 { slack } else { 0 }, base + if base >= 0 { slack } else { 0 });
         // Keeping the remainder keeps what other constraints say of it.
         let kept = base + dividend.checked_rem(divisor)?;
