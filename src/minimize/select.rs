@@ -1,0 +1,228 @@
+//! Turns a problem into instances of set cover, runs an algorithm on them, and says what is proved.
+
+use std::collections::BTreeMap;
+
+use super::classic::{delayed_greedy, gre, greedy, hgs};
+use super::exact::{Outcome, exact};
+use super::genetic::genetic;
+use super::instance::{Instance, Limits};
+use super::problem::{Algorithm, Objective, Options, PairGoal, Pairing, Problem, Ranking, Row, Tally, Weights};
+
+/// A pair goal with this many pairings at most is spelled out at once, as 2^n plain goals.
+const MOST_SPELLED_OUT: usize = 5;
+/// How often a cover is sought again with more plain goals, before the missing pairs are simply added.
+const MOST_ROUNDS: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Selection {
+    /// The rows to keep, in order.
+    pub rows: Vec<usize>,
+    /// Those of them that are there only for the second criterion.
+    pub for_secondary: Vec<usize>,
+    pub tally: Tally,
+    /// From `exact`: no selection has less of the first priority, or a smaller weighted sum.
+    pub lower_bound: Option<u128>,
+    /// Whether this selection reaches that bound.
+    pub is_minimal: bool,
+}
+
+/// The positions of the rows of least total cost that meet every goal, as far as a small budget can tell.
+pub fn cover(rows: &[Row]) -> Vec<usize> {
+    let options =
+        Options { ranking: Ranking::Priority(vec![Objective::Cost]), budget: 2_000_000, ..Options::default() };
+    minimize(&Problem { rows: rows.to_vec(), ..Problem::default() }, &options).rows
+}
+
+pub fn minimize(problem: &Problem, options: &Options) -> Selection {
+    let task = Task::new(problem, options);
+    let (mut rows, lower_bound) = task.best_effort(options);
+    let for_secondary =
+        if problem.secondary.is_empty() { Vec::new() } else { add_secondary(problem, &mut rows, options) };
+    let tally = problem.tally(&rows);
+    let is_minimal = lower_bound == Some(task.weights.score(tally) / task.weights.unit);
+    Selection { rows, for_secondary, tally, lower_bound: lower_bound.map(|bound| bound as u128), is_minimal }
+}
+
+/// Adds to `kept` the rows that keep the second criterion whole, and returns them.
+fn add_secondary(problem: &Problem, kept: &mut Vec<usize>, options: &Options) -> Vec<usize> {
+    let rows = problem.rows.iter().zip(&problem.secondary).enumerate().map(|(position, (row, goals))| Row {
+        goals: goals.clone(),
+        cost: row.cost,
+        pinned: kept.binary_search(&position).is_ok(),
+    });
+    let second = Problem { rows: rows.collect(), faults: problem.faults.clone(), ..Problem::default() };
+    let primary = std::mem::replace(kept, minimize(&second, options).rows);
+    kept.iter().copied().filter(|row| primary.binary_search(row).is_err()).collect()
+}
+
+/// A problem less its pinned rows and the goals that they meet. A goal is the list of its rows.
+#[derive(Clone)]
+pub(super) struct Task<'a> {
+    problem: &'a Problem,
+    pinned: Vec<usize>,
+    required: Vec<Vec<u32>>,
+    faults: Vec<Vec<u32>>,
+    /// The pair goals that are not spelled out in `required`.
+    large_pairs: Vec<PairGoal>,
+    pub weights: Weights,
+    pub most_lost_faults: usize,
+    pub most_rows: usize,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(problem: &'a Problem, options: &Options) -> Self {
+        let mut task = Self {
+            problem,
+            pinned: (0..problem.rows.len()).filter(|&row| problem.rows[row].pinned).collect(),
+            required: transpose(problem.rows.iter().map(|row| &row.goals)),
+            faults: transpose(problem.faults.iter()),
+            large_pairs: Vec::new(),
+            weights: Weights::new(&options.ranking, problem),
+            most_lost_faults: options.most_lost_faults.unwrap_or(usize::MAX),
+            most_rows: usize::MAX,
+        };
+        for goal in &problem.pairs {
+            let pairings: Vec<Pairing> =
+                goal.0.iter().filter(|pairing| !pairing.0.is_empty() && !pairing.1.is_empty()).cloned().collect();
+            if pairings.len() > MOST_SPELLED_OUT {
+                task.large_pairs.push(PairGoal(pairings));
+            } else if !pairings.is_empty() {
+                let choices = 0..1 << pairings.len();
+                task.required.extend(
+                    choices.map(|choice: u32| one_side_of_each(&pairings, |place, _| choice >> place & 1 == 1)),
+                );
+            }
+        }
+        for goals in [&mut task.required, &mut task.faults] {
+            goals.retain(|rows| !rows.iter().any(|&row| problem.rows[row as usize].pinned));
+        }
+        task
+    }
+
+    pub fn score(&self, rows: &[usize]) -> i128 {
+        self.weights.score(self.problem.tally(rows))
+    }
+
+    /// The rows, and from `exact` a bound in units of the first priority.
+    fn best_effort(&self, options: &Options) -> (Vec<usize>, Option<i128>) {
+        let outcome = self.solve(options.algorithm, options.budget);
+        let (mut candidates, mut bound) = (Vec::from_iter(outcome.rows), outcome.bound / self.weights.unit);
+        if options.algorithm == Algorithm::Exact && !outcome.is_proved {
+            // The first priority alone is often easy to settle when the breaking of its ties is not.
+            if let Ranking::Priority(order) = &options.ranking
+                && self.weights.unit > 1
+            {
+                let weights = Weights::new(&Ranking::Priority(order[..1].to_vec()), self.problem);
+                let alone = Self { weights, ..self.clone() }.solve(Algorithm::Exact, options.budget);
+                bound = bound.max(alone.bound);
+                candidates.extend(alone.rows);
+            }
+            let heuristics =
+                [Algorithm::Greedy, Algorithm::Hgs, Algorithm::Gre, Algorithm::DelayedGreedy, Algorithm::Genetic];
+            candidates
+                .extend(heuristics.into_iter().filter_map(|algorithm| self.solve(algorithm, options.budget).rows));
+        }
+        let best = candidates.into_iter().min_by_key(|rows| self.score(rows));
+        (best.unwrap_or_default(), (options.algorithm == Algorithm::Exact).then_some(bound))
+    }
+
+    /// A cover that misses a large pair goal shows a plain goal that it implies. That is added, and the search repeated.
+    pub fn solve(&self, algorithm: Algorithm, budget: u64) -> Outcome {
+        let mut required = self.required.clone();
+        let (mut work, mut bound, mut round) = (0, 0, 0);
+        loop {
+            let instance = self.instance(required);
+            let share = if self.large_pairs.is_empty() { budget } else { budget.saturating_sub(work) / 4 };
+            let outcome = run(algorithm, &instance, share);
+            work += outcome.work + 8 * instance.rows_of.iter().map(|rows| 1 + rows.len() as u64).sum::<u64>();
+            bound = bound
+                .max(outcome.bound + self.score(&self.pinned) - self.weights.lost_fault * self.faults.len() as i128);
+            let Some(mut rows) = outcome.rows else { return Outcome { bound, work, ..outcome } };
+            rows.extend(&self.pinned);
+            rows.sort_unstable();
+            let is_kept = |row: &usize| rows.binary_search(row).is_ok();
+            let missed: Vec<&PairGoal> =
+                self.large_pairs.iter().filter(|goal| !goal.is_met(|row| is_kept(&row))).collect();
+            if missed.is_empty() {
+                return Outcome { rows: Some(rows), bound, is_proved: outcome.is_proved, work };
+            }
+            round += 1;
+            if round == MOST_ROUNDS || work > budget {
+                let rows = Some(self.with_pairs(rows)).filter(|rows| rows.len() <= self.most_rows);
+                return Outcome { rows, bound, is_proved: false, work };
+            }
+            required = instance.rows_of;
+            required.truncate(instance.first_optional);
+            required.extend(
+                missed.iter().map(|goal| one_side_of_each(&goal.0, |_, pairing| pairing.0.iter().any(is_kept))),
+            );
+        }
+    }
+
+    fn instance(&self, required: Vec<Vec<u32>>) -> Instance {
+        let costs = self.problem.rows.iter().map(|row| self.weights.row + self.weights.cost * i128::from(row.cost));
+        let limits = Limits {
+            penalty: self.weights.lost_fault,
+            most_given_up: self.most_lost_faults,
+            most_rows: self.most_rows - self.pinned.len(),
+        };
+        let faults_matter = limits.penalty > 0 || limits.most_given_up < self.faults.len();
+        Instance::new(costs.collect(), required, if faults_matter { self.faults.clone() } else { Vec::new() }, limits)
+    }
+
+    /// Completes each missed pair goal with the fewest and cheapest rows.
+    fn with_pairs(&self, mut rows: Vec<usize>) -> Vec<usize> {
+        for goal in &self.large_pairs {
+            let price = |&row: &usize| {
+                if rows.binary_search(&row).is_ok() { 0 } else { (1 << 33) + u64::from(self.problem.rows[row].cost) }
+            };
+            let pairs = goal
+                .0
+                .iter()
+                .map(|pairing| [&pairing.0, &pairing.1].map(|side| side.iter().copied().min_by_key(price)));
+            let cheapest = pairs.min_by_key(|pair| pair.iter().flatten().map(price).sum::<u64>());
+            rows.extend(cheapest.into_iter().flatten().flatten());
+            rows.sort_unstable();
+            rows.dedup();
+        }
+        rows
+    }
+}
+
+fn run(algorithm: Algorithm, instance: &Instance, budget: u64) -> Outcome {
+    let rows = match algorithm {
+        Algorithm::Exact => return exact(instance, budget),
+        Algorithm::Greedy => greedy(instance),
+        Algorithm::Hgs => hgs(instance, budget),
+        Algorithm::Gre => gre(instance, budget),
+        Algorithm::DelayedGreedy => delayed_greedy(instance, budget),
+        Algorithm::Genetic => genetic(instance, greedy(instance), budget),
+    };
+    Outcome { rows: Some(rows), bound: 0, is_proved: false, work: budget / 8 }
+}
+
+/// The rows of one side of each pairing. Whichever pairing is met, one of these rows is kept: so this is a plain goal.
+fn one_side_of_each(pairings: &[Pairing], takes_second: impl Fn(usize, &Pairing) -> bool) -> Vec<u32> {
+    let sides = pairings
+        .iter()
+        .enumerate()
+        .map(|(place, pairing)| if takes_second(place, pairing) { &pairing.1 } else { &pairing.0 });
+    let mut rows: Vec<u32> = sides.flatten().map(|&row| row as u32).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    rows
+}
+
+/// From the goals of each row to the rows of each goal.
+fn transpose<'a>(goals_of: impl Iterator<Item = &'a Vec<u32>>) -> Vec<Vec<u32>> {
+    let mut rows_of = rustc_hash::FxHashMap::<u32, Vec<u32>>::default();
+    for (goals, row) in goals_of.zip(0..) {
+        for &goal in goals {
+            let rows = rows_of.entry(goal).or_default();
+            if rows.last() != Some(&row) {
+                rows.push(row);
+            }
+        }
+    }
+    BTreeMap::from_iter(rows_of).into_values().collect()
+}
