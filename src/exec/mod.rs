@@ -14,6 +14,7 @@ mod machine;
 mod math;
 pub mod memory;
 mod merge;
+pub mod replay;
 mod stop;
 mod symbolic;
 mod whole_program;
