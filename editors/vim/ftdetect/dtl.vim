@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.dtl set filetype=dtl
