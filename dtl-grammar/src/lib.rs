@@ -10,6 +10,7 @@ mod keywords;
 mod lexer;
 mod lines;
 mod literal;
+pub mod model;
 mod parser;
 mod phrase;
 mod syntax;

@@ -6,11 +6,13 @@ use crate::{Span, SyntaxError};
 /// How deep brackets and operators may nest in one value. It bounds the recursion of all that walks a tree.
 pub const MAX_NESTING: usize = 256;
 
-/// Whether the tokens start with `name:` or `scenario "`, which nothing before them can swallow.
+/// Whether the tokens start with `name:`, `scenario "` or a model's header, which nothing before them can swallow.
 pub fn starts_block(source: &str, tokens: &[Token]) -> bool {
     match tokens {
         [first, second, ..] if first.starts_line && first.kind == Kind::Name && !second.starts_line => {
-            second.kind == Kind::Colon || second.kind == Kind::Text && first.span.text(source) == "scenario"
+            second.kind == Kind::Colon
+                || crate::model::starts_model(source, first, second)
+                || second.kind == Kind::Text && first.span.text(source) == "scenario"
         }
         _ => false,
     }

@@ -95,6 +95,9 @@ impl<'a> Parser<'a> {
     fn block(&mut self) -> Option<Block> {
         match self.rest[1].kind {
             Kind::Colon => Some(Block::Section(self.section())),
+            _ if crate::model::starts_model(self.source, &self.rest[0], &self.rest[1]) => {
+                self.model().map(Block::Model)
+            }
             _ => self.scenario().map(Block::Scenario),
         }
     }

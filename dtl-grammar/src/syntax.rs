@@ -61,6 +61,10 @@ impl File {
         self.blocks.iter().filter_map(|block| if let Block::Section(section) = block { Some(section) } else { None })
     }
 
+    pub fn models(&self) -> impl Iterator<Item = &crate::model::Model> {
+        self.blocks.iter().filter_map(|block| if let Block::Model(model) = block { Some(model) } else { None })
+    }
+
     pub fn scenarios(&self) -> impl Iterator<Item = &Scenario> {
         self.blocks.iter().filter_map(|block| if let Block::Scenario(scenario) = block { Some(scenario) } else { None })
     }
@@ -86,6 +90,7 @@ pub enum DirectiveKind {
 pub enum Block {
     Section(Section),
     Scenario(Scenario),
+    Model(crate::model::Model),
 }
 
 impl Block {
@@ -93,6 +98,7 @@ impl Block {
         match self {
             Block::Section(section) => section.span,
             Block::Scenario(scenario) => scenario.span,
+            Block::Model(model) => model.span,
         }
     }
 }
