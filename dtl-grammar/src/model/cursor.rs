@@ -124,7 +124,7 @@ impl<'a> Cursor<'a> {
         let magnitude = match span.text(self.source) {
             "true" => Some(1),
             "false" => Some(0),
-            _ => match literal::number(self.source, span)? {
+            _ => match literal::number_at(self.source, span)? {
                 ExpressionKind::Integer(value) => i64::try_from(value).ok(),
                 _ => None,
             },

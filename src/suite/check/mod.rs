@@ -38,6 +38,7 @@ pub fn check(table: &Table, unit: &mut c::Unit) -> Result<Suite, Vec<Diagnostic>
     let sections = table.syntax.blocks.iter().filter_map(|block| match block {
         Block::Section(section) => checker.section(section),
         Block::Scenario(scenario) => checker.scenario(scenario),
+        Block::Model(_) => None,
     });
     let sections = sections.collect();
     checker.unused_invariants();
