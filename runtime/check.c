@@ -1,0 +1,193 @@
+/* Compares what a call did with what the table expects. */
+
+DTL_RUNTIME void dtl_check_integer(const char *subject, dtl_bits actual, dtl_bits expected, enum dtl_style style,
+                                   const char *words)
+{
+    if (actual == expected)
+        return;
+    dtl_begin_failure(subject);
+    if (words)
+        dtl_put("%s (", words);
+    dtl_put_integer(expected, style);
+    dtl_put(words ? ")\t" : "\t");
+    dtl_put_integer(actual, style);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME static void dtl_put_enum(dtl_bits value, const struct dtl_constant *constants)
+{
+    while (constants->name && constants->value != value)
+        constants++;
+    if (constants->name)
+        dtl_put("%s", constants->name);
+    else
+        dtl_put_integer(value, DTL_SIGNED);
+}
+
+DTL_RUNTIME void dtl_check_enum(const char *subject, dtl_bits actual, dtl_bits expected,
+                                const struct dtl_constant *constants)
+{
+    if (actual == expected)
+        return;
+    dtl_begin_failure(subject);
+    dtl_put_enum(expected, constants);
+    dtl_put("\t");
+    dtl_put_enum(actual, constants);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME static void dtl_put_integers(const char *list, dtl_size count, int size, enum dtl_style style)
+{
+    dtl_size at;
+    dtl_put("[");
+    for (at = 0; at < count && at < DTL_LONGEST_TEXT; at++) {
+        dtl_put(at ? ", " : "");
+        dtl_put_integer(dtl_get_bits(list + at * size, 0, size * 8, style == DTL_SIGNED), style);
+    }
+    dtl_put(at < count ? ", ...]" : "]");
+}
+
+DTL_RUNTIME static int dtl_same_bytes(const char *left, const char *right, dtl_size size)
+{
+    while (size && *left++ == *right++)
+        size--;
+    return !size;
+}
+
+DTL_RUNTIME void dtl_check_integers(const char *subject, const volatile void *actual, const void *expected,
+                                    dtl_size count, int size, enum dtl_style style)
+{
+    if (dtl_same_bytes(dtl_writable(actual), expected, count * size))
+        return;
+    dtl_begin_failure(subject);
+    dtl_put_integers(expected, count, size, style);
+    dtl_put("\t");
+    dtl_put_integers(dtl_writable(actual), count, size, style);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME void dtl_check_float(const char *subject, long double actual, long double expected,
+                                 enum dtl_precision precision)
+{
+    if (expected != expected ? actual != actual
+                             : actual == expected && !__builtin_signbit(actual) == !__builtin_signbit(expected))
+        return;
+    dtl_begin_failure(subject);
+    dtl_put_float(expected, precision);
+    dtl_put("\t");
+    dtl_put_float(actual, precision);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME void dtl_check_near(const char *subject, long double actual, long double expected, long double tolerance,
+                                enum dtl_precision precision)
+{
+    if (actual == expected || (actual - expected <= tolerance && expected - actual <= tolerance))
+        return;
+    dtl_begin_failure(subject);
+    dtl_put_float(expected, precision);
+    dtl_put(" +/- ");
+    dtl_put_float(tolerance, precision);
+    dtl_put("\t");
+    dtl_put_float(actual, precision);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME void dtl_check_pointer(const char *subject, const volatile void *actual, const volatile void *expected,
+                                   const char *words)
+{
+    long distance = (dtl_size)actual - (dtl_size)expected;
+    if (!distance)
+        return;
+    dtl_begin_failure(subject);
+    if (actual && expected && distance >= -256 && distance <= 256)
+        dtl_put("%s\t%ld bytes %s it", words, distance < 0 ? -distance : distance, distance < 0 ? "before" : "past");
+    else
+        dtl_put("%s\t%s", words, !actual ? "NULL" : expected ? "another pointer" : "&_");
+    dtl_end_failure();
+}
+
+DTL_RUNTIME int dtl_check_not_null(const char *subject, const volatile void *actual)
+{
+    if (!actual)
+        dtl_fail_pointer(subject, "&_", actual);
+    return actual != 0;
+}
+
+DTL_RUNTIME static int dtl_is_poisoned(const volatile void *address)
+{
+    return dtl_c___asan_address_is_poisoned && dtl_c___asan_address_is_poisoned(address);
+}
+
+DTL_RUNTIME static void dtl_compare_text(const char *subject, const char *actual, dtl_size actual_length,
+                                         const char *expected, dtl_size length)
+{
+    if (actual && actual_length == length && dtl_same_bytes(actual, expected, length))
+        return;
+    dtl_begin_failure(subject);
+    dtl_put_text(expected, length);
+    dtl_put(actual ? "\t" : "\tNULL");
+    if (actual)
+        dtl_put_text(actual, actual_length);
+    dtl_end_failure();
+}
+
+/* `room` is the size of an array, or 0 behind a pointer. A NUL ends the text, unless one is expected there. */
+DTL_RUNTIME void dtl_check_text(const char *subject, const volatile void *actual, dtl_size room, const char *expected,
+                                dtl_size length)
+{
+    const char *text = dtl_writable(actual);
+    dtl_size at = 0;
+    for (; text && (!room || at < room); at++) {
+        if (dtl_is_poisoned(text + at)) {
+            dtl_begin_failure(subject);
+            dtl_put_text(expected, length);
+            dtl_put(at ? "\ta string without an end" : "\ta pointer to no live object");
+            dtl_end_failure();
+            return;
+        }
+        if (!text[at] && (at >= length || expected[at]))
+            break;
+    }
+    dtl_compare_text(subject, text, at, expected, length);
+}
+
+DTL_RUNTIME void dtl_check_output(int descriptor, const char *expected, dtl_size length)
+{
+    dtl_size printed;
+    const char *text = dtl_read_captured(descriptor, dtl_capture_start[descriptor], &printed);
+    dtl_compare_text(descriptor == 1 ? "$stdout" : "$stderr", text, printed, expected, length);
+}
+
+DTL_RUNTIME void dtl_check_condition(int line, const char *words, int holds)
+{
+    if (holds)
+        return;
+    dtl_begin_failure(0);
+    dtl_put(line == dtl_report->line ? "\t`%s` does not hold" : "\t`%s` (line %d) does not hold", words, line);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME void dtl_fail_integer(const char *subject, const char *words, dtl_bits actual, enum dtl_style style)
+{
+    dtl_begin_failure(subject);
+    dtl_put("%s\t", words);
+    dtl_put_integer(actual, style);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME void dtl_fail_float(const char *subject, const char *words, long double actual,
+                                enum dtl_precision precision)
+{
+    dtl_begin_failure(subject);
+    dtl_put("%s\t", words);
+    dtl_put_float(actual, precision);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME void dtl_fail_pointer(const char *subject, const char *words, const volatile void *actual)
+{
+    dtl_begin_failure(subject);
+    dtl_put("%s\t%s", words, actual ? "&_" : "NULL");
+    dtl_end_failure();
+}

@@ -1,0 +1,102 @@
+/* What the tests use of the runtime. It needs no system header, so that the unit sees only its own. */
+
+#define DTL_PLAIN __attribute__((__no_sanitize__("address", "undefined"), __no_profile_instrument_function__))
+#define DTL_STUB DTL_PLAIN __attribute__((__section__("dtl_stubs"), __used__))
+
+/* The runtime enters a test again, at a numbered part, for whatever it has to guard or to run later. */
+#define DTL_TEST(name) DTL_PLAIN static void name(int dtl_part)
+#define DTL_BEGIN switch (dtl_part) { default:;
+#define DTL_END }
+#define DTL_PART(part, ...) if (0) { case part: { __VA_ARGS__; } return; }
+#define DTL_CALL(part, ending, ...) dtl_call(part, ending); DTL_PART(part, __VA_ARGS__)
+#define DTL_ANSWER(part, stub, times, reply, ...) \
+    dtl_answer((dtl_code)(stub), times, reply, part); DTL_PART(part, __VA_ARGS__)
+#define DTL_EXPECT(part, stub, name, times, ...) \
+    dtl_expect((dtl_code)(stub), name, times, part); DTL_PART(part, __VA_ARGS__)
+#define DTL_STRING(literal) dtl_duplicate(literal, sizeof literal)
+#define DTL_EACH(depth, first, end) for (dtl_index[depth] = first; dtl_index[depth] < end; dtl_index[depth]++)
+
+typedef __SIZE_TYPE__ dtl_size;
+typedef __UINT64_TYPE__ dtl_bits;
+typedef void (*dtl_code)(void);
+
+enum dtl_ending { DTL_RETURNS, DTL_EXITS, DTL_ABORTS, DTL_STOPS, DTL_CRASHES, DTL_ANY_ENDING };
+enum dtl_style { DTL_SIGNED, DTL_UNSIGNED, DTL_HEX, DTL_BOOL, DTL_CHAR };
+enum dtl_precision { DTL_FLOAT, DTL_DOUBLE, DTL_LONG_DOUBLE };
+enum dtl_reply { DTL_RETURN, DTL_PASS_ON, DTL_STOP };
+enum dtl_nature { DTL_IS_FAKE = 0, DTL_IS_REAL = 1, DTL_NEVER_RETURNS = 2, DTL_ENDS_PROCESS = 4 };
+
+struct dtl_test {
+    const char *section, *title, *tags;
+    int line, is_pending;
+    /* NULL for a pending row that has nothing to check. */
+    void (*run)(int part);
+};
+struct dtl_constant { const char *name; dtl_bits value; };
+struct dtl_range { dtl_size address, size; };
+
+/* The tests define these. Each list ends with zeros. */
+extern const char dtl_table[];
+extern const struct dtl_test dtl_tests[];
+extern const struct dtl_range dtl_maps[];
+
+extern enum dtl_ending dtl_ending;
+extern int dtl_status;
+extern dtl_size dtl_index[];
+void dtl_step(int line, const char *title);
+void dtl_call(int part, enum dtl_ending wanted);
+
+void *dtl_new(dtl_size size);
+void *dtl_new_aligned(dtl_size size, dtl_size alignment);
+void *dtl_duplicate(const char *bytes, dtl_size size);
+void *dtl_writable(const volatile void *address);
+void dtl_copy(const volatile void *to, const volatile void *from, dtl_size size);
+void dtl_zero(const volatile void *address, dtl_size size);
+void dtl_set_bits(const volatile void *address, int shift, int width, dtl_bits value);
+dtl_bits dtl_get_bits(const volatile void *address, int shift, int width, int is_signed);
+
+/* A subject is NULL for the result. `words` is how the table spells the value, or NULL for a literal. */
+void dtl_check_integer(const char *subject, dtl_bits actual, dtl_bits expected, enum dtl_style, const char *words);
+void dtl_check_enum(const char *subject, dtl_bits actual, dtl_bits expected, const struct dtl_constant *constants);
+void dtl_check_integers(const char *subject, const volatile void *actual, const void *expected, dtl_size count,
+                        int size, enum dtl_style);
+void dtl_check_float(const char *subject, long double actual, long double expected, enum dtl_precision);
+void dtl_check_near(const char *subject, long double actual, long double expected, long double tolerance,
+                    enum dtl_precision);
+void dtl_check_pointer(const char *subject, const volatile void *actual, const volatile void *expected,
+                       const char *words);
+int dtl_check_not_null(const char *subject, const volatile void *actual);
+void dtl_check_text(const char *subject, const volatile void *actual, dtl_size room, const char *expected,
+                    dtl_size length);
+void dtl_check_output(int descriptor, const char *expected, dtl_size length);
+void dtl_check_condition(int line, const char *words, int holds);
+void dtl_fail_integer(const char *subject, const char *words, dtl_bits actual, enum dtl_style);
+void dtl_fail_float(const char *subject, const char *words, long double actual, enum dtl_precision);
+void dtl_fail_pointer(const char *subject, const char *words, const volatile void *actual);
+
+/* The call of a stub that is being answered or checked. */
+extern void **dtl_arguments, *dtl_reply;
+extern __builtin_va_list dtl_rest;
+void dtl_answer(dtl_code stub, dtl_bits times, enum dtl_reply, int part);
+void dtl_expect(dtl_code stub, const char *name, dtl_bits times, int part);
+void dtl_expect_no_others(void);
+int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply, __builtin_va_list *rest);
+int dtl_is_console(const void *stream);
+
+/* Room for the arguments of a variadic call that a stub passes on. */
+struct dtl_spill { dtl_bits words[16]; double reals[8]; };
+void dtl_spill(struct dtl_spill *spill, __builtin_va_list *rest);
+#define DTL_FOUR(list, at) list[at], list[at + 1], list[at + 2], list[at + 3]
+#define DTL_SPILLED(spill) DTL_FOUR(spill.words, 0), DTL_FOUR(spill.words, 4), DTL_FOUR(spill.words, 8), \
+    DTL_FOUR(spill.words, 12), DTL_FOUR(spill.reals, 0), DTL_FOUR(spill.reals, 4)
+
+dtl_code dtl_library(const char *symbol);
+int dtl_is_outsider(const void *caller);
+
+void dtl_intercept(dtl_code function, dtl_code stub);
+dtl_code dtl_let_through(dtl_code function);
+
+void dtl_watch(const volatile void *address, int shift, int width, int size);
+void dtl_queue_read(const volatile void *address, int shift, dtl_bits value, dtl_bits times);
+void *dtl_written(const volatile void *address, int shift, dtl_size *count);
+void *dtl_check_writes(const char *subject, const volatile void *address, int shift, dtl_size count, const char *words);

@@ -1,0 +1,161 @@
+/* Answers the calls of stubs, and compares them with the calls that the table lists. */
+
+void **dtl_arguments, *dtl_reply;
+__builtin_va_list dtl_rest;
+
+/* So many calls of one stub in a row: as an answer, as expected, or as seen. */
+struct dtl_calls {
+    struct dtl_calls *next;
+    dtl_code stub;
+    const char *name;
+    dtl_bits times, used;
+    enum dtl_reply reply;
+    int part;
+};
+struct dtl_list { struct dtl_calls *first, *last; int length; };
+
+enum { DTL_MOST_CALLS_SHOWN = 1000 };
+
+static struct dtl_stub_state {
+    struct dtl_list answers, expected, seen;
+    struct dtl_calls *next_expected;
+    int allows_no_others, has_strayed;
+} dtl_stubs;
+
+extern const char dtl_stubs_start[] __asm__("__start_dtl_stubs") __attribute__((__weak__));
+extern const char dtl_stubs_end[] __asm__("__stop_dtl_stubs") __attribute__((__weak__));
+
+DTL_RUNTIME static void dtl_forget_stubs(void)
+{
+    dtl_zero(&dtl_stubs, sizeof dtl_stubs);
+}
+
+DTL_RUNTIME static struct dtl_calls *dtl_append(struct dtl_list *list, dtl_code stub, const char *name, dtl_bits times)
+{
+    struct dtl_calls *calls = dtl_new(sizeof *calls);
+    if ((dtl_size)stub < (dtl_size)dtl_stubs_start || (dtl_size)stub >= (dtl_size)dtl_stubs_end) {
+        dtl_fail("a function pointer that the row treats as a stub does not hold one; give it the value $stub", "");
+        dtl_finish();
+    }
+    calls->stub = stub;
+    calls->name = name;
+    calls->times = times;
+    *(list->length++ ? &list->last->next : &list->first) = calls;
+    return list->last = calls;
+}
+
+DTL_RUNTIME void dtl_answer(dtl_code stub, dtl_bits times, enum dtl_reply reply, int part)
+{
+    struct dtl_calls *answer = dtl_append(&dtl_stubs.answers, stub, 0, times);
+    answer->reply = reply;
+    answer->part = part;
+}
+
+DTL_RUNTIME void dtl_expect(dtl_code stub, const char *name, dtl_bits times, int part)
+{
+    dtl_append(&dtl_stubs.expected, stub, name, times)->part = part;
+    dtl_stubs.next_expected = dtl_stubs.expected.first;
+}
+
+DTL_RUNTIME void dtl_expect_no_others(void)
+{
+    dtl_stubs.allows_no_others = 1;
+}
+
+/* The first entry for this stub that is not used up, or else its last. */
+DTL_RUNTIME static struct dtl_calls *dtl_find(struct dtl_calls *calls, dtl_code stub)
+{
+    struct dtl_calls *found = 0;
+    for (; calls && !(found && found->used < found->times); calls = calls->next)
+        if (calls->stub == stub)
+            found = calls;
+    return found;
+}
+
+DTL_RUNTIME static struct dtl_calls *dtl_next_expected(void)
+{
+    while (dtl_stubs.next_expected && dtl_stubs.next_expected->used == dtl_stubs.next_expected->times)
+        dtl_stubs.next_expected = dtl_stubs.next_expected->next;
+    return dtl_stubs.next_expected;
+}
+
+/* What the table does during a call is not the unit's doing: it draws on no answer and touches no device. */
+DTL_RUNTIME static void dtl_use(struct dtl_calls *calls, void **arguments, void *reply, __builtin_va_list *rest)
+{
+    calls->used++;
+    dtl_arguments = arguments;
+    dtl_reply = reply;
+    if (rest)
+        __builtin_va_copy(dtl_rest, *rest);
+    dtl_set_calling(0);
+    dtl_test->run(calls->part);
+    dtl_set_calling(1);
+    dtl_arguments = 0;
+    if (rest)
+        __builtin_va_end(dtl_rest);
+}
+
+/* Returns whether the stub is to pass the call on to the real function. */
+DTL_RUNTIME int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply,
+                           __builtin_va_list *rest)
+{
+    struct dtl_calls *answer = dtl_is_calling ? dtl_find(dtl_stubs.answers.first, stub) : 0;
+    struct dtl_calls *listed = dtl_is_calling ? dtl_find(dtl_stubs.expected.first, stub) : 0;
+    int is_real = answer ? answer->reply == DTL_PASS_ON : nature & DTL_IS_REAL;
+    if (listed || (dtl_is_calling && dtl_stubs.allows_no_others && (answer || !is_real))) {
+        struct dtl_calls *expected = dtl_next_expected();
+        if (dtl_stubs.seen.last && dtl_stubs.seen.last->stub == stub)
+            dtl_stubs.seen.last->times++;
+        else if (dtl_stubs.seen.length <= DTL_MOST_CALLS_SHOWN)
+            dtl_append(&dtl_stubs.seen, stub, listed ? listed->name : name, 1);
+        dtl_stubs.has_strayed |= !expected || expected->stub != stub;
+        if (!dtl_stubs.has_strayed)
+            dtl_use(expected, arguments, reply, rest);
+    }
+    if (answer)
+        dtl_use(answer, arguments, reply, rest);
+    if (is_real && nature & DTL_ENDS_PROCESS)
+        dtl_leave(DTL_EXITS, *(int *)arguments[0]);
+    if (!is_real && (nature & DTL_NEVER_RETURNS || (answer && answer->reply == DTL_STOP)))
+        dtl_leave(DTL_STOPS, 0);
+    return is_real;
+}
+
+DTL_RUNTIME static void dtl_put_calls(const struct dtl_calls *calls)
+{
+    int shown = 0;
+    for (; calls && shown < DTL_MOST_CALLS_SHOWN; calls = calls->next)
+        if (calls->times)
+            dtl_put(calls->times > 1 ? "%s%s() times %lu" : "%s%s()", shown++ ? ", " : "", calls->name, calls->times);
+    dtl_put(calls ? ", ..." : shown ? "" : "none");
+}
+
+DTL_RUNTIME static void dtl_check_calls(void)
+{
+    if (!dtl_stubs.has_strayed && !dtl_next_expected())
+        return;
+    dtl_begin_failure("calls");
+    dtl_put_calls(dtl_stubs.expected.first);
+    dtl_put("\t");
+    dtl_put_calls(dtl_stubs.seen.first);
+    dtl_end_failure();
+}
+
+DTL_RUNTIME int dtl_is_console(const void *stream)
+{
+    return stream == dtl_c_stdout || stream == dtl_c_stderr;
+}
+
+/* Integers and floats travel in registers of their own and then share the stack. So fetching both kinds separately,
+   and passing the words first, gives the callee the same registers and the same stack. */
+DTL_RUNTIME void dtl_spill(struct dtl_spill *spill, __builtin_va_list *rest)
+{
+    __builtin_va_list reals;
+    int at;
+    __builtin_va_copy(reals, *rest);
+    for (at = 0; at < 16; at++)
+        spill->words[at] = __builtin_va_arg(*rest, dtl_bits);
+    for (at = 0; at < 8; at++)
+        spill->reals[at] = __builtin_va_arg(reals, double);
+    __builtin_va_end(reals);
+}
