@@ -14,6 +14,7 @@
 #define DTL_EXPECT(part, stub, name, times, ...) \
     dtl_expect((dtl_code)(stub), name, times, part); DTL_PART(part, __VA_ARGS__)
 #define DTL_STRING(literal) dtl_duplicate(literal, sizeof literal)
+#define __dtl_length(pointer) (dtl_room(pointer) / sizeof *(pointer))
 #define DTL_EACH(depth, first, end) for (dtl_index[depth] = first; dtl_index[depth] < end; dtl_index[depth]++)
 
 typedef __SIZE_TYPE__ dtl_size;
@@ -49,6 +50,7 @@ void dtl_call(int part, enum dtl_ending wanted);
 void *dtl_new(dtl_size size);
 void *dtl_new_aligned(dtl_size size, dtl_size alignment);
 void *dtl_duplicate(const char *bytes, dtl_size size);
+dtl_size dtl_room(const volatile void *pointer);
 void *dtl_writable(const volatile void *address);
 void dtl_copy(const volatile void *to, const volatile void *from, dtl_size size);
 void dtl_zero(const volatile void *address, dtl_size size);
@@ -81,6 +83,7 @@ void dtl_answer(dtl_code stub, dtl_bits times, enum dtl_reply, int part);
 void dtl_expect(dtl_code stub, const char *name, dtl_bits times, int part);
 void dtl_expect_no_others(void);
 int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply, __builtin_va_list *rest);
+void *dtl_target(int position, dtl_size size);
 int dtl_is_console(const void *stream);
 
 /* Room for the arguments of a variadic call that a stub passes on. */

@@ -121,6 +121,34 @@ DTL_RUNTIME int dtl_called(dtl_code stub, const char *name, int nature, void **a
     return is_real;
 }
 
+/* The argument through which an answer is about to write so many bytes. */
+DTL_RUNTIME void *dtl_target(int position, dtl_size size)
+{
+    __builtin_va_list rest;
+    char *target = 0;
+    dtl_size room = 0;
+    int at = 0;
+    while (at < position && dtl_arguments[at])
+        at++;
+    if (dtl_arguments[at]) {
+        target = *(char **)dtl_arguments[at];
+    } else {
+        for (__builtin_va_copy(rest, dtl_rest); at <= position; at++)
+            target = __builtin_va_arg(rest, char *);
+        __builtin_va_end(rest);
+    }
+    while (target && room < size && !dtl_is_poisoned(target + room))
+        room++;
+    if (room < size) {
+        dtl_begin_failure(0);
+        dtl_put("\tan answer writes %lu bytes through argument %d, which ", size, position + 1);
+        dtl_put(target ? "has room for %lu" : "is NULL", room);
+        dtl_end_failure();
+        dtl_finish();
+    }
+    return target;
+}
+
 DTL_RUNTIME static void dtl_put_calls(const struct dtl_calls *calls)
 {
     int shown = 0;

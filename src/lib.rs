@@ -9,3 +9,4 @@ pub mod library;
 pub mod minimize;
 pub mod smt;
 pub mod suite;
+pub mod emit;
