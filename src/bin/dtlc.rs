@@ -1,0 +1,5 @@
+//! Translates a table to C.
+
+fn main() -> std::process::ExitCode {
+    dtl::cli::dtlc::main()
+}

@@ -1,0 +1,176 @@
+//! What happened in one run of a test, read from the report that `runtime/observe.c` prints.
+
+use std::fmt;
+
+use crate::emit::{Asked, Owner};
+
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The steps that were begun.
+    pub steps: Vec<StepOutcome>,
+    /// Empty if the test passed.
+    pub failures: Vec<Failure>,
+    /// All that a sanitizer wrote, if one ended the test.
+    pub sanitizer_report: Option<String>,
+    /// For each of the test's questions, what was there each time that it was asked.
+    pub(super) sightings: Vec<Vec<Sighting>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StepOutcome {
+    pub end: End,
+    /// The low 64 bits of a scalar result.
+    pub result: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum End {
+    /// Also the end of a step that calls nothing.
+    #[default]
+    Returned,
+    Exited(i32),
+    Aborted,
+    Stopped,
+    Signal(i32),
+    TimedOut,
+    /// See [`Outcome::sanitizer_report`].
+    Sanitizer,
+}
+
+/// Displays as `clamp(1, 0, 0): expected 0, got 1`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// The position of the step in its test, and its line in the table.
+    pub step: usize,
+    pub line: u32,
+    pub title: String,
+    /// What was checked, such as `r->count`. Empty for the result, and for how the call ended.
+    pub subject: String,
+    /// As a table would spell it. `None` where `actual` is a whole message, as for a crash.
+    pub expected: Option<String>,
+    pub actual: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sighting {
+    /// `None` where no live object was.
+    pub bytes: Option<Vec<u8>>,
+    pub pointers: Vec<Pointer>,
+}
+
+/// What is known of a pointer, other than NULL, among a sighting's bytes.
+#[derive(Clone, Debug)]
+pub(super) struct Pointer {
+    pub position: u64,
+    /// With the distance from there, in bytes.
+    pub target: Option<(Target, i64)>,
+    pub text: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Target {
+    Anchor(usize),
+    Symbol(usize),
+}
+
+impl Outcome {
+    pub fn has_passed(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// Takes in one line of the report.
+    fn read(&mut self, line: &str, asked: &Asked) -> Option<()> {
+        match line.split('\t').collect::<Vec<_>>()[..] {
+            ["step"] => self.steps.push(StepOutcome::default()),
+            ["end", kind, status] => self.steps.last_mut()?.end = End::new(kind, status.parse().ok()?)?,
+            ["fail", line, title, subject, expected, actual] => self.failures.push(Failure {
+                step: self.steps.len().saturating_sub(1),
+                line: line.parse().ok()?,
+                title: title.to_owned(),
+                subject: subject.to_owned(),
+                expected: (!expected.is_empty()).then(|| expected.to_owned()),
+                actual: actual.to_owned(),
+            }),
+            ["bytes", number, ref bytes @ ..] => {
+                let (number, bytes) = (number.parse::<usize>().ok()?, bytes.first().and_then(|text| from_hex(text)));
+                let question = asked.questions.get(number)?;
+                let step = self.steps.last_mut()?;
+                // The result is the first thing that a step shows after its call.
+                if question.owner == Owner::Ending && step.end == End::Returned && step.result.is_none() {
+                    step.result = bytes.as_deref().map(little_endian);
+                }
+                self.sightings[number].push(Sighting { bytes, pointers: Vec::new() });
+            }
+            ["pointer", question, position, kind, number, offset, ref text @ ..] => {
+                let (number, offset) = (number.parse().ok()?, offset.parse().ok()?);
+                let target = match kind {
+                    "anchor" => Some((Target::Anchor(number), offset)),
+                    "symbol" => Some((Target::Symbol(number), offset)),
+                    _ => None,
+                };
+                let text = text.first().and_then(|text| from_hex(text));
+                let sighting = self.sightings.get_mut(question.parse::<usize>().ok()?)?.last_mut()?;
+                sighting.pointers.push(Pointer { position: position.parse().ok()?, target, text });
+            }
+            ["sanitizer", text] => {
+                self.sanitizer_report = Some(String::from_utf8_lossy(&from_hex(text)?).into_owned());
+                self.steps.last_mut()?.end = End::Sanitizer;
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+impl End {
+    /// From the runtime's `enum dtl_ending`.
+    fn new(kind: &str, status: i32) -> Option<Self> {
+        Some(match kind {
+            "0" => Self::Returned,
+            "1" => Self::Exited(status),
+            "2" => Self::Aborted,
+            "3" => Self::Stopped,
+            "4" if status == libc::SIGPROF || status == libc::SIGXCPU => Self::TimedOut,
+            "4" => Self::Signal(status),
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}: ", self.title)?;
+        if !self.subject.is_empty() {
+            write!(formatter, "{}: ", self.subject)?;
+        }
+        if let Some(expected) = &self.expected {
+            write!(formatter, "expected {expected}, got ")?;
+        }
+        formatter.write_str(&self.actual)
+    }
+}
+
+/// `None` unless the report is whole.
+pub(super) fn parse(report: &str, asked: &[Asked]) -> Option<Vec<Outcome>> {
+    let (tests, _) = report.rsplit_once("\ndone\n")?;
+    let mut parts: Vec<_> = tests.rsplitn(asked.len() + 1, "\ntest\n").collect();
+    // What comes before the first test is from the unit's constructors.
+    parts.pop();
+    let outcomes = parts.into_iter().rev().zip(asked).map(|(part, asked)| {
+        let mut outcome = Outcome { sightings: vec![Vec::new(); asked.questions.len()], ..Outcome::default() };
+        for line in part.lines() {
+            outcome.read(line, asked);
+        }
+        outcome
+    });
+    Some(outcomes.collect::<Vec<_>>()).filter(|outcomes| outcomes.len() == asked.len())
+}
+
+/// The number in the first eight bytes.
+pub(super) fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().take(8).rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+fn from_hex(text: &str) -> Option<Vec<u8>> {
+    (0..text.len()).step_by(2).map(|start| u8::from_str_radix(text.get(start..start + 2)?, 16).ok()).collect()
+}

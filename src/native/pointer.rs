@@ -1,0 +1,108 @@
+//! Spells an observed pointer by what it points at, and never by an address that another run would not have.
+
+use super::outcome::{Pointer, Sighting, Target, little_endian};
+use super::program::is_fill;
+use super::value::{Seen, bytes_of};
+use crate::emit::{operand, quoted};
+use crate::ir::{TypeId, TypeKind, Types};
+
+/// No object lies this close to address 0, so such a pointer is a number in disguise, like `(void *)-1`.
+const NEAR_ZERO: u64 = 1 << 16;
+
+impl Seen<'_> {
+    /// `target` is the type that the pointer at `offset` points to.
+    pub fn pointer(&self, target: TypeId, offset: u64) -> Option<String> {
+        let address = |sighting: &Sighting| bytes_of(sighting, offset, 8).map(little_endian);
+        let is_device = |at: u64| self.suite.maps.iter().any(|map| at.wrapping_sub(map.address) <= map.size);
+        match self.agreed(address) {
+            Some(0) => return Some("NULL".to_owned()),
+            Some(at) if is_device(at) => return Some(format!("`(void *){at:#X}`")),
+            Some(at) if (at as i64).unsigned_abs() < NEAR_ZERO => return Some(format!("`(void *){}`", at as i64)),
+            _ => {}
+        }
+        self.agreed(|sighting| address(sighting).filter(|&at| at != 0 && !is_fill(at)).map(drop))?;
+        let place = self.agreed(|sighting| pointer_at(sighting, offset)?.target);
+        let text = self.agreed(|sighting| pointer_at(sighting, offset)?.text.as_deref());
+        let name = match place {
+            // The words in a unit's own buffer tell more than the buffer's name.
+            Some((Target::Symbol(_), _)) if text.is_some_and(|text| !text.is_empty()) => None,
+            Some((place, distance)) => self.name(place, distance, target),
+            None => None,
+        };
+        Some(name.or(text.map(|text| quoted(text, '"'))).unwrap_or_else(|| "&_".to_owned()))
+    }
+
+    fn name(&self, place: Target, distance: i64, wanted: TypeId) -> Option<String> {
+        let types = self.types();
+        match place {
+            Target::Anchor(number) => {
+                let anchor = self.targets.anchors.get(number)?;
+                from_pointer(types, &anchor.name, types.pointee(anchor.ty)?, distance, wanted)
+            }
+            Target::Symbol(number) => {
+                let symbol = self.targets.symbols.get(number)?;
+                let is_hidden = self.test.bindings.iter().any(|binding| binding.name == symbol.name);
+                match types.function(symbol.ty) {
+                    _ if is_hidden || dtl_grammar::is_reserved(&symbol.name) => None,
+                    Some(_) => agree(types, symbol.ty, wanted).then(|| symbol.name.clone()),
+                    None => from_object(types, &symbol.name, symbol.ty, distance, wanted),
+                }
+            }
+        }
+    }
+}
+
+fn pointer_at(sighting: &Sighting, position: u64) -> Option<&Pointer> {
+    sighting.pointers.iter().find(|pointer| pointer.position == position)
+}
+
+/// Whether a table may compare pointers to these two types.
+fn agree(types: &Types, left: TypeId, right: TypeId) -> bool {
+    let are_integers = types.integer(left).is_some() && types.integer(right).is_some();
+    let is_code = types.function(left).is_some() || types.function(right).is_some();
+    types.same(left, right)
+        || (!is_code && (types.is_void(left) || types.is_void(right)))
+        || (are_integers && types.size(left) == types.size(right))
+}
+
+/// The address that lies `distance` bytes from where a pointer, or an array, points.
+fn from_pointer(types: &Types, pointer: &str, target: TypeId, distance: i64, wanted: TypeId) -> Option<String> {
+    let Some(size) = types.size(target).filter(|&size| size > 0).or(types.is_void(target).then_some(1)) else {
+        return (distance == 0 && agree(types, target, wanted)).then(|| pointer.to_owned());
+    };
+    let (index, rest) = (distance.div_euclid(size as i64), distance.rem_euclid(size as i64));
+    let has_flexible_member = types.record(target).and_then(|record| record.members.last()).is_some_and(|last| types.size(last.ty).is_none());
+    match index {
+        _ if has_flexible_member && distance > 0 => from_object(types, &format!("*{pointer}"), target, distance, wanted),
+        0 if rest == 0 && agree(types, target, wanted) => Some(pointer.to_owned()),
+        0 => from_object(types, &format!("*{pointer}"), target, rest, wanted),
+        _ if rest == 0 && agree(types, target, wanted) => {
+            Some(format!("{pointer} {} {}", if index < 0 { '-' } else { '+' }, index.abs()))
+        }
+        _ => from_object(types, &format!("{}[{index}]", operand(pointer)), target, rest, wanted),
+    }
+}
+
+/// The address that lies `distance` bytes into an object.
+fn from_object(types: &Types, object: &str, ty: TypeId, distance: i64, wanted: TypeId) -> Option<String> {
+    match types.kind(ty) {
+        TypeKind::Array { element, .. } if distance > 0 || !types.same(ty, wanted) => {
+            from_pointer(types, object, *element, distance, wanted)
+        }
+        _ if distance == 0 && agree(types, ty, wanted) => Some(format!("&{object}")),
+        TypeKind::Record(id) => types.records[id.index()].members.iter().rev().find_map(|member| {
+            let inside = u64::try_from(distance).ok()?.checked_sub(member.offset)?;
+            if member.field.is_some() || types.size(member.ty).is_some_and(|size| inside > size) {
+                return None;
+            }
+            let inner = match (&member.name, object.strip_prefix('*')) {
+                (None, _) if agree(types, member.ty, wanted) => return None,
+                (None, _) => object.to_owned(),
+                (Some(name), Some(pointer)) => format!("{}->{name}", operand(pointer)),
+                (Some(name), None) => format!("{object}.{name}"),
+            };
+            from_object(types, &inner, member.ty, inside as i64, wanted)
+        }),
+        _ => None,
+    }
+}

@@ -1,0 +1,222 @@
+//! Compiles chosen tests of a suite in a temporary folder, and runs them.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+use super::outcome::{self, Outcome};
+use crate::c::{self, Unit};
+use crate::diagnostic::Diagnostic;
+use crate::emit::{self, Harness, Targets};
+use crate::suite::{Suite, Test, map_flag_paths};
+
+/// The positions of a section in its suite, and of a test in that section.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TestId {
+    pub section: usize,
+    pub test: usize,
+}
+
+impl TestId {
+    /// The tests that `is_wanted` accepts, in the order of the table.
+    pub fn all(suite: &Suite, is_wanted: impl Fn(&Test) -> bool) -> Vec<Self> {
+        let sections = suite.sections.iter().enumerate();
+        let all = sections.flat_map(|(section, found)| (0..found.tests.len()).map(move |test| Self { section, test }));
+        all.filter(|id| is_wanted(id.get(suite))).collect()
+    }
+
+    pub fn get(self, suite: &Suite) -> &Test {
+        &suite.sections[self.section].tests[self.test]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sanitizer {
+    #[default]
+    None,
+    Address,
+    AddressAndUndefined,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub sanitizer: Sanitizer,
+    /// More for the compiler, such as `--coverage`. With `-g`, a sanitizer's report names lines.
+    pub flags: Vec<String>,
+    /// Processor time for each test. `None` leaves it to `$DTL_TIME_LIMIT`, or else the runtime's five seconds.
+    pub time_limit: Option<Duration>,
+    /// Makes different all that a test must not depend on: what unset memory holds, paths, and the time of the build.
+    pub is_varied: bool,
+}
+
+/// The source of a test program, in a folder that is removed when this is dropped.
+pub struct Program<'a> {
+    suite: &'a Suite,
+    harness: Harness,
+    folder: TempDir,
+    runtime: PathBuf,
+}
+
+/// Bytes for unset memory that differ in every bit.
+const FILLS: [u8; 2] = [0x41, 0xBE];
+
+impl<'a> Program<'a> {
+    /// Each of `tests` will run, even one that a `?` would have skipped.
+    pub fn new(suite: &'a Suite, unit: &Unit, tests: &[TestId]) -> Result<Self, Diagnostic> {
+        let tests: Vec<_> = tests.iter().map(|id| (&suite.sections[id.section], id.get(suite))).collect();
+        let harness = Harness::new(suite, unit, &tests)?;
+        let folder = tempfile::Builder::new().prefix("dtl-").tempdir().map_err(temporary_error)?;
+        std::fs::write(folder.path().join("tests.c"), &harness.text).map_err(temporary_error)?;
+        let runtime = runtime_object(folder.path())?;
+        Ok(Self { suite, harness, folder, runtime })
+    }
+
+    /// Where the compiler's output is, gcov's files included.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// Builds the program and runs it. Gives an outcome for each test, in the order in which they were chosen.
+    pub fn run(&self, build: &Build) -> Result<Vec<Outcome>, Diagnostic> {
+        let executable = self.folder().join(if build.is_varied { "varied" } else { "tests" });
+        self.compile(build, &executable)?;
+        let (fill, is_sanitized) = (FILLS[usize::from(build.is_varied)], build.sanitizer != Sanitizer::None);
+        let mut command = Command::new(&executable);
+        command.arg(fill.to_string()).current_dir(self.table_folder());
+        // glibc fills new blocks with the complement of its byte, but not those that come from its thread cache.
+        command.env("GLIBC_TUNABLES", format!("glibc.malloc.tcache_count=0:glibc.malloc.perturb={}", !fill));
+        let symbolize = u8::from(build.flags.iter().any(|flag| flag == "-g"));
+        let options = format!("symbolize={symbolize}:malloc_fill_byte={fill}:max_malloc_fill_size=1048576");
+        command.env("ASAN_OPTIONS", options);
+        command.envs(build.time_limit.map(|limit| ("DTL_TIME_LIMIT", limit.as_secs_f64().to_string())));
+        if is_sanitized {
+            // Older sanitizers cannot start where the kernel randomises 32 bits of an address.
+            let fix_addresses = || {
+                // SAFETY: a plain system call, which is allowed between fork and exec.
+                unsafe { libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong) };
+                Ok(())
+            };
+            // SAFETY: the closure neither allocates nor locks.
+            unsafe { command.pre_exec(fix_addresses) };
+        }
+        let output = finish(&mut command).map_err(|error| self.error(format!("cannot run the tests: {error}")))?;
+        let report = String::from_utf8_lossy(&output.stdout);
+        outcome::parse(&report, &self.harness.asked).ok_or_else(|| {
+            let errors = String::from_utf8_lossy(&output.stderr);
+            self.error(format!("the test program ended early ({})\n{}", output.status, errors.trim_end()))
+        })
+    }
+
+    fn compile(&self, build: &Build, executable: &Path) -> Result<(), Diagnostic> {
+        let mut command = c::compiler();
+        command.current_dir(self.table_folder()).arg(self.folder().join("tests.c")).arg(&self.runtime);
+        command.args(self.suite.links.iter().map(|path| absolute(path)));
+        command.args(&self.suite.cflags).args(map_flag_paths(&self.suite.extra_cflags, absolute));
+        command.args(["-O0", "-w", "-pipe"]).args(match build.sanitizer {
+            Sanitizer::None => &[][..],
+            Sanitizer::Address => &["-fsanitize=address"],
+            Sanitizer::AddressAndUndefined => &["-fsanitize=address,undefined"],
+        });
+        if build.is_varied {
+            // Binding a symbol at its first call leaves the same bytes on the stack in every run.
+            command.arg(format!("-D{}", Harness::OTHER_PATH)).arg("-Wl,-z,now").env("SOURCE_DATE_EPOCH", "1000000000");
+        }
+        command.args(&build.flags).arg("-lm").arg("-o").arg(executable);
+        compile(&mut command).map_err(|error| {
+            let hint = "the unit has to build for this machine with the table's `cflags` and `link` lines";
+            error.in_file(&self.suite.path).hint(hint)
+        })
+    }
+
+    /// Relative paths in the table's flags start here, and so do those that a test opens.
+    fn table_folder(&self) -> PathBuf {
+        Path::new(".").join(self.suite.path.parent().unwrap_or(Path::new("")))
+    }
+
+    fn error(&self, message: String) -> Diagnostic {
+        Diagnostic::error(message.trim_end()).in_file(&self.suite.path)
+    }
+
+    pub(super) fn questions(&self, position: usize) -> &[emit::Question] {
+        &self.harness.asked[position].questions
+    }
+
+    pub(super) fn targets(&self, position: usize) -> Targets<'_> {
+        Targets { anchors: &self.harness.asked[position].anchors, symbols: &self.harness.symbols }
+    }
+}
+
+/// Whether memory holds what [`Program::run`] fills it with, so that nothing has set it.
+pub(super) fn is_fill(word: u64) -> bool {
+    FILLS.iter().any(|&fill| word == u64::from_le_bytes([fill; 8]))
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}
+
+fn temporary_error(error: std::io::Error) -> Diagnostic {
+    Diagnostic::error(format!("cannot write to a temporary folder: {error}")).hint("set $TMPDIR to a folder with room")
+}
+
+/// The compiled runtime. It takes longer to compile than most units, so it is kept in the user's cache if that works.
+fn runtime_object(folder: &Path) -> Result<PathBuf, Diagnostic> {
+    let (text, mut command) = (emit::observing_runtime(), c::compiler());
+    let mut hasher = DefaultHasher::new();
+    (&text, format!("{command:?}"), std::env::consts::ARCH).hash(&mut hasher);
+    let cached = cache_folder().map(|cache| cache.join(format!("runtime-{:016x}.o", hasher.finish())));
+    let (source, object) = (folder.join("runtime.c"), folder.join("runtime.o"));
+    if cached.as_ref().is_some_and(|cached| std::fs::copy(cached, &object).is_ok_and(|size| size > 0)) {
+        return Ok(object);
+    }
+    std::fs::write(&source, text).map_err(temporary_error)?;
+    compile(command.args(["-c", "-O0", "-w", "-fPIC"]).arg(&source).arg("-o").arg(&object))?;
+    if let Some(cached) = cached {
+        // Without a cache the next run is only slower.
+        let _ = keep(&object, &cached);
+    }
+    Ok(object)
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("dtl"))
+}
+
+fn keep(object: &Path, cached: &Path) -> std::io::Result<()> {
+    let folder = cached.parent().unwrap_or(cached);
+    std::fs::create_dir_all(folder)?;
+    let copy = tempfile::NamedTempFile::new_in(folder)?;
+    std::fs::copy(object, copy.path())?;
+    copy.as_file().sync_all()?;
+    copy.persist(cached).map(drop).map_err(|failure| failure.error)
+}
+
+fn compile(command: &mut Command) -> Result<(), Diagnostic> {
+    let name = command.get_program().to_string_lossy().into_owned();
+    let output = finish(command).map_err(|error| {
+        Diagnostic::error(format!("cannot run the C compiler `{name}`: {error}"))
+            .hint("install gcc, or name a compiler in $CC")
+    })?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let messages = String::from_utf8_lossy(&output.stderr);
+    let first: Vec<_> = messages.lines().take(30).collect();
+    Err(Diagnostic::error(format!("`{name}` cannot build the tests:\n{}", first.join("\n"))))
+}
+
+/// Runs a command to its end. It dies if this process does.
+fn finish(command: &mut Command) -> std::io::Result<Output> {
+    let die_with_parent = || {
+        // SAFETY: a plain system call, which is allowed between fork and exec.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
+        Ok(())
+    };
+    // SAFETY: the closure neither allocates nor locks.
+    unsafe { command.pre_exec(die_with_parent) }.stdin(Stdio::null()).output()
+}

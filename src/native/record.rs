@@ -1,0 +1,255 @@
+//! Fills each `?` with what two different builds of the code agree on.
+
+use std::time::Duration;
+
+use super::outcome::{End, Failure, Outcome};
+use super::program::{Build, Program, Sanitizer, TestId};
+use super::value::Seen;
+use crate::c::Unit;
+use crate::diagnostic::Diagnostic;
+use crate::emit::{Owner, Question};
+use crate::suite::{Edit, Ending, Expectation, Location, Step, Suite, Test, apply_edits};
+
+pub(super) const TAG: &str = "recorded";
+
+/// On x86-64, AddressSanitizer keeps its own data here, so a device at such an address cannot be mapped under it.
+const SANITIZER_SHADOW: std::ops::Range<u64> = 0x7FFF_8000..0x8FFF_7000;
+
+#[derive(Clone, Debug, Default)]
+pub struct RecordOptions {
+    /// `None` for all that have a `?`. One without a `?` is run, and gets no edit.
+    pub tests: Option<Vec<TestId>>,
+    /// See [`Build::time_limit`].
+    pub time_limit: Option<Duration>,
+    /// The two builds may run at the same time.
+    pub is_parallel: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    /// In the order in which they were chosen.
+    pub tests: Vec<Recorded>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    pub id: TestId,
+    pub verdict: Verdict,
+    /// Of the run that failed, or else of the plain one.
+    pub outcome: Outcome,
+    /// One for each `?`, in the order of the text. Empty unless the test passed.
+    pub answers: Vec<Answer>,
+    /// Put the answers into the table's text, and tag the row. They touch no other test's text.
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Passed,
+    /// In at least one run. The outcome's failures say why.
+    Failed,
+    /// It ended differently in the two runs. The outcome has a failure that says so.
+    Unstable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub step: usize,
+    /// The `?`, or the brackets of `[?; 4]`.
+    pub location: Location,
+    /// As a table spells it. `None` if it differs from run to run, or is not there.
+    pub text: Option<String>,
+    owner: Owner,
+}
+
+impl Recording {
+    /// The table with all the edits.
+    pub fn text(&self, suite: &Suite) -> String {
+        let mut edits: Vec<Edit> = self.tests.iter().flat_map(|test| test.edits.clone()).collect();
+        // A section's `let` with a `?` is answered by each of its rows. The first one counts.
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        edits.dedup_by_key(|edit| edit.range.clone());
+        apply_edits(&suite.text, edits)
+    }
+}
+
+/// Runs the tests in a plain build, and in one under AddressSanitizer where there is one. Writes no table.
+pub fn record(suite: &Suite, unit: &Unit, options: &RecordOptions) -> Result<Recording, Diagnostic> {
+    let ids = options.tests.clone().unwrap_or_else(|| TestId::all(suite, Test::is_pending));
+    if ids.is_empty() {
+        return Ok(Recording::default());
+    }
+    let program = Program::new(suite, unit, &ids)?;
+    let plain = Build { time_limit: options.time_limit, ..Build::default() };
+    let run_varied = || {
+        let varied = Build { is_varied: true, ..plain.clone() };
+        let is_in_the_way = suite.maps.iter().any(|map| {
+            map.address < SANITIZER_SHADOW.end && map.address.saturating_add(map.size) > SANITIZER_SHADOW.start
+        });
+        let sanitized = (!is_in_the_way).then(|| program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }));
+        sanitized.and_then(Result::ok).map_or_else(|| program.run(&varied), Ok)
+    };
+    let (first, second) = if options.is_parallel {
+        let (first, second) = rayon::join(|| program.run(&plain), run_varied);
+        (first?, second?)
+    } else {
+        (program.run(&plain)?, run_varied()?)
+    };
+    let runs = ids.into_iter().zip(first.into_iter().zip(second)).enumerate();
+    let tests = runs.map(|(position, (id, (first, second)))| {
+        Recorder { suite, unit, program: &program, position, test: id.get(suite) }.finish(id, first, second)
+    });
+    Ok(Recording { tests: tests.collect() })
+}
+
+struct Recorder<'a> {
+    suite: &'a Suite,
+    unit: &'a Unit,
+    program: &'a Program<'a>,
+    /// Of the test among those of the program.
+    position: usize,
+    test: &'a Test,
+}
+
+impl Recorder<'_> {
+    fn finish(&self, id: TestId, first: Outcome, second: Outcome) -> Recorded {
+        let without_edits = |verdict, outcome| Recorded { id, verdict, outcome, answers: Vec::new(), edits: Vec::new() };
+        // A sanitizer says more about a crash than the signal does.
+        if !second.has_passed() && (first.has_passed() || second.sanitizer_report.is_some()) {
+            return without_edits(Verdict::Failed, second);
+        } else if !first.has_passed() {
+            return without_edits(Verdict::Failed, first);
+        }
+        let ends = |outcome: &Outcome, step: usize| outcome.steps.get(step).map(|step| step.end);
+        if let Some(position) = (0..self.test.steps.len()).find(|&step| ends(&first, step) != ends(&second, step)) {
+            let step = &self.test.steps[position];
+            let failure = Failure {
+                step: position,
+                line: step.location.line,
+                title: step.title.clone(),
+                subject: String::new(),
+                expected: None,
+                actual: "ends differently from run to run".to_owned(),
+            };
+            return without_edits(Verdict::Unstable, Outcome { failures: vec![failure], ..first });
+        }
+        let answers = self.answers(&first, &second);
+        let steps = self.test.steps.iter().enumerate().filter(|(_, step)| step.is_pending());
+        let edits = steps.flat_map(|(position, step)| {
+            self.edits(step, &answers.iter().filter(|answer| answer.step == position).collect::<Vec<_>>())
+        });
+        Recorded { id, verdict: Verdict::Passed, edits: edits.collect(), outcome: first, answers }
+    }
+
+    fn answers(&self, first: &Outcome, second: &Outcome) -> Vec<Answer> {
+        let mut answers = Vec::new();
+        for (number, question) in self.program.questions(self.position).iter().enumerate() {
+            let Some(location) = question.location else { continue };
+            let text = self.answer(question, [first, second].map(|outcome| &outcome.sightings[number][..]));
+            answers.push(Answer { step: question.step, location, text, owner: question.owner });
+        }
+        for (position, (step, outcome)) in self.test.steps.iter().zip(&first.steps).enumerate() {
+            let Some(location) = step.ending_location.filter(|_| matches!(step.ending, Ending::Unknown)) else { continue };
+            let text = match outcome.end {
+                End::Exited(status) => format!("exits {status}"),
+                End::Aborted => "aborts".to_owned(),
+                End::Stopped => "stops".to_owned(),
+                _ if answers.iter().any(|answer| answer.location == location) => continue,
+                _ => "_".to_owned(),
+            };
+            answers.retain(|answer| answer.location != location);
+            answers.push(Answer { step: position, location, text: Some(text), owner: Owner::Ending });
+        }
+        // Some were never asked, such as those about the result of a call that has none.
+        for (position, step) in self.test.steps.iter().enumerate() {
+            for (index, check) in step.checks.iter().enumerate() {
+                let is_asked = answers.iter().any(|answer| (answer.step, answer.owner) == (position, Owner::Check(index)));
+                if let Some(expected) = check.expectation().filter(|expected| expected.is_pending() && !is_asked) {
+                    answers.push(Answer { step: position, location: expected.location, text: None, owner: Owner::Check(index) });
+                }
+            }
+        }
+        answers.sort_by_key(|answer| answer.location);
+        answers
+    }
+
+    fn answer(&self, question: &Question, runs: [&[super::outcome::Sighting]; 2]) -> Option<String> {
+        let sightings: Vec<_> = runs.into_iter().flatten().collect();
+        if runs[0].len() != runs[1].len() || sightings.iter().any(|sighting| sighting.bytes.is_none()) {
+            return None;
+        }
+        let targets = self.program.targets(self.position);
+        Seen { suite: self.suite, unit: self.unit, test: self.test, targets, sightings }.answer(question)
+    }
+
+    fn edits(&self, step: &Step, answers: &[&Answer]) -> Vec<Edit> {
+        // A check that would be left with nothing but `_` goes.
+        let is_empty = |index: usize| {
+            let mut own = answers.iter().filter(|answer| answer.owner == Owner::Check(index)).peekable();
+            own.peek().is_some()
+                && own.all(|answer| answer.text.is_none())
+                && !step.checks[index].expectation().is_some_and(Expectation::states_something)
+                // The result of a macro is checked as if it came after `then`.
+                && step.ending_location.is_none_or(|ending| ending.end <= step.checks[index].location.start)
+        };
+        let dropped: Vec<usize> = (0..step.checks.len()).filter(|&index| is_empty(index)).collect();
+        let is_kept = |answer: &&&Answer| !dropped.iter().any(|&index| answer.owner == Owner::Check(index));
+        let mut edits: Vec<Edit> = answers.iter().filter(is_kept).map(|answer| self.edit(answer)).collect();
+        let dropped: Vec<_> = dropped.iter().map(|&index| step.checks[index].location).collect();
+        edits.extend(remove_checks(&self.suite.text, step, &dropped));
+        // The tag lets `--update` rewrite the whole row, so it is not for one in which a person has stated a value.
+        let is_stated = matches!(step.ending, Ending::Aborts | Ending::Stops) || step.expectations().any(Expectation::states_something);
+        if !is_stated && !step.tags.iter().any(|tag| tag == TAG) {
+            edits.push(Edit::insert(step.location.end, format!(" @{TAG}")));
+        }
+        edits
+    }
+
+    fn edit(&self, answer: &Answer) -> Edit {
+        let (location, text) = (answer.location, answer.text.as_deref().unwrap_or("_"));
+        let before = self.suite.text[..location.start].trim_end();
+        // After `&`, a name would mean its own address.
+        let is_named = text != "NULL" && text != "_" && text.starts_with(|first: char| first.is_alphabetic() || "_*(`".contains(first));
+        let is_constant = matches!(text, "true" | "false")
+            || self.unit.program.types.enums.iter().flat_map(|known| &known.constants).any(|(name, _)| name == text);
+        match before.strip_suffix('&') {
+            Some(before) if is_named && !is_constant => Edit::replace(before.len()..location.end, format!("[{text}]")),
+            _ => Edit::replace(location.range(), text),
+        }
+    }
+}
+
+/// Takes these checks or calls out of a step's `then`, with their commas, and the word itself if none is left.
+pub(super) fn remove_checks(text: &str, step: &Step, dropped: &[Location]) -> Vec<Edit> {
+    let calls = step.calls.expected.iter().map(|call| call.location);
+    let mut all: Vec<Location> = step.checks.iter().map(|check| check.location).chain(calls).collect();
+    all.sort();
+    let mut edits = Vec::new();
+    let mut has_kept = false;
+    for (position, location) in all.iter().enumerate() {
+        if !dropped.contains(location) {
+            has_kept = true;
+            continue;
+        }
+        let are_all_dropped = all[position..].iter().all(|later| dropped.contains(later));
+        let previous_end = position.checked_sub(1).map(|previous| all[previous].end);
+        let (gap, word) = match previous_end {
+            Some(end) if has_kept || are_all_dropped => (end..location.start, ","),
+            None if are_all_dropped => (step.ending_location.map_or(step.location.start, |ending| ending.end)..location.start, "then"),
+            _ => (location.end..all[position + 1].start, ","),
+        };
+        edits.push(Edit::delete(location.range()));
+        edits.extend(remove_separator(text, gap, word));
+    }
+    edits
+}
+
+/// Removes the word between two parts of a row, with the space around it, but never a comment.
+fn remove_separator(text: &str, gap: std::ops::Range<usize>, word: &str) -> Option<Edit> {
+    let between = &text[gap.clone()];
+    let position = if word == "," { between.find(word) } else { between.rfind(word) }?;
+    let (before, after) = (&between[..position], &between[position + word.len()..]);
+    let kept_before = if before.contains("//") { before.len() } else { before.trim_end().len() };
+    let kept_after = if after.contains("//") { after.len() } else { after.trim_start().len() };
+    Some(Edit::delete(gap.start + kept_before..gap.end - kept_after))
+}
