@@ -25,8 +25,14 @@ lint-rust: packages-test
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 
+# The files of the runtime are parts of one C file, in this order.
+RUNTIME = prelude.h system.c memory.c report.c call.c check.c stub.c isolate.c interpose.c intercept.c device.c
+
 lint-c: packages-test
-	$(CC) -Wall -Wextra -Werror -fsyntax-only $(wildcard runtime/*.c) samples/*/*.c
+	$(CC) -Wall -Wextra -Werror -fsyntax-only samples/*/*.c
+	for main in 'verdict.c cunit.c' 'verdict.c tap.c' 'observe.h observe.c'; do \
+	  (cd runtime && cat $(RUNTIME) $$main) | $(CC) -std=c89 -Wall -Wextra -Werror -fsyntax-only -x c - || exit 1; \
+	done
 
 lint-python: $(PYTHON_READY)
 	$(PYTHON) -m ruff format --check --no-cache tests/bench

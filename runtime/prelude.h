@@ -14,7 +14,7 @@
 #define DTL_EXPECT(part, stub, name, times, ...) \
     dtl_expect((dtl_code)(stub), name, times, part); DTL_PART(part, __VA_ARGS__)
 #define DTL_STRING(literal) dtl_duplicate(literal, sizeof literal)
-#define __dtl_length(pointer) (dtl_room(pointer) / sizeof *(pointer))
+#define __dtl_length(pointer) dtl_room(pointer)
 #define DTL_EACH(depth, first, end) for (dtl_index[depth] = first; dtl_index[depth] < end; dtl_index[depth]++)
 
 typedef __SIZE_TYPE__ dtl_size;

@@ -3,10 +3,11 @@
 pub mod c;
 pub mod cli;
 pub mod diagnostic;
+pub mod emit;
 pub mod exec;
 pub mod ir;
 pub mod library;
 pub mod minimize;
+pub mod native;
 pub mod smt;
 pub mod suite;
-pub mod emit;

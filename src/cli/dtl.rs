@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use super::{fmt, manual, shared};
+use super::{fmt, manual, record, shared};
 
 /// Everyday work on DTL test tables
 #[derive(Parser)]
@@ -16,6 +16,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Record(record::Arguments),
     Fmt(fmt::Arguments),
     Completions(manual::CompletionArguments),
     Man(manual::PageArguments),
@@ -23,6 +24,7 @@ enum Command {
 
 pub fn main() -> ExitCode {
     shared::exit_code(match Arguments::parse().command {
+        Command::Record(arguments) => record::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Completions(arguments) => manual::completions(&arguments),
         Command::Man(arguments) => manual::pages(&arguments),

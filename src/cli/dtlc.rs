@@ -74,7 +74,7 @@ fn run(arguments: &Arguments) -> Outcome {
         refuse_to_overwrite(path, &inputs)?;
     }
     let rule = arguments.depfile.as_ref().map(|path| rule(&output, &inputs).map(|rule| (path, rule))).transpose()?;
-    if output.is_file() && !is_generated(&output) {
+    if arguments.output.is_none() && output.is_file() && !is_generated(&output) {
         let error = Diagnostic::error(format!("{} exists, and dtlc did not write it", output.display()));
         return Err(error.hint("remove it, or name another file with -o").into());
     }
@@ -91,25 +91,31 @@ fn flags(table: &Table, extra: &[String]) -> Result<String, Diagnostic> {
     let links = table.links.iter().map(|path| path.to_string_lossy().into_owned());
     let words = own.into_iter().chain(extra.iter().cloned()).chain(links).map(|word| {
         // Without quotes where a shell needs none, `$(dtlc --print-flags)` works in a script as well as in a Makefile.
-        let is_plain = !word.is_empty() && word.chars().all(|part| part.is_alphanumeric() || "-_=+,.:/@%".contains(part));
+        let is_plain =
+            !word.is_empty() && word.chars().all(|part| part.is_alphanumeric() || "-_=+,.:/@%".contains(part));
         if is_plain { Ok(word) } else { shlex::try_quote(&word).map(|quoted| quoted.into_owned()) }
     });
     let words: Result<Vec<_>, _> = words.collect();
-    words.map(|words| words.join(" ") + "\n").map_err(|error| Diagnostic::error(error.to_string()).in_file(table.path()))
+    words
+        .map(|words| words.join(" ") + "\n")
+        .map_err(|error| Diagnostic::error(error.to_string()).in_file(table.path()))
 }
 
 /// The table and every file of the user's that the compiler read, from the current folder.
 fn inputs(suite: &Suite, unit: &Unit) -> Vec<PathBuf> {
     let here = std::env::current_dir().unwrap_or_default();
     let own = unit.dependencies.iter().filter(|dependency| !dependency.is_system);
-    let own = own.map(|dependency| pathdiff::diff_paths(&dependency.path, &here).unwrap_or_else(|| dependency.path.clone()));
+    let own =
+        own.map(|dependency| pathdiff::diff_paths(&dependency.path, &here).unwrap_or_else(|| dependency.path.clone()));
     [suite.path.clone()].into_iter().chain(own).collect()
 }
 
 fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {
     let Ok(real) = output.canonicalize() else { return Ok(()) };
     match inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == real)) {
-        true => Err(Diagnostic::error(format!("{} is an input of this table", output.display())).hint("name another file")),
+        true => {
+            Err(Diagnostic::error(format!("{} is an input of this table", output.display())).hint("name another file"))
+        }
         false => Ok(()),
     }
 }
@@ -129,9 +135,12 @@ fn rule(output: &Path, inputs: &[PathBuf]) -> Result<String, Diagnostic> {
 }
 
 fn make_word(path: &Path) -> Result<String, Diagnostic> {
-    let text = str::from_utf8(path.as_os_str().as_bytes()).ok().filter(|text| !text.contains(['\n', '\r', '\t', ';', '=']));
+    let text =
+        str::from_utf8(path.as_os_str().as_bytes()).ok().filter(|text| !text.contains(['\n', '\r', '\t', ';', '=']));
     let text = text.ok_or_else(|| {
-        Diagnostic::error("a Makefile rule cannot name this file").in_file(path).hint("rename it, or leave out --depfile")
+        Diagnostic::error("a Makefile rule cannot name this file")
+            .in_file(path)
+            .hint("rename it, or leave out --depfile")
     })?;
     let (mut word, mut backslashes) = (String::new(), 0);
     for character in text.chars() {

@@ -1,6 +1,8 @@
 //! The command lines of the three programs, one file for each command, and what they share.
 
 pub mod dtl;
+pub mod dtlc;
 mod fmt;
 mod manual;
+mod record;
 mod shared;

@@ -42,7 +42,8 @@ impl TestWriter<'_, '_> {
             return;
         }
         let place = self.place(subject);
-        let is_read_once = self.types.scalar(place.ty).is_some() && matches!(expected.pattern, Pattern::Equal(_) | Pattern::Near { .. });
+        let is_read_once = self.types.scalar(place.ty).is_some()
+            && matches!(expected.pattern, Pattern::Equal(_) | Pattern::Near { .. });
         let is_lvalue = subject.compiled.place.is_some();
         if is_read_once || place.field.is_some() || (is_lvalue && !place.text.contains('(')) {
             return self.expect(&place, expected);
@@ -118,10 +119,12 @@ impl TestWriter<'_, '_> {
                 let (value, tolerance) = (self.scalar(value), self.scalar(tolerance));
                 let precision = precision(types, expected.ty);
                 let subject = subject(place);
-                self.code.line(format!("dtl_check_near({subject}, {}, {value}, {tolerance}, {precision});", place.text));
+                self.code
+                    .line(format!("dtl_check_near({subject}, {}, {value}, {tolerance}, {precision});", place.text));
             }
             Pattern::Text(text) => {
-                let room = [expected.ty, place.ty].into_iter().filter(|&ty| is_array(types, ty)).find_map(|ty| types.size(ty));
+                let room =
+                    [expected.ty, place.ty].into_iter().filter(|&ty| is_array(types, ty)).find_map(|ty| types.size(ty));
                 let arguments = format!("{}, {}, {}", subject(place), place.elements(types), room.unwrap_or(0));
                 self.code.line(format!("dtl_check_text({arguments}, {}, {});", c_string(text), text.len()));
             }
@@ -138,7 +141,11 @@ impl TestWriter<'_, '_> {
             }
             Pattern::Pointee(target) if !is_pointer => self.expect(&place.viewed(types, target.ty), target),
             Pattern::Pointee(target) if !self.has_work(target) => {
-                self.code.line(format!("dtl_check_not_null({}, (const void *){});", subject(place), operand(&place.text)));
+                self.code.line(format!(
+                    "dtl_check_not_null({}, (const void *){});",
+                    subject(place),
+                    operand(&place.text)
+                ));
             }
             Pattern::Pointee(target) => {
                 self.behind(place, |writer| writer.expect(&place.target(types, target.ty, 0), target));
@@ -172,7 +179,9 @@ impl TestWriter<'_, '_> {
             let (ty, count, table) = (values[0].ty, values.len(), self.table(values.iter().copied()));
             let (size, style) = (self.size(ty), style(types, ty, self.words(whole.location).contains("0x")));
             let (subject, actual) = (subject(place), place.elements(types));
-            return self.code.line(format!("dtl_check_integers({subject}, {actual}, {table}, {count}, {size}, {style});"));
+            return self
+                .code
+                .line(format!("dtl_check_integers({subject}, {actual}, {table}, {count}, {size}, {style});"));
         }
         let mut first = 0;
         for run in runs {
@@ -197,43 +206,18 @@ impl TestWriter<'_, '_> {
             };
             return self.compare_scalars(&actual, &self.scalar(value), &words, is_literal);
         }
-        self.code.open("{");
-        self.code.line(format!("static {};", declare(types, expected.ty, "dtl_wanted")));
-        let is_typed = super::spelling::is_nameable(types, expected.ty);
-        let wanted = Lvalue { is_typed, ..Lvalue::new("dtl_wanted", expected.ty, "") };
-        self.build(&wanted, value);
-        self.compare_all(&place.viewed(types, expected.ty), &wanted, &words);
-        self.code.close("}");
-    }
-
-    /// Compares two objects of one type, scalar by scalar, so that padding does not count.
-    fn compare_all(&mut self, actual: &Lvalue, wanted: &Lvalue, words: &str) {
-        let types = self.types;
-        match types.kind(actual.ty) {
-            TypeKind::Record(id) => {
-                for member in &types.records[id.index()].members {
-                    self.compare_all(&actual.member(self.unit, member), &wanted.member(self.unit, member), words);
-                }
-            }
-            TypeKind::Array { element, length } => {
-                let length = length.unwrap_or(0);
-                let index = if length == 1 { "0".to_owned() } else { format!("dtl_index[{}]", self.loops) };
-                let wanted = wanted.element(types, *element, &index, "");
-                self.each_element(actual, *element, 0..length, |writer, actual| writer.compare_all(actual, &wanted, words));
-            }
-            TypeKind::Opaque { .. } => {
-                let words = c_string(format!("{} = {words}", actual.label));
-                let (left, right) = (operand(&actual.text), operand(&wanted.text));
-                self.code.line(format!("dtl_check_condition({}, {words}, {left} == {right});", self.line));
-            }
-            _ => self.compare_scalars(actual, &wanted.text, words, true),
-        }
+        // The checker has taken structs and arrays apart, so this is a type such as __int128, which only C can compare.
+        let (words, left) = (c_string(format!("{} = {words}", place.label)), operand(&place.text));
+        let right = operand(&self.scalar(value));
+        self.code.line(format!("dtl_check_condition({}, {words}, {left} == {right});", self.line));
     }
 
     fn compare_scalars(&mut self, actual: &Lvalue, expected: &str, words: &str, is_literal: bool) {
         let (types, subject, text) = (self.types, subject(actual), &actual.text);
         let line = match types.kind(actual.ty) {
-            TypeKind::Float(_) => format!("dtl_check_float({subject}, {text}, {expected}, {});", precision(types, actual.ty)),
+            TypeKind::Float(_) => {
+                format!("dtl_check_float({subject}, {text}, {expected}, {});", precision(types, actual.ty))
+            }
             TypeKind::Enum(id) => {
                 if !self.emitter.enums.contains(id) {
                     self.emitter.enums.push(*id);

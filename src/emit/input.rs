@@ -25,9 +25,12 @@ pub(super) fn extent(types: &Types, value: &Value) -> u64 {
     let given = match &value.input {
         Input::Text(bytes) => bytes.len() as u64,
         Input::Elements(runs) => runs.iter().map(|run| run.count * extent(types, &run.element)).sum(),
-        Input::Members(members) => {
-            members.iter().filter(|(member, _)| member.field.is_none()).map(|(member, value)| member.offset + extent(types, value)).max().unwrap_or(0)
-        }
+        Input::Members(members) => members
+            .iter()
+            .filter(|(member, _)| member.field.is_none())
+            .map(|(member, value)| member.offset + extent(types, value))
+            .max()
+            .unwrap_or(0),
         _ => 0,
     };
     given.max(types.size(value.ty).unwrap_or(0))
@@ -73,7 +76,9 @@ impl TestWriter<'_, '_> {
         match &value.input {
             Input::Zero => {}
             Input::Bits(bits) => self.code.line(place.assignment(types, &literal(types, value.ty, *bits))),
-            Input::Expression(expression) if pass == Pass::Expressions => self.store_expression(place, value.ty, expression),
+            Input::Expression(expression) if pass == Pass::Expressions => {
+                self.store_expression(place, value.ty, expression)
+            }
             Input::Expression(_) => {}
             Input::Text(bytes) => self.copy_bytes(place, bytes),
             Input::Elements(runs) => self.store_elements(&place.viewed(types, value.ty), runs, pass),
@@ -148,7 +153,9 @@ impl TestWriter<'_, '_> {
 
     fn store_elements(&mut self, place: &Lvalue, runs: &[Run<Value>], pass: Pass) {
         let is_literal = |run: &Run<Value>| {
-            run.count == 1 && matches!(run.element.input, Input::Zero | Input::Bits(_)) && self.types.scalar(run.element.ty).is_some()
+            run.count == 1
+                && matches!(run.element.input, Input::Zero | Input::Bits(_))
+                && self.types.scalar(run.element.ty).is_some()
         };
         if runs.len() >= SHORTEST_TABLE && runs.iter().all(is_literal) {
             let table = self.table(runs.iter().map(|run| &run.element));

@@ -44,7 +44,8 @@ impl Lvalue {
     /// An object of the type at this address.
     pub fn at(types: &Types, address: &str, ty: TypeId, label: impl Into<String>) -> Self {
         let is_typed = is_nameable(types, ty);
-        let spelled = if is_typed || types.scalar(ty).is_some() { declare(types, ty, "*") } else { "char *".to_owned() };
+        let spelled =
+            if is_typed || types.scalar(ty).is_some() { declare(types, ty, "*") } else { "char *".to_owned() };
         let pointer = format!("({spelled}){}", operand(address));
         Self { address: Some(pointer.clone()), is_typed, ..Self::new(format!("*{pointer}"), ty, label) }
     }
@@ -107,9 +108,11 @@ impl Lvalue {
         let has_name = self.has_name && declared.is_some() && !shown_index.is_empty();
         let is_const = |declared| types.get(declared).is_const || (self.is_const && is_array(types, self.ty));
         match declared {
-            Some(declared) if !is_const(declared) || !is_nameable(types, ty) => {
-                Self { is_const: is_const(declared), has_name, ..Self::new(format!("{base}[{index}]"), declared, label) }
-            }
+            Some(declared) if !is_const(declared) || !is_nameable(types, ty) => Self {
+                is_const: is_const(declared),
+                has_name,
+                ..Self::new(format!("{base}[{index}]"), declared, label)
+            },
             _ if is_nameable(types, ty) => {
                 Self { has_name, ..Self::new(format!("(({}){base})[{index}]", declare(types, ty, "*")), ty, label) }
             }
@@ -132,7 +135,9 @@ impl Lvalue {
                 Self { address, is_const, has_name: self.has_name, ..Self::new(text, ty, label) }
             }
             // The pointer stands for the array that it points into.
-            Some(declared) if is_array(types, ty) && element_type(types, ty).is_some_and(|e| types.same(declared, e)) => {
+            Some(declared)
+                if is_array(types, ty) && element_type(types, ty).is_some_and(|e| types.same(declared, e)) =>
+            {
                 let is_const = types.get(declared).is_const;
                 Self { address, is_const, has_name: self.has_name, ..Self::new(self.text.clone(), ty, label) }
             }

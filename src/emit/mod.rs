@@ -15,9 +15,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-pub use question::{Anchor, Asked, Form, Owner, Question, Symbol, Targets, pointer_offsets, shown_member};
+pub use question::{Anchor, Asked, Form, Owner, Question, Symbol, Targets, shown_member};
 pub use runtime::observing_runtime;
-pub use text::{one_line, quoted};
+pub use text::{operand, quoted};
 
 use crate::c::Unit;
 use crate::diagnostic::Diagnostic;
@@ -27,6 +27,9 @@ use stubs::Stubs;
 use surroundings::Storage;
 use test::TestWriter;
 use text::{Code, c_string, comment};
+
+/// In the first line of every test program.
+pub const SIGNATURE: &str = "written by dtlc";
 
 /// What the finished program reports through.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -50,7 +53,7 @@ pub fn translate(suite: &Suite, unit: &Unit, framework: Framework, folder: &Path
     };
     let libraries = if framework == Framework::Cunit { "-lcunit -lm" } else { "-lm" };
     let heading = format!(
-        "/* The tests of {}, written by dtlc. Edit the table and not this file.\n   \
+        "/* The tests of {}, {SIGNATURE}. Edit the table and not this file.\n   \
          Build it with the unit's own flags: cc $(CFLAGS) FILE.c {libraries} */\n\n",
         comment(&emitter.table_name())
     );
@@ -155,9 +158,11 @@ impl<'a> Emitter<'a> {
         let line = |path: &PathBuf| match spell(path)?.to_str().filter(|text| !text.contains(['"', '\n', '\r'])) {
             // A line splice keeps two question marks from starting a trigraph.
             Some(text) => Ok(format!("#include \"{}\"\n", text.replace("??", "?\\\n?\\\n"))),
-            None => Err(Diagnostic::error("C cannot #include a path with a quote, a line break or bytes that are not UTF-8")
-                .in_file(path)
-                .hint("rename the file or its folder")),
+            None => Err(Diagnostic::error(
+                "C cannot #include a path with a quote, a line break or bytes that are not UTF-8",
+            )
+            .in_file(path)
+            .hint("rename the file or its folder")),
         };
         [&self.suite.unit].into_iter().chain(&self.suite.includes).map(line).collect()
     }
@@ -178,9 +183,9 @@ impl<'a> Emitter<'a> {
         code.heading("The tests");
         for &id in &self.enums {
             let constants = &self.unit.program.types.enums[id.index()].constants;
-            let entries = constants.iter().map(|(name, value)| {
-                format!("{{ {}, {} }},", c_string(name), spelling::integer_literal(*value))
-            });
+            let entries = constants
+                .iter()
+                .map(|(name, value)| format!("{{ {}, {} }},", c_string(name), spelling::integer_literal(*value)));
             code.list(&format!("static const struct dtl_constant dtl_enum_{}[]", id.0), entries, "{ 0, 0 }");
         }
         code.verbatim(tests.as_str());

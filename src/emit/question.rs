@@ -111,7 +111,8 @@ impl TestWriter<'_, '_> {
             return;
         }
         let inner = pointer_offsets(self.types, ty);
-        let each = (0..count).flat_map(|index| inner.iter().map(move |&(offset, is_text)| (index * size + offset, is_text)));
+        let each =
+            (0..count).flat_map(|index| inner.iter().map(move |&(offset, is_text)| (index * size + offset, is_text)));
         for (offset, is_text) in each.take_while(|(offset, _)| offset + 8 <= shown).take(MOST_POINTERS) {
             self.code.line(format!("dtl_observe_pointer({question}, {address}, {offset}, {});", u8::from(is_text)));
         }
@@ -136,8 +137,9 @@ pub fn shown_member<'a>(types: &Types, union: &'a Record) -> Option<&'a Member> 
 }
 
 /// Where the first pointers of an object are, in ascending order, and whether each is to a string.
-pub fn pointer_offsets(types: &Types, ty: TypeId) -> Vec<(u64, bool)> {
-    let shifted = |by: u64, inner: Vec<(u64, bool)>| inner.into_iter().map(move |(offset, is_text)| (by + offset, is_text));
+fn pointer_offsets(types: &Types, ty: TypeId) -> Vec<(u64, bool)> {
+    let shifted =
+        |by: u64, inner: Vec<(u64, bool)>| inner.into_iter().map(move |(offset, is_text)| (by + offset, is_text));
     match types.kind(ty) {
         TypeKind::Pointer(target) => {
             vec![(0, types.integer(*target).is_some_and(|integer| integer.rank == Rank::PlainChar))]
@@ -149,7 +151,11 @@ pub fn pointer_offsets(types: &Types, ty: TypeId) -> Vec<(u64, bool)> {
         }
         TypeKind::Record(id) => {
             let record = &types.records[id.index()];
-            let members = if record.is_union { Vec::from_iter(shown_member(types, record)) } else { record.members.iter().collect() };
+            let members = if record.is_union {
+                Vec::from_iter(shown_member(types, record))
+            } else {
+                record.members.iter().collect()
+            };
             let all = members.into_iter().flat_map(|member| shifted(member.offset, pointer_offsets(types, member.ty)));
             all.take(MOST_POINTERS).collect()
         }

@@ -153,7 +153,10 @@ impl<'a> Stubs<'a> {
         for (number, (ty, _)) in (1..).zip(&self.pointers) {
             let Some(signature) = types.function(*ty) else { continue };
             let stub = format!("dtl_stub_{number}");
-            self.write(code, &Definition { stub, name: "$stub", signature, nature: "DTL_IS_FAKE".to_owned(), real: None });
+            self.write(
+                code,
+                &Definition { stub, name: "$stub", signature, nature: "DTL_IS_FAKE".to_owned(), real: None },
+            );
         }
     }
 
@@ -199,7 +202,8 @@ impl<'a> Stubs<'a> {
             false => declare_alike(types, ty, declarator),
         };
         let mut names: Vec<_> = (0..signature.parameters.len()).map(|position| format!("dtl_{position}")).collect();
-        let mut parameters: Vec<_> = signature.parameters.iter().zip(&names).map(|(&ty, name)| spell(ty, name)).collect();
+        let mut parameters: Vec<_> =
+            signature.parameters.iter().zip(&names).map(|(&ty, name)| spell(ty, name)).collect();
         let last = names.last().filter(|_| signature.is_variadic || !signature.has_prototype).cloned();
         parameters.extend(last.iter().map(|_| "...".to_owned()));
         let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
@@ -220,10 +224,13 @@ impl<'a> Stubs<'a> {
             code.line("__builtin_va_list dtl_list;");
             code.line(format!("__builtin_va_start(dtl_list, {last});"));
         }
-        let (result, rest) = (if has_result { "&dtl_result" } else { "0" }, if last.is_some() { "&dtl_list" } else { "0" });
-        let called = format!("dtl_called((dtl_code){stub}, {}, {nature}, dtl_passed, {result}, {rest})", c_string(name));
+        let (result, rest) =
+            (if has_result { "&dtl_result" } else { "0" }, if last.is_some() { "&dtl_list" } else { "0" });
+        let called =
+            format!("dtl_called((dtl_code){stub}, {}, {nature}, dtl_passed, {result}, {rest})", c_string(name));
         if let Some((real, route)) = real {
-            let outsider = if *route == Route::TakenOver { "dtl_is_outsider(__builtin_return_address(0)) || " } else { "" };
+            let outsider =
+                if *route == Route::TakenOver { "dtl_is_outsider(__builtin_return_address(0)) || " } else { "" };
             code.open(format!("if ({outsider}{called}) {{"));
             code.line(format!("dtl_code dtl_real = {real};"));
             if last.is_some() {
@@ -265,7 +272,9 @@ fn is_library(function: &Function) -> bool {
 fn longest_call(program: &Program, callee: FunctionId) -> Vec<TypeId> {
     let blocks = program.functions.iter().filter_map(|function| function.body.as_ref()).flat_map(|body| &body.blocks);
     let calls = blocks.flat_map(|block| &block.instructions).filter_map(|instruction| match &instruction.operation {
-        Operation::Call(call) if call.callee == Operand::Constant(address::of_function(callee)) => Some(&call.arguments),
+        Operation::Call(call) if call.callee == Operand::Constant(address::of_function(callee)) => {
+            Some(&call.arguments)
+        }
         _ => None,
     });
     calls.max_by_key(|arguments| arguments.len()).into_iter().flatten().map(|argument| argument.ty).collect()

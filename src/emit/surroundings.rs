@@ -87,7 +87,10 @@ impl Emitter<'_> {
         let Some(signature) = types.function(main.ty) else { return String::new() };
         let parameters: Vec<_> = signature.parameters.iter().map(|&ty| declare_early(types, ty, "")).collect();
         let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
-        format!("{} __asm__(\"dtl_unit_main\");", declare_early(types, signature.result, &format!("main({parameters})")))
+        format!(
+            "{} __asm__(\"dtl_unit_main\");",
+            declare_early(types, signature.result, &format!("main({parameters})"))
+        )
     }
 
     pub(super) fn after_unit(&self, code: &mut Code) {
@@ -100,7 +103,9 @@ impl Emitter<'_> {
         let program = &self.unit.program;
         // C99 emits no code for an inline function until one file declares it extern (C17 6.7.4).
         let weak = if self.suite.links.is_empty() { "" } else { " __attribute__((__weak__))" };
-        for function in program.functions.iter().filter(|function| function.is_inline_only && is_in_unit(function.origin)) {
+        for function in
+            program.functions.iter().filter(|function| function.is_inline_only && is_in_unit(function.origin))
+        {
             code.line(format!("extern __typeof__({0}) ({0}){weak};", function.name));
         }
         for (id, variable) in self.undefined_variables() {
@@ -112,14 +117,17 @@ impl Emitter<'_> {
             };
             let class = if variable.is_thread_local { "__thread " } else { "" };
             let (name, alignment) = (&variable.name, program.types.alignment(variable.ty).max(16));
-            code.line(format!("{class}char dtl_variable_{name}[{size}]{symbol} __attribute__((__aligned__({alignment})));"));
+            code.line(format!(
+                "{class}char dtl_variable_{name}[{size}]{symbol} __attribute__((__aligned__({alignment})));"
+            ));
         }
     }
 
     /// One for each name.
     fn undefined_variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
         let all = self.unit.program.variables.iter().enumerate().rev();
-        let undefined = all.filter(|(_, variable)| variable.origin == Origin::Undefined && !is_library_variable(variable));
+        let undefined =
+            all.filter(|(_, variable)| variable.origin == Origin::Undefined && !is_library_variable(variable));
         let by_name = undefined.map(|(position, variable)| (&variable.name, (VariableId::new(position), variable)));
         by_name.collect::<BTreeMap<_, _>>().into_values()
     }

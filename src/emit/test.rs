@@ -11,7 +11,8 @@ use super::text::{Code, c_string, comment, field, one_line, operand, rename};
 use crate::c::Unit;
 use crate::ir::{Scalar, TypeId, Types, address};
 use crate::suite::{
-    Action, Answer, BindingId, Call, CallCheck, Callee, Check, CheckKind, Ending, Expectation, Expression, Location, Pattern, Reply, Step, Test,
+    Action, Answer, BindingId, Call, CallCheck, Callee, Check, CheckKind, Ending, Expectation, Expression, Input,
+    Location, Pattern, Reply, Step, Test,
 };
 
 pub(super) const RESULT_LABEL: &str = "$result";
@@ -48,7 +49,21 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         let unit = emitter.unit;
         let (types, asked, is_pending) = (&unit.program.types, Asked::default(), test.is_pending());
         let owner = Owner::Ending;
-        Self { emitter, unit, types, code, asked, is_pending, step: 0, line: 0, owner, loops: 0, test, locals, parts: 0 }
+        Self {
+            emitter,
+            unit,
+            types,
+            code,
+            asked,
+            is_pending,
+            step: 0,
+            line: 0,
+            owner,
+            loops: 0,
+            test,
+            locals,
+            parts: 0,
+        }
     }
 
     pub fn write(mut self, name: &str) -> Asked {
@@ -111,6 +126,9 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         for position in call.resolution_order() {
             let argument = &call.arguments[position];
             self.store(&self.binding(argument.binding), &argument.value, Pass::Expressions);
+            if matches!(argument.value.input, Input::Expression(_)) && self.types.pointee(argument.value.ty).is_some() {
+                self.anchor(&self.binding(argument.binding), None);
+            }
         }
     }
 
@@ -157,7 +175,8 @@ impl<'w, 'a> TestWriter<'w, 'a> {
                     Callee::Function(id) => self.emitter.stubs.c_name(*id),
                     Callee::Pointer(pointer) => operand(&self.expression(pointer)),
                 };
-                let arguments: Vec<_> = call.arguments.iter().map(|one| self.locals[one.binding.index()].as_str()).collect();
+                let arguments: Vec<_> =
+                    call.arguments.iter().map(|one| self.locals[one.binding.index()].as_str()).collect();
                 (format!("{callee}({})", arguments.join(", ")), call.result.map(|result| self.binding(result)))
             }
             Action::Evaluate(expression) => (self.expression(expression), None),
@@ -290,9 +309,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
     fn expect_call(&mut self, call: &CallCheck) {
         let stub = self.stub(&call.callee, false);
         let (name, parameters) = match &call.callee {
-            Callee::Function(id) => {
-                (self.unit.program.function(*id).name.clone(), self.emitter.stubs.parameters(*id))
-            }
+            Callee::Function(id) => (self.unit.program.function(*id).name.clone(), self.emitter.stubs.parameters(*id)),
             Callee::Pointer(pointer) => {
                 let ty = self.types.pointee(pointer.compiled.ty).unwrap_or(pointer.compiled.ty);
                 let parameters = self.types.function(ty).map(|function| function.parameters.clone());
@@ -350,7 +367,13 @@ impl<'w, 'a> TestWriter<'w, 'a> {
     }
 
     /// Writes code for each of these elements: directly for one, and in a loop for more.
-    pub fn each_element(&mut self, array: &Lvalue, ty: TypeId, range: Range<u64>, write: impl FnOnce(&mut Self, &Lvalue)) {
+    pub fn each_element(
+        &mut self,
+        array: &Lvalue,
+        ty: TypeId,
+        range: Range<u64>,
+        write: impl FnOnce(&mut Self, &Lvalue),
+    ) {
         if range.end - range.start == 1 {
             let index = range.start.to_string();
             return write(self, &array.element(self.types, ty, &index, &index));
@@ -365,7 +388,9 @@ impl<'w, 'a> TestWriter<'w, 'a> {
 
     fn binding(&self, id: BindingId) -> Lvalue {
         let binding = &self.test.bindings[id.index()];
-        let has_name = !binding.name.is_empty() && !dtl_grammar::is_reserved(&binding.name);
+        let has_name = !binding.name.is_empty()
+            && !dtl_grammar::is_reserved(&binding.name)
+            && !self.test.bindings[id.index() + 1..].iter().any(|later| later.name == binding.name);
         let lvalue = Lvalue::new(&self.locals[id.index()], binding.ty, &binding.name);
         Lvalue { is_typed: is_nameable(self.types, binding.ty), has_name, ..lvalue }
     }

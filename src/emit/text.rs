@@ -54,7 +54,9 @@ impl Code {
         let lines: Vec<_> = self.text[opened_at..].lines().collect();
         let joined = match lines[..] {
             [head] => format!("{head} (void)0);\n"),
-            [head, only] if head.len() + only.len() < 120 => format!("{head} {});\n", only.trim().trim_end_matches(';')),
+            [head, only] if head.len() + only.len() < 120 => {
+                format!("{head} {});\n", only.trim().trim_end_matches(';'))
+            }
             _ => return self.close(");"),
         };
         self.depth -= 1;
@@ -114,7 +116,7 @@ pub(super) fn c_string(bytes: impl AsRef<[u8]>) -> String {
 }
 
 /// With each line break, and the indentation around it, as one space.
-pub fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     text.lines().map(str::trim).collect::<Vec<_>>().join(" ")
 }
 
@@ -175,7 +177,7 @@ pub(super) fn rename<'a>(text: &str, replacement: impl Fn(&str) -> Option<&'a st
 }
 
 /// The text as the operand of any operator: in parentheses, unless it is a name with members and indices.
-pub(super) fn operand(text: &str) -> String {
+pub fn operand(text: &str) -> String {
     let mut depth = 0usize;
     let mut outermost = String::new();
     for character in text.chars() {

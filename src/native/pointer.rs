@@ -71,9 +71,12 @@ fn from_pointer(types: &Types, pointer: &str, target: TypeId, distance: i64, wan
         return (distance == 0 && agree(types, target, wanted)).then(|| pointer.to_owned());
     };
     let (index, rest) = (distance.div_euclid(size as i64), distance.rem_euclid(size as i64));
-    let has_flexible_member = types.record(target).and_then(|record| record.members.last()).is_some_and(|last| types.size(last.ty).is_none());
+    let has_flexible_member =
+        types.record(target).and_then(|record| record.members.last()).is_some_and(|last| types.size(last.ty).is_none());
     match index {
-        _ if has_flexible_member && distance > 0 => from_object(types, &format!("*{pointer}"), target, distance, wanted),
+        _ if has_flexible_member && distance > 0 => {
+            from_object(types, &format!("*{pointer}"), target, distance, wanted)
+        }
         0 if rest == 0 && agree(types, target, wanted) => Some(pointer.to_owned()),
         0 => from_object(types, &format!("*{pointer}"), target, rest, wanted),
         _ if rest == 0 && agree(types, target, wanted) => {

@@ -86,7 +86,8 @@ pub fn record(suite: &Suite, unit: &Unit, options: &RecordOptions) -> Result<Rec
         let is_in_the_way = suite.maps.iter().any(|map| {
             map.address < SANITIZER_SHADOW.end && map.address.saturating_add(map.size) > SANITIZER_SHADOW.start
         });
-        let sanitized = (!is_in_the_way).then(|| program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }));
+        let sanitized =
+            (!is_in_the_way).then(|| program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }));
         sanitized.and_then(Result::ok).map_or_else(|| program.run(&varied), Ok)
     };
     let (first, second) = if options.is_parallel {
@@ -113,7 +114,8 @@ struct Recorder<'a> {
 
 impl Recorder<'_> {
     fn finish(&self, id: TestId, first: Outcome, second: Outcome) -> Recorded {
-        let without_edits = |verdict, outcome| Recorded { id, verdict, outcome, answers: Vec::new(), edits: Vec::new() };
+        let without_edits =
+            |verdict, outcome| Recorded { id, verdict, outcome, answers: Vec::new(), edits: Vec::new() };
         // A sanitizer says more about a crash than the signal does.
         if !second.has_passed() && (first.has_passed() || second.sanitizer_report.is_some()) {
             return without_edits(Verdict::Failed, second);
@@ -149,7 +151,9 @@ impl Recorder<'_> {
             answers.push(Answer { step: question.step, location, text, owner: question.owner });
         }
         for (position, (step, outcome)) in self.test.steps.iter().zip(&first.steps).enumerate() {
-            let Some(location) = step.ending_location.filter(|_| matches!(step.ending, Ending::Unknown)) else { continue };
+            let Some(location) = step.ending_location.filter(|_| matches!(step.ending, Ending::Unknown)) else {
+                continue;
+            };
             let text = match outcome.end {
                 End::Exited(status) => format!("exits {status}"),
                 End::Aborted => "aborts".to_owned(),
@@ -163,9 +167,15 @@ impl Recorder<'_> {
         // Some were never asked, such as those about the result of a call that has none.
         for (position, step) in self.test.steps.iter().enumerate() {
             for (index, check) in step.checks.iter().enumerate() {
-                let is_asked = answers.iter().any(|answer| (answer.step, answer.owner) == (position, Owner::Check(index)));
+                let is_asked =
+                    answers.iter().any(|answer| (answer.step, answer.owner) == (position, Owner::Check(index)));
                 if let Some(expected) = check.expectation().filter(|expected| expected.is_pending() && !is_asked) {
-                    answers.push(Answer { step: position, location: expected.location, text: None, owner: Owner::Check(index) });
+                    answers.push(Answer {
+                        step: position,
+                        location: expected.location,
+                        text: None,
+                        owner: Owner::Check(index),
+                    });
                 }
             }
         }
@@ -198,7 +208,8 @@ impl Recorder<'_> {
         let dropped: Vec<_> = dropped.iter().map(|&index| step.checks[index].location).collect();
         edits.extend(remove_checks(&self.suite.text, step, &dropped));
         // The tag lets `--update` rewrite the whole row, so it is not for one in which a person has stated a value.
-        let is_stated = matches!(step.ending, Ending::Aborts | Ending::Stops) || step.expectations().any(Expectation::states_something);
+        let is_stated = matches!(step.ending, Ending::Aborts | Ending::Stops)
+            || step.expectations().any(Expectation::states_something);
         if !is_stated && !step.tags.iter().any(|tag| tag == TAG) {
             edits.push(Edit::insert(step.location.end, format!(" @{TAG}")));
         }
@@ -209,7 +220,9 @@ impl Recorder<'_> {
         let (location, text) = (answer.location, answer.text.as_deref().unwrap_or("_"));
         let before = self.suite.text[..location.start].trim_end();
         // After `&`, a name would mean its own address.
-        let is_named = text != "NULL" && text != "_" && text.starts_with(|first: char| first.is_alphabetic() || "_*(`".contains(first));
+        let is_named = text != "NULL"
+            && text != "_"
+            && text.starts_with(|first: char| first.is_alphabetic() || "_*(`".contains(first));
         let is_constant = matches!(text, "true" | "false")
             || self.unit.program.types.enums.iter().flat_map(|known| &known.constants).any(|(name, _)| name == text);
         match before.strip_suffix('&') {
@@ -235,7 +248,9 @@ pub(super) fn remove_checks(text: &str, step: &Step, dropped: &[Location]) -> Ve
         let previous_end = position.checked_sub(1).map(|previous| all[previous].end);
         let (gap, word) = match previous_end {
             Some(end) if has_kept || are_all_dropped => (end..location.start, ","),
-            None if are_all_dropped => (step.ending_location.map_or(step.location.start, |ending| ending.end)..location.start, "then"),
+            None if are_all_dropped => {
+                (step.ending_location.map_or(step.location.start, |ending| ending.end)..location.start, "then")
+            }
             _ => (location.end..all[position + 1].start, ","),
         };
         edits.push(Edit::delete(location.range()));

@@ -17,7 +17,12 @@ pub struct Updated {
 }
 
 /// Fills each `?` as [`record`] does, and also rewrites the `@recorded` rows that fail.
-pub fn update(table: &Table, suite: &Suite, unit: &mut Unit, options: &RecordOptions) -> Result<Updated, Vec<Diagnostic>> {
+pub fn update(
+    table: &Table,
+    suite: &Suite,
+    unit: &mut Unit,
+    options: &RecordOptions,
+) -> Result<Updated, Vec<Diagnostic>> {
     let chosen = options.tests.clone().unwrap_or_else(|| TestId::all(suite, |_| true));
     let tagged: Vec<_> = chosen.iter().copied().filter(|id| id.get(suite).has_tag(TAG)).collect();
     let build = Build { time_limit: options.time_limit, ..Build::default() };
@@ -46,13 +51,16 @@ fn reopen(suite: &Suite, id: TestId, outcome: &Outcome) -> Vec<Edit> {
     let is_tagged = |step: &Step| step.tags.iter().any(|tag| tag == TAG);
     // A tag on a scenario's header is for all its steps.
     let is_all_tagged = !test.steps.iter().any(is_tagged);
-    let steps = test.steps.iter().enumerate().filter(|(_, step)| !step.is_inherited && (is_all_tagged || is_tagged(step)));
+    let steps =
+        test.steps.iter().enumerate().filter(|(_, step)| !step.is_inherited && (is_all_tagged || is_tagged(step)));
     let mut edits = Vec::new();
     for (position, step) in steps {
         let mut failures = outcome.failures.iter().filter(|failure| failure.step == position).peekable();
         // A step that never ran may have changed too.
         if failures.peek().is_some() || position >= outcome.steps.len() {
-            let calls = failures.find(|failure| failure.subject == "calls" && failure.actual.contains(['(', 'n']));
+            let calls = failures.find(|failure| {
+                failure.subject == "calls" && (failure.actual == "none" || failure.actual.contains("()"))
+            });
             reopen_step(&suite.text, step, calls.map(|failure| failure.actual.as_str()), &mut edits);
         }
     }
@@ -72,7 +80,8 @@ fn reopen_step(text: &str, step: &Step, calls: Option<&str>, edits: &mut Vec<Edi
             _ => check.expectation().into_iter().for_each(|expected| reopen_values(expected, edits)),
         }
     }
-    let (Some(calls), [first, others @ ..]) = (calls.filter(|calls| !calls.ends_with("...")), &step.calls.expected[..]) else {
+    let (Some(calls), [first, others @ ..]) = (calls.filter(|calls| !calls.ends_with("...")), &step.calls.expected[..])
+    else {
         return step.calls.expected.iter().flat_map(|call| &call.arguments).for_each(|one| reopen_values(one, edits));
     };
     let listed: Vec<String> = step.calls.expected.iter().map(|call| open_call(text, call)).collect();
@@ -97,7 +106,8 @@ fn open_call(text: &str, call: &CallCheck) -> String {
     let mut edits = Vec::new();
     call.arguments.iter().for_each(|argument| reopen_values(argument, &mut edits));
     let start = call.location.start;
-    let edits = edits.into_iter().map(|edit| Edit::replace(edit.range.start - start..edit.range.end - start, edit.text));
+    let edits =
+        edits.into_iter().map(|edit| Edit::replace(edit.range.start - start..edit.range.end - start, edit.text));
     let open = apply_edits(&text[call.location.range()], edits.collect());
     match open.rsplit_once("times").filter(|(call, _)| call.trim_end().ends_with(')')) {
         Some((call, _)) => call.trim_end().to_owned(),

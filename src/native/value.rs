@@ -78,7 +78,8 @@ impl Seen<'_> {
 
     fn members(&self, record: &Record, offset: u64) -> Vec<String> {
         let types = self.types();
-        let shown = if record.is_union { Vec::from_iter(shown_member(types, record)) } else { record.members.iter().collect() };
+        let shown =
+            if record.is_union { Vec::from_iter(shown_member(types, record)) } else { record.members.iter().collect() };
         let spell = |member: &Member| {
             let offset = offset + member.offset;
             let Some(name) = &member.name else {
@@ -112,7 +113,8 @@ impl Seen<'_> {
             return Some(quoted(&text, '"'));
         }
         let is_hexadecimal = rank == Some((Rank::Char, false));
-        let mut values: Vec<_> = (0..length).map(|index| self.element(element, offset + index * size, is_hexadecimal)).collect();
+        let mut values: Vec<_> =
+            (0..length).map(|index| self.element(element, offset + index * size, is_hexadecimal)).collect();
         values.truncate(values.iter().rposition(|value| value != "_")? + 1);
         if values.iter().any(|value| *value != values[0]) {
             let is_zero = |value: &String| matches!(value.as_str(), "0" | "0.0" | "false" | "NULL");
@@ -197,7 +199,8 @@ fn extended(bytes: &[u8]) -> Option<String> {
     const BIAS: i64 = 16383;
     let (significand, top) = (little_endian(bytes), little_endian(bytes.get(8..)?));
     let (sign, exponent) = (top >> 15, (top & 0x7FFF) as i64 - BIAS);
-    let double = |exponent: i64, fraction: u64| Some(float(sign << 63 | ((exponent + 1023) as u64) << 52 | fraction, 64));
+    let double =
+        |exponent: i64, fraction: u64| Some(float(sign << 63 | ((exponent + 1023) as u64) << 52 | fraction, 64));
     match exponent {
         _ if significand == 0 => double(-1023, 0),
         16384 => double(1024, u64::from(significand << 1 != 0)),
@@ -215,14 +218,17 @@ mod tests {
         assert_eq!(float(0.1f32.to_bits().into(), 32), "0.1");
         assert_eq!(float((-0.0f64).to_bits(), 64), "-0.0");
         let mut random = fastrand::Rng::with_seed(1);
-        for bits in std::iter::repeat_with(|| random.u32(..)).filter(|&bits| f32::from_bits(bits).is_finite()).take(10_000) {
+        for bits in
+            std::iter::repeat_with(|| random.u32(..)).filter(|&bits| f32::from_bits(bits).is_finite()).take(10_000)
+        {
             assert_eq!((float(bits.into(), 32).parse::<f64>().unwrap() as f32).to_bits(), bits);
         }
     }
 
     #[test]
     fn a_long_double_is_a_plain_literal_only_if_a_double_holds_it() {
-        let spell = |significand: u64, top: u16| extended(&[&significand.to_le_bytes()[..], &top.to_le_bytes()].concat());
+        let spell =
+            |significand: u64, top: u16| extended(&[&significand.to_le_bytes()[..], &top.to_le_bytes()].concat());
         assert_eq!(spell(0xC000 << 48, 0xBFFF).unwrap(), "-1.5");
         assert_eq!(spell(1 << 63 | 1, 0x3FFF).unwrap(), "`0x8000000000000001p-63L`");
         assert_eq!(spell(1 << 63, 0x7FFF).unwrap(), "$inf");
