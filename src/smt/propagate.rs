@@ -204,6 +204,12 @@ fn order_facts(formula: &Formula, signed: bool) -> Vec<(usize, usize, i128)> {
                 facts.push((left, right, (comparison == Comparison::Less).into()));
                 facts.extend((comparison == Comparison::Equal).then_some((right, left, 0)));
             }
+            (Operator::Binary(BinaryOperator::RemainderUnsigned), _) if !signed && second.min > 0 => {
+                facts.extend([(position, right, 1), (position, left, 0)]);
+            }
+            (Operator::Binary(BinaryOperator::RemainderSigned), _) if signed && second.signed_min > 0 => {
+                facts.push((position, right, 1));
+            }
             (Operator::Binary(BinaryOperator::Add), None) if second.constant().is_some() => {
                 let (offset, (low, high)) = (second.range(true).0, first.range(signed));
                 let (lowest, highest) = Bounds::any(node.width).range(signed);

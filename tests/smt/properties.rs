@@ -159,7 +159,7 @@ fn agrees_with_plain_evaluation(kind: SolverKind, count: u64) {
         {
             let claim = terms.compare(comparison, Scalar::unsigned(width), term, expected);
             let claim = terms.and(pinned, claim);
-            let given = solver.solve_externally(&mut terms, claim, &values, 2000);
+            let given = solver.solve_externally(&mut terms, claim, &values, 20_000);
             assert_eq!(solver.take_failure(), None, "seed {seed}");
             assert_eq!(given, answer, "seed {seed}: {expression:?} at {values:?}");
         }

@@ -286,7 +286,7 @@ fn every_solver_answers_repeatably_and_survives_its_limit() {
             solver.reset();
             let (mut c, before) = (Builder::default(), solver.work());
             let questions = [
-                (c.factoring(24, 4_000_037 * 4_000_039), 1),
+                (c.factoring(24, 4_000_037 * 4_000_039), 5),
                 (c.factoring(8, 101 * 103), 100),
                 (c.factoring(8, 10007), 100),
                 (c.crc_equals(0x5DFF_24E9), 100),

@@ -18,8 +18,6 @@ pub(super) const WORK_PER_EFFORT: u64 = 2_000_000;
 /// Starting the process, or resetting it, for the first question about a function.
 const WORK_TO_START: u64 = 3_000_000;
 const WORK_PER_QUESTION: u64 = 200_000;
-/// Solvers hardly count the building of a circuit against their limit, so we estimate it and refuse large ones.
-const WORK_PER_GATE: u64 = 300;
 /// After this many failures in a row, the solver is left alone.
 const MOST_FAILURES: u32 = 3;
 
@@ -44,8 +42,6 @@ pub(super) struct External {
     process: Option<Process>,
     /// Whether the process has been asked nothing since `reset`.
     is_fresh: bool,
-    /// Whether the process must be reset before the next question.
-    is_stale: bool,
     /// The solver's count of resources after the latest question.
     resources: u64,
     failures: u32,
@@ -54,12 +50,12 @@ pub(super) struct External {
 
 impl External {
     pub fn new(launch: Launch) -> Self {
-        Self { launch, process: None, is_fresh: true, is_stale: false, resources: 0, failures: 0, message: None }
+        Self { launch, process: None, is_fresh: true, resources: 0, failures: 0, message: None }
     }
 
     /// Models depend on all that a solver was told before, even if it was popped.
     pub fn reset(&mut self) {
-        (self.is_fresh, self.is_stale) = (true, true);
+        self.is_fresh = true;
         // Even after `(reset)`, cvc5 counts resources a little differently from a new process.
         if self.launch.kind != SolverKind::Z3 {
             self.process = None;
@@ -79,7 +75,7 @@ impl External {
         };
         is_able
             && self.failures < MOST_FAILURES
-            && gates(formula) * WORK_PER_GATE <= 2 * u64::from(effort) * WORK_PER_EFFORT
+            && circuit_work(self.launch.kind, formula) <= 2 * u64::from(effort) * WORK_PER_EFFORT
     }
 
     /// Whether the formula has a solution, which is then left in it. `None` if the solver cannot tell.
@@ -101,41 +97,41 @@ impl External {
 
     fn ask(&mut self, formula: &mut Formula, effort: u32) -> Result<Option<bool>, Failure> {
         let kind = self.launch.kind;
+        let limit = (u64::from(effort) * WORK_PER_EFFORT / work_per_resource(kind)).min(u32::MAX.into());
+        // cvc4 takes a limit only on its command line, and answers `unknown` to everything once it has hit it.
+        if kind == SolverKind::Cvc4 {
+            (self.process, self.is_fresh) = (None, true);
+        }
         let mut commands = String::new();
-        formula.work += WORK_PER_QUESTION + if std::mem::take(&mut self.is_fresh) { WORK_TO_START } else { 0 };
-        if self.process.is_none() || std::mem::take(&mut self.is_stale) {
+        formula.work += WORK_PER_QUESTION + if self.is_fresh { WORK_TO_START } else { 0 };
+        if std::mem::take(&mut self.is_fresh) || self.process.is_none() {
             commands += if self.process.is_some() { "(reset)\n" } else { "" };
             commands += "(set-option :produce-models true)\n";
+            // With this logic z3 also settles more integer questions per unit of effort than with `QF_BV`.
             commands += if kind == SolverKind::Cvc4 { "(set-logic QF_BV)\n" } else { "(set-logic QF_BVFP)\n" };
-            (self.is_stale, self.resources) = (false, 0);
+            self.resources = 0;
         } else {
             commands += "(pop 1)\n";
         }
         let process = match &mut self.process {
             Some(process) => process,
-            absent => absent.insert(Process::start(&command_line(&self.launch))?),
+            absent => absent.insert(Process::start(&command_line(&self.launch, limit))?),
         };
-        let limit = u64::from(effort) * WORK_PER_EFFORT / work_per_resource(kind);
-        commands.extend(["(push 1)\n", &script::script(formula), &check_commands(kind, limit, formula.has_floats())]);
+        commands.extend(["(push 1)\n", &script::script(formula), &check_commands(kind, limit)]);
         let patience = self.launch.patience + self.launch.patience * effort / 20;
         let reply = process.exchange(commands, patience)?;
         let (verdict, count) = read_verdict(&reply).ok_or(Failure::Nonsense(reply))?;
         let used = count.and_then(|count| count.checked_sub(std::mem::replace(&mut self.resources, count)));
-        let circuit = gates(formula) * WORK_PER_GATE;
-        let search = match used.filter(|_| kind != SolverKind::Cvc4) {
+        let circuit = circuit_work(self.launch.kind, formula);
+        let search = match used {
             Some(used) => used.min(2 * limit) * work_per_resource(kind),
-            // cvc4's count differs a little from run to run, so its work is estimated.
             None if verdict == Verdict::Unknown => limit * work_per_resource(kind),
-            None => 4 * circuit,
+            None => circuit / 2,
         };
         formula.work += circuit / 2 + search;
         match verdict {
             Verdict::Unsatisfiable => Ok(Some(false)),
-            Verdict::Unknown => {
-                // cvc4 answers `unknown` to everything once it has hit a limit.
-                self.is_stale = kind == SolverKind::Cvc4;
-                Ok(None)
-            }
+            Verdict::Unknown => Ok(None),
             Verdict::Satisfiable => {
                 let names: Vec<String> = formula.inputs.iter().map(|input| script::name(input.node)).collect();
                 let reply = process.exchange(format!("(get-value ({}))\n", names.join(" ")), patience)?;
@@ -158,34 +154,36 @@ impl External {
     }
 }
 
-fn command_line(launch: &Launch) -> Vec<String> {
-    let options: &[&str] = match launch.kind {
-        SolverKind::Z3 => &["-in", "-smt2"],
-        _ => &["--quiet", "--lang=smt2", "--incremental"],
+fn command_line(launch: &Launch, limit: u64) -> Vec<String> {
+    let options = match launch.kind {
+        SolverKind::Z3 => "-in -smt2".into(),
+        SolverKind::Cvc4 => format!("--quiet --lang=smt2 --incremental --rlimit-per={limit}"),
+        _ => "--quiet --lang=smt2 --incremental".into(),
     };
-    std::iter::once(launch.program.clone()).chain(options.iter().map(|&option| option.into())).collect()
+    std::iter::once(launch.program.as_str()).chain(options.split(' ')).map(String::from).collect()
 }
 
 /// A check under a limit on resources, and a request for the count of those used.
-fn check_commands(kind: SolverKind, limit: u64, has_floats: bool) -> String {
-    let limit = limit.min(u32::MAX.into());
+fn check_commands(kind: SolverKind, limit: u64) -> String {
     match kind {
         // z3's limit applies to every command, so it is lifted at once.
         SolverKind::Z3 => {
-            let check = if has_floats {
-                "(check-sat-using qffpbv)"
-            } else {
-                "(check-sat-using (then simplify solve-eqs simplify bit-blast sat))"
-            };
-            format!("(set-option :rlimit {limit})\n{check}\n(set-option :rlimit 0)\n(get-info :rlimit)\n")
+            format!("(set-option :rlimit {limit})\n(check-sat)\n(set-option :rlimit 0)\n(get-info :rlimit)\n")
         }
+        // cvc4's count differs a little from run to run, so we do not ask for it.
+        SolverKind::Cvc4 => "(check-sat)\n".into(),
         _ => format!("(set-option :reproducible-resource-limit {limit})\n(check-sat)\n(get-info :all-statistics)\n"),
     }
 }
 
 /// The measured cost of one of the solver's units.
 fn work_per_resource(kind: SolverKind) -> u64 {
-    if kind == SolverKind::Z3 { 40 } else { 1000 }
+    if kind == SolverKind::Z3 { 40 } else { 500 }
+}
+
+/// A limit does not stop a solver while it builds its circuit, so we estimate that work, and refuse large ones.
+fn circuit_work(kind: SolverKind, formula: &Formula) -> u64 {
+    gates(formula) * if kind == SolverKind::Z3 { 300 } else { 4000 }
 }
 
 /// About how large a circuit the solver has to build.

@@ -15,6 +15,7 @@ use rsmt2::SmtConf;
 /// The solver echoes this after each exchange, so that a stray line can never be taken for the next answer.
 const END_OF_REPLY: &str = "dtl-end-of-reply";
 const LONGEST_REPLY: u64 = 16 << 20;
+const END_LIMIT: Duration = Duration::from_secs(1);
 const START_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, thiserror::Error)]
@@ -84,6 +85,9 @@ impl Drop for Process {
     /// Waiting closes the guard's input. The thread reaps the solver only after that, so its id is still its own.
     fn drop(&mut self) {
         let _ = self.guard.wait();
+        // With no more requests the thread ends. Until it has reaped the solver, `time` would leave that out.
+        self.requests = channel().0;
+        while self.replies.recv_timeout(END_LIMIT).is_ok() {}
     }
 }
 

@@ -94,8 +94,9 @@ impl Terms {
                 let sum = self.constant(width, self.as_constant(minuend)?.wrapping_add(constant));
                 self.binary(Subtract, sum, subtrahend)
             }
-            Multiply => match self.with_constant(left, Operator::Binary(Add)) {
-                // `(i + 1) * 4` becomes `i * 4 + 4`, so that neighbouring elements differ by a constant.
+            Multiply => match self.with_constant(left, Operator::Binary(Add)).filter(|_| self.depth(left) <= 3) {
+                // `(i + 1) * 4` becomes `i * 4 + 4`, so that neighbouring elements differ by a constant. Done at every
+                // step of `n * 10 + digit - '0'`, it would make the parts wrap and lose their bounds.
                 Some((inner, addend)) => {
                     let product = self.binary_constant(Multiply, inner, constant);
                     self.binary_constant(Add, product, addend.wrapping_mul(constant))
