@@ -1,13 +1,34 @@
 //! The C front end: from a source file, or C text in a table, to the intermediate representation.
+//!
+//! `text` makes tokens, `syntax` parses them, `check` gives the trees their meaning, and `lower` makes blocks of them.
 
+mod check;
 mod error;
+mod layout;
+mod load;
+mod lower;
+mod symbols;
+mod syntax;
+mod table;
+mod target;
+mod text;
+mod tree;
 
 use std::path::PathBuf;
-use std::process::Command;
+
+use rustc_hash::FxHashMap;
 
 pub use error::{ExpressionError, LoadError, Warning};
+pub use table::{Binding, Expression, Place};
+pub use target::Target;
+pub use text::preprocess::compiler;
 
-use crate::ir::{BitField, FunctionId, Program, TypeId, VariableId};
+use crate::ir::{FunctionId, Program, TypeId, VariableId};
+use symbols::{Symbol, Symbols};
+use text::macros::Macros;
+
+/// Enough for the deepest text that the parser's limits let through. Only the part that is used takes memory.
+const STACK_BYTES: usize = 512 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -29,6 +50,13 @@ pub struct Unit {
     /// Every file that the preprocessor read, in the order of first use.
     pub dependencies: Vec<Dependency>,
     pub target: Target,
+    dialect: target::Dialect,
+    /// As they are at the end of the unit.
+    macros: Macros,
+    symbols: Symbols,
+    expressions: FxHashMap<(String, Vec<Binding>), Result<Expression, ExpressionError>>,
+    /// Something was met that may not be C at all.
+    is_in_doubt: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,89 +66,79 @@ pub struct Dependency {
     pub is_system: bool,
 }
 
-/// What the compiler's predefined macros say of it and of the machine that it builds for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Target {
-    pub is_clang: bool,
-    pub is_x86_64: bool,
-    pub char_is_signed: bool,
-}
-
-/// A name that an expression may use beside those of the unit, which it hides.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Binding {
-    pub name: String,
-    pub ty: TypeId,
-}
-
-/// C text, compiled into functions whose parameters are the bindings. A struct, a union or an array is passed by
-/// address, and is not copied.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Expression {
-    /// Arrays and functions have not decayed.
-    pub ty: TypeId,
-    /// The bits of the value, if it is a scalar known without running anything. Addresses count.
-    pub constant: Option<u64>,
-    /// Returns the value, with arrays and functions decayed.
-    pub value: FunctionId,
-    /// For an lvalue, unless it is a scalar binding itself.
-    pub place: Option<Place>,
-    /// The positions of the bindings that the text uses, in ascending order.
-    pub used_bindings: Vec<usize>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    /// Returns the address; for a bit-field, that of the byte with its lowest bit.
-    pub address: FunctionId,
-    pub constant_address: Option<u64>,
-    pub field: Option<BitField>,
-}
-
-/// The user's C compiler: `$CC`, which may have arguments, or else `gcc`.
-pub fn compiler() -> Command {
-    let words = std::env::var("CC").ok().and_then(|text| shlex::split(&text)).unwrap_or_default();
-    let mut command = Command::new(words.first().map_or("gcc", String::as_str));
-    command.args(words.iter().skip(1));
-    command
-}
-
 impl Unit {
     pub fn load(options: &LoadOptions) -> Result<Self, LoadError> {
-        Err(LoadError::Limit { path: options.source.clone(), line: 1, message: "C cannot be read yet".to_owned() })
+        on_large_stack(|| Self::read(options))
     }
 
     /// The function, declared or defined, that this name means at the end of the unit, through macros too.
-    pub fn function(&mut self, _name: &str) -> Option<FunctionId> {
-        None
+    pub fn function(&mut self, name: &str) -> Option<FunctionId> {
+        let Symbol::Function(key, _) = self.symbol_named(name)? else { return None };
+        self.symbols.function(key).id.or_else(|| Some(self.extend(|unit| unit.reach_function(key))))
     }
 
     /// The same for a variable.
-    pub fn variable(&mut self, _name: &str) -> Option<VariableId> {
-        None
+    pub fn variable(&mut self, name: &str) -> Option<VariableId> {
+        let Symbol::Variable(key, _) = self.symbol_named(name)? else { return None };
+        Some(self.extend(|unit| unit.reach_variable(key)))
     }
 
     /// The functions, variables, enum constants and macros known at the end of the unit, sorted.
     pub fn names(&self) -> Vec<String> {
-        Vec::new()
+        let mut names = self.names_of(|symbol| !matches!(symbol, Symbol::Typedef(_)));
+        names.extend(self.macros.names().map(|name| name.to_string()));
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
     /// Only the functions among [`Self::names`].
     pub fn function_names(&self) -> Vec<String> {
-        Vec::new()
+        let mut names = self.names_of(|symbol| matches!(symbol, Symbol::Function(..)));
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 
-    pub fn is_macro(&self, _name: &str) -> bool {
-        false
+    pub fn is_macro(&self, name: &str) -> bool {
+        self.macros.contains(name)
     }
 
     /// The type that a type name such as `struct job *` spells.
     pub fn type_named(&mut self, text: &str) -> Result<TypeId, ExpressionError> {
-        Err(ExpressionError::Unsupported(text.to_owned()))
+        self.extend(|unit| unit.compile_type(text))
     }
 
     /// Compiles C text as if it stood at the end of the unit.
-    pub fn expression(&mut self, text: &str, _bindings: &[Binding]) -> Result<Expression, ExpressionError> {
-        Err(ExpressionError::Unsupported(text.to_owned()))
+    pub fn expression(&mut self, text: &str, bindings: &[Binding]) -> Result<Expression, ExpressionError> {
+        let key = (text.to_owned(), bindings.to_vec());
+        if let Some(known) = self.expressions.get(&key) {
+            return known.clone();
+        }
+        let expression = self.extend(|unit| unit.compile_expression(text, bindings));
+        self.expressions.entry(key).or_insert(expression).clone()
     }
+
+    fn names_of(&self, is_wanted: impl Fn(&Symbol) -> bool) -> Vec<String> {
+        let own = &self.symbols.translations[0];
+        let symbols = own.scope.names.iter().chain(&own.inner_names);
+        symbols.filter(|(_, symbol)| is_wanted(symbol)).map(|(name, _)| name.to_string()).collect()
+    }
+
+    /// Does work that may reach more functions, and lowers those.
+    fn extend<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> T + Send) -> T {
+        on_large_stack(|| {
+            let result = work(self);
+            self.settle();
+            result
+        })
+    }
+}
+
+/// The parser and the passes behind it recurse as deeply as the text nests.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("the system can start a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
 }

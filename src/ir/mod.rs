@@ -5,17 +5,21 @@
 
 pub mod address;
 mod code;
+mod flow;
 mod goal;
 mod operands;
 mod operator;
 mod program;
+mod text;
 mod types;
+mod verify;
 
 pub use code::*;
 pub use goal::*;
 pub use operator::*;
 pub use program::*;
 pub use types::*;
+pub use verify::{Violation, verify};
 
 /// Declares a typed index into a vector.
 macro_rules! typed_index {

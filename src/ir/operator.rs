@@ -42,6 +42,24 @@ pub enum BinaryOperator {
 }
 
 impl BinaryOperator {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Subtract => "subtract",
+            Self::Multiply => "multiply",
+            Self::DivideUnsigned => "divide_unsigned",
+            Self::DivideSigned => "divide_signed",
+            Self::RemainderUnsigned => "remainder_unsigned",
+            Self::RemainderSigned => "remainder_signed",
+            Self::And => "and",
+            Self::Or => "or",
+            Self::Xor => "xor",
+            Self::ShiftLeft => "shift_left",
+            Self::ShiftRightUnsigned => "shift_right_unsigned",
+            Self::ShiftRightSigned => "shift_right_signed",
+        }
+    }
+
     /// Total, with SMT-LIB's results where C has none: the interpreter checks for those cases first.
     #[inline(always)]
     pub fn apply(self, width: u8, left: u64, right: u64) -> u64 {

@@ -26,6 +26,8 @@ pub struct Type {
     pub alias: Option<String>,
     /// An alignment that an attribute on a typedef asked for.
     pub alignment: Option<u64>,
+    /// For a variable-length array, the number of the hidden local that holds its length. Never set in a signature.
+    pub length_local: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -120,7 +122,7 @@ pub struct Enum {
 
 impl From<TypeKind> for Type {
     fn from(kind: TypeKind) -> Self {
-        Self { kind, is_const: false, is_volatile: false, alias: None, alignment: None }
+        Self { kind, is_const: false, is_volatile: false, alias: None, alignment: None, length_local: None }
     }
 }
 

@@ -1,0 +1,81 @@
+//! The builtins that are neither a function nor a macro of extensions.h.
+
+use lang_c::ast;
+use lang_c::span::Node;
+
+use super::{Checked, Checker, invalid, unsupported};
+use crate::c::text::words::Extent;
+use crate::c::tree::{Expression, Kind, Statement};
+use crate::ir::TypeId;
+
+impl Checker<'_> {
+    /// `None` if the name is not one of them.
+    pub(super) fn builtin(
+        &mut self,
+        name: &str,
+        arguments: &[Node<ast::Expression>],
+        extent: Extent,
+    ) -> Checked<Option<Expression>> {
+        let (kind, ty) = match (name.strip_prefix("__builtin_").unwrap_or(name), arguments) {
+            ("alloca", [size]) => {
+                let (size, ty) = (self.value(size)?, self.size_type());
+                (Kind::Allocate(Box::new(self.convert(size, ty)?)), self.void_pointer())
+            }
+            _ if !name.starts_with("__builtin_") => return Ok(None),
+            ("expect", [value, expected]) => {
+                let (value, expected, ty) = (self.value(value)?, self.value(expected)?, self.long());
+                let value = self.convert(value, ty)?;
+                if expected.constant().is_some() {
+                    return Ok(Some(value));
+                }
+                (Kind::Sequence(vec![Statement::Expression(expected)], Box::new(value)), ty)
+            }
+            ("constant_p", [value]) => {
+                let value = self.expression(value)?;
+                let is_constant = matches!(value.kind, Kind::Text(_) | Kind::Constant(_));
+                (Kind::Constant(is_constant.into()), self.int())
+            }
+            ("choose_expr", [condition, then, otherwise]) => {
+                let chosen = if self.integer_constant(condition)? != 0 { then } else { otherwise };
+                return self.expression(chosen).map(Some);
+            }
+            ("types_compatible_p", [left, right]) => {
+                let (left, right) = (self.type_argument(left)?, self.type_argument(right)?);
+                (Kind::Constant(self.compatible(left, right).into()), self.int())
+            }
+            ("classify_type", [value]) => {
+                let ty = self.value(value)?.ty;
+                (Kind::Constant(self.type_class(ty)), self.int())
+            }
+            ("nan" | "nans", [_]) => (Kind::Constant(f64::NAN.to_bits()), self.double()),
+            ("strlen", [text]) if matches!(text.node, ast::Expression::StringLiteral(_)) => {
+                let Kind::Text(bytes) = self.expression(text)?.kind else { return Ok(None) };
+                (Kind::Constant(bytes.iter().take_while(|&&byte| byte != 0).count() as u64), self.size_type())
+            }
+            ("unreachable", []) => (Kind::Unreachable, self.void()),
+            ("va_start", [list, ..]) => (Kind::VariadicStart(Box::new(self.condition(list)?)), self.void()),
+            ("dtl_hidden", [condition]) => (Kind::Hidden(Box::new(self.condition(condition)?)), self.int()),
+            ("dtl_assembly", []) => return unsupported(extent, "inline assembly"),
+            _ => return Ok(None),
+        };
+        Ok(Some(self.make(kind, ty, extent)))
+    }
+
+    /// A type that extensions.h has wrapped in `sizeof`.
+    fn type_argument(&mut self, argument: &Node<ast::Expression>) -> Checked<TypeId> {
+        match &argument.node {
+            ast::Expression::SizeOfTy(size) => self.type_name(&size.node.0),
+            _ => invalid(self.extent(argument), "a type is needed here"),
+        }
+    }
+
+    /// The numbers of gcc's typeclass.h.
+    fn type_class(&self, ty: TypeId) -> u64 {
+        match self.types().record(ty) {
+            Some(record) => 12 + u64::from(record.is_union),
+            None if self.is_pointer(ty) => 5,
+            None if self.is_float(ty) => 8,
+            None => u64::from(self.is_integer(ty)),
+        }
+    }
+}

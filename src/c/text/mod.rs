@@ -1,0 +1,9 @@
+//! C as tokens: what the preprocessor gives, traced back to the words that the author wrote.
+
+mod align;
+pub mod literal;
+pub mod macros;
+pub mod preprocess;
+pub mod read;
+pub mod token;
+pub mod words;
