@@ -2,6 +2,7 @@
 
 use lang_c::ast::{self, Designator, InitializerListItem};
 use lang_c::span::Node;
+use rustc_hash::FxHashMap;
 
 use super::{Checked, Checker, invalid, unsupported};
 use crate::c::layout::MAX_OBJECT_BYTES;
@@ -30,6 +31,8 @@ struct Pieces {
     list: Initializer,
     /// No piece starts at or behind this offset.
     end: u64,
+    /// The member that a designator last chose in the union at an offset.
+    chosen: FxHashMap<(u64, TypeId), u64>,
 }
 
 impl Pieces {
@@ -203,7 +206,8 @@ impl Checker<'_> {
                 let Some(part) = self.part(&level, extent)? else {
                     return invalid(extent, "this index is outside the array");
                 };
-                if self.types().record(whole.ty).is_some_and(|record| record.is_union) && !self.is_aggregate(part.ty) {
+                let is_union = self.types().record(whole.ty).is_some_and(|record| record.is_union);
+                if is_union && pieces.chosen.insert((whole.offset, whole.ty), next).unwrap_or(0) != next {
                     pieces.clear(whole.offset, self.types().size(whole.ty).unwrap_or(0));
                 }
                 levels.push(level);

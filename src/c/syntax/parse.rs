@@ -107,7 +107,8 @@ impl Source {
         text.push_str(if text.is_empty() { "" } else { ";" });
         text.push_str(opening);
         for token in &tokens {
-            text.push(' ');
+            // lang-c reads the `((` and `))` of an attribute as single tokens.
+            text.push_str(if token.is("(") || token.is(")") { "" } else { " " });
             self.offsets.push(text.len());
             spell(token, &mut text);
         }

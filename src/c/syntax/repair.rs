@@ -173,10 +173,19 @@ impl Repair<'_> {
 
     fn expects_operand(&self) -> bool {
         self.output.last().is_some_and(|last| match &*last.text {
-            ")" => self.behind(2) == "*",
+            ")" => self.behind(2) == "*" && !self.closes_size_of(),
             "]" | "}" | "++" | "--" => false,
             text => last.kind == Kind::Punctuator || text == "return",
         })
+    }
+
+    fn closes_size_of(&self) -> bool {
+        let mut depth = 0;
+        let mut earlier = self.output.iter().rev().skip_while(|token| {
+            depth += token.nesting();
+            depth < 0
+        });
+        earlier.nth(1).is_some_and(|token| token.kind == Kind::Name && !token.is("return"))
     }
 
     fn name(&mut self) {

@@ -1,0 +1,34 @@
+/* What lang-c alone refuses, or reads wrongly. */
+#include <link.h>
+#include "facts.h"
+
+typedef int T;
+__asm__("");;
+_Static_assert(1);
+static __thread int per_thread = 2;
+static __const__ int $dollar = 3, größe = 4;
+struct loose { ; int a;; _Static_assert(1, ""); T T; T : 3; int last };
+enum marked { OLD __attribute__((deprecated)) = 2, NEW };
+static __attribute__((noinline)) int __attribute__((unused)) *__attribute__((aligned(8))) pointer(void) { return &per_thread; }
+
+static int parameter_hides_typedef(long T) { return (T)-1 + sizeof(T); }
+static int parameter_times(int T, int x) { T * x; return T * x; }
+static int local_hides_typedef(void) { T T = 5; { typedef char T; T c = 1; if (sizeof(T) != c) return 0; } return (T)-1; }
+static int constant_hides_typedef(void) { enum { T = 7 }; return (T)-1; }
+static int loop_hides_typedef(void) { int sum = 0; for (int T = 0; T < 3; T++) sum += (T)+1; return sum + (T)-1; }
+static int label_like_typedef(void) { goto T; T: __attribute__((unused)); return 1; }
+
+int main(void)
+<%
+    int x = 3, list<:2:> = {1, 2};
+    __auto_type inferred = list;
+    typeof(x) same = 1;
+    __typeof__(int *) indirect = &same;
+    struct loose loose = {1, 2, 3};
+    I(parameter_hides_typedef(5)); I(parameter_times(2, 3)); I(local_hides_typedef()); I(constant_hides_typedef());
+    I(loop_hides_typedef()); I(label_like_typedef());
+    I(__extension__ (T)-x); I(__extension__ (T)(x)); I(sizeof(x)-1); I(sizeof(T)*2); I(x - -x); I(x+++same); I((x) && (same));
+    I(sizeof(int *) && x);
+    I($dollar + größe); I(*pointer()); I(NEW); I(inferred[1]); I(*indirect); I(loose.last); I(sizeof(struct loose));
+    I(_Generic(x, T: 1, default: 2)); I(0xe + 1); F(1e+1);
+%>
