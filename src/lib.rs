@@ -9,5 +9,7 @@ pub mod ir;
 pub mod library;
 pub mod minimize;
 pub mod native;
+pub mod project;
+pub mod report;
 pub mod smt;
 pub mod suite;

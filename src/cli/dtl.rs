@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use super::{fmt, manual, record, shared};
+use super::{fmt, manual, record, review, shared, test};
 
 /// Everyday work on DTL test tables
 #[derive(Parser)]
@@ -16,6 +16,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Test(test::Arguments),
+    Review(review::Arguments),
     Record(record::Arguments),
     Fmt(fmt::Arguments),
     Completions(manual::CompletionArguments),
@@ -24,6 +26,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     shared::exit_code(match Arguments::parse().command {
+        Command::Test(arguments) => test::run(&arguments),
+        Command::Review(arguments) => review::run(&arguments),
         Command::Record(arguments) => record::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Completions(arguments) => manual::completions(&arguments),

@@ -5,4 +5,6 @@ pub mod dtlc;
 mod fmt;
 mod manual;
 mod record;
+mod review;
 mod shared;
+mod test;

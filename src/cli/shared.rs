@@ -38,6 +38,14 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
     }
 }
 
+/// The same for text with colours, which only a terminal gets.
+pub fn print_styled(text: &str) -> Result<(), Diagnostic> {
+    match anstream::AutoStream::choice(&io::stdout()) {
+        anstream::ColorChoice::Never => print(anstream::adapter::strip_str(text).to_string()),
+        _ => print(text),
+    }
+}
+
 /// A unified diff that `patch -p0` accepts.
 pub fn diff(path: &Path, old: &str, new: &str) -> String {
     let name = path.to_string_lossy();

@@ -4,10 +4,12 @@ mod calls;
 mod compare;
 mod devices;
 mod evaluate;
+mod lines;
 mod steps;
 mod world;
 
 pub use evaluate::{Evaluator, Scope};
+pub use lines::{LineGoal, probe_lines};
 
 use std::hash::Hasher;
 
@@ -81,6 +83,11 @@ impl<'a> Replayer<'a> {
     /// What the last test reached outside its calls under test: in `let` and `do` lines, values and checks.
     pub fn incidental_goals(&self) -> &[GoalId] {
         &self.machine.coverage.reached
+    }
+
+    /// What the last test's calls reached, also if they ended in undefined behaviour.
+    pub fn goals_in_spite_of_faults(&self) -> &[GoalId] {
+        &self.counted.reached
     }
 
     pub fn run(&mut self, test: &Test) -> Replay {

@@ -89,7 +89,7 @@ impl<'a> Inverter<'a> {
         let width = self.node.width;
         let satisfies = |bits: u64| {
             let excess = sign_extend(bits.wrapping_sub(wish.value) & mask(width), width);
-            excess == 0 || excess.signum() == wish.lean.into()
+            excess == 0 || excess.signum() == i64::from(wish.lean)
         };
         let could_satisfy = |side: usize| {
             let bounds = self.bounds(side);
@@ -343,7 +343,7 @@ impl<'a> Inverter<'a> {
                 // A wish that came through a mask cares only for the bits that it changed.
                 0 => (((entry ^ wish.value) & changed).count_ones(), u64::from(excess != 0)),
                 lean => {
-                    (u32::from(excess.signum() == (-lean).into()), if self.is_bold { 0 } else { excess.unsigned_abs() })
+                    (u32::from(excess.signum() == i64::from(-lean)), if self.is_bold { 0 } else { excess.unsigned_abs() })
                 }
             }
         };

@@ -1,0 +1,234 @@
+//! `dtl test`: builds and runs tables, and writes the reports.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use super::shared::{Outcome, Status, find_tables, print_styled};
+use crate::c::Unit;
+use crate::diagnostic::{self, Diagnostic};
+use crate::native::{self, Build, Failure, Sanitizer, TestId};
+use crate::project::Shard;
+use crate::report::coverage::{Coverage, FileCoverage};
+use crate::report::measure::Measurement;
+use crate::report::results::{Counts, RowResult, TableResult, Verdict};
+use crate::report::{RenderError, html, junit, lcov, terminal};
+use crate::suite::{self, Section, Suite, Table, Test};
+
+/// Build and run tables
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Tables, or folders to search [default: the current folder]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+
+    /// Run only a function's rows, a scenario, the rows with a @tag, or the row on a line (repeatable, `*` allowed)
+    #[arg(long, value_name = "PATTERN")]
+    filter: Vec<glob::Pattern>,
+
+    /// Fail each row that still has a `?`
+    #[arg(long)]
+    deny_pending: bool,
+
+    /// Build with AddressSanitizer and UndefinedBehaviorSanitizer
+    #[arg(long)]
+    sanitize: bool,
+
+    /// Show what the rows that pass cover, and what they do not
+    #[arg(long)]
+    coverage: bool,
+
+    /// Exit 1 if the rows cover less than this share of all goals; implies --coverage
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_under: Option<f64>,
+
+    /// Write a report with the coloured source, starting at DIR/index.html
+    #[arg(long, value_name = "DIR")]
+    html: Option<PathBuf>,
+
+    /// Write the coverage as an lcov trace file
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    lcov: Option<PathBuf>,
+
+    /// Write the verdicts as JUnit XML
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    junit: Option<PathBuf>,
+
+    /// Run one share of the tables, such as 2/4
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+
+    /// How many tables to work on at once [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// More flags for the C compiler, after each table's `cflags`
+    #[arg(last = true, value_name = "CFLAGS")]
+    cflags: Vec<String>,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("give a number from 0 to 100")
+}
+
+/// `dtl test --junit clamp.dtl` is an easy slip, and must not cost the table.
+fn report_path(text: &str) -> Result<PathBuf, &'static str> {
+    match Path::new(text).extension().and_then(|extension| extension.to_str()) {
+        Some("dtl" | "c" | "h") => Err("this names the report to write, which must not replace a table or a source"),
+        _ => Ok(text.into()),
+    }
+}
+
+impl Arguments {
+    fn shows_coverage(&self) -> bool {
+        self.coverage || self.fail_under.is_some()
+    }
+
+    fn measures_coverage(&self) -> bool {
+        self.shows_coverage() || self.html.is_some() || self.lcov.is_some()
+    }
+
+    fn chooses(&self, section: &str, test: &Test) -> bool {
+        let tags = test.tags.iter().map(|tag| format!("@{tag}"));
+        let mut names = tags.chain([section.to_owned(), test.location.line.to_string()]);
+        let is_named = |name: String| self.filter.iter().any(|wanted| wanted.matches(&name) || wanted.as_str() == name);
+        self.filter.is_empty() || names.any(is_named)
+    }
+}
+
+/// All that came of one table.
+#[derive(Default)]
+struct Run {
+    rows: Vec<RowResult>,
+    /// With the unit's absolute path.
+    coverage: Option<(PathBuf, FileCoverage)>,
+    warnings: Vec<Diagnostic>,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut paths = find_tables(&arguments.paths)?;
+    if let Some(shard) = arguments.shard {
+        paths = shard.take(paths);
+    }
+    let (mut tables, mut coverage, mut errors) = (Vec::new(), Coverage::default(), Vec::new());
+    for (run, path) in run_all(&paths, arguments)?.into_iter().zip(paths) {
+        let mut table = TableResult { path, ..TableResult::default() };
+        match run {
+            Ok(run) => {
+                diagnostic::report(&run.warnings);
+                run.coverage.into_iter().for_each(|(path, file)| coverage.add(path, file));
+                table.rows = run.rows;
+            }
+            Err(more) => {
+                table.error = Some(more.iter().map(|error| format!("{error}\n")).collect());
+                errors.extend(more);
+            }
+        }
+        tables.push(table);
+    }
+    if !arguments.filter.is_empty() && errors.is_empty() && tables.iter().all(|table| table.rows.is_empty()) {
+        let hint = "a pattern matches a whole function name, scenario title, @tag or line number; `*` is any text";
+        errors.push(Diagnostic::error("no row matches --filter").hint(hint));
+    }
+    let status = show(&tables, &coverage, arguments)?;
+    errors.extend(write_reports(&tables, &coverage, arguments).err());
+    if errors.is_empty() { Ok(status) } else { Err(errors) }
+}
+
+fn run_all(paths: &[PathBuf], arguments: &Arguments) -> Result<Vec<Result<Run, Vec<Diagnostic>>>, Diagnostic> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, NonZeroUsize::get));
+    let pool = pool.stack_size(64 << 20).build();
+    let pool = pool.map_err(|error| Diagnostic::error(format!("cannot start the jobs: {error}")))?;
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} tables").unwrap_or(ProgressStyle::default_bar());
+    let progress = ProgressBar::new(paths.len() as u64).with_style(style);
+    progress.tick();
+    let runs = paths.par_iter().with_max_len(1).enumerate().map(|(number, path)| run_table(number, path, arguments));
+    let runs = pool.install(|| runs.inspect(|_| progress.inc(1)).collect());
+    progress.finish_and_clear();
+    Ok(runs)
+}
+
+fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, Vec<Diagnostic>> {
+    let (_, unit, mut suite) = Table::open(path, None, &arguments.cflags)?;
+    for Section { name, tests, .. } in &mut suite.sections {
+        tests.retain(|test| arguments.chooses(name, test));
+    }
+    let rows = run_rows(&suite, &unit, arguments)?;
+    if !arguments.measures_coverage() {
+        return Ok(Run { rows, ..Run::default() });
+    }
+    let mut measurement = Measurement::new(&unit.program, &suite, number, &rows);
+    let warnings = std::mem::take(&mut measurement.warnings);
+    let unit_path = suite.unit.canonicalize().unwrap_or_else(|_| suite.unit.clone());
+    Ok(Run { rows, coverage: Some((unit_path, measurement.into_file(&suite))), warnings })
+}
+
+fn run_rows(suite: &Suite, unit: &Unit, arguments: &Arguments) -> Result<Vec<RowResult>, Diagnostic> {
+    let build = match arguments.sanitize {
+        true => Build { sanitizer: Sanitizer::AddressAndUndefined, flags: vec!["-g".to_owned()], ..Build::default() },
+        false => Build::default(),
+    };
+    let ids = TestId::all(suite, |test| !test.is_skipped());
+    let outcomes = if ids.is_empty() { Vec::new() } else { native::Program::new(suite, unit, &ids)?.run(&build)? };
+    let mut outcomes = outcomes.into_iter();
+    let tests = suite.sections.iter().flat_map(|section| section.tests.iter().map(move |test| (section, test)));
+    let rows = tests.map(|(section, test)| {
+        let outcome = if test.is_skipped() { None } else { outcomes.next() };
+        let mut row = RowResult::new(suite, section, test, outcome.unwrap_or_default());
+        if arguments.deny_pending && row.verdict == Verdict::Pending {
+            let (line, title, actual) = (row.line, row.title.clone(), "still has a `?`".to_owned());
+            row.failures.push(Failure { step: 0, line, title, subject: String::new(), expected: None, actual });
+            row.verdict = Verdict::Failed;
+        }
+        row
+    });
+    Ok(rows.collect())
+}
+
+fn show(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> Result<Status, Diagnostic> {
+    let counts = Counts::of(tables);
+    let is_shown = |table: &&TableResult| arguments.filter.is_empty() || !table.rows.is_empty();
+    let mut text: String = tables.iter().filter(is_shown).map(terminal::table).collect();
+    if tables.iter().filter(is_shown).count() != 1 {
+        text += &format!("total: {}\n", terminal::counts(counts));
+    }
+    if arguments.shows_coverage() {
+        text += &terminal::coverage(coverage, tables);
+    }
+    let missed = arguments.fail_under.filter(|&percent| coverage.tally().is_below(percent));
+    if let Some(percent) = missed {
+        text +=
+            &format!("\ncoverage is {}, below the {percent}% that --fail-under asks for\n", coverage.tally().percent());
+    }
+    print_styled(&text)?;
+    if counts.pending > 0 {
+        eprintln!("`dtl review` steps through the pending rows; `dtl record` takes today's results for all of them");
+    }
+    Ok(if counts.failed > 0 || missed.is_some() { Status::Failed } else { Status::Done })
+}
+
+fn write_reports(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> Result<(), Diagnostic> {
+    let failure = |error: RenderError| Diagnostic::error(error.to_string());
+    if let Some(path) = &arguments.junit {
+        write(path, junit::render(tables).map_err(failure)?)?;
+    }
+    if let Some(path) = &arguments.lcov {
+        write(path, lcov::render(coverage))?;
+    }
+    if let Some(folder) = &arguments.html {
+        let pages = html::render(tables, coverage).map_err(failure)?;
+        pages.into_iter().try_for_each(|page| write(&folder.join(page.name), page.text))?;
+        eprintln!("the report is {}", folder.join("index.html").display());
+    }
+    Ok(())
+}
+
+fn write(path: &Path, text: String) -> Result<(), Diagnostic> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Diagnostic::error(format!("cannot make the folder {}: {error}", folder.display())))?;
+    suite::update_file(path, |_| Ok(text))
+}

@@ -1,0 +1,218 @@
+//! Which rows reach each goal of each C file. It names no id of a program, so tables of one unit can be added up.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::results::RowId;
+use crate::exec::Fault;
+
+/// By absolute path.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage(pub BTreeMap<PathBuf, FileCoverage>);
+
+#[derive(Clone, Debug, Default)]
+pub struct FileCoverage {
+    /// As it is shown.
+    pub path: PathBuf,
+    pub text: String,
+    /// In the order of the text.
+    pub functions: Vec<FunctionCoverage>,
+    pub defects: Vec<Defect>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionCoverage {
+    pub name: String,
+    pub line: u32,
+    /// In the order of the text.
+    pub goals: Vec<GoalCoverage>,
+    /// For each line that has code, how many rows that earn coverage ran it.
+    pub lines: BTreeMap<u32, usize>,
+    /// Whether a table excludes it as a whole.
+    pub is_excluded: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct GoalCoverage {
+    pub place: Place,
+    pub role: Role,
+    /// As a row's comment spells it.
+    pub text: String,
+    /// Those that passed, with no undefined behaviour.
+    pub rows: Vec<RowId>,
+    /// The first row that reaches it and earns nothing.
+    pub other_row: Option<(RowId, Shortfall)>,
+    /// The reason that an `exclude` line gives.
+    pub exclusion: Option<String>,
+    /// What the search says of a goal that no row reaches.
+    pub finding: Option<Finding>,
+}
+
+/// The same in every table of a unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub line: u32,
+    pub column: u32,
+    pub start: u32,
+    pub end: u32,
+    /// Tells apart the conditions, or the cases, that one macro expands to. Both outcomes of a condition share it.
+    pub ordinal: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Entry,
+    True,
+    False,
+    Case,
+    Default,
+}
+
+/// Why a row earns no coverage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shortfall {
+    Pending,
+    Failed,
+    Undefined,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Finding {
+    /// The search has a row for it.
+    Reachable,
+    Unreachable,
+    NotReached(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Defect {
+    pub fault: Fault,
+    /// Where it happens, which may be in a header.
+    pub path: PathBuf,
+    pub line: u32,
+    /// `None` if the search found it, and no table has the row.
+    pub row: Option<RowId>,
+    /// The call that leads to it.
+    pub call: String,
+}
+
+/// Excluded goals are in neither number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub covered: usize,
+    pub total: usize,
+}
+
+impl Coverage {
+    pub fn files(&self) -> impl Iterator<Item = &FileCoverage> {
+        self.0.values()
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::of(self.files().flat_map(FileCoverage::goals))
+    }
+
+    /// `path` is absolute.
+    pub fn add(&mut self, path: PathBuf, more: FileCoverage) {
+        let FileCoverage { path: shown, text, functions, defects } = more;
+        let file = self.0.entry(path).or_insert_with(|| FileCoverage { path: shown, text, ..FileCoverage::default() });
+        for defect in defects {
+            let is_news = |known: &Defect| {
+                (known.fault, &known.path, known.line) != (defect.fault, &defect.path, defect.line)
+                    || (defect.row.is_some() && known.row.is_some())
+            };
+            if file.defects.iter().all(is_news) {
+                file.defects.push(defect);
+            }
+        }
+        for function in functions {
+            match file.functions.binary_search_by(|own| (own.line, &own.name).cmp(&(function.line, &function.name))) {
+                Ok(position) => file.functions[position].add(function),
+                Err(position) => file.functions.insert(position, function),
+            }
+        }
+    }
+}
+
+impl FileCoverage {
+    pub fn goals(&self) -> impl Iterator<Item = &GoalCoverage> {
+        self.functions.iter().flat_map(|function| &function.goals)
+    }
+
+    /// The lines of the functions that are not excluded.
+    pub fn lines(&self) -> BTreeMap<u32, usize> {
+        let mut lines = BTreeMap::new();
+        for (&line, &count) in self.functions.iter().filter(|own| !own.is_excluded).flat_map(|own| &own.lines) {
+            *lines.entry(line).or_default() += count;
+        }
+        lines
+    }
+}
+
+impl FunctionCoverage {
+    fn add(&mut self, more: Self) {
+        self.is_excluded |= more.is_excluded;
+        more.lines.into_iter().for_each(|(line, count)| *self.lines.entry(line).or_default() += count);
+        for goal in more.goals {
+            match self.goals.binary_search_by_key(&goal.key(), GoalCoverage::key) {
+                Err(position) => self.goals.insert(position, goal),
+                Ok(position) => {
+                    let own = &mut self.goals[position];
+                    own.rows.extend(goal.rows);
+                    own.other_row = own.other_row.or(goal.other_row);
+                    own.exclusion = own.exclusion.take().or(goal.exclusion);
+                    // What one table's contract puts out of reach, another's may allow.
+                    if own.finding.is_none() || goal.finding == Some(Finding::Reachable) {
+                        own.finding = goal.finding;
+                    }
+                }
+            }
+        }
+    }
+
+    /// How many rows that earn coverage enter it.
+    pub fn entries(&self) -> usize {
+        self.goals.iter().find(|goal| goal.role == Role::Entry).map_or(0, |goal| goal.rows.len())
+    }
+}
+
+impl GoalCoverage {
+    pub fn key(&self) -> (Place, Role) {
+        (self.place, self.role)
+    }
+
+    /// Whether it counts, and no row earns it.
+    pub fn is_open(&self) -> bool {
+        self.rows.is_empty() && self.exclusion.is_none()
+    }
+}
+
+impl Place {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Tally {
+    pub fn of<'a>(goals: impl IntoIterator<Item = &'a GoalCoverage>) -> Self {
+        let counted = goals.into_iter().filter(|goal| goal.exclusion.is_none());
+        counted.fold(Self::default(), |tally, goal| Self {
+            covered: tally.covered + usize::from(!goal.rows.is_empty()),
+            total: tally.total + 1,
+        })
+    }
+
+    pub fn is_below(self, percent: f64) -> bool {
+        (self.covered as f64 * 100.0) < percent * self.total as f64 - 1e-9
+    }
+
+    /// Rounded down, so that 100.0 means all.
+    pub fn percent(self) -> String {
+        let tenths = (self.covered * 1000).checked_div(self.total).unwrap_or(1000);
+        format!("{}.{}%", tenths / 10, tenths % 10)
+    }
+}

@@ -1,0 +1,236 @@
+//! The HTML report: an index, and a page for each C file. The pages need no script and no other file.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::coverage::{Coverage, FileCoverage, GoalCoverage, Role, Tally};
+use super::listing::{self, Piece, Shade};
+use super::results::{Counts, RowId, TableResult, Verdict};
+use super::{RenderError, template, terminal};
+
+/// How many of the rows that reach a goal are listed under it.
+const ROWS_SHOWN: usize = 25;
+
+pub struct Page {
+    /// A file name.
+    pub name: String,
+    pub text: String,
+}
+
+#[derive(Serialize)]
+struct Index<'a> {
+    counts: Counts,
+    meter: Meter,
+    files: Vec<Summary<'a>>,
+    broken: Vec<Entry<'a>>,
+    failed: Vec<Entry<'a>>,
+    pending: Vec<Entry<'a>>,
+    defects: Vec<Remark>,
+    excluded: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+struct Meter {
+    covered: usize,
+    total: usize,
+    percent: String,
+}
+
+#[derive(Serialize)]
+struct Summary<'a> {
+    path: String,
+    page: String,
+    meter: Meter,
+    functions: Vec<FunctionSummary<'a>>,
+}
+
+#[derive(Serialize)]
+struct FunctionSummary<'a> {
+    name: &'a str,
+    line: u32,
+    meter: Meter,
+}
+
+/// A row, or a table that could not be run.
+#[derive(Serialize)]
+struct Entry<'a> {
+    place: String,
+    section: &'a str,
+    text: &'a str,
+    detail: String,
+}
+
+/// About a line of C.
+#[derive(Serialize)]
+struct Remark {
+    place: String,
+    link: Option<String>,
+    subject: String,
+    text: String,
+}
+
+#[derive(Serialize)]
+struct FilePage<'a> {
+    file: &'a Summary<'a>,
+    lines: Vec<Line<'a>>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    pieces: Vec<Piece<'a>>,
+    /// How many rows ran it, if it has code.
+    count: Option<usize>,
+    goals: Vec<Outcome<'a>>,
+    defects: Vec<String>,
+    is_unfolded: bool,
+}
+
+#[derive(Serialize)]
+struct Outcome<'a> {
+    role: Role,
+    text: &'a str,
+    shade: Shade,
+    rows: Vec<Entry<'a>>,
+    more_rows: usize,
+    reason: Option<String>,
+}
+
+pub fn render(tables: &[TableResult], coverage: &Coverage) -> Result<Vec<Page>, RenderError> {
+    let mut names = FxHashSet::from_iter(["index.html".to_owned()]);
+    let mut index = Index {
+        counts: Counts::of(tables),
+        meter: coverage.tally().into(),
+        files: Vec::new(),
+        broken: tables.iter().filter_map(broken_table).collect(),
+        failed: rows_with(Verdict::Failed, tables),
+        pending: rows_with(Verdict::Pending, tables),
+        defects: Vec::new(),
+        excluded: Vec::new(),
+    };
+    let mut pages = Vec::new();
+    for file in coverage.files() {
+        let summary = summarise(file, page_name(file, &mut names));
+        let text = template::render("file.html", FilePage { file: &summary, lines: annotate(file, tables) })?;
+        pages.push(Page { name: summary.page.clone(), text });
+        index.defects.extend(defects(file, &summary.page, tables));
+        index.excluded.extend(exclusions(file, &summary.page));
+        index.files.push(summary);
+    }
+    pages.push(Page { name: "index.html".to_owned(), text: template::render("index.html", index)? });
+    Ok(pages)
+}
+
+/// Safe in a URL, and unique even where names ignore case.
+fn page_name(file: &FileCoverage, taken: &mut FxHashSet<String>) -> String {
+    let stem = file.path.file_name().unwrap_or_default().to_string_lossy();
+    let stem = stem.replace(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-'), "_");
+    let mut name = format!("{stem}.html");
+    for number in 2.. {
+        if taken.insert(name.to_lowercase()) {
+            break;
+        }
+        name = format!("{stem}.{number}.html");
+    }
+    name
+}
+
+impl From<Tally> for Meter {
+    fn from(tally: Tally) -> Self {
+        Self { covered: tally.covered, total: tally.total, percent: tally.percent() }
+    }
+}
+
+fn summarise(file: &FileCoverage, page: String) -> Summary<'_> {
+    let functions = file.functions.iter().map(|function| FunctionSummary {
+        name: &function.name,
+        line: function.line,
+        meter: Tally::of(&function.goals).into(),
+    });
+    let (path, meter) = (file.path.display().to_string(), Tally::of(file.goals()).into());
+    Summary { path, page, meter, functions: functions.collect() }
+}
+
+fn broken_table(table: &TableResult) -> Option<Entry<'_>> {
+    Some(Entry { place: table.path.display().to_string(), section: "", text: "", detail: table.error.clone()? })
+}
+
+fn rows_with(verdict: Verdict, tables: &[TableResult]) -> Vec<Entry<'_>> {
+    let ids = tables.iter().enumerate().flat_map(|(table, result)| {
+        (0..result.rows.len())
+            .filter(move |&row| result.rows[row].verdict == verdict)
+            .map(move |row| RowId { table, row })
+    });
+    ids.map(|id| entry(id, tables)).collect()
+}
+
+fn entry(id: RowId, tables: &[TableResult]) -> Entry<'_> {
+    let row = &tables[id.table].rows[id.row];
+    let detail = anstream::adapter::strip_str(&terminal::failures(&row.failures)).to_string() + &row.detail;
+    let section = if row.is_scenario() { "" } else { &row.section };
+    Entry { place: terminal::row_place(id, tables), section, text: &row.text, detail }
+}
+
+fn defects(file: &FileCoverage, page: &str, tables: &[TableResult]) -> impl Iterator<Item = Remark> {
+    file.defects.iter().map(move |defect| Remark {
+        place: format!("{}:{}", defect.path.display(), defect.line),
+        link: (defect.path == file.path).then(|| format!("{page}#L{}", defect.line)),
+        subject: defect.fault.to_string(),
+        text: match defect.row {
+            Some(row) => format!("{}: {}", terminal::row_place(row, tables), defect.call),
+            None => defect.call.clone(),
+        },
+    })
+}
+
+fn exclusions(file: &FileCoverage, page: &str) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    for function in &file.functions {
+        for goal in function.goals.iter().filter(|goal| !function.is_excluded || goal.role == Role::Entry) {
+            let subject = if function.is_excluded { "the whole function" } else { &goal.text };
+            remarks.extend(goal.exclusion.clone().map(|text| Remark {
+                place: format!("{}:{}", file.path.display(), goal.place.line),
+                link: Some(format!("{page}#L{}", goal.place.line)),
+                subject: format!("{}: {subject}", function.name),
+                text,
+            }));
+        }
+    }
+    remarks
+}
+
+fn annotate<'a>(file: &'a FileCoverage, tables: &'a [TableResult]) -> Vec<Line<'a>> {
+    let counts: BTreeMap<u32, usize> = file.lines();
+    let lines = listing::lines(file).into_iter().zip(1..).map(|(pieces, number)| {
+        let count = counts.get(&number).copied();
+        Line { pieces, count, goals: Vec::new(), defects: Vec::new(), is_unfolded: false }
+    });
+    let mut lines: Vec<_> = lines.collect();
+    for function in &file.functions {
+        for goal in &function.goals {
+            let Some(line) = lines.get_mut((goal.place.line as usize).wrapping_sub(1)) else { continue };
+            line.goals.push(outcome(goal, tables));
+            // Of a function that no row enters, one line says enough.
+            line.is_unfolded |= goal.is_open() && (goal.role == Role::Entry || function.entries() > 0);
+        }
+    }
+    for defect in file.defects.iter().filter(|defect| defect.path == file.path) {
+        let Some(line) = lines.get_mut((defect.line as usize).wrapping_sub(1)) else { continue };
+        line.defects.push(format!("{}, in {}", defect.fault, defect.call));
+        line.is_unfolded = true;
+    }
+    lines
+}
+
+fn outcome<'a>(goal: &'a GoalCoverage, tables: &'a [TableResult]) -> Outcome<'a> {
+    let needs_reason = goal.rows.is_empty() || goal.exclusion.is_some();
+    Outcome {
+        role: goal.role,
+        text: &goal.text,
+        shade: Shade::of([goal]),
+        rows: goal.rows.iter().take(ROWS_SHOWN).map(|&row| entry(row, tables)).collect(),
+        more_rows: goal.rows.len().saturating_sub(ROWS_SHOWN),
+        reason: needs_reason.then(|| terminal::reason(goal, tables).unwrap_or_else(|| "no row reaches it".to_owned())),
+    }
+}

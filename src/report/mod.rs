@@ -1,0 +1,15 @@
+//! What a run of the tables found, as plain data, and the forms in which people and CI servers read it.
+
+pub mod coverage;
+mod difference;
+pub mod html;
+pub mod junit;
+pub mod lcov;
+mod listing;
+pub mod measure;
+pub mod path;
+pub mod results;
+mod template;
+pub mod terminal;
+
+pub use template::RenderError;
