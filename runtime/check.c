@@ -101,7 +101,7 @@ DTL_RUNTIME void dtl_check_pointer(const char *subject, const volatile void *act
         return;
     dtl_begin_failure(subject);
     if (actual && expected && distance >= -256 && distance <= 256)
-        dtl_put("%s\t%ld bytes %s it", words, distance < 0 ? -distance : distance, distance < 0 ? "before" : "past");
+        dtl_put("%s\tthat address %c %ld", words, distance < 0 ? '-' : '+', distance < 0 ? -distance : distance);
     else
         dtl_put("%s\t%s", words, !actual ? "NULL" : expected ? "another pointer" : "&_");
     dtl_end_failure();

@@ -86,8 +86,8 @@ DTL_RUNTIME __attribute__((__noreturn__)) static void dtl_be_child(int parent, l
     dtl_guard(0);
     if (dtl_ending != DTL_RETURNS) {
         dtl_report_ending();
-        dtl_fail("outside the call under test, while building its inputs or checking its effects:", "");
-        dtl_fail_ending(DTL_RETURNS);
+        dtl_fail(dtl_ending == DTL_CRASHES ? "a check or an input crashed: " : "a check or an input did not return",
+                 dtl_ending == DTL_CRASHES ? dtl_c_strsignal(dtl_status) : "");
     }
     dtl_finish();
 }

@@ -1,0 +1,62 @@
+//! `dtl record`.
+
+use crate::project::Project;
+
+#[test]
+fn recorded_values_read_well_and_then_pass() {
+    let project = Project::copy_of("recordings");
+    project.output("dtl record shapes.dtl");
+    assert_eq!(project.output("diff shapes.recorded shapes.dtl || true"), "");
+    for flags in ["", "-fsanitize=address"] {
+        let output = project.output(&format!("dtlc shapes.dtl && $CC {flags} test_shapes.c -lcunit -lm && ./a.out"));
+        assert!(output.ends_with(" 0 failed, 0 pending\n"), "{output}");
+    }
+}
+
+#[test]
+fn a_row_with_undefined_behaviour_stays_pending() {
+    let table = "f:\r\n  &_ => ?\r\n  [1, 2] => ?\r\n";
+    let project = Project::new(&[("u.c", "int f(int *p) { return p[1]; }"), ("u.dtl", table)]);
+    let finished = project.run("dtl record");
+    assert_eq!(finished.status, 1);
+    assert!(finished.stderr.contains("heap-buffer-overflow") && finished.stderr.contains("u.dtl:2:3"), "{finished:?}");
+    assert_eq!(project.read("u.dtl"), "f:\r\n  &_ => ?\r\n  [1, 2] => 2 @recorded\r\n");
+}
+
+#[test]
+fn update_rewrites_only_recorded_rows_that_fail() {
+    let unit = "#include <stdlib.h>\nvoid on(int), off(void);\nint total;\n\
+                int f(int x) { if (x == 4) exit(1); total = 6 / x; on(x); on(x); return x + 1; }";
+    let table = "f:\n\
+        1 => 1 then total = 1 @recorded  // why\n\
+        1 => 0x2 @recorded\n\
+        2 => 2\n\
+        3 => 4 then on(1), off(), total = 2 @recorded\n\
+        4 => 4 @recorded\n\
+        0 => 0 @recorded\n\
+        5 => ?\n";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
+    let finished = project.run("dtl record --update");
+    let updated = "f:\n\
+        1 => 2 then total = 6 @recorded  // why\n\
+        1 => 0x2 @recorded\n\
+        2 => 2\n\
+        3 => 4 then on(3) times 2, off() times 0, total = 2 @recorded\n\
+        4 => exits 1 @recorded\n\
+        0 => 0 @recorded\n\
+        5 => 6 @recorded\n";
+    assert_eq!(project.read("u.dtl"), updated, "{finished:?}");
+    assert!(finished.stdout.contains("\n-4 => 4 @recorded\n"), "{finished:?}");
+    assert!(finished.status == 1 && finished.stderr.contains("f(0): crashed"), "{finished:?}");
+}
+
+#[test]
+fn dropping_a_check_keeps_the_comments_around_it() {
+    let unit = "long a, b, c;\nvoid f(int *p) { a = c = (long)p; b = 1; }";
+    let table = "f:\n  &_ => _\n    then a = ?,  // first\n      b = ?,  // second\n      c = ?\n  &_ => _\n    then a = ?, c = ?\n";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
+    project.output("dtl record && dtlc u.dtl");
+    let recorded = project.read("u.dtl");
+    assert!(recorded.contains("// first") && recorded.contains("// second") && recorded.contains("b = 1"), "{recorded}");
+    assert!(recorded.ends_with("\n  &_ => _ @recorded\n"), "{recorded}");
+}

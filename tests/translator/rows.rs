@@ -1,0 +1,111 @@
+//! What rows mean. In each table of `cases/`, a row passes unless its comment gives the failure.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use crate::project::Project;
+
+/// Builds the case without a warning, for CUnit and for TAP under AddressSanitizer, and gives CUnit's output.
+fn check(name: &str, more_flags: &str) -> String {
+    let project = Project::copy_of("cases");
+    let table = project.read(&format!("{name}.dtl"));
+    let failures = (1..).zip(table.lines()).filter_map(|(line, text)| {
+        Some(format!("{name}.dtl:{line}: {}", text.split_once("// fails: ")?.1))
+    });
+    let expected: Vec<_> = failures.collect();
+    let run = |framework: &str, flags: &str| {
+        project.output(&format!(
+            "dtlc {name}.dtl --framework {framework} && \
+             $CC -Wall -Wextra -Werror test_{name}.c $(dtlc {name}.dtl --print-flags) {more_flags} {flags} -lm -o tests"
+        ));
+        let finished = project.run("DTL_TIME_LIMIT=0.5 ./tests");
+        let lines = finished.stdout.lines().map(|line| line.trim_start_matches("# "));
+        let is_failure = |line: &&str| line.starts_with(&format!("{name}.dtl:")) && !line.ends_with(" pending");
+        assert_eq!(lines.filter(is_failure).collect::<Vec<_>>().join("\n"), expected.join("\n"), "{}", finished.stderr);
+        assert_eq!(finished.status, i32::from(!expected.is_empty()));
+        assert_eq!(project.read(&format!("{name}.dtl")), table, "a stub reached the file system");
+        finished.stdout
+    };
+    run("tap", "-fsanitize=address");
+    run("cunit", "-lcunit")
+}
+
+#[test]
+fn values() {
+    let output = check("values", "");
+    assert!(output.ends_with("values.dtl: 36 passed, 20 failed, 2 pending\n"), "{output}");
+}
+
+#[test]
+fn stubs() {
+    check("stubs", "");
+}
+
+#[test]
+fn stubs_in_an_optimised_build() {
+    check("stubs", "-O2 -include stdio.h -D_FILE_OFFSET_BITS=64");
+}
+
+#[test]
+fn devices() {
+    check("devices", "");
+}
+
+#[test]
+fn scenarios() {
+    check("scenarios", "");
+}
+
+#[test]
+fn a_unit_that_is_in_the_way() {
+    check("neighbours", "--coverage");
+}
+
+#[test]
+fn a_fault_fails_only_its_own_row() {
+    check("faults", "");
+}
+
+#[test]
+fn a_sanitizers_report_fails_its_row_and_is_shown() {
+    let project = Project::new(&[("u.c", "int f(int *p) { return p[1]; }"), ("u.dtl", "f:\n&_ => 0\n[1, 2] => 2\n")]);
+    let finished = project.run("dtlc u.dtl && $CC -fsanitize=address test_u.c -lcunit && ./a.out");
+    assert!(finished.stdout.contains("u.dtl:2: f(&_): AddressSanitizer: heap-buffer-overflow"), "{finished:?}");
+    assert!(finished.stdout.contains("READ of size 4"));
+    assert!(finished.stdout.ends_with("1 passed, 1 failed, 0 pending\n"));
+}
+
+#[test]
+fn gcov_counts_the_branches_of_rows_that_do_not_return() {
+    let unit = "#include <assert.h>\n#include <stdlib.h>\n_Noreturn void halt(void);\n\
+                int f(int x) {\n if (x == 1) exit(1);\n if (x == 2) halt();\n assert(x != 3);\n return 0;\n}\n";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", "f:\n0 => 0\n1 => exits 1\n2 => stops\n3 => aborts\n")]);
+    let output = project.output("dtlc u.dtl && gcc --coverage test_u.c -lcunit && ./a.out && gcov -bn *.gcda");
+    let own = output.split("File '").find(|part| part.starts_with("u.c'")).unwrap();
+    assert!(own.contains("Taken at least once:100.00% of 6"), "{own}");
+}
+
+#[test]
+fn no_process_outlives_a_killed_test_program() {
+    let unit = "#include <stdio.h>\n#include <unistd.h>\n\
+                void f(void) { if (!fork()) { FILE *f = fopen(\"pid\", \"w\"); fprintf(f, \"%d\\n\", getpid()); fclose(f); } \
+                for (;;) pause(); }";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", "real fork, fopen, fprintf, fclose, getpid, pause\nf:\n() => _\n")]);
+    project.output("dtlc u.dtl && $CC test_u.c -lcunit");
+    let mut program = project.shell("exec ./a.out").stdout(Stdio::null()).spawn().unwrap();
+    let read = |path: &std::path::Path| std::fs::read_to_string(path).unwrap_or_default();
+    wait_until(|| read(&project.path("pid")).ends_with('\n'));
+    program.kill().unwrap();
+    program.wait().unwrap();
+    let status = format!("/proc/{}/status", project.read("pid").trim());
+    wait_until(|| !read(status.as_ref()).contains("(sleeping)"));
+}
+
+#[track_caller]
+fn wait_until(is_so: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_so() {
+        assert!(start.elapsed() < Duration::from_secs(60), "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
