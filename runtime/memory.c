@@ -3,39 +3,23 @@
 /* The counters of the loops over repeated elements, outermost first. */
 dtl_size dtl_index[256];
 
-static struct dtl_block { struct dtl_block *next; dtl_size start, size; } *dtl_blocks;
-
-DTL_RUNTIME static void *dtl_keep(void *start, dtl_size size)
+DTL_RUNTIME static void *dtl_require(void *block)
 {
-    struct dtl_block *block = dtl_c_calloc(sizeof *block, 1);
-    if (!start || !block)
+    if (!block)
         dtl_give_up("dtl: an input");
-    block->next = dtl_blocks;
-    block->start = (dtl_size)start;
-    block->size = size;
-    dtl_blocks = block;
-    return start;
+    return block;
 }
 
 DTL_RUNTIME void *dtl_new(dtl_size size)
 {
-    return dtl_keep(dtl_c_calloc(size, 1), size);
+    return dtl_require(dtl_c_calloc(size, 1));
 }
 
 DTL_RUNTIME void *dtl_new_aligned(dtl_size size, dtl_size alignment)
 {
-    void *block = dtl_keep(dtl_c_memalign(alignment, size), size);
+    void *block = dtl_require(dtl_c_memalign(alignment, size));
     dtl_zero(block, size);
     return block;
-}
-
-/* The bytes from a pointer to the end of its input, for $len. */
-DTL_RUNTIME dtl_size dtl_room(const volatile void *pointer)
-{
-    const struct dtl_block *block = dtl_blocks;
-    while (block && (dtl_size)pointer - block->start >= block->size)
-        block = block->next;
-    return block ? block->start + block->size - (dtl_size)pointer : 0;
 }
 
 DTL_RUNTIME void *dtl_duplicate(const char *bytes, dtl_size size)

@@ -14,7 +14,6 @@
 #define DTL_EXPECT(part, stub, name, times, ...) \
     dtl_expect((dtl_code)(stub), name, times, part); DTL_PART(part, __VA_ARGS__)
 #define DTL_STRING(literal) dtl_duplicate(literal, sizeof literal)
-#define __dtl_length(pointer) dtl_room(pointer)
 #define DTL_EACH(depth, first, end) for (dtl_index[depth] = first; dtl_index[depth] < end; dtl_index[depth]++)
 
 typedef __SIZE_TYPE__ dtl_size;
@@ -50,7 +49,6 @@ void dtl_call(int part, enum dtl_ending wanted);
 void *dtl_new(dtl_size size);
 void *dtl_new_aligned(dtl_size size, dtl_size alignment);
 void *dtl_duplicate(const char *bytes, dtl_size size);
-dtl_size dtl_room(const volatile void *pointer);
 void *dtl_writable(const volatile void *address);
 void dtl_copy(const volatile void *to, const volatile void *from, dtl_size size);
 void dtl_zero(const volatile void *address, dtl_size size);

@@ -16,18 +16,18 @@ struct dtl_list { struct dtl_calls *first, *last; int length; };
 
 enum { DTL_MOST_CALLS_SHOWN = 1000 };
 
-static struct dtl_stub_state {
+static struct dtl_plan {
     struct dtl_list answers, expected, seen;
     struct dtl_calls *next_expected;
     int allows_no_others, has_strayed;
-} dtl_stubs;
+} dtl_plan;
 
 extern const char dtl_stubs_start[] __asm__("__start_dtl_stubs") __attribute__((__weak__));
 extern const char dtl_stubs_end[] __asm__("__stop_dtl_stubs") __attribute__((__weak__));
 
 DTL_RUNTIME static void dtl_forget_stubs(void)
 {
-    dtl_zero(&dtl_stubs, sizeof dtl_stubs);
+    dtl_zero(&dtl_plan, sizeof dtl_plan);
 }
 
 DTL_RUNTIME static struct dtl_calls *dtl_append(struct dtl_list *list, dtl_code stub, const char *name, dtl_bits times)
@@ -46,20 +46,20 @@ DTL_RUNTIME static struct dtl_calls *dtl_append(struct dtl_list *list, dtl_code 
 
 DTL_RUNTIME void dtl_answer(dtl_code stub, dtl_bits times, enum dtl_reply reply, int part)
 {
-    struct dtl_calls *answer = dtl_append(&dtl_stubs.answers, stub, 0, times);
+    struct dtl_calls *answer = dtl_append(&dtl_plan.answers, stub, 0, times);
     answer->reply = reply;
     answer->part = part;
 }
 
 DTL_RUNTIME void dtl_expect(dtl_code stub, const char *name, dtl_bits times, int part)
 {
-    dtl_append(&dtl_stubs.expected, stub, name, times)->part = part;
-    dtl_stubs.next_expected = dtl_stubs.expected.first;
+    dtl_append(&dtl_plan.expected, stub, name, times)->part = part;
+    dtl_plan.next_expected = dtl_plan.expected.first;
 }
 
 DTL_RUNTIME void dtl_expect_no_others(void)
 {
-    dtl_stubs.allows_no_others = 1;
+    dtl_plan.allows_no_others = 1;
 }
 
 /* The first entry for this stub that is not used up, or else its last. */
@@ -74,9 +74,9 @@ DTL_RUNTIME static struct dtl_calls *dtl_find(struct dtl_calls *calls, dtl_code 
 
 DTL_RUNTIME static struct dtl_calls *dtl_next_expected(void)
 {
-    while (dtl_stubs.next_expected && dtl_stubs.next_expected->used == dtl_stubs.next_expected->times)
-        dtl_stubs.next_expected = dtl_stubs.next_expected->next;
-    return dtl_stubs.next_expected;
+    while (dtl_plan.next_expected && dtl_plan.next_expected->used == dtl_plan.next_expected->times)
+        dtl_plan.next_expected = dtl_plan.next_expected->next;
+    return dtl_plan.next_expected;
 }
 
 /* What the table does during a call is not the unit's doing: it draws on no answer and touches no device. */
@@ -99,17 +99,17 @@ DTL_RUNTIME static void dtl_use(struct dtl_calls *calls, void **arguments, void 
 DTL_RUNTIME int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply,
                            __builtin_va_list *rest)
 {
-    struct dtl_calls *answer = dtl_is_calling ? dtl_find(dtl_stubs.answers.first, stub) : 0;
-    struct dtl_calls *listed = dtl_is_calling ? dtl_find(dtl_stubs.expected.first, stub) : 0;
+    struct dtl_calls *answer = dtl_is_calling ? dtl_find(dtl_plan.answers.first, stub) : 0;
+    struct dtl_calls *listed = dtl_is_calling ? dtl_find(dtl_plan.expected.first, stub) : 0;
     int is_real = answer ? answer->reply == DTL_PASS_ON : nature & DTL_IS_REAL;
-    if (listed || (dtl_is_calling && dtl_stubs.allows_no_others && (answer || !is_real))) {
+    if (listed || (dtl_is_calling && dtl_plan.allows_no_others && (answer || !is_real))) {
         struct dtl_calls *expected = dtl_next_expected();
-        if (dtl_stubs.seen.last && dtl_stubs.seen.last->stub == stub)
-            dtl_stubs.seen.last->times++;
-        else if (dtl_stubs.seen.length <= DTL_MOST_CALLS_SHOWN)
-            dtl_append(&dtl_stubs.seen, stub, listed ? listed->name : name, 1);
-        dtl_stubs.has_strayed |= !expected || expected->stub != stub;
-        if (!dtl_stubs.has_strayed)
+        if (dtl_plan.seen.last && dtl_plan.seen.last->stub == stub)
+            dtl_plan.seen.last->times++;
+        else if (dtl_plan.seen.length <= DTL_MOST_CALLS_SHOWN)
+            dtl_append(&dtl_plan.seen, stub, listed ? listed->name : name, 1);
+        dtl_plan.has_strayed |= !expected || expected->stub != stub;
+        if (!dtl_plan.has_strayed)
             dtl_use(expected, arguments, reply, rest);
     }
     if (answer)
@@ -160,12 +160,12 @@ DTL_RUNTIME static void dtl_put_calls(const struct dtl_calls *calls)
 
 DTL_RUNTIME static void dtl_check_calls(void)
 {
-    if (!dtl_stubs.has_strayed && !dtl_next_expected())
+    if (!dtl_plan.has_strayed && !dtl_next_expected())
         return;
     dtl_begin_failure("calls");
-    dtl_put_calls(dtl_stubs.expected.first);
+    dtl_put_calls(dtl_plan.expected.first);
     dtl_put("\t");
-    dtl_put_calls(dtl_stubs.seen.first);
+    dtl_put_calls(dtl_plan.seen.first);
     dtl_end_failure();
 }
 

@@ -118,13 +118,13 @@ impl TestWriter<'_, '_> {
         }
     }
 
-    /// Tells the runtime that a pointer which has just been stored names this object, or else only its own value.
+    /// Tells the runtime that a pointer which has just been stored names this object, or else what it points at.
     pub fn anchor(&mut self, pointer: &Lvalue, object: Option<&Object>) -> Option<usize> {
         if !self.emitter.is_observing || !self.is_pending || !pointer.has_name {
             return None;
         }
         let (number, parent) = (self.asked.anchors.len(), self.asked.parent.map_or(-1, |parent| parent as i64));
-        let (offset, size) = object.map_or((0, 0), |object| (object.offset, object.size));
+        let (offset, size) = object.map_or((0, self.types.pointee(pointer.ty).map_or(0, |target| self.size(target))), |object| (object.offset, object.size));
         self.code.line(format!("dtl_anchor({number}, {parent}, {}, {offset}, {size});", pointer.address()));
         self.asked.anchors.push(Anchor { name: pointer.label.clone(), ty: pointer.ty });
         Some(number)

@@ -199,10 +199,9 @@ impl Recorder<'_> {
             own.peek().is_some()
                 && own.all(|answer| answer.text.is_none())
                 && !step.checks[index].expectation().is_some_and(Expectation::states_something)
-                // The result of a macro is checked as if it came after `then`.
-                && step.ending_location.is_none_or(|ending| ending.end <= step.checks[index].location.start)
         };
-        let dropped: Vec<usize> = (0..step.checks.len()).filter(|&index| is_empty(index)).collect();
+        let can_remove = can_remove_checks(&self.suite.text, step);
+        let dropped: Vec<usize> = (0..step.checks.len()).filter(|&index| can_remove && is_empty(index)).collect();
         let is_kept = |answer: &&&Answer| !dropped.iter().any(|&index| answer.owner == Owner::Check(index));
         let mut edits: Vec<Edit> = answers.iter().filter(is_kept).map(|answer| self.edit(answer)).collect();
         let dropped: Vec<_> = dropped.iter().map(|&index| step.checks[index].location).collect();
@@ -232,39 +231,36 @@ impl Recorder<'_> {
     }
 }
 
-/// Takes these checks or calls out of a step's `then`, with their commas, and the word itself if none is left.
-pub(super) fn remove_checks(text: &str, step: &Step, dropped: &[Location]) -> Vec<Edit> {
+/// What follows a step's `then`, in the order of the text, and where the gap before the first one starts.
+fn clauses(step: &Step) -> (usize, Vec<Location>) {
     let calls = step.calls.expected.iter().map(|call| call.location);
     let mut all: Vec<Location> = step.checks.iter().map(|check| check.location).chain(calls).collect();
     all.sort();
-    let mut edits = Vec::new();
-    let mut has_kept = false;
-    for (position, location) in all.iter().enumerate() {
-        if !dropped.contains(location) {
-            has_kept = true;
-            continue;
-        }
-        let are_all_dropped = all[position..].iter().all(|later| dropped.contains(later));
-        let previous_end = position.checked_sub(1).map(|previous| all[previous].end);
-        let (gap, word) = match previous_end {
-            Some(end) if has_kept || are_all_dropped => (end..location.start, ","),
-            None if are_all_dropped => {
-                (step.ending_location.map_or(step.location.start, |ending| ending.end)..location.start, "then")
-            }
-            _ => (location.end..all[position + 1].start, ","),
-        };
-        edits.push(Edit::delete(location.range()));
-        edits.extend(remove_separator(text, gap, word));
-    }
-    edits
+    (step.ending_location.map_or(step.location.start, |ending| ending.end), all)
 }
 
-/// Removes the word between two parts of a row, with the space around it, but never a comment.
-fn remove_separator(text: &str, gap: std::ops::Range<usize>, word: &str) -> Option<Edit> {
-    let between = &text[gap.clone()];
-    let position = if word == "," { between.find(word) } else { between.rfind(word) }?;
-    let (before, after) = (&between[..position], &between[position + word.len()..]);
-    let kept_before = if before.contains("//") { before.len() } else { before.trim_end().len() };
-    let kept_after = if after.contains("//") { after.len() } else { after.trim_start().len() };
-    Some(Edit::delete(gap.start + kept_before..gap.end - kept_after))
+/// Whether [`remove_checks`] can be used: between the checks there must be nothing but keywords and commas, since a
+/// comment would be lost.
+pub(super) fn can_remove_checks(text: &str, step: &Step) -> bool {
+    let (start, all) = clauses(step);
+    let ends = [start].into_iter().chain(all.iter().map(|location| location.end));
+    ends.zip(&all).all(|(end, next)| {
+        let gap = text.get(end..next.start).map(|gap| gap.split_whitespace().collect::<String>());
+        matches!(gap.as_deref(), Some("," | "then" | ",only" | "thenonly"))
+    })
+}
+
+/// Takes these checks or calls out of a step, with their commas, and `then` too if none is left.
+pub(super) fn remove_checks(text: &str, step: &Step, dropped: &[Location]) -> Vec<Edit> {
+    let (start, all) = clauses(step);
+    let first_kept = all.iter().position(|location| !dropped.contains(location));
+    let removal = |(position, location): (usize, &Location)| match first_kept {
+        None if position == 0 => start..location.end,
+        Some(kept) if position < kept => {
+            let gap = &text[location.end..all[position + 1].start];
+            location.start..all[position + 1].start - gap.trim_start().trim_start_matches(',').trim_start().len()
+        }
+        _ => all[position - 1].end..location.end,
+    };
+    all.iter().enumerate().filter(|(_, location)| dropped.contains(location)).map(removal).map(Edit::delete).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::outcome::Outcome;
 use super::program::{Build, Program, TestId};
-use super::record::{RecordOptions, Recording, TAG, Verdict, record, remove_checks};
+use super::record::{RecordOptions, Recording, TAG, Verdict, can_remove_checks, record, remove_checks};
 use crate::c::Unit;
 use crate::diagnostic::Diagnostic;
 use crate::suite::{
@@ -80,7 +80,7 @@ fn reopen_step(text: &str, step: &Step, calls: Option<&str>, edits: &mut Vec<Edi
             _ => check.expectation().into_iter().for_each(|expected| reopen_values(expected, edits)),
         }
     }
-    let (Some(calls), [first, others @ ..]) = (calls.filter(|calls| !calls.ends_with("...")), &step.calls.expected[..])
+    let (Some(calls), [first, others @ ..]) = (calls.filter(|calls| !calls.ends_with("...") && can_remove_checks(text, step)), &step.calls.expected[..])
     else {
         return step.calls.expected.iter().flat_map(|call| &call.arguments).for_each(|one| reopen_values(one, edits));
     };

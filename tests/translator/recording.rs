@@ -6,7 +6,7 @@ use crate::project::Project;
 fn recorded_values_read_well_and_then_pass() {
     let project = Project::copy_of("recordings");
     project.output("dtl record shapes.dtl");
-    assert_eq!(project.output("diff shapes.recorded shapes.dtl || true"), "");
+    project.output("diff shapes.recorded shapes.dtl");
     for flags in ["", "-fsanitize=address"] {
         let output = project.output(&format!("dtlc shapes.dtl && $CC {flags} test_shapes.c -lcunit -lm && ./a.out"));
         assert!(output.ends_with(" 0 failed, 0 pending\n"), "{output}");

@@ -33,7 +33,7 @@ fn check(name: &str, more_flags: &str) -> String {
 #[test]
 fn values() {
     let output = check("values", "");
-    assert!(output.ends_with("values.dtl: 36 passed, 20 failed, 2 pending\n"), "{output}");
+    assert!(output.ends_with("values.dtl: 39 passed, 20 failed, 2 pending\n"), "{output}");
 }
 
 #[test]
