@@ -8,7 +8,9 @@ use proptest::test_runner::{Config, RngSeed};
 fn grouped(source: &str, expression: &Expression) -> String {
     let inner = |part| grouped(source, part);
     match &expression.kind {
-        ExpressionKind::Binary(operator, left, right) => format!("({} {} {})", inner(left), operator.symbol(), inner(right)),
+        ExpressionKind::Binary(operator, left, right) => {
+            format!("({} {} {})", inner(left), operator.symbol(), inner(right))
+        }
         ExpressionKind::Unary(operator, operand) => format!("({}{})", operator.symbol(), inner(operand)),
         ExpressionKind::Near { value, distance } => format!("({} +/- {})", inner(value), inner(distance)),
         ExpressionKind::As { value, ty } => format!("({} as {})", inner(value), ty.text),
@@ -25,7 +27,8 @@ fn meaning(source: &str) -> String {
     let (mut file, errors) = parse(source);
     assert_eq!(errors, [], "in:\n{source}");
     file.comments.clear();
-    let tree: String = format!("{file:?}").split("Span {").map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)).collect();
+    let tree: String =
+        format!("{file:?}").split("Span {").map(|part| part.split_once('}').map_or(part, |(_, rest)| rest)).collect();
     tree.replace("comment: Some()", "comment: None")
 }
 
@@ -37,7 +40,10 @@ fn comments(source: &str) -> Vec<&str> {
 fn operators_bind_as_in_c() {
     for (text, expected) in [
         ("a + b * c - d", "((a + (b * c)) - d)"),
-        ("a || b && c | d ^ e & f == g < h << i + j * k", "(a || (b && (c | (d ^ (e & (f == (g < (h << (i + (j * k))))))))))"),
+        (
+            "a || b && c | d ^ e & f == g < h << i + j * k",
+            "(a || (b && (c | (d ^ (e & (f == (g < (h << (i + (j * k))))))))))",
+        ),
         ("a * b + c < d || e", "((((a * b) + c) < d) || e)"),
         ("-a[1] * *p->q", "((-a[1]) * (*p->q))"),
         ("&&_", "(&(&_))"),
@@ -51,7 +57,8 @@ fn operators_bind_as_in_c() {
 
 #[test]
 fn literals_have_the_values_that_c_gives_them() {
-    for (text, value) in [("42", 42), ("0x1Fu", 31), ("0b101", 5), ("017", 15), ("10ULL", 10), ("0", 0), ("L'é'", 0xE9)] {
+    for (text, value) in [("42", 42), ("0x1Fu", 31), ("0b101", 5), ("017", 15), ("10ULL", 10), ("0", 0), ("L'é'", 0xE9)]
+    {
         assert_eq!(kind(text), ExpressionKind::Integer(value), "{text}");
     }
     let floats = [
@@ -99,7 +106,10 @@ fn a_mistake_costs_its_own_line() {
     let (file, errors) = parse(source);
     let line = |span: Span| source[..span.start].lines().count();
     assert_eq!(errors.iter().map(|error| line(error.span)).collect::<Vec<_>>(), [2, 3, 5, 7, 8]);
-    assert_eq!(file.sections().flat_map(|section| &section.rows).map(|row| line(row.span)).collect::<Vec<_>>(), [4, 6, 10]);
+    assert_eq!(
+        file.sections().flat_map(|section| &section.rows).map(|row| line(row.span)).collect::<Vec<_>>(),
+        [4, 6, 10]
+    );
 }
 
 #[test]
@@ -138,7 +148,8 @@ fn value() -> impl Strategy<Value = String> {
         let list = || prop::collection::vec(inner.clone(), 0..3).prop_map(|items| items.join("\u{1},\u{2}"));
         let pick = |words: &'static [&'static str]| prop::sample::select(words);
         prop_oneof![
-            (pick(&["-", "+", "&", "&&", "*", "!"]), inner.clone()).prop_map(|(operator, a)| format!("{operator}\u{1}{a}")),
+            (pick(&["-", "+", "&", "&&", "*", "!"]), inner.clone())
+                .prop_map(|(operator, a)| format!("{operator}\u{1}{a}")),
             (inner.clone(), pick(&["+", "-", "*", "/", "&", "&&", "<", "==", "|"]), inner.clone())
                 .prop_map(|(a, operator, b)| format!("{a}\u{1}{operator}\u{1}{b}")),
             list().prop_map(|items| format!("[\u{2}{items}\u{2}]")),
@@ -153,15 +164,17 @@ fn table() -> impl Strategy<Value = String> {
     let row = (value(), value(), value(), value()).prop_map(|(a, b, c, d)| {
         format!("1\u{1},\u{2}{a}\u{2}given\u{1}x\u{1}=\u{1}{b}\u{2}=>\u{1}{c}\u{2}then\u{1}{d}\u{1}@tag\u{3}")
     });
-    let block = (prop::collection::vec(row, 0..3), value(), any::<bool>()).prop_map(|(rows, a, is_section)| match is_section {
-        true => format!("f :\u{3}ensure\u{1}{a}\u{3}{}", rows.concat()),
-        false => format!("scenario \"s\"\u{1}:\u{3}let\u{1}v\u{1}=\u{1}{a}\u{3}"),
-    });
+    let block =
+        (prop::collection::vec(row, 0..3), value(), any::<bool>()).prop_map(|(rows, a, is_section)| match is_section {
+            true => format!("f :\u{3}ensure\u{1}{a}\u{3}{}", rows.concat()),
+            false => format!("scenario \"s\"\u{1}:\u{3}let\u{1}v\u{1}=\u{1}{a}\u{3}"),
+        });
     prop::collection::vec(block, 0..3).prop_map(|blocks| format!("\u{3}unit\u{1}\"a.c\"\u{3}{}", blocks.concat()))
 }
 
 fn spaced(table: &str, choices: &[usize]) -> String {
-    const GAPS: [&str; 9] = [" ", "\t ", " /* c */ ", "\n", "\n\n\n  ", " // c\n", "\n  // c\n", "\n// c\n\n", " /* c\n */ "];
+    const GAPS: [&str; 9] =
+        [" ", "\t ", " /* c */ ", "\n", "\n\n\n  ", " // c\n", "\n  // c\n", "\n// c\n\n", " /* c\n */ "];
     let gap = |(position, letter): (usize, char)| {
         let choice = choices[position % choices.len()];
         match letter {

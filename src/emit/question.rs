@@ -124,7 +124,10 @@ impl TestWriter<'_, '_> {
             return None;
         }
         let (number, parent) = (self.asked.anchors.len(), self.asked.parent.map_or(-1, |parent| parent as i64));
-        let (offset, size) = object.map_or((0, self.types.pointee(pointer.ty).map_or(0, |target| self.size(target))), |object| (object.offset, object.size));
+        let (offset, size) = object
+            .map_or((0, self.types.pointee(pointer.ty).map_or(0, |target| self.size(target))), |object| {
+                (object.offset, object.size)
+            });
         self.code.line(format!("dtl_anchor({number}, {parent}, {}, {offset}, {size});", pointer.address()));
         self.asked.anchors.push(Anchor { name: pointer.label.clone(), ty: pointer.ty });
         Some(number)

@@ -58,6 +58,10 @@ impl Emitter<'_> {
             code.verbatim(runtime::FOREIGN_ASSEMBLY);
         }
         self.stubs.redirect(code);
+        // A linked source may hold the one external definition of an inline function.
+        for name in self.inline_functions().filter(|_| !self.suite.links.is_empty()) {
+            code.line(format!("#pragma weak {name}"));
+        }
         for (_, variable) in self.undefined_variables().filter(|(_, variable)| self.can_rename(variable)) {
             code.line(format!("#pragma redefine_extname {0} dtl_variable_{0}", variable.name));
         }
@@ -102,11 +106,8 @@ impl Emitter<'_> {
         code.blank();
         let program = &self.unit.program;
         // C99 emits no code for an inline function until one file declares it extern (C17 6.7.4).
-        let weak = if self.suite.links.is_empty() { "" } else { " __attribute__((__weak__))" };
-        for function in
-            program.functions.iter().filter(|function| function.is_inline_only && is_in_unit(function.origin))
-        {
-            code.line(format!("extern __typeof__({0}) ({0}){weak};", function.name));
+        for name in self.inline_functions() {
+            code.line(format!("extern __typeof__({name}) ({name});"));
         }
         for (id, variable) in self.undefined_variables() {
             let written = self.storage.0.get(&id).copied().unwrap_or(0);
@@ -121,6 +122,13 @@ impl Emitter<'_> {
                 "{class}char dtl_variable_{name}[{size}]{symbol} __attribute__((__aligned__({alignment})));"
             ));
         }
+    }
+
+    fn inline_functions(&self) -> impl Iterator<Item = &String> {
+        let functions = self.unit.program.functions.iter();
+        functions
+            .filter(|function| function.is_inline_only && is_in_unit(function.origin))
+            .map(|function| &function.name)
     }
 
     /// One for each name.

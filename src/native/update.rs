@@ -80,7 +80,8 @@ fn reopen_step(text: &str, step: &Step, calls: Option<&str>, edits: &mut Vec<Edi
             _ => check.expectation().into_iter().for_each(|expected| reopen_values(expected, edits)),
         }
     }
-    let (Some(calls), [first, others @ ..]) = (calls.filter(|calls| !calls.ends_with("...") && can_remove_checks(text, step)), &step.calls.expected[..])
+    let (Some(calls), [first, others @ ..]) =
+        (calls.filter(|calls| !calls.ends_with("...") && can_remove_checks(text, step)), &step.calls.expected[..])
     else {
         return step.calls.expected.iter().flat_map(|call| &call.arguments).for_each(|one| reopen_values(one, edits));
     };

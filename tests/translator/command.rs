@@ -24,7 +24,8 @@ fn the_program_still_builds_after_the_project_has_moved() {
 #[test]
 fn tap_needs_no_library_and_arguments_choose_tests() {
     let project = project();
-    let output = project.output("cd 'my app/tests' && dtlc u.dtl --framework tap && $CC -I../include test_u.c -o ../../t && ../../t");
+    let output = project
+        .output("cd 'my app/tests' && dtlc u.dtl --framework tap && $CC -I../include test_u.c -o ../../t && ../../t");
     assert_eq!(
         output,
         "TAP version 13\n1..3\nok 1 - u.dtl:4: f(101)\nok 2 - u.dtl:5: f(100)\nok 3 - u.dtl:6: f(0) # SKIP pending\n\

@@ -57,6 +57,9 @@ fn dropping_a_check_keeps_the_comments_around_it() {
     let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
     project.output("dtl record && dtlc u.dtl");
     let recorded = project.read("u.dtl");
-    assert!(recorded.contains("// first") && recorded.contains("// second") && recorded.contains("b = 1"), "{recorded}");
+    assert!(
+        recorded.contains("// first") && recorded.contains("// second") && recorded.contains("b = 1"),
+        "{recorded}"
+    );
     assert!(recorded.ends_with("\n  &_ => _ @recorded\n"), "{recorded}");
 }

@@ -9,9 +9,9 @@ use crate::project::Project;
 fn check(name: &str, more_flags: &str) -> String {
     let project = Project::copy_of("cases");
     let table = project.read(&format!("{name}.dtl"));
-    let failures = (1..).zip(table.lines()).filter_map(|(line, text)| {
-        Some(format!("{name}.dtl:{line}: {}", text.split_once("// fails: ")?.1))
-    });
+    let failures = (1..)
+        .zip(table.lines())
+        .filter_map(|(line, text)| Some(format!("{name}.dtl:{line}: {}", text.split_once("// fails: ")?.1)));
     let expected: Vec<_> = failures.collect();
     let run = |framework: &str, flags: &str| {
         project.output(&format!(
@@ -90,7 +90,8 @@ fn no_process_outlives_a_killed_test_program() {
     let unit = "#include <stdio.h>\n#include <unistd.h>\n\
                 void f(void) { if (!fork()) { FILE *f = fopen(\"pid\", \"w\"); fprintf(f, \"%d\\n\", getpid()); fclose(f); } \
                 for (;;) pause(); }";
-    let project = Project::new(&[("u.c", unit), ("u.dtl", "real fork, fopen, fprintf, fclose, getpid, pause\nf:\n() => _\n")]);
+    let project =
+        Project::new(&[("u.c", unit), ("u.dtl", "real fork, fopen, fprintf, fclose, getpid, pause\nf:\n() => _\n")]);
     project.output("dtlc u.dtl && $CC test_u.c -lcunit");
     let mut program = project.shell("exec ./a.out").stdout(Stdio::null()).spawn().unwrap();
     let read = |path: &std::path::Path| std::fs::read_to_string(path).unwrap_or_default();

@@ -342,9 +342,10 @@ impl<'a> Inverter<'a> {
             match wish.lean {
                 // A wish that came through a mask cares only for the bits that it changed.
                 0 => (((entry ^ wish.value) & changed).count_ones(), u64::from(excess != 0)),
-                lean => {
-                    (u32::from(excess.signum() == i64::from(-lean)), if self.is_bold { 0 } else { excess.unsigned_abs() })
-                }
+                lean => (
+                    u32::from(excess.signum() == i64::from(-lean)),
+                    if self.is_bold { 0 } else { excess.unsigned_abs() },
+                ),
             }
         };
         let indices =

@@ -204,6 +204,13 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// Such a function is real on the console and a stub on any other stream, so that it has no one answer.
+    fn prints_to_stream(&self, id: FunctionId) -> bool {
+        let function = self.unit.program.function(id);
+        matches!(function.origin, Origin::Undefined | Origin::Model)
+            && matches!(library::treatment(function), Treatment::Print { stream: Some(_) })
+    }
+
     /// Whether calls of a function go to a stub even in a row that does not answer for it.
     fn is_stub(&self, id: FunctionId) -> bool {
         let function = self.unit.program.function(id);

@@ -336,7 +336,8 @@ impl Checker<'_> {
     /// A real function whose calls are checked needs a stub that lets them through.
     fn watch_calls(&self, calls: &CallChecks, given: &mut Given) {
         for call in &calls.expected {
-            let is_real = matches!(call.callee, Callee::Function(id) if !self.is_stub(id));
+            let is_real =
+                matches!(call.callee, Callee::Function(id) if !self.is_stub(id) && !self.prints_to_stream(id));
             if is_real && !given.stubs.iter().any(|stub| same_callee(&stub.callee, &call.callee)) {
                 let answer = Answer {
                     times: 1,
