@@ -76,6 +76,8 @@ mod tests {
     use std::process::Command;
 
     use super::*;
+    use crate::c::{LoadOptions, Unit};
+    use crate::ir::{Exit, Origin};
     use crate::library::treatment::{ALLOCATORS, MODELLED, PRINTERS, Treatment, treatment_of_name};
 
     fn defined_names() -> BTreeSet<&'static str> {
@@ -103,6 +105,27 @@ mod tests {
     fn models_need_no_preprocessor() {
         for file in FILES {
             assert!(!file.text.lines().any(|line| line.trim_start().starts_with('#')), "{}", file.name);
+        }
+    }
+
+    #[test]
+    fn the_front_end_reads_every_model_in_full() {
+        let is_library_function = |name: &&str| *name != "errno" && !name.starts_with("__builtin_");
+        let called = defined_names().into_iter().filter(is_library_function);
+        let text: String =
+            called.map(|name| format!("void {name}(); void *use_{name}(void) {{ return {name}; }}\n")).collect();
+        let folder = tempfile::tempdir().unwrap();
+        let source = folder.path().join("all.c");
+        std::fs::write(&source, text).unwrap();
+        let unit = Unit::load(&LoadOptions { source, ..LoadOptions::default() }).unwrap();
+
+        let models: Vec<_> =
+            unit.program.functions.iter().filter(|function| function.origin == Origin::Model).collect();
+        assert!(models.len() > 200, "{}", models.len());
+        for function in models {
+            for block in &function.body.as_ref().unwrap().blocks {
+                assert!(!matches!(block.exit, Exit::Unsupported(_)), "{}: {:?}", function.name, block.exit);
+            }
         }
     }
 
