@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::coverage::{Defect, FileCoverage, Finding, FunctionCoverage, GoalCoverage, Place, Role, Shortfall};
 use super::results::{RowId, RowResult, Verdict};
 use crate::diagnostic::Diagnostic;
+use crate::exec::Code;
 use crate::exec::replay::{End, LineGoal, Replay, Replayer, probe_lines};
-use crate::exec::{Code, Stop};
 use crate::ir::{FunctionId, GoalId, GoalKind, Program, Span};
 use crate::suite::{Suite, Test};
 
@@ -163,9 +163,8 @@ fn warning(program: &Program, suite: &Suite, test: &Test, replay: &Replay) -> Op
             Diagnostic::warning(format!("this row passed, but earns no coverage: {fault} at {}", at(span)))
                 .hint("C gives such a run no meaning, so the row may fail with another compiler")
         }
-        End::CutOff { reason, span, stop } => {
-            let cause = if *stop == Stop::Unsupported { "DTL cannot follow" } else { "DTL gives up on" };
-            Diagnostic::warning(format!("this row earns coverage only up to {}: {cause} {reason}", at(span)))
+        End::CutOff { reason, span, .. } => {
+            Diagnostic::warning(format!("this row earns coverage only up to {}: {reason}", at(span)))
         }
         _ if !replay.holds => Diagnostic::warning("this row passed, but not in DTL's interpreter")
             .hint("its coverage may be inexact; a value that depends on an address or on `long double` can cause this"),

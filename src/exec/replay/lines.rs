@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::ir::{
-    Block, Body, Comparison, Condition, ConditionId, Exit, FunctionId, Goal, GoalId, GoalKind, Instruction, Operand,
-    Operation, Program, Scalar, Span, Test, address,
+    Block, Comparison, Condition, ConditionId, Exit, FunctionId, Goal, GoalId, GoalKind, Instruction, Operand,
+    Operation, Program, Scalar, Span, Test,
 };
 
 /// A line that has code, and the goal that a run reaches with it.
@@ -22,7 +22,7 @@ pub fn probe_lines(program: &mut Program) -> Vec<LineGoal> {
         let Some(mut body) = program.functions[function.index()].body.take() else { continue };
         lines.push(LineGoal { function, line: program.function(function).span.line, goal: body.entry_goal });
         let mut prober = Prober { program, function, conditions: FxHashMap::default(), lines: &mut lines };
-        prober.probe_body(&mut body);
+        body.blocks.iter_mut().for_each(|block| prober.probe_block(block));
         program.functions[function.index()].body = Some(body);
     }
     lines
@@ -37,46 +37,16 @@ struct Prober<'a> {
 }
 
 impl Prober<'_> {
-    /// Code that nothing leads to has no lines.
-    fn probe_body(&mut self, body: &mut Body) {
-        let (mut is_seen, mut waiting) = (vec![false; body.blocks.len()], vec![0]);
-        while let Some(index) = waiting.pop() {
-            if !std::mem::replace(&mut is_seen[index], true) && self.probe_block(&mut body.blocks[index]) {
-                waiting.extend(body.blocks[index].exit.successors().iter().map(|block| block.index()));
-            }
-        }
-    }
-
-    /// Tells whether the block's exit can be reached.
-    fn probe_block(&mut self, block: &mut Block) -> bool {
-        let (mut last_line, mut goes_on) = (0, true);
+    fn probe_block(&mut self, block: &mut Block) {
+        let mut last_line = 0;
         for instruction in std::mem::take(&mut block.instructions) {
-            if goes_on {
-                block.instructions.extend(self.probe(instruction.span, &mut last_line));
-            }
-            goes_on &= !self.never_returns(&instruction.operation);
+            block.instructions.extend(self.probe(instruction.span, &mut last_line));
             block.instructions.push(instruction);
         }
-        let is_written = match block.exit {
-            Exit::Jump(_) => {
-                let text = &self.program.files[block.exit_span.file.index()].text;
-                let rest = text.get(block.exit_span.start as usize..).unwrap_or_default();
-                ["break", "continue", "goto"].iter().any(|keyword| rest.starts_with(keyword))
-            }
-            Exit::Unreachable => false,
-            _ => true,
-        };
-        if goes_on && is_written {
+        // A jump has no place of its own in the source.
+        if !matches!(block.exit, Exit::Jump(_) | Exit::Unreachable) {
             block.instructions.extend(self.probe(block.exit_span, &mut last_line));
         }
-        goes_on
-    }
-
-    fn never_returns(&self, operation: &Operation) -> bool {
-        let Operation::Call(call) = operation else { return false };
-        let Operand::Constant(callee) = call.callee else { return false };
-        let callee = address::function(callee).and_then(|callee| self.program.functions.get(callee.index()));
-        callee.is_some_and(|callee| callee.never_returns)
     }
 
     fn probe(&mut self, span: Span, last_line: &mut u32) -> Option<Instruction> {

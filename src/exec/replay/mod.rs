@@ -40,7 +40,8 @@ pub struct Replay {
     pub end: End,
     /// Whether the test ran to its end and all that it states was so. A `?` states nothing.
     pub holds: bool,
-    /// Of how each call ended, and of every value that the test checks or leaves as `?`. No address is in it.
+    /// Of how each call ended, and of every value that the test checks or leaves as `?`. Where a block happens to
+    /// lie does not change it. It can be compared between the mutants of one program.
     pub digest: u64,
 }
 
