@@ -8,6 +8,7 @@ pub mod exec;
 pub mod ir;
 pub mod library;
 pub mod minimize;
+pub mod model;
 pub mod native;
 pub mod project;
 pub mod report;

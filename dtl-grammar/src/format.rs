@@ -3,7 +3,7 @@
 //! Line breaks stay where the author put them, and columns are never aligned: an edit must not touch its neighbours.
 
 use crate::lexer::{Kind, Token, tokenize};
-use crate::{Span, SyntaxError, keywords, lines};
+use crate::{Block, Span, SyntaxError, keywords, lines, model};
 
 const INDENT: &str = "  ";
 
@@ -34,14 +34,20 @@ pub fn format(source: &str) -> Result<String, Vec<SyntaxError>> {
     };
     let starts: Vec<usize> = file.blocks.iter().map(|block| block.span().start).chain([usize::MAX]).collect();
     lay_out_lines(source, take_before(starts[0]), 0, &mut pieces);
-    for &end in &starts[1..] {
+    for (kind, &end) in file.blocks.iter().zip(&starts[1..]) {
         let block = take_before(end);
         let header_length = 1 + block.iter().take_while(|token| token.kind != Kind::Colon).count();
         let (header, body) = block.split_at(header_length.min(block.len()));
         let first = pieces.len();
         lay_out(source, header, 0, &mut pieces);
         pieces[first].starts_block = true;
-        lay_out_lines(source, body, 1, &mut pieces);
+        if let Block::Model(_) = kind {
+            for (depth, line) in model::layout::lines(source, body) {
+                lay_out(source, &line, 1 + depth, &mut pieces);
+            }
+        } else {
+            lay_out_lines(source, body, 1, &mut pieces);
+        }
     }
     Ok(write(source, &pieces, &comments))
 }
@@ -138,7 +144,7 @@ fn write(source: &str, pieces: &[Piece], mut comments: &[Span]) -> String {
             writer.comment(comment, level, comment.start == heading);
         }
         if let Some(piece) = next {
-            let follows_header = previous.is_some_and(|piece| piece.span.text(source) == ":");
+            let follows_header = previous.is_some_and(|piece| piece.level == 0 && piece.span.text(source) == ":");
             writer.piece(piece, piece.span.start == heading, follows_header);
         }
         previous = next;

@@ -5,6 +5,7 @@
 
 mod cursor;
 mod interaction;
+pub(crate) mod layout;
 mod machine;
 mod outline;
 mod parser;

@@ -58,7 +58,7 @@ pub fn outline<'a>(source: &str, mut rest: &'a [Token], errors: &mut Vec<SyntaxE
 }
 
 /// A line also ends at a brace that cannot be part of a value, because an operand stands right before it.
-fn line_length(source: &str, tokens: &[Token]) -> usize {
+pub fn line_length(source: &str, tokens: &[Token]) -> usize {
     let word = |position: usize| tokens.get(position).map_or("", |token| token.span.text(source));
     let has_effect = matches!(word(0), "entry" | "exit") || matches!(word(1), "->" | "on" | "after");
     let mut depth = usize::from(tokens[0].kind.opens());

@@ -22,9 +22,11 @@ use crate::c;
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::ir::{FunctionId, Origin, TypeId, Types};
 use crate::library::{self, Treatment};
+use crate::model;
 
 /// One unit can serve any number of tables, one after the other.
 pub fn check(table: &Table, unit: &mut c::Unit) -> Result<Suite, Vec<Diagnostic>> {
+    let blocks = model::held_to_machines(&table.source, &table.syntax)?;
     let mut checker = Checker {
         table,
         unit,
@@ -35,7 +37,7 @@ pub fn check(table: &Table, unit: &mut c::Unit) -> Result<Suite, Vec<Diagnostic>
         scope: Scope::default(),
     };
     checker.directives();
-    let sections = table.syntax.blocks.iter().filter_map(|block| match block {
+    let sections = blocks.iter().filter_map(|block| match block {
         Block::Section(section) => checker.section(section),
         Block::Scenario(scenario) => checker.scenario(scenario),
         Block::Model(_) => None,

@@ -1,0 +1,213 @@
+//! Finds the sequences that make a property's premise true, and takes each on until the conclusion is settled.
+//!
+//! The depth bounds the paths that are walked. Two things may go beyond it: a step that the property itself calls
+//! for, and the shortest way on from the end of a path to where the conclusion shows.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::rc::Rc;
+
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::dependence::{Candidate, Chain, Chains, Resource, without_redundant};
+use super::error::ModelError;
+use super::monitor::{Monitor, Progress, Watch};
+use super::numbering::Numbering;
+use super::paths::{Bound, Extension, Trail};
+use super::property::Property;
+use super::tracker::{Move, Position, Tracker};
+
+/// How many positions the search for a way to the conclusion looks at. An `always` has no such way.
+const COMPLETION_EFFORT: usize = 2_000;
+
+type Moves = Vec<Rc<Move>>;
+
+/// A position of a path at which the premise may be true.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+struct Occasion {
+    watch: Watch,
+    /// The chains that led to it, and those of the steps since then that bear on the property.
+    evidence: Vec<Chain>,
+}
+
+#[derive(Debug, Clone)]
+struct Visit {
+    trail: Trail,
+    open: Vec<Occasion>,
+    /// The numbers of the evidence of the occasions that the path has settled.
+    settled: Vec<usize>,
+}
+
+struct Search<'s, 'a> {
+    property: &'s Property,
+    resources: BTreeSet<Resource>,
+    tracker: &'s mut Tracker<'a>,
+    monitor: Monitor<'s>,
+    chains: Chains,
+    evidence: Numbering<Vec<Chain>>,
+    completions: FxHashMap<(Position, Watch), Option<Moves>>,
+    /// For each piece of evidence, by its number, the shortest sequence that gives it.
+    found: Vec<Candidate<Moves>>,
+}
+
+pub fn sequences<'s>(
+    property: &'s Property,
+    tracker: &'s mut Tracker,
+    monitor: Monitor<'s>,
+    bound: &Bound,
+) -> Result<Vec<Moves>, ModelError> {
+    let mut pending = vec![Visit { trail: Trail::start(tracker), open: vec![], settled: vec![] }];
+    let mut search = Search {
+        property,
+        resources: property.resources(),
+        tracker,
+        monitor,
+        chains: Chains::default(),
+        evidence: Numbering::default(),
+        completions: FxHashMap::default(),
+        found: Vec::new(),
+    };
+    let mut seen = FxHashSet::default();
+    while let Some(visit) = pending.pop() {
+        if seen.insert((visit.trail.outlook.clone(), visit.open.clone())) {
+            bound.admit(seen.len(), &visit.trail)?;
+            pending.extend(search.visit(visit, bound)?.into_iter().rev());
+        }
+    }
+    Ok(without_redundant(search.found))
+}
+
+impl Search<'_, '_> {
+    /// Notes what is settled at the end of a path, and gives the longer paths.
+    fn visit(&mut self, mut visit: Visit, bound: &Bound) -> Result<Vec<Visit>, ModelError> {
+        let position = visit.trail.outlook.position;
+        if self.monitor.is_recurring || visit.trail.moves.is_empty() {
+            let evidence = self
+                .resources
+                .iter()
+                .filter_map(|resource| visit.trail.outlook.writers.get(resource))
+                .copied()
+                .collect();
+            visit.open.push(Occasion { watch: self.monitor.begin(self.tracker.members(position)), evidence });
+        }
+        for occasion in std::mem::take(&mut visit.open).into_iter().unique_by(|occasion| occasion.watch) {
+            match self.monitor.progress(occasion.watch) {
+                Progress::Void => {}
+                Progress::Settled => {
+                    visit.settled.push(self.note(&visit.trail.moves, occasion.evidence, &visit.settled))
+                }
+                Progress::Pending | Progress::Triggered => visit.open.push(occasion),
+            }
+        }
+
+        // Only the oldest occasion has a say in the delay, or each new one would make the grid finer.
+        let own_delay = visit.open.first().and_then(|oldest| self.monitor.next_delay(oldest.watch));
+        let delay = self.tracker.next_delay(position).map(|delay| own_delay.map_or(delay, |own| own.min(delay)));
+        let rest = self.tracker.machine.clock.as_ref().map(|_| own_delay.unwrap_or(self.tracker.machine.tick));
+        let mut longer = Vec::new();
+        for step in self.tracker.moves(position, delay.or(rest))? {
+            match visit.trail.extended(&step, self.tracker, bound, &mut self.chains) {
+                Extension::Within(trail, chain) => {
+                    let open = visit.open.iter().map(|occasion| self.advance(occasion, &step, chain)).collect();
+                    longer.push(Visit { trail, open, settled: visit.settled.clone() });
+                }
+                Extension::Beyond => self.try_beyond_depth(&visit, &step)?,
+                Extension::Unwanted => {}
+            }
+        }
+        if longer.is_empty() {
+            visit.open.retain(|occasion| self.monitor.progress(occasion.watch) == Progress::Triggered);
+            for occasion in &visit.open {
+                let rest = self.completion(position, occasion.watch)?;
+                self.finish(&visit, occasion, &rest.unwrap_or_default());
+            }
+        }
+        Ok(longer)
+    }
+
+    /// Takes a step that the depth forbids if the property names it, makes its premise true or settles its conclusion.
+    fn try_beyond_depth(&mut self, visit: &Visit, step: &Rc<Move>) -> Result<(), ModelError> {
+        for occasion in &visit.open {
+            let watch = self.monitor.advance(occasion.watch, &step.input);
+            let (before, after) = (self.monitor.progress(occasion.watch), self.monitor.progress(watch));
+            let is_timely = step.input.is_wait() && self.monitor.next_delay(occasion.watch).is_some();
+            // A refusal settles any `next`, so it counts only for a premise.
+            let decides = after > before && (before == Progress::Pending || !step.is_quiet());
+            if after == Progress::Void || !(decides || is_timely || self.is_named(step, before)) {
+                continue;
+            }
+            let rest = self.completion(step.target, watch)?;
+            if rest.is_some() || after >= Progress::Triggered {
+                self.finish(visit, occasion, &[vec![Rc::clone(step)], rest.unwrap_or_default()].concat());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the part of the property that is still open speaks of the step's event.
+    fn is_named(&self, step: &Move, progress: Progress) -> bool {
+        let open = if progress == Progress::Pending { u64::MAX } else { self.property.formula.concluded_atoms() };
+        self.property.atoms.iter().enumerate().any(|(bit, atom)| open >> bit & 1 == 1 && atom.names(&step.input))
+    }
+
+    fn advance(&mut self, occasion: &Occasion, step: &Move, chain: Chain) -> Occasion {
+        let watch = self.monitor.advance(occasion.watch, &step.input);
+        let touched = || step.footprint.reads.iter().chain(&step.footprint.writes);
+        let before = self.monitor.progress(occasion.watch);
+        let is_trigger = before == Progress::Pending && self.monitor.progress(watch) != Progress::Pending;
+        let touches = !step.is_quiet() && touched().any(|resource| self.resources.contains(resource));
+        let bears = is_trigger || touches || self.is_named(step, before);
+        Occasion { watch, evidence: occasion.evidence.iter().copied().chain(bears.then_some(chain)).collect() }
+    }
+
+    /// Notes the sequence that goes on from `visit` with `rest`, for the sake of one occasion.
+    fn finish(&mut self, visit: &Visit, occasion: &Occasion, rest: &[Rc<Move>]) {
+        let mut writers = visit.trail.outlook.writers.clone();
+        let mut occasion = occasion.clone();
+        for step in rest {
+            let chain = self.chains.extend(&mut writers, step);
+            occasion = self.advance(&occasion, step, chain);
+        }
+        self.note(&[&visit.trail.moves, rest].concat(), occasion.evidence, &visit.settled);
+    }
+
+    fn note(&mut self, moves: &[Rc<Move>], evidence: Vec<Chain>, settled: &[usize]) -> usize {
+        let number = self.evidence.number(evidence);
+        let candidate = || {
+            let exercised = [settled, &[number]].concat();
+            Candidate { scenario: moves.to_vec(), length: moves.len(), purpose: vec![number], exercised }
+        };
+        match self.found.get_mut(number) {
+            Some(known) if known.length > moves.len() => *known = candidate(),
+            Some(_) => {}
+            None => self.found.push(candidate()),
+        }
+        number
+    }
+
+    /// The fewest moves after which `watch` is settled.
+    fn completion(&mut self, position: Position, watch: Watch) -> Result<Option<Moves>, ModelError> {
+        let key = (position, watch);
+        if let Some(known) = self.completions.get(&key) {
+            return Ok(known.clone());
+        }
+        let mut seen = FxHashSet::from_iter([key]);
+        let mut queue = VecDeque::from([(key, Moves::new())]);
+        let mut found = None;
+        while let Some(((position, watch), moves)) = queue.pop_front().filter(|_| seen.len() < COMPLETION_EFFORT) {
+            if self.monitor.progress(watch) == Progress::Settled {
+                found = Some(moves);
+                break;
+            }
+            let delay = [self.tracker.next_delay(position), self.monitor.next_delay(watch)].into_iter().flatten().min();
+            for step in self.tracker.moves(position, delay)? {
+                let next = (step.target, self.monitor.advance(watch, &step.input));
+                if self.monitor.progress(next.1) != Progress::Void && seen.insert(next) {
+                    queue.push_back((next, [&moves[..], &[step]].concat()));
+                }
+            }
+        }
+        self.completions.insert(key, found.clone());
+        Ok(found)
+    }
+}
