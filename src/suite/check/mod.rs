@@ -15,7 +15,7 @@ mod types;
 mod value;
 
 use dtl_grammar::{self as syntax, Block, DirectiveKind, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Binding, BindingId, Location, Map, Named, Snapshot, Suite, Table};
 use crate::c;
@@ -85,7 +85,7 @@ struct Scope {
     /// Names whose `let` has a mistake. Their uses are not reported as well.
     broken: Vec<String>,
     /// The `let`s that are assigned to, or whose address is taken.
-    variables: Vec<String>,
+    variables: FxHashSet<String>,
     stub_count: usize,
     /// `Some` where `$old` has a meaning.
     snapshots: Option<Vec<Snapshot>>,

@@ -1,6 +1,7 @@
 //! Sections with their contracts, and scenarios with their invariants.
 
 use dtl_grammar::{self as syntax, ExpressionKind as Kind, UnaryOperator};
+use rustc_hash::FxHashSet;
 
 use super::expression::{RESULT, identifiers, name_of};
 use super::step::Inherited;
@@ -10,7 +11,11 @@ use crate::suite::signature::OldSignature;
 use crate::suite::{Contract, Exclusion, Section, Step, Test};
 
 /// The names that are assigned to, or whose address is taken, anywhere in these lines.
-fn variables<'a>(steps: &[&'a syntax::Step], rows: &'a [syntax::Row], always: &[&'a syntax::Clause]) -> Vec<String> {
+fn variables<'a>(
+    steps: &[&'a syntax::Step],
+    rows: &'a [syntax::Row],
+    always: &[&'a syntax::Clause],
+) -> FxHashSet<String> {
     let tails = || steps.iter().map(|step| &step.tail).chain(rows.iter().map(|row| &row.tail));
     let mut places: Vec<&syntax::Expression> = Vec::new();
     for clause in tails().flat_map(|tail| &tail.given).chain(always.iter().copied()) {
@@ -38,10 +43,8 @@ fn variables<'a>(steps: &[&'a syntax::Step], rows: &'a [syntax::Row], always: &[
         });
     }
     names.extend(places.into_iter().filter_map(name_of));
-    names.retain(|name| steps.iter().any(|step| let_name(step) == Some(name)));
-    names.sort_unstable();
-    names.dedup();
-    names.into_iter().map(str::to_owned).collect()
+    let lets: FxHashSet<_> = steps.iter().filter_map(|step| let_name(step)).collect();
+    names.into_iter().filter(|name| lets.contains(name)).map(str::to_owned).collect()
 }
 
 fn let_name(step: &syntax::Step) -> Option<&str> {

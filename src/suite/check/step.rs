@@ -43,7 +43,7 @@ impl Checker<'_> {
 
     /// The values for a call. They see each other, but a `let` hides the parameter of its name.
     fn arguments(&mut self, values: &[syntax::Expression], parameters: &[BindingId]) -> Option<Vec<Argument>> {
-        let outer = self.scope.names.clone();
+        let outer_count = self.scope.names.len();
         for (value, &parameter) in values.iter().zip(parameters) {
             self.refine_parameter(value, parameter);
         }
@@ -57,7 +57,7 @@ impl Checker<'_> {
             }
             let binding = own.or_else(|| self.variadic_type(value).map(|ty| self.scope.allocate("", ty)));
             let value = binding.and_then(|binding| self.value(value, self.scope.type_of(binding)));
-            self.scope.names.truncate(outer.len());
+            self.scope.names.truncate(outer_count);
             Some(Argument { binding: binding?, value: value? })
         }))?;
         match circular(&arguments) {
@@ -173,7 +173,7 @@ impl Checker<'_> {
     }
 
     fn needs_address(&self, name: &str, ty: TypeId) -> bool {
-        self.types().scalar(ty).is_some() && self.scope.variables.iter().any(|variable| variable == name)
+        self.types().scalar(ty).is_some() && self.scope.variables.contains(name)
     }
 
     fn bind(&mut self, name: &str, value: &syntax::Expression, ty: TypeId) -> Option<(Action, Name)> {
@@ -285,6 +285,14 @@ impl Checker<'_> {
         title: String,
         inherited: &Inherited,
     ) -> Option<Step> {
+        let is_stub_check =
+            |clause: &syntax::Clause| clause.value.is_none() && matches!(clause.subject.kind, Kind::Call { .. });
+        if matches!(action, Action::Bind(..) | Action::Assign(_))
+            && (tail.outcome.is_some() || !tail.given.is_empty() || tail.then.iter().any(is_stub_check))
+        {
+            let hint = "`given`, `=>` and the calls of stubs go with a step that calls a function";
+            return self.fail(span, "this step calls no function", hint);
+        }
         let given = self.given(&tail.given);
         let result = if let Action::Call(call) = &action { call.result } else { None };
         if let Some(binding) = result {
@@ -363,21 +371,11 @@ impl Checker<'_> {
         {
             return self.fail(span, "a call that does not return has no `$result`", "remove this check");
         }
-        match &step.action {
-            Action::Call(call) if step.given.stubs.iter().any(|stub| same_callee(&stub.callee, &call.callee)) => {
-                if let Callee::Function(id) = call.callee {
-                    let message =
-                        format!("`{}` is under test here, so it is no stub", self.unit.program.function(id).name);
-                    return self.fail(span, message, "to call it in a check, compare its result: `name(...) = value`");
-                }
-            }
-            Action::Bind(..) | Action::Assign(_)
-                if tail.outcome.is_some() || !tail.given.is_empty() || !step.calls.expected.is_empty() =>
-            {
-                let hint = "`given`, `=>` and the calls of stubs go with a step that calls a function";
-                return self.fail(span, "this step calls no function", hint);
-            }
-            _ => {}
+        if let Action::Call(Call { callee: callee @ Callee::Function(id), .. }) = &step.action
+            && step.given.stubs.iter().any(|stub| same_callee(&stub.callee, callee))
+        {
+            let message = format!("`{}` is under test here, so it is no stub", self.unit.program.function(*id).name);
+            return self.fail(span, message, "to call it in a check, compare its result: `name(...) = value`");
         }
         Some(step)
     }
