@@ -1,13 +1,14 @@
 # make demo   takes a sample through the whole cycle
 # make test   runs every check
 # make bench  measures coverage, time and memory; BENCH='--help' lists the parts and options
+# make csmith compares the interpreter with the C compiler on 500 random programs
 # Each installs the system packages that it lacks.
 
 PYTHON_ENVIRONMENT := target/python
 PYTHON := $(PYTHON_ENVIRONMENT)/bin/python
 PYTHON_READY := $(PYTHON_ENVIRONMENT)/ready
 
-.PHONY: build demo test lint lint-rust lint-c lint-python bench clean
+.PHONY: build demo test lint lint-rust lint-c lint-python bench csmith clean
 .PHONY: packages-use packages-test packages-bench
 
 build: packages-use
@@ -18,6 +19,9 @@ demo: build
 
 test: lint
 	cargo test --workspace --locked --profile checked
+
+csmith: packages-test
+	DTL_CSMITH_PROGRAMS=500 cargo test --locked --profile checked --test frontend random_programs
 
 lint: lint-rust lint-c lint-python
 

@@ -73,7 +73,10 @@ impl Unit {
     }
 
     fn declare_all(&mut self, tokens: Vec<Token>, origin: Origin) -> TranslationId {
-        let (id, tokens) = (TranslationId::new(self.symbols.translations.len()), expand_extensions(&tokens).into());
+        let (id, tokens) = (
+            TranslationId::new(self.symbols.translations.len()),
+            expand_extensions(&tokens, self.dialect.has_c23_keywords && origin != Origin::Model).into(),
+        );
         self.symbols.translations.push(Translation {
             origin,
             tokens,
@@ -232,5 +235,5 @@ impl Trouble {
 
 fn unsupported_routine(Definition { locals, parameters, result, .. }: Definition, reason: &str) -> Routine {
     let stop = Expression { kind: tree::Kind::Unsupported(reason.to_owned()), ty: result, extent: Extent::default() };
-    Routine { locals, parameters, result, label_count: 0, body: Statement::Expression(stop) }
+    Routine { locals, parameters, result, labels: Vec::new(), body: Statement::Expression(stop) }
 }

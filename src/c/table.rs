@@ -118,8 +118,8 @@ impl Unit {
         let used_bindings = used_bindings.map(|(position, _)| position).collect();
         let parameters =
             bindings.iter().zip(0..).map(|(binding, local)| (LocalId(local), checker.decayed(binding.ty))).collect();
-        let (label_count, body) = (checker.label_count(), Statement::Block(Vec::new()));
-        let mut routine = Routine { locals: checker.locals, parameters, result: ty, label_count, body };
+        let (labels, body) = (checker.label_cleanups, Statement::Block(Vec::new()));
+        let mut routine = Routine { locals: checker.locals, parameters, result: ty, labels, body };
         let constant = value.constant().filter(|_| !is_opaque && self.program.types.scalar(value.ty).is_some());
         let value = self.add_table_function(text, value, &mut routine, &source);
         let place = address.map(|address| {
@@ -148,8 +148,10 @@ impl Unit {
         }
         let tokens = self.macros.expand(&tokens).map_err(|error| ExpressionError::Syntax(error.to_string()))?;
         // The text is in no file, so its spans must not point into one.
-        let tokens: Vec<_> =
-            expand_extensions(&tokens).into_iter().map(|token| Token { span: Span::default(), ..token }).collect();
+        let tokens: Vec<_> = expand_extensions(&tokens, self.dialect.has_c23_keywords)
+            .into_iter()
+            .map(|token| Token { span: Span::default(), ..token })
+            .collect();
         let is_typedef = |name: &str| self.symbols.translation(TranslationId(0)).is_typedef(name) && !is_binding(name);
         Source::expression(operator, &tokens, &is_typedef).map_err(|error| match error.is_limit {
             true => ExpressionError::Unsupported(error.message),

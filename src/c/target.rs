@@ -38,6 +38,7 @@ pub(super) struct Dialect {
     pub has_short_enums: bool,
     pub has_short_wchar: bool,
     pub has_gnu89_inline: bool,
+    pub has_c23_keywords: bool,
     pub packs_records: bool,
 }
 
@@ -51,7 +52,10 @@ impl Dialect {
             let mut options = flags.iter().rev().filter_map(|flag| flag.strip_prefix("-f"));
             options.find(|option| option.trim_start_matches("no-") == name).map(|option| option == name)
         };
+        let number = |name| macros.replacement(name).and_then(|text| text.trim_end_matches('L').parse::<u32>().ok());
+        let is_recent = number("__GNUC__") >= Some(13) || number("__clang_major__") >= Some(16);
         Self {
+            has_c23_keywords: is_recent && number("__STDC_VERSION__") > Some(201710),
             wraps: setting("wrapv") == Some(true) || setting("strict-overflow") == Some(false),
             has_short_enums: setting("short-enums") == Some(true),
             has_short_wchar: macros.replacement("__SIZEOF_WCHAR_T__") == Some("2"),

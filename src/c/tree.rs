@@ -14,7 +14,8 @@ pub struct Routine {
     /// Each with the type in which it is passed, which in an old-style definition is not its own.
     pub parameters: Vec<(LocalId, TypeId)>,
     pub result: TypeId,
-    pub label_count: usize,
+    /// For each label, the number of deferred calls that are pending there.
+    pub labels: Vec<usize>,
     pub body: Statement,
 }
 
@@ -127,6 +128,8 @@ pub enum Statement {
     Declare(LocalId, Option<Initializer>, Extent),
     /// A variable-length array of so many bytes comes to life.
     Allocate(LocalId, Expression),
+    /// A call to make when the enclosing block is left.
+    Defer(Expression),
     Block(Vec<Statement>),
     If(Expression, Box<Statement>, Option<Box<Statement>>),
     Loop(Box<Loop>),

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 #include "facts.h"
 
+typedef int half __attribute__((mode(HI)));
 enum small { A, B = 5, C };
 enum negative { LOW = -1, HIGH };
 enum large { BIG = 0x100000000, BIGGER };
@@ -37,7 +38,7 @@ int main(void)
     I(uc -= 1.5); I(i *= 2.5); I(b += 2); I(b &= 2); I(i = uc = 0x1234);
     I(C); I(HIGH); I(BIGGER); I(sizeof(enum small)); I(sizeof(enum large)); I(sizeof(enum tiny)); I(sizeof(enum signed_tiny));
     I((enum small)-1 < 0); I((enum negative)-1 < 0); I((enum tiny)257);
-    I(sizeof(register_t)); I(sizeof(int __attribute__((mode(HI))))); I(sizeof(void)); I(sizeof(long double));
+    I(sizeof(register_t)); I(sizeof(half)); I(sizeof(void)); I(sizeof(long double));
     I((one, u)); I(0 && 1 / 0); I(1 || 1 / 0); I(one && i); I(!one || !i); I(0 ?: 4); I(u++ ?: 4); I(u);
     I(INT_MIN); I(INT64_MAX); I(UINT32_MAX); I((_Bool)0.1); I((_Bool)&i); I(-0x80000000 > 0);
 }

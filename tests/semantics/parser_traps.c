@@ -30,5 +30,6 @@ int main(void)
     I(__extension__ (T)-x); I(__extension__ (T)(x)); I(sizeof(x)-1); I(sizeof(T)*2); I(x - -x); I(x+++same); I((x) && (same));
     I(sizeof(int *) && x);
     I($dollar + größe); I(*pointer()); I(NEW); I(inferred[1]); I(*indirect); I(loose.last); I(sizeof(struct loose));
+    I(sizeof(typeof(T))); I(sizeof(typeof(T[3]))); I(sizeof(typeof(typeof(sizeof x)))); I((__typeof(T))-1);
     I(_Generic(x, T: 1, default: 2)); I(0xe + 1); F(1e+1);
 %>

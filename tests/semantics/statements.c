@@ -11,7 +11,7 @@ static int classify(long x)
     default: seen += 10;
     case 1 ? 2 : 3: hidden = 100; seen += hidden; break;
     case 0x100000000: switch (seen) { case 0: seen = 7; break; } seen++; break;
-    case 'a':
+    case 'a':;
     }
     return seen;
 }
@@ -37,6 +37,22 @@ twice: value *= 2; goto *handlers[(int)*code++];
 stop: return value;
 }
 
+static void release(int *resource) { I(*resource); *resource = 0; }
+#define OWNED __attribute__((cleanup(release))) int
+
+static int cleaned(void)
+{
+    OWNED first = 1;
+    for (OWNED i = 10; i < 13; i++) {
+        OWNED second = 2, third = 3;
+        if (i == 10) continue;
+        if (i == 12) goto out;
+        switch (i) { default: { OWNED fourth = 4; break; } }
+    }
+out:
+    return first + ({ OWNED fifth = 5; fifth; });
+}
+
 #define FIND(limit) ({ __label__ found; int i = 0; for (;; i++) if (i * i > limit) goto found; found: i; })
 
 int main(void)
@@ -47,7 +63,7 @@ int main(void)
     switch ((unsigned char)-1) { case -1: I(0); break; case 255: I(1); }
     switch (sum) default: I(2);
     duff(text, "hello", 5);
-    S(text); I(interpret("\1\1\2\1")); I(FIND(10) + FIND(50));
+    S(text); I(cleaned()); I(interpret("\1\1\2\1")); I(FIND(10) + FIND(50));
     for (int i = 0; i < 10; i++) {
         if (i % 2) continue;
         if (i > 6) break;
@@ -60,7 +76,7 @@ int main(void)
     goto inside;
     while (i < 3) {
         sum = 0;
-    inside:
+    inside:;
         int step = 2;
         i += step;
     }

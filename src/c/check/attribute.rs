@@ -22,11 +22,14 @@ pub struct Attributes {
     pub is_gnu_inline: bool,
     pub is_transparent: bool,
     pub is_constructor: bool,
+    /// The function to call when a local goes out of scope.
     pub cleanup: Option<Name>,
     /// The name of which this is another name.
     pub alias: Option<String>,
     /// An asm label.
     pub symbol: Option<String>,
+    /// The type that C23 lets an enum name.
+    pub underlying: Option<TypeId>,
     mode: Option<Name>,
     vector_size: Option<u64>,
 }
@@ -66,6 +69,7 @@ impl Checker<'_> {
                 }
                 into.alignment = into.alignment.max(Some(alignment).filter(|&alignment| alignment > 0));
             }
+            ("underlying", Some(argument)) => into.underlying = Some(self.type_argument(argument)?),
             ("pack", Some(argument)) => into.pack = Some(self.count(argument)?),
             ("vector_size", Some(argument)) => into.vector_size = Some(self.count(argument)?),
             ("mode", Some(argument)) => into.mode = Some(self.source.token(argument.span).text.clone()),

@@ -4,9 +4,10 @@ use lang_c::ast;
 use lang_c::span::Node;
 
 use super::{Checked, Checker, invalid, unsupported};
+use crate::c::symbols::Symbol;
 use crate::c::text::words::Extent;
 use crate::c::tree::{Expression, Kind, Statement};
-use crate::ir::TypeId;
+use crate::ir::{FloatKind, TypeId, TypeKind};
 
 impl Checker<'_> {
     /// `None` if the name is not one of them.
@@ -52,6 +53,7 @@ impl Checker<'_> {
                 let Kind::Text(bytes) = self.expression(text)?.kind else { return Ok(None) };
                 (Kind::Constant(bytes.iter().take_while(|&&byte| byte != 0).count() as u64), self.size_type())
             }
+            ("tgmath", _) => return self.type_generic_call(arguments, extent).map(Some),
             ("unreachable", []) => (Kind::Unreachable, self.void()),
             ("va_start", [list, ..]) => (Kind::VariadicStart(Box::new(self.condition(list)?)), self.void()),
             ("dtl_hidden", [condition]) => (Kind::Hidden(Box::new(self.condition(condition)?)), self.int()),
@@ -61,8 +63,32 @@ impl Checker<'_> {
         Ok(Some(self.make(kind, ty, extent)))
     }
 
+    /// `__builtin_tgmath(sinf, sin, sinl, x)` calls the function whose parameters suit the arguments.
+    fn type_generic_call(&mut self, operands: &[Node<ast::Expression>], extent: Extent) -> Checked<Expression> {
+        let (mut candidates, mut arguments) = (Vec::new(), Vec::new());
+        for operand in operands {
+            let symbol = if let ast::Expression::Identifier(name) = &operand.node { self.resolve(name) } else { None };
+            match symbol {
+                Some(Symbol::Function(key, ty)) => candidates.push((key, ty)),
+                _ => arguments.push(self.value(operand)?),
+            }
+        }
+        let float = |ty| if let TypeKind::Float(kind) = *self.kind(ty) { Some(kind) } else { None };
+        let suits = |&(_, ty): &(_, TypeId)| {
+            let parameters = self.types().function(ty).map(|function| &function.parameters[..]).unwrap_or_default();
+            let generic = parameters.iter().zip(&arguments).filter(|&(&parameter, _)| float(parameter).is_some());
+            let widest = generic.map(|(_, argument)| float(argument.ty).unwrap_or(FloatKind::Double)).max();
+            widest.is_some() && parameters.first().and_then(|&first| float(first)) == widest
+        };
+        let Some((key, ty)) = candidates.into_iter().find(suits) else {
+            return unsupported(extent, "arithmetic on complex numbers");
+        };
+        let callee = self.function_designator(key, ty, extent);
+        self.apply(callee, arguments, extent)
+    }
+
     /// A type that extensions.h has wrapped in `sizeof`.
-    fn type_argument(&mut self, argument: &Node<ast::Expression>) -> Checked<TypeId> {
+    pub(super) fn type_argument(&mut self, argument: &Node<ast::Expression>) -> Checked<TypeId> {
         match &argument.node {
             ast::Expression::SizeOfTy(size) => self.type_name(&size.node.0),
             _ => invalid(self.extent(argument), "a type is needed here"),

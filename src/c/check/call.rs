@@ -86,7 +86,12 @@ impl Checker<'_> {
         (key, ty)
     }
 
-    fn apply(&mut self, callee: Expression, arguments: Vec<Expression>, extent: Extent) -> Checked<Expression> {
+    pub(super) fn apply(
+        &mut self,
+        callee: Expression,
+        arguments: Vec<Expression>,
+        extent: Extent,
+    ) -> Checked<Expression> {
         let callee = self.rvalue(callee)?;
         let target = self.types().pointee(callee.ty);
         let Some((signature, function)) = target.and_then(|ty| Some((ty, self.types().function(ty)?.clone()))) else {

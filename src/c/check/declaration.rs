@@ -10,7 +10,8 @@ use super::specifier::{Specified, Storage, declaration_parts};
 use super::{Checked, Checker, invalid, unsupported};
 use crate::c::symbols::{Definition, Symbol, VariableKey};
 use crate::c::text::token::Name;
-use crate::c::tree::{Expression, Piece, Statement};
+use crate::c::text::words::Extent;
+use crate::c::tree::{Expression, Kind, Piece, Statement};
 use crate::ir::{FunctionType, Origin, Span, Type, TypeId, TypeKind};
 
 impl Checker<'_> {
@@ -37,37 +38,55 @@ impl Checker<'_> {
             let (Some(name), initializer) = (declared.name.clone(), item.node.initializer.as_ref()) else { continue };
             let is_function = self.types().function(declared.ty).is_some();
             if let Some(target) = declared.attributes.alias.as_deref().and_then(|target| self.look_up(target)) {
-                self.scope().names.insert(name, target);
+                self.scope().names.insert(name.clone(), target);
             } else if specified.storage == Storage::Typedef {
-                self.typedef(name, &declared);
+                self.typedef(name.clone(), &declared);
             } else if is_function {
                 self.declare_function(&name, &declared, &specified);
             } else if self.blocks.is_empty() || specified.storage == Storage::Extern {
                 let key = self.declare_variable(&name, &declared, &specified);
                 if specified.storage != Storage::Extern || initializer.is_some() {
-                    self.define_variable(name, key, &declared, initializer)?;
+                    self.define_variable(name.clone(), key, &declared, initializer)?;
                 }
             } else if specified.storage == Storage::Static {
                 let key = self.add_variable(&name, &declared, &specified);
                 self.scope().names.insert(name.clone(), Symbol::Variable(key, declared.ty));
-                self.define_variable(name, key, &declared, initializer)?;
+                self.define_variable(name.clone(), key, &declared, initializer)?;
             } else if let Some(Node { node: ast::Initializer::Expression(value), .. }) = initializer
                 && specified.is_inferred
             {
                 let value = self.value(value)?;
                 declared.ty = self.unqualified(value.ty);
                 let local = self.add_local(name.clone(), declared.ty);
-                self.scope().names.insert(name, Symbol::Local(local));
+                self.scope().names.insert(name.clone(), Symbol::Local(local));
                 statements.push(Statement::Declare(
                     local,
                     Some(vec![Piece { offset: 0, field: None, value }]),
                     declared.extent,
                 ));
             } else {
-                statements.push(self.define_local(name, &declared, initializer)?);
+                statements.push(self.define_local(name.clone(), &declared, initializer)?);
+            }
+            if let Some(function) = &declared.attributes.cleanup {
+                statements.extend(self.cleanup(function, &name, declared.extent)?);
             }
         }
         Ok(())
+    }
+
+    /// `function(&name)`, to be run when the local goes out of scope.
+    fn cleanup(&mut self, function: &str, name: &str, extent: Extent) -> Checked<Option<Statement>> {
+        let (Some(Symbol::Function(key, ty)), Some(Symbol::Local(local))) =
+            (self.look_up(function), self.look_up(name))
+        else {
+            return Ok(None);
+        };
+        let callee = self.function_designator(key, ty, extent);
+        let address =
+            self.location(Expression { kind: Kind::Local(local), ty: self.locals[local.index()].ty, extent }, extent);
+        let call = self.apply(callee, vec![address], extent)?;
+        self.cleanups += 1;
+        Ok(Some(Statement::Defer(call)))
     }
 
     fn typedef(&mut self, name: Name, declared: &Declared) {
@@ -92,9 +111,7 @@ impl Checker<'_> {
         let (mut ty, extent) = (declared.ty, declared.extent);
         let local = self.add_local(name.clone(), ty);
         self.scope().names.insert(name, Symbol::Local(local));
-        if declared.attributes.cleanup.is_some() {
-            return unsupported(extent, "the attribute `cleanup`");
-        }
+
         if self.is_variable_length(ty) {
             return Ok(Statement::Allocate(local, self.size_of(ty, extent)?));
         }
@@ -146,6 +163,7 @@ impl Checker<'_> {
             let signature = FunctionType { parameters: parameters.collect(), ..signature };
             declared.ty = self.intern(TypeKind::Function(signature));
         }
+        let was_declared = self.look_up(&name).is_some();
         let key = self.declare_function(&name, &declared, &specified);
         let token = &self.source.tokens[declared.extent.start];
         let is_gnu_inline =
@@ -155,7 +173,7 @@ impl Checker<'_> {
             (self.unit.function_entity(key).origin, self.unit.function_entity(key).is_inline_only);
         let replaces = defined == Origin::Undefined || was_inline_only && token.origin != Origin::Linked;
         // A system header's inline copy of a library function is only an optimisation.
-        if is_only_for_inlining && token.is_system
+        if is_only_for_inlining && token.is_system && was_declared
             || !replaces && (defined != Origin::Model || token.origin == Origin::Model)
         {
             return Ok(());

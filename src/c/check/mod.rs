@@ -57,6 +57,9 @@ pub struct Checker<'a> {
     /// The function whose body this is, and the type of its result.
     function: Option<(FunctionId, TypeId)>,
     labels: FxHashMap<Name, LabelId>,
+    /// How many locals with a cleanup function are in scope here, and at each label.
+    cleanups: usize,
+    pub label_cleanups: Vec<usize>,
     /// Assignments to the hidden lengths of variable-length arrays, to be run where their types are spelled.
     lengths: Vec<Expression>,
     /// The promoted type of each enclosing `switch`.
@@ -77,6 +80,8 @@ impl<'a> Checker<'a> {
             blocks: Vec::new(),
             function: None,
             labels: FxHashMap::default(),
+            cleanups: 0,
+            label_cleanups: Vec::new(),
             lengths: Vec::new(),
             switches: Vec::new(),
             locals: Vec::new(),
@@ -94,10 +99,6 @@ impl<'a> Checker<'a> {
             blocks: vec![Scope::default()],
             ..checker
         }
-    }
-
-    pub fn label_count(&self) -> usize {
-        self.labels.len()
     }
 
     pub fn types(&self) -> &Types {
@@ -139,7 +140,8 @@ impl<'a> Checker<'a> {
 
     fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         self.blocks.push(Scope::default());
-        let result = check(self);
+        let (outer, result) = (self.cleanups, check(self));
+        self.cleanups = outer;
         self.blocks.pop();
         result
     }
@@ -151,7 +153,9 @@ impl<'a> Checker<'a> {
 
     fn label(&mut self, identifier: &Node<ast::Identifier>) -> LabelId {
         let (name, next) = (self.name(identifier), LabelId::new(self.labels.len()));
-        *self.labels.entry(name).or_insert(next)
+        let label = *self.labels.entry(name).or_insert(next);
+        self.label_cleanups.resize(self.labels.len(), 0);
+        label
     }
 
     /// Records a fault, and gives the expression that ends the path in its place.

@@ -5,7 +5,7 @@ use lang_c::span::Node;
 
 use super::{Checked, Checker, invalid, unsupported};
 use crate::c::syntax::{ADDRESS_OF_LABEL, OMITTED};
-use crate::c::text::token::Name;
+use crate::c::text::token::{self, Name};
 use crate::c::text::words::Extent;
 use crate::c::tree::{Expression, Kind, Statement, Update};
 use crate::ir::{BinaryOperator, Comparison, FloatOperator, TypeId};
@@ -256,7 +256,7 @@ impl Checker<'_> {
         let (extent, first) = (self.extent(syntax), self.value(&syntax.node.condition)?);
         let otherwise = self.value(&syntax.node.else_expression)?;
         let token = self.source.token(syntax.node.then_expression.span);
-        if !token.is(OMITTED) || token.kind == crate::c::text::token::Kind::Name {
+        if !token.is(OMITTED) || token.kind == token::Kind::Name {
             let then = self.value(&syntax.node.then_expression)?;
             return self.choose(first, then, otherwise, extent);
         }

@@ -146,7 +146,7 @@ impl Checker<'_> {
         let values = || constants.iter().map(|&(_, value)| value);
         let least_bytes = if attributes.is_packed || self.unit.dialect.has_short_enums { 1 } else { 4 };
         let underlying = self.smallest_integer(values().min().unwrap_or(0), values().max().unwrap_or(0), least_bytes);
-        let underlying = self.resized(underlying, attributes, self.extent(syntax))?;
+        let underlying = self.resized(attributes.underlying.unwrap_or(underlying), attributes, self.extent(syntax))?;
         let Some(underlying) = self.types().integer(underlying) else {
             return unsupported(self.extent(syntax), "this enum");
         };

@@ -6,7 +6,7 @@ use lang_c::ast::{
 use lang_c::span::Node;
 
 use super::attribute::Attributes;
-use super::{Checked, Checker, Fault, unsupported};
+use super::{Checked, Checker, Fault};
 use crate::c::ExpressionError;
 use crate::c::symbols::Symbol;
 use crate::ir::{FloatKind, Rank, Type, TypeId, TypeKind};
@@ -111,7 +111,10 @@ impl Checker<'_> {
             TypeSpecifier::Atomic(name) => self.type_name(name)?,
             TypeSpecifier::TypeOf(operand) => match &operand.node {
                 ast::TypeOf::Type(name) => self.type_name(name)?,
-                ast::TypeOf::Expression(expression) => self.expression(expression)?.ty,
+                ast::TypeOf::Expression(Node { node: ast::Expression::SizeOfVal(size), .. }) => {
+                    self.expression(&size.node.0)?.ty
+                }
+                ast::TypeOf::Expression(wrapped) => self.type_argument(wrapped)?,
             },
             TypeSpecifier::TypedefName(identifier) => {
                 match (&*self.name(identifier), self.look_up(&self.name(identifier))) {
@@ -127,7 +130,10 @@ impl Checker<'_> {
                     }
                 }
             }
-            TypeSpecifier::TS18661Float(_) => return unsupported(extent, "this floating type"),
+            TypeSpecifier::TS18661Float(float) => {
+                let size = float.width as u64 / 8;
+                self.opaque(&self.source.token(specifier.span).text, size, size)
+            }
             _ => return Ok(None),
         }))
     }

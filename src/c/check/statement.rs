@@ -28,7 +28,13 @@ impl Checker<'_> {
         let is_main = self.unit.program.function(function).name == "main" && self.types().integer(result).is_some();
         statements.push(Statement::Return(is_main.then(|| self.constant_of(0, result, brace)), brace));
         let locals = std::mem::take(&mut self.locals);
-        Routine { locals, parameters, result, label_count: self.labels.len(), body: Statement::Block(statements) }
+        Routine {
+            locals,
+            parameters,
+            result,
+            labels: std::mem::take(&mut self.label_cleanups),
+            body: Statement::Block(statements),
+        }
     }
 
     fn statement(&mut self, syntax: &Node<ast::Statement>) -> Statement {
@@ -108,7 +114,11 @@ impl Checker<'_> {
 
     fn labeled(&mut self, label: &Node<Label>) -> Checked<Statement> {
         Ok(match &label.node {
-            Label::Identifier(name) => Statement::Label(self.label(name)),
+            Label::Identifier(name) => {
+                let label = self.label(name);
+                self.label_cleanups[label.index()] = self.cleanups;
+                Statement::Label(label)
+            }
             Label::Default => Statement::Default(self.extent(label)),
             Label::Case(value) => {
                 self.case_value(value).map(|value| Statement::Case(Case { low: value, high: value }))?

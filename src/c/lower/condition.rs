@@ -1,7 +1,7 @@
 //! Lowers conditions towards a true block and a false block, with a branch for each operand.
 
 use super::Lowering;
-use crate::c::tree::{Expression, Kind};
+use crate::c::tree::{Expression, Kind, Statement};
 use crate::ir::{BlockId, Comparison, Exit, Formula, Operand, Operation, Rank, Test};
 
 #[derive(Clone, Copy)]
@@ -47,7 +47,10 @@ impl Lowering<'_> {
                 let then = both(first.clone(), self.branch(&parts[1], targets, if_false));
                 either(then, both(Formula::Not(Box::new(first)), self.branch(&parts[2], targets, next)))
             }
-            Kind::Sequence(statements, last) if is_logical(self.essence(last)) || last.constant().is_some() => {
+            Kind::Sequence(statements, last)
+                if (is_logical(self.essence(last)) || last.constant().is_some())
+                    && !statements.iter().any(|statement| matches!(statement, Statement::Defer(_))) =>
+            {
                 statements.iter().for_each(|statement| self.statement(statement));
                 self.branch(last, targets, next)
             }

@@ -51,10 +51,7 @@ impl Lowering<'_> {
                 self.truth_value(expression)
             }
             Kind::Conditional(parts) => self.choice(parts, !self.types().is_void(ty)),
-            Kind::Sequence(statements, last) => {
-                statements.iter().for_each(|statement| self.statement(statement));
-                self.value(last)
-            }
+            Kind::Sequence(statements, last) => self.scope(statements, |lowering| lowering.value(last)),
             Kind::Assign(target, value) => {
                 let value = self.assign(target, value);
                 self.truncated(value, target)
@@ -108,10 +105,7 @@ impl Lowering<'_> {
                 let prepared = self.prepare_call(call);
                 self.finish_call(prepared, expression, false);
             }
-            Kind::Sequence(statements, last) => {
-                statements.iter().for_each(|statement| self.statement(statement));
-                self.effect(last);
-            }
+            Kind::Sequence(statements, last) => self.scope(statements, |lowering| lowering.effect(last)),
             _ => drop(self.value(expression)),
         }
     }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::Unit;
 use super::text::token::Token;
 use super::text::words::{self, Extent};
-use super::tree::{LocalId, Routine};
+use super::tree::{Expression, Local, LocalId, Routine};
 use crate::ir::{
     Block, BlockId, Body, Exit, FunctionId, Instruction, Operand, Operation, Origin, Register, Scalar, Slot, SlotId,
     Span, TypeId, Types,
@@ -23,9 +23,8 @@ use statement::SwitchLabels;
 /// Gives the function its body, and adds its goals to the program.
 pub fn lower(unit: &mut Unit, function: FunctionId, routine: &Routine, tokens: &[Token]) {
     let types = &unit.program.types;
-    let needs_memory = |local: &super::tree::Local| {
-        local.is_address_taken || types.scalar(local.ty).is_none() || types.get(local.ty).is_volatile
-    };
+    let needs_memory =
+        |local: &Local| local.is_address_taken || types.scalar(local.ty).is_none() || types.get(local.ty).is_volatile;
     let mut in_memory: Vec<_> = routine.locals.iter().map(needs_memory).collect();
     loop {
         let mut lowering = Lowering::new(unit, function, routine, tokens, &in_memory);
@@ -66,8 +65,11 @@ struct Lowering<'a> {
     barriers: FxHashMap<BlockId, String>,
     drafts: Drafts,
     labels: Vec<BlockId>,
-    breaks: Vec<BlockId>,
-    continues: Vec<BlockId>,
+    /// The calls that leaving the open blocks will make, the first to be made last.
+    deferred: Vec<Expression>,
+    /// Each target comes with the number of deferred calls that are pending there.
+    breaks: Vec<(BlockId, usize)>,
+    continues: Vec<(BlockId, usize)>,
     switches: Vec<SwitchLabels>,
     /// The old value and the operand of the update that is being lowered.
     update: (Operand, Operand),
@@ -94,6 +96,7 @@ impl<'a> Lowering<'a> {
             barriers: FxHashMap::default(),
             drafts: Drafts::default(),
             labels: Vec::new(),
+            deferred: Vec::new(),
             breaks: Vec::new(),
             continues: Vec::new(),
             switches: Vec::new(),
@@ -104,7 +107,7 @@ impl<'a> Lowering<'a> {
     fn enter(&mut self) {
         let (entry, span) = (self.block(), self.unit.program.function(self.function).span);
         self.order.push(entry);
-        self.labels = (0..self.routine.label_count).map(|_| self.block()).collect();
+        self.labels = self.routine.labels.iter().map(|_| self.block()).collect();
         self.body.parameters = self.routine.parameters.iter().map(|_| self.register()).collect();
         if self.is_in_memory(self.routine.result) {
             self.body.result_address = Some(self.register());

@@ -27,7 +27,8 @@ impl Lowering<'_> {
                     self.emit(Operation::Allocate { to, size }, self.span(bytes.extent));
                 }
             }
-            Statement::Block(statements) => statements.iter().for_each(|statement| self.statement(statement)),
+            Statement::Defer(call) => self.deferred.push(call.clone()),
+            Statement::Block(statements) => self.scope(statements, |_| ()),
             Statement::If(condition, then, otherwise) => {
                 let (if_true, if_false, done) = (self.block(), self.block(), self.block());
                 self.decide(condition, if_true, if_false, if_true);
@@ -41,12 +42,32 @@ impl Lowering<'_> {
             Statement::Case(case) => self.label_switch(Some(*case), None),
             Statement::Default(extent) => self.label_switch(None, Some(*extent)),
             Statement::Label(label) => self.fall_into(self.labels[label.index()]),
-            Statement::Goto(label) => self.jump(self.labels[label.index()]),
+            Statement::Goto(label) => self.escape((self.labels[label.index()], self.routine.labels[label.index()])),
             Statement::ComputedGoto(target) => self.computed_goto(target),
-            Statement::Break => self.breaks.last().copied().into_iter().for_each(|target| self.jump(target)),
-            Statement::Continue => self.continues.last().copied().into_iter().for_each(|target| self.jump(target)),
+            Statement::Break => self.breaks.last().copied().into_iter().for_each(|target| self.escape(target)),
+            Statement::Continue => self.continues.last().copied().into_iter().for_each(|target| self.escape(target)),
             Statement::Return(value, extent) => self.leave(value.as_ref(), *extent),
         }
+    }
+
+    /// Lowers the statements of a block, then `last`, and then the calls that the block deferred.
+    pub(super) fn scope<T>(&mut self, statements: &[Statement], last: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.deferred.len();
+        statements.iter().for_each(|statement| self.statement(statement));
+        let result = last(self);
+        self.run_deferred(outer);
+        self.deferred.truncate(outer);
+        result
+    }
+
+    fn run_deferred(&mut self, kept: usize) {
+        let calls = self.deferred.get(kept..).unwrap_or_default().to_vec();
+        calls.iter().rev().for_each(|call| self.effect(call));
+    }
+
+    fn escape(&mut self, (target, kept): (BlockId, usize)) {
+        self.run_deferred(kept);
+        self.jump(target);
     }
 
     fn repeat(&mut self, repeated: &Loop) {
@@ -61,8 +82,8 @@ impl Lowering<'_> {
         } else {
             self.fall_into(body);
         }
-        self.breaks.push(done);
-        self.continues.push(step);
+        self.breaks.push((done, self.deferred.len()));
+        self.continues.push((step, self.deferred.len()));
         self.statement(&repeated.body);
         self.breaks.pop();
         self.continues.pop();
@@ -75,7 +96,7 @@ impl Lowering<'_> {
         let (value, scalar) = (self.value(controlling), self.scalar(controlling.ty));
         let (head, done) = (self.current(), self.block());
         self.end(Exit::Unreachable, self.span(controlling.extent));
-        self.breaks.push(done);
+        self.breaks.push((done, self.deferred.len()));
         self.switches.push(Vec::new());
         self.statement(body);
         self.breaks.pop();
@@ -146,6 +167,7 @@ impl Lowering<'_> {
             }
             (Some(value), None) => Some(self.value(value)),
         };
+        self.run_deferred(0);
         self.end(Exit::Return(result), span);
     }
 }

@@ -26,6 +26,7 @@
 #define __signed__ signed
 #define __thread _Thread_local
 #define __typeof __typeof__
+#define __typeof_unqual__(...) __typeof__(((void)0, *(__typeof__(__VA_ARGS__) *)0))
 #define __volatile volatile
 #define __volatile__ volatile
 #define __FUNCTION__ __func__
@@ -40,7 +41,9 @@
 #define __float80 long double
 #define __float128 long double
 
-/* A type can be an argument only inside sizeof. */
+/* lang-c tells a type from an expression only inside sizeof. */
+#define typeof(...) __typeof__(__VA_ARGS__)
+#define __typeof__(...) __typeof__(sizeof(__VA_ARGS__))
 #define _Alignas(...) __attribute__((alignas(sizeof(__VA_ARGS__))))
 #define __builtin_types_compatible_p(a, b) __builtin_types_compatible_p(sizeof(a), sizeof(b))
 
@@ -52,6 +55,7 @@
 #define __builtin_object_size(pointer, kind) ((kind) & 2 ? 0UL : -1UL)
 #define __builtin_dynamic_object_size(pointer, kind) __builtin_object_size(pointer, kind)
 #define __builtin_alloca_with_align(size, alignment) __builtin_alloca(size)
+#define __builtin_c23_va_start __builtin_va_start
 #define __builtin_va_end(list) ((void)(list))
 #define __builtin_va_copy(to, from) ((void)(*(to) = *(from)))
 #define __builtin_trap() __builtin_abort()

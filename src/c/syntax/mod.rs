@@ -13,19 +13,24 @@ pub use split::{Item, next_item};
 use super::text::macros::Macros;
 use super::text::token::Token;
 
-static EXTENSIONS: LazyLock<Macros> = LazyLock::new(|| {
+const EXTENSIONS: &str = include_str!("extensions.h");
+static C17: LazyLock<Macros> = LazyLock::new(|| definitions(&[EXTENSIONS]));
+static C23: LazyLock<Macros> = LazyLock::new(|| definitions(&[EXTENSIONS, include_str!("c23.h")]));
+
+fn definitions(files: &[&str]) -> Macros {
     let mut macros = Macros::default();
-    include_str!("extensions.h").replace("\\\n", "").lines().for_each(|line| macros.obey(line));
+    files.concat().replace("\\\n", "").lines().for_each(|line| macros.obey(line));
     macros
-});
+}
 
 /// Rewrites the compiler's extra keywords and type-generic builtins in terms of fewer.
-pub fn expand_extensions(tokens: &[Token]) -> Vec<Token> {
+pub fn expand_extensions(tokens: &[Token], has_c23_keywords: bool) -> Vec<Token> {
+    let macros = if has_c23_keywords { &*C23 } else { &*C17 };
     let mut output = Vec::with_capacity(tokens.len());
     let mut rest = tokens;
     while let Some((first, others)) = rest.split_first() {
         let length = output.len();
-        let expanded = first.text.starts_with('_').then(|| EXTENSIONS.expand_first(rest, &mut output));
+        let expanded = macros.contains(&first.text).then(|| macros.expand_first(rest, &mut output));
         // What does not expand is left for the parser or the checker to report.
         rest = expanded.and_then(Result::ok).unwrap_or_else(|| {
             output.truncate(length);

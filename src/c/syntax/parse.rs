@@ -15,7 +15,7 @@ use crate::c::text::words::Extent;
 /// The parser's time grows faster than the depth.
 const MAX_NESTING: usize = 256;
 /// Bounds the recursion that needs no brackets, as in a long sum or a chain of `else if`.
-const MAX_CHAIN: usize = 100_000;
+const MAX_CHAIN: usize = 40_000;
 
 pub type TypedefTest<'a> = &'a dyn Fn(&str) -> bool;
 

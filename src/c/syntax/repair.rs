@@ -161,6 +161,8 @@ impl Repair<'_> {
             (")" | "]" | "}", _) => self.close_bracket(),
             ("goto", "*") => self.insert(COMPUTED_GOTO),
             ("&&", _) if self.expects_operand() => self.insert(ADDRESS_OF_LABEL),
+            (":", _) if self.behind(1) == "enum" || self.behind(2) == "enum" => return self.underlying_type(),
+            ("auto", _) if self.ahead(2) == "=" => self.insert("__auto_type"),
             ("?" | ":", _) => self.question_or_colon(),
             ("sizeof", "(") if text_at(self.input, after_group(self.input, self.position + 1)) == "{" => {
                 return self.size_of_compound_literal();
@@ -225,6 +227,22 @@ impl Repair<'_> {
             }
             None => {}
         }
+    }
+
+    /// The type in C23's `enum e : short {` becomes an attribute. Without the brace, the colon starts a bit-field's width.
+    fn underlying_type(&mut self) {
+        let (colon, rest) = (&self.input[self.position], &self.input[self.position + 1..]);
+        let length = rest.iter().take_while(|token| token.kind == Kind::Name).count();
+        if text_at(rest, length) == "{" {
+            self.moved.extend(
+                made_up(colon, "__attribute__ ( ( underlying ( sizeof (").chain(rest[..length].iter().cloned()),
+            );
+            self.moved.extend(made_up(colon, ") ) ) )"));
+            self.position += length;
+        } else {
+            self.output.push(colon.clone());
+        }
+        self.position += 1;
     }
 
     fn open_bracket(&mut self) {

@@ -36,7 +36,9 @@ pub fn next_item(tokens: &[Token], start: usize, is_typedef: TypedefTest) -> Ite
             "(" if !has_initializer => {
                 is_old_style |= starts_parameter_declarations(tokens, position..next, is_typedef)
             }
-            _ if token.kind == Kind::Name && room == Some(1) => tag_room = Some(0),
+            // C23's `enum e : unsigned long long int {`.
+            ":" if room.is_some() => tag_room = Some(4),
+            _ if token.kind == Kind::Name => tag_room = room.and_then(|room: u8| room.checked_sub(1)),
             _ => {}
         }
         position = next;

@@ -105,7 +105,8 @@ fn expanded(tokens: &[Token], extent: Extent, files: &[SourceFile]) -> String {
             if token.is_from_macro { tokens[position..extent.end].iter().take_while(is_part).count() } else { 0 };
         let run = Extent { start: position, end: position + length };
         if length > 0 && run != extent && is_all_of(tokens, run, token.span) && is_closed(&tokens[run.start..run.end]) {
-            shown.push(token.with_text(Kind::Name, &join(&written(files, token.span))));
+            let name = token.with_text(Kind::Name, &join(&written(files, token.span)));
+            shown.push(Token { is_from_macro: false, ..name });
             position = run.end;
         } else {
             shown.push(token.clone());
