@@ -44,7 +44,8 @@ impl TestWriter<'_, '_> {
         let place = self.place(subject);
         let is_read_once = self.types.scalar(place.ty).is_some()
             && matches!(expected.pattern, Pattern::Equal(_) | Pattern::Near { .. });
-        let is_lvalue = subject.compiled.place.is_some();
+        // A copy of a parameter would be recorded as pointing where the parameter does.
+        let is_lvalue = subject.compiled.place.is_some() || subject.uses().any(|used| used.name == subject.text);
         if is_read_once || place.field.is_some() || (is_lvalue && !place.text.contains('(')) {
             return self.expect(&place, expected);
         }
@@ -67,7 +68,7 @@ impl TestWriter<'_, '_> {
         let wanted = c_string(words.strip_prefix(actual.label.as_str()).unwrap_or(&words).trim());
         let arguments = format!("{}, {wanted}, {}", c_string(&actual.label), actual.text);
         self.code.open(format!("if (!({}))", self.expression(whole)));
-        self.code.end(match types.scalar(actual.ty).map(|scalar| scalar.domain) {
+        self.code.end(match types.scalar(actual.ty).filter(|_| left.text != whole.text).map(|scalar| scalar.domain) {
             Some(Domain::Float) => format!("dtl_fail_float({arguments}, {});", precision(types, actual.ty)),
             Some(Domain::Signed | Domain::Unsigned) => {
                 format!("dtl_fail_integer({arguments}, {});", style(types, actual.ty, words.contains("0x")))

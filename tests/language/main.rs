@@ -4,6 +4,7 @@ mod editing;
 mod examples;
 mod formatting;
 mod mistakes;
+mod questions;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -208,7 +208,10 @@ impl Checker<'_> {
             return Some((self.macro_step(step, call, title, inherited)?, None));
         };
         let written = name_of(callee).map_or_else(|| self.title(callee.span), str::to_owned);
-        let (callee, signature) = self.callee(callee)?;
+        let (callee, mut signature) = self.callee(callee)?;
+        // With neither a prototype nor a definition, nothing says how many arguments are right.
+        let is_defined = matches!(callee, Callee::Function(id) if self.unit.program.function(id).body.is_some());
+        signature.is_variadic |= !signature.has_prototype && !is_defined;
         if !accepts(&signature, values.len()) {
             let hint = match callee {
                 Callee::Function(id) => {

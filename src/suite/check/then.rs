@@ -126,11 +126,10 @@ impl Checker<'_> {
                 false
             }
             Pattern::Equal(Value { input: Input::Expression(other), .. }) => other.compiled.constant.is_some(),
-            Pattern::Equal(_) => true,
-            Pattern::Near { .. } | Pattern::Unknown => is_number,
+            Pattern::Equal(_) | Pattern::Near { .. } | Pattern::Unknown => true,
             _ => false,
         };
-        if is_settled && self.is_passed_by_value(&clause.subject) {
+        if is_number && is_settled && self.is_passed_by_value(&clause.subject) {
             return self.cannot_fail(clause.span, BY_VALUE);
         }
         Some(CheckKind::Matches { subject, expected })
