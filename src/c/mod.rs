@@ -26,9 +26,12 @@ pub use text::preprocess::compiler;
 use crate::ir::{FunctionId, Program, TypeId, VariableId};
 use symbols::{Symbol, Symbols};
 use text::macros::Macros;
+use text::token::Token;
 
 /// Enough for the deepest text that the parser's limits let through. Only the part that is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
+/// So few tokens cannot nest deeply enough to fill the stack of any thread.
+const MOST_SHALLOW_TOKENS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -74,13 +77,15 @@ impl Unit {
     /// The function, declared or defined, that this name means at the end of the unit, through macros too.
     pub fn function(&mut self, name: &str) -> Option<FunctionId> {
         let Symbol::Function(key, _) = self.symbol_named(name)? else { return None };
-        self.symbols.function(key).id.or_else(|| Some(self.extend(|unit| unit.reach_function(key))))
+        let function = self.reach_function(key);
+        Some(self.settled(function))
     }
 
     /// The same for a variable.
     pub fn variable(&mut self, name: &str) -> Option<VariableId> {
         let Symbol::Variable(key, _) = self.symbol_named(name)? else { return None };
-        Some(self.extend(|unit| unit.reach_variable(key)))
+        let variable = self.reach_variable(key);
+        Some(self.settled(variable))
     }
 
     /// The functions, variables, enum constants and macros known at the end of the unit, sorted.
@@ -106,7 +111,9 @@ impl Unit {
 
     /// The type that a type name such as `struct job *` spells.
     pub fn type_named(&mut self, text: &str) -> Result<TypeId, ExpressionError> {
-        self.extend(|unit| unit.compile_type(text))
+        let tokens = self.expanded(text, &[])?;
+        let ty = on_stack_for(&tokens, || self.compile_type(text, &tokens));
+        self.settled(ty)
     }
 
     /// Compiles C text as if it stood at the end of the unit.
@@ -115,7 +122,9 @@ impl Unit {
         if let Some(known) = self.expressions.get(&key) {
             return known.clone();
         }
-        let expression = self.extend(|unit| unit.compile_expression(text, bindings));
+        let tokens = self.expanded(text, bindings)?;
+        let expression = on_stack_for(&tokens, || self.compile_expression(text, &tokens, bindings));
+        let expression = self.settled(expression);
         self.expressions.entry(key).or_insert(expression).clone()
     }
 
@@ -125,14 +134,18 @@ impl Unit {
         symbols.filter(|(_, symbol)| is_wanted(symbol)).map(|(name, _)| name.to_string()).collect()
     }
 
-    /// Does work that may reach more functions, and lowers those.
-    fn extend<T: Send>(&mut self, work: impl FnOnce(&mut Self) -> T + Send) -> T {
-        on_large_stack(|| {
-            let result = work(self);
-            self.settle();
-            result
-        })
+    /// Lowers the functions that were reached on the way to this result.
+    fn settled<T>(&mut self, result: T) -> T {
+        if !self.symbols.unsettled_functions.is_empty() || !self.symbols.unsettled_variables.is_empty() {
+            on_large_stack(|| self.settle());
+        }
+        result
     }
+}
+
+/// Most cells of a table are a few tokens, and a thread for each would cost more than the work.
+fn on_stack_for<T: Send>(tokens: &[Token], work: impl FnOnce() -> T + Send) -> T {
+    if tokens.len() <= MOST_SHALLOW_TOKENS { work() } else { on_large_stack(work) }
 }
 
 /// The parser and the passes behind it recurse as deeply as the text nests.

@@ -58,12 +58,12 @@ impl Unit {
         })
     }
 
-    pub(super) fn compile_type(&mut self, text: &str) -> Result<TypeId, ExpressionError> {
+    pub(super) fn compile_type(&mut self, text: &str, tokens: &[Token]) -> Result<TypeId, ExpressionError> {
         let (source, syntax) =
-            self.parse("sizeof", text, &[]).map_err(|error| self.unknown_type(text).unwrap_or(error))?;
+            self.parse("sizeof", tokens, &[]).map_err(|error| self.unknown_type(tokens).unwrap_or(error))?;
         let ast::Expression::SizeOfTy(size) = syntax.node else {
             return Err(self
-                .unknown_type(text)
+                .unknown_type(tokens)
                 .unwrap_or_else(|| ExpressionError::Invalid(format!("`{text}` is not a type"))));
         };
         let mut checker = Checker::for_table(self, &source, Vec::new());
@@ -75,8 +75,7 @@ impl Unit {
     }
 
     /// A type name that does not parse most often starts with a misspelt typedef name.
-    fn unknown_type(&self, text: &str) -> Option<ExpressionError> {
-        let tokens = self.macros.expand(&tokenize(text)).ok()?;
+    fn unknown_type(&self, tokens: &[Token]) -> Option<ExpressionError> {
         let first = tokens.iter().find(|token| !token.is("const") && !token.is("volatile"))?;
         let own = self.symbols.translation(TranslationId(0));
         let is_keyword = Source::expression("sizeof", std::slice::from_ref(first), &|_| false)
@@ -92,9 +91,10 @@ impl Unit {
     pub(super) fn compile_expression(
         &mut self,
         text: &str,
+        tokens: &[Token],
         bindings: &[Binding],
     ) -> Result<Expression, ExpressionError> {
-        let (source, syntax) = self.parse("", text, bindings)?;
+        let (source, syntax) = self.parse("", tokens, bindings)?;
         let local =
             |binding: &Binding| Local { name: binding.name.as_str().into(), ty: binding.ty, is_address_taken: false };
         let mut checker = Checker::for_table(self, &source, bindings.iter().map(local).collect());
@@ -133,27 +133,28 @@ impl Unit {
         Ok(Expression { ty, constant, value, place, used_bindings })
     }
 
-    fn parse(
-        &self,
-        operator: &str,
-        text: &str,
-        bindings: &[Binding],
-    ) -> Result<(Source, Node<ast::Expression>), ExpressionError> {
-        let is_binding = |name: &str| bindings.iter().any(|binding| binding.name == name);
+    pub(super) fn expanded(&self, text: &str, bindings: &[Binding]) -> Result<Vec<Token>, ExpressionError> {
         let mut tokens = tokenize(text);
         let mut follows_selector = false;
         for token in &mut tokens {
-            token.is_painted = is_binding(&token.text) && !follows_selector;
+            token.is_painted = is_binding(bindings, &token.text) && !follows_selector;
             follows_selector = token.is(".") || token.is("->");
         }
         let tokens = self.macros.expand(&tokens).map_err(|error| ExpressionError::Syntax(error.to_string()))?;
         // The text is in no file, so its spans must not point into one.
-        let tokens: Vec<_> = expand_extensions(&tokens, self.dialect.has_c23_keywords)
-            .into_iter()
-            .map(|token| Token { span: Span::default(), ..token })
-            .collect();
-        let is_typedef = |name: &str| self.symbols.translation(TranslationId(0)).is_typedef(name) && !is_binding(name);
-        Source::expression(operator, &tokens, &is_typedef).map_err(|error| match error.is_limit {
+        let tokens = expand_extensions(&tokens, self.dialect.has_c23_keywords);
+        Ok(tokens.into_iter().map(|token| Token { span: Span::default(), ..token }).collect())
+    }
+
+    fn parse(
+        &self,
+        operator: &str,
+        tokens: &[Token],
+        bindings: &[Binding],
+    ) -> Result<(Source, Node<ast::Expression>), ExpressionError> {
+        let is_typedef =
+            |name: &str| self.symbols.translation(TranslationId(0)).is_typedef(name) && !is_binding(bindings, name);
+        Source::expression(operator, tokens, &is_typedef).map_err(|error| match error.is_limit {
             true => ExpressionError::Unsupported(error.message),
             false => ExpressionError::Syntax(error.message),
         })
@@ -178,4 +179,8 @@ impl Unit {
         lower::lower(self, id, routine, &source.tokens);
         id
     }
+}
+
+fn is_binding(bindings: &[Binding], name: &str) -> bool {
+    bindings.iter().any(|binding| binding.name == name)
 }

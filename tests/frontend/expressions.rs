@@ -103,6 +103,8 @@ fn mistakes() {
         ("GLUE(1)", "the macro `GLUE` takes 2 argument(s), not 1", None),
         ("1); } int x = (2", "unexpected `)`", None),
         ("1 +", "the text ends too early", None),
+        (&format!("{}0{}", "SUM(".repeat(300), ")".repeat(300)), "the expansion of the macro `SUM` is too large", None),
+        (&format!("{}x", "~".repeat(30_000)), "unknown name `x`", None),
         ("", "the text ends too early", None),
     ];
     for (text, message, nearest) in cases {
