@@ -136,6 +136,7 @@ fn unexpected(source: &str, tokens: &[Token], position: usize) -> SyntaxError {
             "there are no casts: write `value as type`, or C in backticks"
         }
         (Some(Kind::Comma), None) => "a line that ends in a comma goes on below it",
+        (Some(Kind::Given | Kind::Then | Kind::Exits), Some(_)) => "if a C name is meant, put it in backticks",
         _ if missing.is_some() => return SyntaxError::new(span, message),
         (Some(Kind::Tag), _) => "tags come last",
         (Some(Kind::Type), _) => "`as` ends a value; put that value in parentheses to go on",

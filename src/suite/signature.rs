@@ -46,7 +46,11 @@ impl OldSignature {
             (depth == 0).then_some(at)
         })?;
         let is_variadic = declarations.pop_if(|last| *last == "...").is_some();
-        let is_declared = |text: &&str| *text == "void" || text.contains([' ', '*']);
+        let is_declared = |text: &&str| {
+            let is_c = text.chars().all(|letter| is_name_letter(letter) || " *()[],.{}".contains(letter));
+            let has_name = !parameter_name(text).starts_with(|first: char| first.is_ascii_digit());
+            *text == "void" || is_c && has_name && text.contains([' ', '*'])
+        };
         let is_listed = declarations.iter().all(is_declared);
         if !is_type
             || !(is_listed && (&prototype[result.len()..open] == name || is_surely_type)

@@ -55,6 +55,16 @@ fn merging_only_appends_and_keeps_the_prototype_current() {
 }
 
 #[test]
+fn a_comment_that_only_resembles_a_prototype_is_kept() {
+    let functions = vec![NewRows { function: "f".to_owned(), prototype: "int f(int x)".to_owned(), rows: Vec::new() }];
+    let additions = Additions { functions, ..Additions::default() };
+    for comment in ["// see f()", "// like f(x * 2)", "// calls g(a, b)", "// f(n - 1)", "/* int f(long x) */"] {
+        let text = format!("f: {comment}\n");
+        assert_eq!(suite::merge(Some(&table(&text)), &additions), text);
+    }
+}
+
+#[test]
 fn removing_a_test_takes_its_own_lines_only() {
     let text = "f: 0 => 0\n  // kept\n  1 => 1  // gone\n  2\n    => 2\n  3 => 3\n\nscenario \"s\":\n  f(1)";
     let starts = ["0 =>", "1 =>", "2\n", "scenario"].map(|words| text.find(words).unwrap());

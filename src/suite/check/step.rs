@@ -8,6 +8,11 @@ use super::{Checker, Name, Role, all, plural};
 use crate::ir::{FunctionType, TypeId};
 use crate::suite::*;
 
+/// A `let` becomes a C variable of the same name.
+const C_KEYWORDS: &str = "asm auto break case char const continue default do double else enum extern float for goto if \
+    inline int long register restrict return short signed sizeof static struct switch typedef typeof union unsigned \
+    void volatile while";
+
 /// What a step takes over from the lines above it.
 #[derive(Default)]
 pub(super) struct Inherited<'a> {
@@ -124,6 +129,9 @@ impl Checker<'_> {
         wanted: Option<TypeId>,
         inherited: &Inherited,
     ) -> Option<(Vec<Step>, Option<Name>)> {
+        if C_KEYWORDS.split_whitespace().any(|keyword| keyword == name) || name.starts_with("dtl_") {
+            return self.fail(step.span, format!("`{name}` is reserved in the test program"), "choose another name");
+        }
         if self.unit.is_macro(name) && self.unit.variable(name).is_none() && self.probe_name(name, step.span) {
             return self.fail(step.span, format!("`{name}` is a macro of the unit"), "choose another name");
         }
