@@ -5,7 +5,7 @@ use std::process::Command;
 
 use dtl::suite::Table;
 
-use crate::{DTLC, data, run};
+use crate::{DTL, DTLC, data, run};
 
 #[test]
 fn every_example_passes_or_fails_as_marked() {
@@ -59,4 +59,11 @@ fn every_example_in_the_reference_is_among_those_tested() {
     for line in lines {
         assert!(examples.contains(line), "{line}");
     }
+}
+
+#[test]
+fn unusual_declarations_can_be_tested() {
+    let (status, stdout, stderr) =
+        run(Command::new(DTL).args(["test", "--deny-pending"]).arg(data("examples/corners.dtl")));
+    assert!(status == 0 && stdout.contains("16 passed"), "{stdout}{stderr}");
 }

@@ -32,6 +32,7 @@ pub fn check(table: &Table, unit: &mut c::Unit) -> Result<Suite, Vec<Diagnostic>
         unit,
         errors: Vec::new(),
         compiled: FxHashMap::default(),
+        const_typedefs: FxHashMap::default(),
         real: Vec::new(),
         maps: Vec::new(),
         scope: Scope::default(),
@@ -71,6 +72,7 @@ struct Checker<'a> {
     errors: Vec<Diagnostic>,
     /// Rows repeat the same few expressions.
     compiled: FxHashMap<(String, Vec<c::Binding>), Result<c::Expression, c::ExpressionError>>,
+    const_typedefs: FxHashMap<String, bool>,
     real: Vec<FunctionId>,
     maps: Vec<Map>,
     scope: Scope,

@@ -44,12 +44,22 @@ impl Checker<'_> {
     }
 
     pub(super) fn unqualified(&mut self, id: TypeId) -> TypeId {
-        match self.types().get(id) {
-            ty if ty.is_const || ty.is_volatile => {
-                self.intern(Type { is_const: false, is_volatile: false, ..ty.clone() })
-            }
-            _ => id,
+        if !self.types().get(id).is_const && !self.types().get(id).is_volatile {
+            return id;
         }
+        let mut ty = Type { is_const: false, is_volatile: false, ..self.types().get(id).clone() };
+        // The `const` may be part of the typedef, whose name would bring it back.
+        ty.alias.take_if(|alias| self.is_const_typedef(alias));
+        self.intern(ty)
+    }
+
+    fn is_const_typedef(&mut self, alias: &str) -> bool {
+        if let Some(&is_const) = self.const_typedefs.get(alias) {
+            return is_const;
+        }
+        let is_const = self.unit.type_named(alias).is_ok_and(|ty| self.types().get(ty).is_const);
+        self.const_typedefs.insert(alias.to_owned(), is_const);
+        is_const
     }
 
     /// The type of an expression's value (C17 6.3.2.1).
