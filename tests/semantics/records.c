@@ -1,6 +1,7 @@
 #include <string.h>
 #include "facts.h"
 
+struct point early;
 struct point { int x, y; };
 struct box { struct point corner[2]; char name[4]; };
 union word { unsigned whole; unsigned char part[4]; struct { unsigned short low, high; }; };
@@ -17,7 +18,7 @@ int main(void)
 {
     struct point p = {1, 2}, q = p, r;
     q.x = 5;
-    I(p.x); I(moved(q, 2).x); I(q.x); I(moved(moved(p, 1), 1).x); I((r = q).y); I((p.x ? p : q).x); I((0, q).x);
+    I(++early.y); I(p.x); I(moved(q, 2).x); I(q.x); I(moved(moved(p, 1), 1).x); I((r = q).y); I((p.x ? p : q).x); I((0, q).x);
     I(boxed(3).corner[1].x); S(boxed(1).name); I(first("z"));
     p = (struct point){p.y, p.x};
     p = moved(p, 10);
