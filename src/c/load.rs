@@ -133,9 +133,9 @@ impl Unit {
         loop {
             if let Some(id) = self.symbols.unsettled_variables.pop() {
                 let Program { variables, types, .. } = &mut self.program;
-let variable = &mut variables[id.index()];
-// Its struct may have been completed after its last declaration.
-variable.size = variable.size.max(types.size(variable.ty).unwrap_or(0));
+                let variable = &mut variables[id.index()];
+                // Its struct may have been completed after its last declaration.
+                variable.size = variable.size.max(types.size(variable.ty).unwrap_or(0));
                 if let Some(file) =
                     model(&variable.name).filter(|_| variable.origin == Origin::Undefined && !variable.is_static)
                 {

@@ -30,7 +30,7 @@ fn conditions() {
     );
     check("int f(int x) { if (__builtin_expect(!!(x < 0), 0)) return 1; }", &["!(x < 0)", "x < 0"]);
     check("_Bool f(int x, int y) { return x ? y : 2; }", &["!x", "x", "!y", "y"]);
-check("int f(int *p) { return __sync_bool_compare_and_swap(p, 1, 2); }", &[]);
+    check("int f(int *p) { return __sync_bool_compare_and_swap(p, 1, 2); }", &[]);
 }
 
 #[test]

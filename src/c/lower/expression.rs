@@ -147,8 +147,11 @@ impl Lowering<'_> {
             return NOTHING;
         }
         // gcc tests each arm of a `?:` that is converted to `_Bool`.
-if self.is_bool(ty) && self.is_users_code() && matches!(operand.kind, Kind::Conditional(_)) { return self.truth_value(operand); }
-let value = self.value(operand); if let (Some(source), Some(target)) = (self.types().pointee(operand.ty), self.types().pointee(ty)) {
+        if self.is_bool(ty) && self.is_users_code() && matches!(operand.kind, Kind::Conditional(_)) {
+            return self.truth_value(operand);
+        }
+        let value = self.value(operand);
+        if let (Some(source), Some(target)) = (self.types().pointee(operand.ty), self.types().pointee(ty)) {
             let is_bytes = |ty| self.types().integer(ty).is_some_and(|integer| integer.bytes == 1);
             let tells_more = self.types().is_void(source) || is_bytes(source) && !is_bytes(target);
             if tells_more && self.types().size(target).is_some() && matches!(value, Operand::Register(_)) {
@@ -158,9 +161,11 @@ let value = self.value(operand); if let (Some(source), Some(target)) = (self.typ
         self.convert(value, self.scalar(operand.ty), ty, span)
     }
 
-    fn is_bool(&self, ty: TypeId) -> bool { self.types().integer(ty).is_some_and(|integer| integer.rank == Rank::Bool) }
+    fn is_bool(&self, ty: TypeId) -> bool {
+        self.types().integer(ty).is_some_and(|integer| integer.rank == Rank::Bool)
+    }
 
-pub(super) fn convert(&mut self, value: Operand, source: Scalar, ty: TypeId, span: Span) -> Operand {
+    pub(super) fn convert(&mut self, value: Operand, source: Scalar, ty: TypeId, span: Span) -> Operand {
         if !self.is_bool(ty) {
             return self.reshape(value, source, self.scalar(ty), span);
         }
