@@ -10,7 +10,7 @@ struct dtl_read { struct dtl_read *next; dtl_bits value, times; };
 static struct dtl_register {
     struct dtl_register *next;
     char *address, *written;
-    int shift, width, size, is_being_written;
+    int size, is_being_written;
     struct dtl_read *reads, *last_read;
     dtl_size write_count;
 } *dtl_registers;
@@ -31,13 +31,11 @@ DTL_RUNTIME static void dtl_forget_registers(void)
 
 DTL_RUNTIME static void dtl_before_access(struct dtl_register *watched, dtl_size address, int is_write)
 {
-    /* A bit-field is reached through the whole word around it. */
-    dtl_size start = (dtl_size)watched->address & -(dtl_size)(watched->width < watched->size * 8 ? watched->size : 1);
-    if (address - start >= (dtl_size)watched->size)
+    if (address - (dtl_size)watched->address >= (dtl_size)watched->size)
         return;
     watched->is_being_written = is_write;
     if (!is_write && watched->reads) {
-        dtl_set_bits(watched->address, watched->shift, watched->width, watched->reads->value);
+        dtl_set_bits(watched->address, 0, watched->size * 8, watched->reads->value);
         if (watched->reads->next && !--watched->reads->times)
             watched->reads = watched->reads->next;
     }
@@ -46,8 +44,7 @@ DTL_RUNTIME static void dtl_before_access(struct dtl_register *watched, dtl_size
 DTL_RUNTIME static void dtl_after_access(struct dtl_register *watched)
 {
     if (watched->is_being_written && watched->write_count < DTL_MOST_WRITES)
-        dtl_set_bits(watched->written + watched->size * watched->write_count++, 0, watched->width,
-                     dtl_get_bits(watched->address, watched->shift, watched->width, 0));
+        dtl_copy(watched->written + watched->size * watched->write_count++, watched->address, watched->size);
     watched->is_being_written = 0;
 }
 
@@ -77,19 +74,19 @@ DTL_RUNTIME static int dtl_on_access(struct dtl_signal *signal, dtl_bits *contex
     return 1;
 }
 
-DTL_RUNTIME static struct dtl_register *dtl_register_at(const volatile void *address, int shift)
+DTL_RUNTIME static struct dtl_register *dtl_register_at(const volatile void *address)
 {
     struct dtl_register *watched = dtl_registers;
-    while (watched && (watched->address != address || watched->shift != shift))
+    while (watched && watched->address != address)
         watched = watched->next;
     return watched;
 }
 
-DTL_RUNTIME void dtl_watch(const volatile void *address, int shift, int width, int size)
+DTL_RUNTIME void dtl_watch(const volatile void *address, int size)
 {
     const struct dtl_range *map = dtl_maps;
     struct dtl_register *watched;
-    if (dtl_register_at(address, shift))
+    if (dtl_register_at(address))
         return;
     while (map->size && (dtl_size)address - map->address >= map->size)
         map++;
@@ -101,8 +98,6 @@ DTL_RUNTIME void dtl_watch(const volatile void *address, int shift, int width, i
     watched->next = dtl_registers;
     watched->address = dtl_writable(address);
     watched->written = dtl_pages((dtl_size)DTL_MOST_WRITES * size, DTL_MAP_PRIVATE);
-    watched->shift = shift;
-    watched->width = width;
     watched->size = size;
     dtl_registers = watched;
     dtl_device_signal = dtl_on_access;
@@ -110,9 +105,9 @@ DTL_RUNTIME void dtl_watch(const volatile void *address, int shift, int width, i
     dtl_device_reset = dtl_forget_registers;
 }
 
-DTL_RUNTIME void dtl_queue_read(const volatile void *address, int shift, dtl_bits value, dtl_bits times)
+DTL_RUNTIME void dtl_queue_read(const volatile void *address, dtl_bits value, dtl_bits times)
 {
-    struct dtl_register *watched = dtl_register_at(address, shift);
+    struct dtl_register *watched = dtl_register_at(address);
     struct dtl_read *read = dtl_new(sizeof *read);
     read->value = value;
     read->times = times;
@@ -120,18 +115,17 @@ DTL_RUNTIME void dtl_queue_read(const volatile void *address, int shift, dtl_bit
     watched->last_read = read;
 }
 
-DTL_RUNTIME void *dtl_written(const volatile void *address, int shift, dtl_size *count)
+DTL_RUNTIME void *dtl_written(const volatile void *address, dtl_size *count)
 {
-    struct dtl_register *watched = dtl_register_at(address, shift);
+    struct dtl_register *watched = dtl_register_at(address);
     *count = watched->write_count;
     return watched->written;
 }
 
 /* Returns the values if there are as many as expected. */
-DTL_RUNTIME void *dtl_check_writes(const char *subject, const volatile void *address, int shift, dtl_size count,
-                                   const char *words)
+DTL_RUNTIME void *dtl_check_writes(const char *subject, const volatile void *address, dtl_size count, const char *words)
 {
-    struct dtl_register *watched = dtl_register_at(address, shift);
+    struct dtl_register *watched = dtl_register_at(address);
     if (watched->write_count == count)
         return watched->written;
     dtl_begin_failure(subject);

@@ -97,7 +97,7 @@ int dtl_is_outsider(const void *caller);
 void dtl_intercept(dtl_code function, dtl_code stub);
 dtl_code dtl_let_through(dtl_code function);
 
-void dtl_watch(const volatile void *address, int shift, int width, int size);
-void dtl_queue_read(const volatile void *address, int shift, dtl_bits value, dtl_bits times);
-void *dtl_written(const volatile void *address, int shift, dtl_size *count);
-void *dtl_check_writes(const char *subject, const volatile void *address, int shift, dtl_size count, const char *words);
+void dtl_watch(const volatile void *address, int size);
+void dtl_queue_read(const volatile void *address, dtl_bits value, dtl_bits times);
+void *dtl_written(const volatile void *address, dtl_size *count);
+void *dtl_check_writes(const char *subject, const volatile void *address, dtl_size count, const char *words);

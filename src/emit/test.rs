@@ -9,7 +9,7 @@ use super::question::{Asked, Owner};
 use super::spelling::{declare, is_nameable};
 use super::text::{Code, c_string, comment, field, one_line, operand, rename};
 use crate::c::Unit;
-use crate::ir::{Scalar, TypeId, Types, address};
+use crate::ir::{Scalar, TypeId, Types};
 use crate::suite::{
     Action, Answer, BindingId, Call, CallCheck, Callee, Check, CheckKind, Ending, Expectation, Expression, Input,
     Location, Pattern, Reply, Step, Test,
@@ -352,17 +352,11 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         self.code.close("}");
     }
 
-    /// The arguments by which the runtime knows a register.
-    pub fn register(&self, place: &Expression) -> String {
-        let place = self.place(place);
-        format!("{}, {}", place.address(), place.field.map_or(0, |field| field.shift))
-    }
-
+    /// Returns the register's address.
     fn watch(&mut self, place: &Expression) -> String {
         self.emitter.watches_registers = true;
-        let (register, size) = (self.register(place), self.size(place.compiled.ty));
-        let width = self.place(place).field.map_or(size * 8, |field| field.width.into());
-        self.code.line(format!("dtl_watch({register}, {width}, {size});"));
+        let register = self.place(place).address();
+        self.code.line(format!("dtl_watch({register}, {});", self.size(place.compiled.ty)));
         register
     }
 
@@ -410,13 +404,8 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         let mut lvalue = Lvalue::new(self.expression(expression), ty, self.words(expression.location));
         lvalue.has_name = !lvalue.label.is_empty() && !lvalue.label.contains('(');
         lvalue.is_const = self.types.get(ty).is_const;
-        if let Some(field) = place.and_then(|place| place.field) {
-            lvalue.field = Some(field);
-            // C has no address for a bit-field. That of a register is a constant; any other is never needed, since
-            // the checker refuses to set a const one.
-            let fixed = place.and_then(|place| place.constant_address).filter(|&at| address::object(at) == 0);
-            lvalue.address = fixed.map(|at| format!("(char *){at:#X}UL"));
-        }
+        // Only a const bit-field would need its address, and the checker refuses to set one.
+        lvalue.field = place.and_then(|place| place.field);
         lvalue
     }
 
