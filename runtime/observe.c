@@ -1,9 +1,6 @@
 /* The program that the tools build for themselves. It prints each test's report as it is, with the bytes behind
    every `?` and what the pointers among them point into. */
 
-DTL_C(int, ftruncate, (int, long));
-DTL_C(long, pwrite, (int, const void *, dtl_size, long));
-
 enum { DTL_LONGEST_STRING = 4096, DTL_STACK_SIZE = 1 << 23 };
 
 /* An input object, and the place that pointed into it when it was built. That place is the object's name. */
@@ -52,25 +49,30 @@ DTL_RUNTIME void dtl_drop_anchors(int first, int end)
     }
 }
 
-/* Whether the byte belongs to a live object, as far as can be told without touching it. */
+/* Whether the byte belongs to a live object, as far as can be told. It may fault for an address that is not mapped. */
 DTL_RUNTIME static int dtl_is_live(const volatile void *address)
 {
-    static dtl_size readable_page = 1;
-    dtl_size at = (dtl_size)address, page = at & -(dtl_size)4096;
-    int error = DTL_ERRNO;
     /* The unit's frames are alive only while one of its calls to a stub is being checked. */
-    if (!dtl_arguments && at < dtl_stack_top && at > dtl_stack_top - DTL_STACK_SIZE)
-        return 0;
-    if (page != readable_page) {
-        /* The kernel refuses an address that cannot be read, where a load would fault. */
-        int can_be_read = dtl_c_pwrite(dtl_captured[0], dtl_writable(address), 1, 0) == 1;
-        dtl_c_ftruncate(dtl_captured[0], 0);
-        DTL_ERRNO = error;
-        if (!can_be_read)
-            return 0;
-        readable_page = page;
-    }
-    return !dtl_is_poisoned(address);
+    int is_dead_frame = !dtl_arguments && dtl_stack_top - (dtl_size)address < DTL_STACK_SIZE;
+    return !is_dead_frame && !dtl_is_poisoned(address);
+}
+
+/* Returns whether a whole string is there. A pointer may hold anything, so a fault only means that there is none. */
+DTL_RUNTIME static int dtl_measure_string(const char *text, dtl_size *length)
+{
+    struct dtl_jump here, *outer = dtl_way_back;
+    enum dtl_ending ending = dtl_ending;
+    int status = dtl_status;
+    volatile int is_whole = 0;
+    dtl_way_back = &here;
+    if (!dtl_c___sigsetjmp(&here, 0))
+        for (*length = 0; *length < DTL_LONGEST_STRING && dtl_is_live(text + *length); ++*length)
+            if ((is_whole = !text[*length]))
+                break;
+    dtl_way_back = outer;
+    dtl_ending = ending;
+    dtl_status = status;
+    return is_whole;
 }
 
 DTL_RUNTIME static void dtl_put_bytes(const unsigned char *bytes, dtl_size size)
@@ -132,9 +134,7 @@ DTL_RUNTIME void dtl_observe_pointer(int question, const volatile void *address,
     dtl_put("pointer\t%d\t%lu\t", question, offset);
     if (!dtl_put_target(slot, pointer, 0) && !dtl_put_target(slot, pointer, 1))
         dtl_put("none\t0\t0");
-    while (is_text && (is_text = length < DTL_LONGEST_STRING && dtl_is_live(pointer + length)) && pointer[length])
-        length++;
-    if (is_text) {
+    if (is_text && dtl_measure_string(pointer, &length)) {
         dtl_put("\t");
         dtl_put_bytes((const unsigned char *)pointer, length);
     }

@@ -11,6 +11,7 @@ mod surroundings;
 mod test;
 mod text;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -69,6 +70,8 @@ pub struct Harness {
     /// One for each test.
     pub asked: Vec<Asked>,
     pub symbols: Vec<Symbol>,
+    /// For each test, the lines between the braces of its function, counted from 0.
+    pub bodies: Vec<Range<usize>>,
 }
 
 impl Harness {
@@ -83,7 +86,8 @@ impl Harness {
         let detour = |path: &Path| Ok(Path::new("/./").join(real_path(path)?.strip_prefix("/").unwrap_or(path)));
         let (usual, other) = (emitter.includes(real_path)?, emitter.includes(detour)?);
         let includes = format!("#ifdef {}\n{other}#else\n{usual}#endif\n", Self::OTHER_PATH);
-        Ok(Self { text: emitter.program(&includes, &tests), asked, symbols })
+        let text = emitter.program(&includes, &tests);
+        Ok(Self { bodies: test::bodies(&text), text, asked, symbols })
     }
 }
 

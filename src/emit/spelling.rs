@@ -26,6 +26,14 @@ pub(super) fn declare(types: &Types, ty: TypeId, declarator: &str) -> String {
             let inner = if declarator.starts_with('*') { format!("({declarator})") } else { declarator.to_owned() };
             declare(types, *element, &format!("{inner}[{length}]"))
         }
+        TypeKind::Record(_) if !is_nameable(types, ty) => {
+            // Its only name may be that of a typedef which makes it const.
+            let mut all = (0..types.count()).map(TypeId::new);
+            match all.find(|&other| types.get(other).alias.is_some() && *types.kind(other) == whole.kind) {
+                Some(named) => declare_unqualified(types, named, declarator),
+                None => declare_alike(types, ty, declarator),
+            }
+        }
         _ if !is_nameable(types, ty) => declare_alike(types, ty, declarator),
         _ if !whole.is_const && !whole.is_volatile => types.declaration(ty, declarator),
         TypeKind::Pointer(target) if is_nameable(types, *target) => {
@@ -36,11 +44,15 @@ pub(super) fn declare(types: &Types, ty: TypeId, declarator: &str) -> String {
                 let keyword = if record.is_union { "union" } else { "struct" };
                 join(&format!("{keyword} {}", record.tag.as_deref().unwrap_or_default()), declarator)
             }
-            // The comma operator drops the qualifiers that a typedef may hold.
-            _ => join(&format!("__typeof__(((void)0, *({})0))", types.declaration(ty, "*")), declarator),
+            _ => declare_unqualified(types, ty, declarator),
         },
         _ => declare_alike(types, ty, declarator),
     }
+}
+
+/// The comma operator drops the qualifiers that a typedef may hold.
+fn declare_unqualified(types: &Types, ty: TypeId, declarator: &str) -> String {
+    join(&format!("__typeof__(((void)0, *({})0))", types.declaration(ty, "*")), declarator)
 }
 
 /// Declares something that is laid out and passed like the type, and uses none of the unit's names.

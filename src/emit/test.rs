@@ -17,6 +17,19 @@ use crate::suite::{
 
 pub(super) const RESULT_LABEL: &str = "$result";
 
+/// The lines inside each function that a [`TestWriter`] has written into this text.
+pub(super) fn bodies(text: &str) -> Vec<Range<usize>> {
+    let (mut bodies, mut start) = (Vec::new(), None);
+    for (number, line) in text.lines().enumerate() {
+        if line.starts_with("DTL_TEST(") {
+            start = Some(number + 2);
+        } else if line == "}" {
+            bodies.extend(start.take().map(|start| start..number));
+        }
+    }
+    bodies
+}
+
 pub(super) struct TestWriter<'w, 'a> {
     pub emitter: &'w mut Emitter<'a>,
     pub unit: &'a Unit,

@@ -4,6 +4,7 @@ mod outcome;
 mod pointer;
 mod program;
 mod record;
+mod rejection;
 mod update;
 mod value;
 

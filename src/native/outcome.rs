@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::emit::{Asked, Owner};
+use crate::suite::Step;
 
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
@@ -134,6 +135,15 @@ impl End {
             "4" => Self::Signal(status),
             _ => return None,
         })
+    }
+}
+
+impl Failure {
+    /// One that is no mismatch, but a message about the step at this position.
+    pub(super) fn of_step(steps: &[Step], position: usize, message: String) -> Self {
+        let (line, title) =
+            steps.get(position).map(|step| (step.location.line, step.title.clone())).unwrap_or_default();
+        Self { step: position, line, title, subject: String::new(), expected: None, actual: message }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Compiles chosen tests of a suite in a temporary folder, and runs them.
 
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,8 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::outcome::{self, Outcome};
+use super::outcome::{self, Failure, Outcome};
+use super::rejection;
 use crate::c::{self, Unit};
 use crate::diagnostic::Diagnostic;
 use crate::emit::{self, Harness, Targets};
@@ -56,6 +58,7 @@ pub struct Build {
 /// The source of a test program, in a folder that is removed when this is dropped.
 pub struct Program<'a> {
     suite: &'a Suite,
+    tests: Vec<&'a Test>,
     harness: Harness,
     folder: TempDir,
     runtime: PathBuf,
@@ -72,7 +75,7 @@ impl<'a> Program<'a> {
         let folder = tempfile::Builder::new().prefix("dtl-").tempdir().map_err(temporary_error)?;
         std::fs::write(folder.path().join("tests.c"), &harness.text).map_err(temporary_error)?;
         let runtime = runtime_object(folder.path())?;
-        Ok(Self { suite, harness, folder, runtime })
+        Ok(Self { suite, tests: tests.into_iter().map(|(_, test)| test).collect(), harness, folder, runtime })
     }
 
     /// Where the compiler's output is, gcov's files included.
@@ -83,7 +86,7 @@ impl<'a> Program<'a> {
     /// Builds the program and runs it. Gives an outcome for each test, in the order in which they were chosen.
     pub fn run(&self, build: &Build) -> Result<Vec<Outcome>, Diagnostic> {
         let executable = self.folder().join(if build.is_varied { "varied" } else { "tests" });
-        self.compile(build, &executable)?;
+        let rejected = self.compile(build, &executable)?;
         let (fill, is_sanitized) = (FILLS[usize::from(build.is_varied)], build.sanitizer != Sanitizer::None);
         let mut command = Command::new(&executable);
         command.arg(fill.to_string()).current_dir(self.table_folder());
@@ -105,15 +108,40 @@ impl<'a> Program<'a> {
         }
         let output = finish(&mut command).map_err(|error| self.error(format!("cannot run the tests: {error}")))?;
         let report = String::from_utf8_lossy(&output.stdout);
-        outcome::parse(&report, &self.harness.asked).ok_or_else(|| {
+        let mut outcomes = outcome::parse(&report, &self.harness.asked).ok_or_else(|| {
             let errors = String::from_utf8_lossy(&output.stderr);
             self.error(format!("the test program ended early ({})\n{}", output.status, errors.trim_end()))
-        })
+        })?;
+        for (position, complaint) in rejected {
+            let steps = &self.tests[position].steps;
+            let message = format!("the C compiler rejects this test: {complaint}");
+            let failure = Failure::of_step(steps, steps.len().saturating_sub(1), message);
+            outcomes[position].failures.push(failure);
+        }
+        Ok(outcomes)
     }
 
-    fn compile(&self, build: &Build, executable: &Path) -> Result<(), Diagnostic> {
+    /// Gives the complaints about the tests that had to be left out.
+    fn compile(&self, build: &Build, executable: &Path) -> Result<BTreeMap<usize, String>, Diagnostic> {
+        let source = self.folder().join("tests.c");
+        let Some(messages) = complaints(&mut self.compiler(build, &source, executable))? else {
+            return Ok(BTreeMap::new());
+        };
+        let rejected = rejection::rejected_tests(&self.harness, &source.to_string_lossy(), &messages);
+        if !rejected.is_empty() {
+            let source = executable.with_extension("rest.c");
+            std::fs::write(&source, rejection::without(&self.harness, &rejected)).map_err(temporary_error)?;
+            if complaints(&mut self.compiler(build, &source, executable))?.is_none() {
+                return Ok(rejected);
+            }
+        }
+        let hint = "the unit has to build for this machine with the table's `cflags` and `link` lines";
+        Err(build_error(&messages).in_file(&self.suite.path).hint(hint))
+    }
+
+    fn compiler(&self, build: &Build, source: &Path, executable: &Path) -> Command {
         let mut command = c::compiler();
-        command.current_dir(self.table_folder()).arg(self.folder().join("tests.c")).arg(&self.runtime);
+        command.current_dir(self.table_folder()).arg(source).arg(&self.runtime);
         command.args(self.suite.links.iter().map(|path| absolute(path)));
         command.args(&self.suite.cflags).args(map_flag_paths(&self.suite.extra_cflags, absolute));
         command.args(["-O0", "-w", "-pipe"]).args(match build.sanitizer {
@@ -125,11 +153,8 @@ impl<'a> Program<'a> {
             // Binding a symbol at its first call leaves the same bytes on the stack in every run.
             command.arg(format!("-D{}", Harness::OTHER_PATH)).arg("-Wl,-z,now").env("SOURCE_DATE_EPOCH", "1000000000");
         }
-        command.args(&build.flags).arg("-lm").arg("-o").arg(executable);
-        compile(&mut command).map_err(|error| {
-            let hint = "the unit has to build for this machine with the table's `cflags` and `link` lines";
-            error.in_file(&self.suite.path).hint(hint)
-        })
+        command.env("LC_ALL", "C").args(&build.flags).arg("-lm").arg("-o").arg(executable);
+        command
     }
 
     /// Relative paths in the table's flags start here, and so do those that a test opens.
@@ -174,7 +199,10 @@ fn runtime_object(folder: &Path) -> Result<PathBuf, Diagnostic> {
         return Ok(object);
     }
     std::fs::write(&source, text).map_err(temporary_error)?;
-    compile(command.args(["-c", "-O0", "-w", "-fPIC"]).arg(&source).arg("-o").arg(&object))?;
+    if let Some(messages) = complaints(command.args(["-c", "-O0", "-w", "-fPIC"]).arg(&source).arg("-o").arg(&object))?
+    {
+        return Err(build_error(&messages));
+    }
     if let Some(cached) = cached {
         // Without a cache the next run is only slower.
         let _ = keep(&object, &cached);
@@ -196,18 +224,19 @@ fn keep(object: &Path, cached: &Path) -> std::io::Result<()> {
     copy.persist(cached).map(drop).map_err(|failure| failure.error)
 }
 
-fn compile(command: &mut Command) -> Result<(), Diagnostic> {
+/// Runs the compiler, and gives its messages if it fails.
+fn complaints(command: &mut Command) -> Result<Option<String>, Diagnostic> {
     let name = command.get_program().to_string_lossy().into_owned();
     let output = finish(command).map_err(|error| {
         Diagnostic::error(format!("cannot run the C compiler `{name}`: {error}"))
             .hint("install gcc, or name a compiler in $CC")
     })?;
-    if output.status.success() {
-        return Ok(());
-    }
-    let messages = String::from_utf8_lossy(&output.stderr);
+    Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
+}
+
+fn build_error(messages: &str) -> Diagnostic {
     let first: Vec<_> = messages.lines().take(30).collect();
-    Err(Diagnostic::error(format!("`{name}` cannot build the tests:\n{}", first.join("\n"))))
+    Diagnostic::error(format!("the C compiler cannot build the tests:\n{}", first.join("\n")))
 }
 
 /// Runs a command to its end. It dies if this process does.

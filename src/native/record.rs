@@ -8,7 +8,7 @@ use super::value::Seen;
 use crate::c::Unit;
 use crate::diagnostic::Diagnostic;
 use crate::emit::{Owner, Question};
-use crate::suite::{Edit, Ending, Expectation, Location, Step, Suite, Test, apply_edits};
+use crate::suite::{self, Edit, Ending, Expectation, Location, Step, Suite, Table, Test, apply_edits};
 
 pub(super) const TAG: &str = "recorded";
 
@@ -71,6 +71,37 @@ impl Recording {
         edits.dedup_by_key(|edit| edit.range.clone());
         apply_edits(&suite.text, edits)
     }
+
+    /// Checks the text that the edits give, and takes back those of each test that the checker then refuses, so that
+    /// no table is written which cannot be read again. `table` and `suite` are the ones that were recorded.
+    pub fn withdraw_invalid(&mut self, table: &Table, suite: &Suite, unit: &mut Unit) {
+        while let Err(errors) = table.with_text(self.text(suite)).and_then(|table| suite::check(&table, unit)) {
+            let mut edited: Vec<_> = self.tests.iter_mut().filter(|test| !test.edits.is_empty()).collect();
+            edited.sort_by_key(|test| test.id);
+            let (mut shift, mut is_withdrawn) = (0isize, false);
+            for recorded in edited {
+                let test = recorded.id.get(suite);
+                let start = test.location.start.saturating_add_signed(shift);
+                shift += recorded
+                    .edits
+                    .iter()
+                    .map(|edit| edit.text.len() as isize - edit.range.len() as isize)
+                    .sum::<isize>();
+                let range = start..=test.location.end.saturating_add_signed(shift);
+                let is_inside =
+                    |error: &&Diagnostic| error.location.as_ref().is_some_and(|at| range.contains(&at.span.start));
+                let Some(error) = errors.iter().find(is_inside) else { continue };
+                let message = format!("a table cannot state what was observed: {}", error.message);
+                recorded.outcome.failures =
+                    vec![Failure::of_step(&test.steps, test.steps.len().saturating_sub(1), message)];
+                (recorded.verdict, recorded.answers, recorded.edits, is_withdrawn) =
+                    (Verdict::Failed, Vec::new(), Vec::new(), true);
+            }
+            if !is_withdrawn {
+                return;
+            }
+        }
+    }
 }
 
 /// Runs the tests in a plain build, and in one under AddressSanitizer where there is one. Writes no table.
@@ -124,15 +155,7 @@ impl Recorder<'_> {
         }
         let ends = |outcome: &Outcome, step: usize| outcome.steps.get(step).map(|step| step.end);
         if let Some(position) = (0..self.test.steps.len()).find(|&step| ends(&first, step) != ends(&second, step)) {
-            let step = &self.test.steps[position];
-            let failure = Failure {
-                step: position,
-                line: step.location.line,
-                title: step.title.clone(),
-                subject: String::new(),
-                expected: None,
-                actual: "ends differently from run to run".to_owned(),
-            };
+            let failure = Failure::of_step(&self.test.steps, position, "ends differently from run to run".to_owned());
             return without_edits(Verdict::Unstable, Outcome { failures: vec![failure], ..first });
         }
         let answers = self.answers(&first, &second);

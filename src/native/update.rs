@@ -30,12 +30,12 @@ pub fn update(
     let failing: Vec<_> = tagged.into_iter().zip(outcomes).filter(|(_, outcome)| !outcome.has_passed()).collect();
     let edits = failing.iter().flat_map(|(id, outcome)| reopen(suite, *id, outcome)).collect();
 
-    let mut open_table = Table::parse(table.path(), apply_edits(&suite.text, edits))?;
-    (open_table.unit, open_table.extra_cflags) = (table.unit.clone(), table.extra_cflags.clone());
+    let open_table = table.with_text(apply_edits(&suite.text, edits))?;
     let open = suite::check(&open_table, unit)?;
     let was_failing = |id: &TestId| failing.binary_search_by_key(id, |(id, _)| *id).is_ok();
     let tests = chosen.into_iter().filter(|id| id.get(&open).is_pending() || was_failing(id)).collect();
     let mut recording = record(&open, unit, &RecordOptions { tests: Some(tests), ..options.clone() })?;
+    recording.withdraw_invalid(&open_table, &open, unit);
     for test in recording.tests.iter_mut().filter(|test| test.verdict != Verdict::Passed) {
         let (old, new) = (test.id.get(suite), test.id.get(&open));
         test.edits = vec![Edit::replace(new.location.range(), &suite.text[old.location.range()])];

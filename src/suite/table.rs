@@ -34,6 +34,11 @@ impl Table {
         if errors.is_empty() { Ok(table) } else { Err(errors) }
     }
 
+    /// The same table after an edit, for the same unit and flags.
+    pub fn with_text(&self, text: String) -> Result<Self, Vec<Diagnostic>> {
+        Ok(Self { unit: self.unit.clone(), extra_cflags: self.extra_cflags.clone(), ..Self::parse(self.path(), text)? })
+    }
+
     /// Reads a table, loads its unit and checks one against the other. A line with a syntax error does not hide the
     /// mistakes in the other lines.
     pub fn open(

@@ -2,15 +2,25 @@
 
 use crate::project::Project;
 
-#[test]
-fn recorded_values_read_well_and_then_pass() {
+/// Records a table of `recordings/`, compares it with the approved one, and runs that.
+fn check(name: &str) {
     let project = Project::copy_of("recordings");
-    project.output("dtl record shapes.dtl");
-    project.output("diff shapes.recorded shapes.dtl");
+    project.output(&format!("dtl record {name}.dtl && diff {name}.recorded {name}.dtl"));
     for flags in ["", "-fsanitize=address"] {
-        let output = project.output(&format!("dtlc shapes.dtl && $CC {flags} test_shapes.c -lcunit -lm && ./a.out"));
+        let build = format!("dtlc {name}.dtl && $CC -Wall -Wextra -Werror {flags} test_{name}.c -lcunit -lm");
+        let output = project.output(&format!("{build} && ./a.out"));
         assert!(output.ends_with(" 0 failed, 0 pending\n"), "{output}");
     }
+}
+
+#[test]
+fn recorded_values_read_well_and_then_pass() {
+    check("shapes");
+}
+
+#[test]
+fn awkward_types_are_recorded_and_then_pass() {
+    check("oddities");
 }
 
 #[test]
@@ -62,4 +72,22 @@ fn dropping_a_check_keeps_the_comments_around_it() {
         "{recorded}"
     );
     assert!(recorded.ends_with("\n  &_ => _ @recorded\n"), "{recorded}");
+}
+
+#[test]
+fn a_row_that_the_compiler_rejects_costs_only_itself() {
+    let unit = "int old(void) __attribute__((unavailable));\nint f(int x) { return x; }";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", "f:\nold() => ?\n2 => ?\n")]);
+    let finished = project.run("dtl record");
+    assert!(finished.stderr.contains("the C compiler rejects this test: 'old' is unavailable"), "{finished:?}");
+    assert_eq!(project.read("u.dtl"), "f:\nold() => ?\n2 => 2 @recorded\n");
+}
+
+#[test]
+fn an_answer_that_no_table_can_state_is_not_written() {
+    let unit = "#include <stdlib.h>\nint f(int x) { if (x) exit(x); return 5; }";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", "f:\n0 => ?\n1 => ? then $result > 0\n2 => ?\n")]);
+    let finished = project.run("dtl record");
+    assert!(finished.stderr.contains("f(1): a table cannot state what was observed"), "{finished:?}");
+    assert_eq!(project.read("u.dtl"), "f:\n0 => 5 @recorded\n1 => ? then $result > 0\n2 => exits 2 @recorded\n");
 }

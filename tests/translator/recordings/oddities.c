@@ -1,4 +1,5 @@
 /* Types and declarations that C text at the end of the unit can hardly name. */
+#pragma GCC diagnostic ignored "-Wignored-qualifiers"
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -63,3 +64,4 @@ size_t wide_length(const wchar_t *text) { size_t n = 0; while (text[n]) n++; ret
 _Bool flags(_Bool *set) { set[1] = 1; return set[0]; }
 long lowest(void) { return -9223372036854775807L - 1; }
 void split(char *text) { text[1] = 0; }
+char *wild(long address) { return (char *)address; }
