@@ -101,6 +101,13 @@ impl<'a> Stubs<'a> {
         if self.unit.is_macro(name) { format!("({name})") } else { name.clone() }
     }
 
+    /// C text that calls the function. The compiler would put its own code in place of a unit's `abs` or `bzero`.
+    pub fn callee(&self, id: FunctionId) -> String {
+        let (function, name) = (self.function(id), self.c_name(id));
+        let may_be_built_in = !is_library(function) && treatment(function) != Treatment::Stub;
+        if may_be_built_in { format!("((__typeof__({name}) *)dtl_writable((void *){name}))") } else { name }
+    }
+
     pub fn is_intercepted(&self, id: FunctionId) -> bool {
         self.functions.contains_key(self.function(id).name.as_str()) && self.route(id) == Route::Intercepted
     }

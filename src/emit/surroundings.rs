@@ -23,7 +23,8 @@ const HEADER_VARIABLES: &str = "optarg optind opterr optopt timezone daylight tz
 /// Besides those of the runtime, the functions that gcov, CUnit, the sanitizers and compiled code rely on.
 const RELIED_ON: &str = "malloc realloc free abort atexit memcpy memmove memset memcmp strlen strcpy strncpy strcat
     strncmp strdup strrchr strtol atoi toupper fopen fdopen fclose fread fwrite fseek ftell setbuf setvbuf fprintf
-    vfprintf sprintf puts putchar fputc fputs open fcntl access mkdir clock gettext raise";
+    vfprintf sprintf puts putchar fputc fputs open fcntl access mkdir clock gettext raise sysconf getrlimit
+    getauxval confstr dlerror dlvsym __cxa_atexit stdout stderr";
 
 pub(super) fn is_library_variable(variable: &Variable) -> bool {
     let lists = |names: &str| names.split_ascii_whitespace().any(|name| name == variable.name);

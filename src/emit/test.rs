@@ -185,7 +185,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         let (text, result) = match &step.action {
             Action::Call(call) => {
                 let callee = match &call.callee {
-                    Callee::Function(id) => self.emitter.stubs.c_name(*id),
+                    Callee::Function(id) => self.emitter.stubs.callee(*id),
                     Callee::Pointer(pointer) => operand(&self.expression(pointer)),
                 };
                 let arguments: Vec<_> =

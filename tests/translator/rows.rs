@@ -62,6 +62,11 @@ fn a_unit_that_is_in_the_way() {
 }
 
 #[test]
+fn a_unit_that_is_a_c_library() {
+    check("library", "");
+}
+
+#[test]
 fn a_fault_fails_only_its_own_row() {
     check("faults", "");
 }
