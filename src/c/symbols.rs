@@ -182,6 +182,7 @@ pub fn declared_function(name: &str, ty: TypeId, span: Span) -> Function {
         origin: Origin::Undefined,
         is_static: false,
         is_inline_only: false,
+        is_gnu_inline: false,
         never_returns: false,
         declared_in_system_header: false,
         is_implicit: false,

@@ -60,7 +60,7 @@ impl Emitter<'_> {
         }
         self.stubs.redirect(code);
         // A linked source may hold the one external definition of an inline function.
-        for name in self.inline_functions().filter(|_| !self.suite.links.is_empty()) {
+        for Function { name, .. } in self.inline_functions().filter(|_| !self.suite.links.is_empty()) {
             code.line(format!("#pragma weak {name}"));
         }
         for (_, variable) in self.undefined_variables().filter(|(_, variable)| self.can_rename(variable)) {
@@ -106,9 +106,11 @@ impl Emitter<'_> {
         }
         code.blank();
         let program = &self.unit.program;
-        // C99 emits no code for an inline function until one file declares it extern (C17 6.7.4).
-        for name in self.inline_functions() {
-            code.line(format!("extern __typeof__({name}) ({name});"));
+        // C99 emits no code for an inline function until one file declares it extern (C17 6.7.4). GNU C89 has
+        // it the other way round.
+        for Function { name, is_gnu_inline, .. } in self.inline_functions() {
+            let class = if *is_gnu_inline { "__inline__ __attribute__((__gnu_inline__))" } else { "extern" };
+            code.line(format!("{class} __typeof__({name}) ({name});"));
         }
         for (id, variable) in self.undefined_variables() {
             let written = self.storage.0.get(&id).copied().unwrap_or(0);
@@ -125,11 +127,8 @@ impl Emitter<'_> {
         }
     }
 
-    fn inline_functions(&self) -> impl Iterator<Item = &String> {
-        let functions = self.unit.program.functions.iter();
-        functions
-            .filter(|function| function.is_inline_only && is_in_unit(function.origin))
-            .map(|function| &function.name)
+    fn inline_functions(&self) -> impl Iterator<Item = &Function> {
+        self.unit.program.functions.iter().filter(|function| function.is_inline_only && is_in_unit(function.origin))
     }
 
     /// One for each name.

@@ -72,6 +72,8 @@ pub struct Function {
     pub is_static: bool,
     /// Defined `inline` with neither `static` nor `extern`, so that C99 emits no code for it.
     pub is_inline_only: bool,
+    /// Defined `inline` under GNU C89's rules, where it is `extern inline` that emits no code.
+    pub is_gnu_inline: bool,
     pub never_returns: bool,
     pub declared_in_system_header: bool,
     /// Called with no declaration in sight.

@@ -117,6 +117,7 @@ mod tests {
             origin: Origin::Undefined,
             is_static: false,
             is_inline_only: false,
+            is_gnu_inline: false,
             never_returns: false,
             declared_in_system_header,
             is_implicit: false,

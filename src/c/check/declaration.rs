@@ -194,6 +194,7 @@ impl Checker<'_> {
             (token.origin, span, extent, names);
         function.is_inline_only =
             specified.is_inline && !function.is_static && (!is_gnu_inline || is_only_for_inlining);
+        function.is_gnu_inline = is_gnu_inline;
         let is_static_code = function.is_static && !specified.is_inline;
         let entity = self.unit.symbols.function(key);
         entity.is_emitted = if is_gnu_inline { !is_only_for_inlining } else { entity.is_emitted || is_static_code };

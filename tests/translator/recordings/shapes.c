@@ -1,3 +1,4 @@
+#pragma GCC diagnostic ignored "-Wuninitialized"
 #include <assert.h>
 #include <errno.h>
 #include <stdbool.h>
