@@ -14,3 +14,4 @@ pub mod project;
 pub mod report;
 pub mod smt;
 pub mod suite;
+pub mod explore;

@@ -21,6 +21,7 @@ pub struct Code {
     pub(super) calls: Vec<CallSite>,
     pub(super) switches: Vec<SwitchTable>,
     pub(super) reasons: Vec<String>,
+    pub(super) opposites: Vec<Option<GoalId>>,
 }
 
 impl Code {
@@ -28,8 +29,9 @@ impl Code {
         self.sources[site as usize]
     }
 
-    pub fn site_count(&self) -> usize {
-        self.instructions.len()
+    /// The other outcome of a goal's condition.
+    pub fn opposite(&self, goal: GoalId) -> Option<GoalId> {
+        self.opposites.get(goal.index()).copied().flatten()
     }
 }
 

@@ -176,6 +176,8 @@ impl Machine<'_> {
         }
         stack.cells[constants..end].copy_from_slice(&routine.constants);
         if with_terms {
+            // A merged branch looks at registers that nothing has written, and must not see an earlier run's.
+            stack.cells[base..constants].fill(0);
             stack.terms[base..end].fill(None);
         }
         for (position, &(cell, kept_bits)) in routine.parameters.iter().enumerate() {

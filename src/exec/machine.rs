@@ -88,7 +88,7 @@ impl<'a> Machine<'a> {
             fault_address: 0,
             unsupported_reason: String::new(),
             used_address: false,
-            errno: program.variables.iter().position(|variable| variable.name == "errno").map(VariableId::new),
+            errno: program.errno(),
             interactions: 0,
             interceptions: interceptions.collect(),
             spare_stacks: Vec::new(),

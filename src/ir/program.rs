@@ -145,6 +145,11 @@ impl Program {
         own
     }
 
+    /// The variable that stands for `errno`, if the program uses it.
+    pub fn errno(&self) -> Option<VariableId> {
+        self.variables.iter().position(|variable| variable.name == "errno").map(VariableId::new)
+    }
+
     /// Whether a goal counts toward the unit's coverage.
     pub fn is_own_goal(&self, goal: GoalId) -> bool {
         let goal = self.goal(goal);

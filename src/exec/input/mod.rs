@@ -17,6 +17,7 @@ pub use log::*;
 pub use observe::{Change, Root};
 pub use runner::{Outcome, Runner};
 pub use schema::{Field, Schema, element_size, field_at, flexible_member};
+pub use stubs::ANSWER_LIMIT;
 pub use tree::*;
 
 /// The most bytes to which an input object grows, unless a few of its elements take more.

@@ -48,6 +48,13 @@ impl<'a> Runner<'a> {
         &self.world.log
     }
 
+    /// What a leaf of a variable is when no test sets it.
+    pub fn initial_bits(&self, input: &Input, leaf: &super::Leaf) -> Option<u64> {
+        let Source::Variable(variable) = leaf.source else { return None };
+        let bytes = self.machine.memory.initial_bytes(variable).get(leaf.offset as usize..(leaf.offset + leaf.size()) as usize);
+        bytes.filter(|_| input.variable(variable) == Some(leaf.object)).map(crate::exec::memory::bits_of)
+    }
+
     /// Runs the input, which gains whatever the run needed and it lacked.
     pub fn run(&mut self, input: &mut Input, with_terms: bool) -> Outcome {
         std::mem::swap(&mut self.world.input, input);

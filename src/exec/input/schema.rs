@@ -13,6 +13,7 @@ use crate::library::{self, Promise};
 pub struct Schema {
     /// By variable: whether a test may choose its value.
     pub is_input: Vec<bool>,
+    pub errno: Option<VariableId>,
     pub(super) promises: Vec<Option<&'static Promise>>,
     /// The unsigned types of 1, 2, 4 and 8 bytes.
     unsigned: [TypeId; 4],
@@ -42,6 +43,7 @@ impl Schema {
             is_input: variables
                 .map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to))
                 .collect(),
+            errno: program.errno(),
             promises: promises.collect(),
             unsigned,
             addresses: possible_addresses(program),

@@ -1,0 +1,189 @@
+//! Tells a defect of the code from a bad input that the search made up.
+//!
+//! A fault is a defect when a caller outside the file could cause it, with no pointer that we made NULL or aliased, and
+//! when the code either computed the bad value itself or tested the inputs behind it and let them through.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::corpus::cost;
+use super::search::LONG_STEP_LIMIT;
+use super::worker::Worker;
+use crate::exec::input::{Input, Leaf, Pointer, Shape, Source};
+use crate::exec::{Aim, Fault, Site, Stop};
+use crate::ir::{FunctionId, Origin, Program, Span};
+use crate::smt::Variable;
+
+/// How many runs that stop at one place are looked at with terms.
+const EXAMINATION_LIMIT: u32 = 4;
+const SOLVER_QUERY_LIMIT: u32 = 6;
+
+#[derive(Clone, Debug)]
+pub struct Defect {
+    pub fault: Fault,
+    pub severity: Severity,
+    /// Where it happens.
+    pub function: FunctionId,
+    pub span: Span,
+    pub input: Input,
+    pub(super) site: Site,
+    pub(super) cost: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// An overflow that needs only extreme values, which the code never tests.
+    Extreme,
+    Real,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Suspects {
+    pub defects: BTreeMap<(Site, Fault), Defect>,
+    examinations: BTreeMap<(Site, Fault), u32>,
+    waiting: Vec<Defect>,
+    solver_queries: u32,
+}
+
+impl Suspects {
+    /// What a static function's callers never pass it is no defect, so only a search from outside the file reports.
+    pub fn is_public(&self, program: &Program, function: FunctionId) -> bool {
+        !program.function(function).is_static
+    }
+
+    pub fn is_open(&self, worker: &Worker, site: Site, fault: Fault) -> bool {
+        let function = worker.subject.code.source(site).0;
+        worker.subject.program.function(function).origin == Origin::Unit
+            && self.defects.get(&(site, fault)).is_none_or(|defect| defect.severity < Severity::Real)
+            && self.examinations.get(&(site, fault)).is_none_or(|&count| count < EXAMINATION_LIMIT)
+    }
+
+    pub fn may_ask_solver(&mut self) -> bool {
+        self.solver_queries += 1;
+        self.solver_queries <= SOLVER_QUERY_LIMIT
+    }
+
+    /// Takes note of the run that the worker has just made, which is examined when its terms are not in use.
+    pub fn note(&mut self, worker: &Worker, input: &Input, site: Site, fault: Fault) {
+        if self.is_open(worker, site, fault) && !has_excuse(worker, input, fault) {
+            *self.examinations.entry((site, fault)).or_default() += 1;
+            let (function, span) = worker.subject.code.source(site);
+            let (input, cost) = (input.clone(), cost(worker, input));
+            self.waiting.push(Defect { fault, severity: Severity::Real, function, span, input, site, cost });
+        }
+    }
+
+    pub fn examine(&mut self, worker: &mut Worker) {
+        for mut defect in std::mem::take(&mut self.waiting) {
+            if let Some(severity) = judge(worker, &mut defect.input, defect.site, defect.fault) {
+                self.keep(Defect { severity, ..defect });
+            }
+        }
+    }
+
+    pub fn absorb(&mut self, other: &Suspects) {
+        other.defects.values().for_each(|defect| self.keep(defect.clone()));
+    }
+
+    fn keep(&mut self, defect: Defect) {
+        let key = (defect.site, defect.fault);
+        if self.defects.get(&key).is_none_or(|known| known.severity < defect.severity) {
+            self.defects.insert(key, defect);
+        }
+    }
+}
+
+/// Whether the shape of the input explains the fault of the run that the worker has just made.
+pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
+    let (program, log) = (worker.subject.program, worker.runner.log());
+    let pointers = || log.leaves.iter().filter_map(|leaf| Some((leaf, input.pointer(leaf)?)));
+    let mut targets = FxHashSet::default();
+    let has_alias = pointers().any(|(leaf, pointer)| match pointer {
+        Pointer::Into { object, offset, .. } => offset != 0 || (!targets.insert(object) && input.steps.len() == 1),
+        Pointer::Fixed(_) => leaf.bits != worker.runner.initial_bits(input, leaf).unwrap_or(0),
+        _ => false,
+    });
+    let has_null = pointers().any(|(leaf, _)| leaf.bits == 0);
+    let has_side_effect = input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers).any(|answer| {
+        answer.effects.iter().any(|(variable, _)| Some(*variable) != worker.runner.machine.errno)
+    });
+    // In what order a module's functions may be called is its own business.
+    let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
+    let touches_volatile = || worker.runner.machine.memory.touched_variables().any(|id| program.types.get(program.variable(id).ty).is_volatile);
+    input.steps.iter().any(|step| program.function(step.function).is_static)
+        || has_alias
+        || has_side_effect
+        || mixes_functions
+        || match fault {
+            Fault::NullDereference | Fault::FailedAssert => has_null,
+            Fault::WildPointer | Fault::UnrelatedPointers | Fault::BadConversion | Fault::Unreachable => true,
+            Fault::UseAfterFree | Fault::DoubleFree | Fault::InvalidFree => input.steps.len() > 1,
+            // A stub that we kept from writing, or that wrote less than the real function would.
+            Fault::UninitialisedRead => log.calls.iter().any(|call| call.writable != 0),
+            Fault::EndlessLoop => touches_volatile() || pointers().next().is_some_and(|_| has_null),
+            _ => false,
+        }
+}
+
+/// Runs the input with terms, to see which inputs the failed check reads and whether the code had tested them.
+pub(super) fn judge(worker: &mut Worker, input: &mut Input, site: Site, fault: Fault) -> Option<Severity> {
+    let machine = &mut worker.runner.machine;
+    (machine.step_limit, machine.looks_for_cycles, machine.symbolic.merges) = (LONG_STEP_LIMIT, false, false);
+    if fault == Fault::EndlessLoop {
+        (machine.step_limit, machine.looks_for_cycles) = (LONG_STEP_LIMIT / 10, true);
+    }
+    let outcome = worker.runner.run(input, true);
+    worker.runner.machine.looks_for_cycles = false;
+    if outcome != Err(Stop::Fault(fault)) || worker.runner.machine.stop_site != Some(site) {
+        return None;
+    }
+    if fault == Fault::BrokenEnsure {
+        return Some(Severity::Real);
+    }
+
+    let (code, symbolic) = (&worker.subject.code, &mut worker.runner.machine.symbolic);
+    let mut forks = symbolic.forks.clone();
+    let is_the_check = |fork: &crate::exec::Fork| match fault {
+        Fault::FailedAssert => code.source(fork.site).1.line == code.source(site).1.line,
+        _ => fork.aim == Aim::Survival,
+    };
+    let mut culprits: Vec<Variable> = Vec::new();
+    while let Some(fork) = forks.pop_if(|fork| is_the_check(fork)) {
+        culprits.extend(symbolic.terms.variables(fork.target));
+    }
+    let branches = forks.iter().filter(|fork| matches!(fork.aim, Aim::Goal(_)));
+    let tested: FxHashSet<Variable> = branches.flat_map(|fork| symbolic.terms.variables(fork.target)).collect();
+    let is_approximate = symbolic.is_approximate;
+
+    let (program, log) = (worker.subject.program, worker.runner.log());
+    let leaf = |variable: &Variable| &log.leaves[log.leaf_of_variable[variable.0 as usize] as usize];
+    // A module's variables and the members of its objects obey invariants that we cannot know.
+    let is_state = |leaf: &Leaf| match leaf.source {
+        Source::Variable(_) => worker.runner.initial_bits(input, leaf) != Some(leaf.bits),
+        Source::Target => program.types.record(input.object(leaf.object).element).is_some(),
+        Source::Argument | Source::Stub | Source::Device => false,
+    };
+    let (some_tested, all_tested) = (culprits.iter().any(|variable| tested.contains(variable)), culprits.iter().all(|variable| tested.contains(variable)));
+    let reads_state = culprits.iter().any(|variable| is_state(leaf(variable)));
+    let is_division = || program.words(code.source(site).1).contains(['/', '%']);
+    let is_real = match fault {
+        _ if culprits.is_empty() => {
+            let is_made_up = |leaf: &&Leaf| is_state(leaf) && leaf.shape != Shape::Pointer && leaf.bits != 0;
+            let depends_on_state = matches!(fault, Fault::OutOfBounds | Fault::SignedOverflow | Fault::DivisionByZero | Fault::BadShift | Fault::EndlessLoop | Fault::FailedAssert | Fault::NullDereference);
+            let mut made_up = log.leaves.iter().filter(is_made_up);
+            !(if depends_on_state { made_up.next().is_some() } else { made_up.any(|leaf| leaf.source != Source::Target) })
+                && !(is_approximate && fault == Fault::SignedOverflow)
+        }
+        Fault::SignedOverflow => !reads_state && (all_tested || (some_tested && is_division())),
+        Fault::FailedAssert => !reads_state && some_tested,
+        _ if reads_state => all_tested && fault != Fault::DivisionByZero || all_tested && culprits.len() > 1,
+        Fault::DivisionByZero => some_tested || culprits.iter().any(|variable| leaf(variable).bits != 0),
+        _ => some_tested || culprits.iter().all(|variable| leaf(variable).source == Source::Target && leaf(variable).size() == 1),
+    };
+    match (is_real, fault) {
+        (true, _) => Some(Severity::Real),
+        (false, Fault::SignedOverflow) => Some(Severity::Extreme),
+        (false, _) => None,
+    }
+}

@@ -1,0 +1,77 @@
+//! Finds inputs that reach goals: concolic flips and guided mutation for each function, then the fewest and smallest
+//! inputs that keep what was reached.
+
+mod corpus;
+mod defects;
+mod facts;
+mod flip;
+mod mutate;
+mod polish;
+mod schedule;
+mod search;
+mod select;
+mod shrink;
+mod worker;
+
+use std::time::{Duration, Instant};
+
+pub use defects::{Defect, Severity};
+pub use facts::Subject;
+pub use schedule::explore;
+pub use select::Test;
+
+use crate::exec::Stop;
+use crate::ir::{FunctionId, Span};
+use crate::smt::{SolverKind, Statistics};
+
+/// The `--effort` at which the budgets in this module apply as they stand.
+pub const USUAL_EFFORT: u32 = 100;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The functions that tests may call last.
+    pub functions: Vec<FunctionId>,
+    /// By goal: whether a new test should reach it.
+    pub wanted: Vec<bool>,
+    pub effort: u32,
+    /// Cuts the search for each function short, at the price of repeatability.
+    pub timeout: Option<Duration>,
+    pub solver: SolverKind,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// In the order of the plan's functions, and of their goals in the source.
+    pub tests: Vec<Test>,
+    pub defects: Vec<Defect>,
+    /// By goal: no input reaches it, unless through undefined behaviour.
+    pub is_unreachable: Vec<bool>,
+    /// By goal: how the runs that reached it ended, where none ended well.
+    pub only_ending: Vec<Option<Stop>>,
+    /// One for each of the plan's functions.
+    pub efforts: Vec<Effort>,
+    pub solver: Statistics,
+    /// What went wrong with the solver's process, if anything did.
+    pub solver_failure: Option<String>,
+}
+
+/// How the search for one function went.
+#[derive(Clone, Debug, Default)]
+pub struct Effort {
+    pub runs: u64,
+    pub symbolic_runs: u64,
+    pub work: u64,
+    pub time: Duration,
+    pub timed_out: bool,
+    /// The constructs that ended some of its paths, and why.
+    pub unsupported: Vec<(Span, String)>,
+}
+
+impl Effort {
+    fn timed<T>(time: &mut Duration, action: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = action();
+        *time += start.elapsed();
+        result
+    }
+}
