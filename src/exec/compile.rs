@@ -14,7 +14,9 @@ impl Code {
     pub fn compile(program: &Program) -> Self {
         let mut code = Self { functions: vec![Callable::Stub; program.functions.len()], ..Self::default() };
         code.opposites = vec![None; program.goals.len()];
-        for (condition, value) in program.conditions.iter().flat_map(|condition| [(condition, false), (condition, true)]) {
+        for (condition, value) in
+            program.conditions.iter().flat_map(|condition| [(condition, false), (condition, true)])
+        {
             code.opposites[condition.goal(value).index()] = Some(condition.goal(!value));
         }
         for (index, function) in program.functions.iter().enumerate() {

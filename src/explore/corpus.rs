@@ -82,7 +82,14 @@ impl Sample {
         }
         log.calls.truncate(LEAF_LIMIT);
         log.calls.shrink_to_fit();
-        Self { input: input.clone(), log, outcome, reached: machine.coverage.reached.clone(), steps: machine.steps, cost }
+        Self {
+            input: input.clone(),
+            log,
+            outcome,
+            reached: machine.coverage.reached.clone(),
+            steps: machine.steps,
+            cost,
+        }
     }
 }
 
@@ -150,7 +157,10 @@ impl Corpus {
         for &goal in &coverage.reached {
             let state = self.state(&mut slots, program, goal);
             state.runs = state.runs.saturating_add(1);
-            let class = count_class(if outcome == Err(Stop::OutOfSteps) { 1 } else { coverage.count(goal) }, state.is_library || !is_good);
+            let class = count_class(
+                if outcome == Err(Stop::OutOfSteps) { 1 } else { coverage.count(goal) },
+                state.is_library || !is_good,
+            );
             let known = if is_good { state.counts[0] } else { state.counts[0] | state.counts[1] };
             news.is_novel |= known & class == 0;
             news.takes_new_goal |= known == 0;
@@ -177,12 +187,22 @@ impl Corpus {
                 (is_good && !was_good) || (drifts && (is_good || !was_good) && cost <= other.cost + other.cost / 8 + 12)
             };
             let is_nearer = state.nearest.as_ref().is_none_or(|(_, nearest)| approach.distance < nearest.distance);
-            if is_nearer || state.nearest.as_ref().is_some_and(|(other, nearest)| approach.distance == nearest.distance && replaces(other)) {
+            if is_nearer
+                || state
+                    .nearest
+                    .as_ref()
+                    .is_some_and(|(other, nearest)| approach.distance == nearest.distance && replaces(other))
+            {
                 news.is_nearer |= is_nearer;
                 state.nearest = Some((keep(), *approach));
             }
             let bits = approach.differing_bits;
-            if bits > 0 && state.fewest_bits.as_ref().is_none_or(|(other, fewest)| bits < *fewest || (bits == *fewest && replaces(other))) {
+            if bits > 0
+                && state
+                    .fewest_bits
+                    .as_ref()
+                    .is_none_or(|(other, fewest)| bits < *fewest || (bits == *fewest && replaces(other)))
+            {
                 state.fewest_bits = Some((keep(), bits));
             }
         }

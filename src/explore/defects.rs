@@ -105,12 +105,22 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         _ => false,
     });
     let has_null = pointers().any(|(leaf, _)| leaf.bits == 0);
-    let has_side_effect = input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers).any(|answer| {
-        answer.effects.iter().any(|(variable, _)| Some(*variable) != worker.runner.machine.errno)
-    });
+    let has_side_effect = input
+        .steps
+        .iter()
+        .flat_map(|step| &step.scripts)
+        .flat_map(|script| &script.answers)
+        .any(|answer| answer.effects.iter().any(|(variable, _)| Some(*variable) != worker.runner.machine.errno));
     // In what order a module's functions may be called is its own business.
     let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
-    let touches_volatile = || worker.runner.machine.memory.touched_variables().any(|id| program.types.get(program.variable(id).ty).is_volatile);
+    let touches_volatile = || {
+        worker
+            .runner
+            .machine
+            .memory
+            .touched_variables()
+            .any(|id| program.types.get(program.variable(id).ty).is_volatile)
+    };
     input.steps.iter().any(|step| program.function(step.function).is_static)
         || has_alias
         || has_side_effect
@@ -164,22 +174,40 @@ pub(super) fn judge(worker: &mut Worker, input: &mut Input, site: Site, fault: F
         Source::Target => program.types.record(input.object(leaf.object).element).is_some(),
         Source::Argument | Source::Stub | Source::Device => false,
     };
-    let (some_tested, all_tested) = (culprits.iter().any(|variable| tested.contains(variable)), culprits.iter().all(|variable| tested.contains(variable)));
+    let (some_tested, all_tested) = (
+        culprits.iter().any(|variable| tested.contains(variable)),
+        culprits.iter().all(|variable| tested.contains(variable)),
+    );
     let reads_state = culprits.iter().any(|variable| is_state(leaf(variable)));
     let is_division = || program.words(code.source(site).1).contains(['/', '%']);
     let is_real = match fault {
         _ if culprits.is_empty() => {
             let is_made_up = |leaf: &&Leaf| is_state(leaf) && leaf.shape != Shape::Pointer && leaf.bits != 0;
-            let depends_on_state = matches!(fault, Fault::OutOfBounds | Fault::SignedOverflow | Fault::DivisionByZero | Fault::BadShift | Fault::EndlessLoop | Fault::FailedAssert | Fault::NullDereference);
+            let depends_on_state = matches!(
+                fault,
+                Fault::OutOfBounds
+                    | Fault::SignedOverflow
+                    | Fault::DivisionByZero
+                    | Fault::BadShift
+                    | Fault::EndlessLoop
+                    | Fault::FailedAssert
+                    | Fault::NullDereference
+            );
             let mut made_up = log.leaves.iter().filter(is_made_up);
-            !(if depends_on_state { made_up.next().is_some() } else { made_up.any(|leaf| leaf.source != Source::Target) })
-                && !(is_approximate && fault == Fault::SignedOverflow)
+            !(if depends_on_state {
+                made_up.next().is_some()
+            } else {
+                made_up.any(|leaf| leaf.source != Source::Target)
+            }) && !(is_approximate && fault == Fault::SignedOverflow)
         }
         Fault::SignedOverflow => !reads_state && (all_tested || (some_tested && is_division())),
         Fault::FailedAssert => !reads_state && some_tested,
         _ if reads_state => all_tested && fault != Fault::DivisionByZero || all_tested && culprits.len() > 1,
         Fault::DivisionByZero => some_tested || culprits.iter().any(|variable| leaf(variable).bits != 0),
-        _ => some_tested || culprits.iter().all(|variable| leaf(variable).source == Source::Target && leaf(variable).size() == 1),
+        _ => {
+            some_tested
+                || culprits.iter().all(|variable| leaf(variable).source == Source::Target && leaf(variable).size() == 1)
+        }
     };
     match (is_real, fault) {
         (true, _) => Some(Severity::Real),

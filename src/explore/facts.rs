@@ -63,16 +63,28 @@ impl<'a> Subject<'a> {
         for (index, goal) in program.goals.iter().enumerate() {
             goals[goal.function.index()].push(GoalId::new(index));
         }
-        let mentions = (0..program.functions.len()).map(|index| Mentions::of(program, FunctionId::new(index))).collect();
+        let mentions =
+            (0..program.functions.len()).map(|index| Mentions::of(program, FunctionId::new(index))).collect();
         let (code, own) = (Code::compile(program), program.own_functions());
-        let mut subject = Self { program, schema, code, goals, mentions, own, hidden_state: vec![Vec::new(); program.functions.len()] };
+        let mut subject = Self {
+            program,
+            schema,
+            code,
+            goals,
+            mentions,
+            own,
+            hidden_state: vec![Vec::new(); program.functions.len()],
+        };
         let is_hidden = |variable: &VariableId| {
             let variable = program.variable(*variable);
-            matches!(variable.scope, VariableScope::Function(_)) && !variable.is_read_only && variable.origin != Origin::Model
+            matches!(variable.scope, VariableScope::Function(_))
+                && !variable.is_read_only
+                && variable.origin != Origin::Model
         };
         if (0..program.variables.len()).any(|index| is_hidden(&VariableId::new(index))) {
             for function in subject.own.clone() {
-                let variables = subject.reach(function).into_iter().flat_map(|callee| &subject.mentions[callee.index()].variables);
+                let variables =
+                    subject.reach(function).into_iter().flat_map(|callee| &subject.mentions[callee.index()].variables);
                 subject.hidden_state[function.index()] = variables.copied().filter(is_hidden).collect();
             }
         }
@@ -94,20 +106,39 @@ impl<'a> Subject<'a> {
     pub(super) fn facts(&self, function: FunctionId) -> Facts {
         let program = self.program;
         let reach = self.reach(function);
-        let users = || reach.iter().filter(|&&callee| program.function(callee).origin != Origin::Model).map(|callee| &self.mentions[callee.index()]);
+        let users = || {
+            reach
+                .iter()
+                .filter(|&&callee| program.function(callee).origin != Origin::Model)
+                .map(|callee| &self.mentions[callee.index()])
+        };
         let mut seen = BTreeSet::new();
         let numbers = users().flat_map(|mentions| &mentions.numbers).copied().filter(|&number| seen.insert(number));
         let variables: BTreeSet<VariableId> = users().flat_map(|mentions| &mentions.variables).copied().collect();
-        let texts = variables.iter().map(|&id| program.variable(id)).filter(|variable| variable.is_read_only && variable.size <= 40);
-        let texts = texts.map(|variable| variable.initial.iter().copied().take_while(|&byte| byte != 0).collect::<Vec<_>>());
+        let texts = variables
+            .iter()
+            .map(|&id| program.variable(id))
+            .filter(|variable| variable.is_read_only && variable.size <= 40);
+        let texts =
+            texts.map(|variable| variable.initial.iter().copied().take_while(|&byte| byte != 0).collect::<Vec<_>>());
         let state = &self.hidden_state[function.index()];
-        let shares_state = |other: &FunctionId| self.hidden_state[other.index()].iter().any(|variable| state.contains(variable));
+        let shares_state =
+            |other: &FunctionId| self.hidden_state[other.index()].iter().any(|variable| state.contains(variable));
         Facts {
             numbers: numbers.take(LITERAL_LIMIT).collect(),
             texts: texts.filter(|text| !text.is_empty()).take(LITERAL_LIMIT).collect(),
-            variables: variables.into_iter().filter(|&variable| program.variable(variable).scope == VariableScope::File).collect(),
-            state_setters: if state.is_empty() { Vec::new() } else { self.own.iter().copied().filter(shares_state).collect() },
-            reads_errno: users().flat_map(|mentions| &mentions.functions).any(|&callee| program.function(callee).name == "__errno_location"),
+            variables: variables
+                .into_iter()
+                .filter(|&variable| program.variable(variable).scope == VariableScope::File)
+                .collect(),
+            state_setters: if state.is_empty() {
+                Vec::new()
+            } else {
+                self.own.iter().copied().filter(shares_state).collect()
+            },
+            reads_errno: users()
+                .flat_map(|mentions| &mentions.functions)
+                .any(|&callee| program.function(callee).name == "__errno_location"),
             collaborators: self.collaborators(function),
             reach,
         }
@@ -120,7 +151,9 @@ impl<'a> Subject<'a> {
             if types.pointee(ty).is_none_or(|target| types.record(target).is_none()) || !types.can_be_named(ty) {
                 continue;
             }
-            let may_change = |other: &TypeId| types.same(*other, ty) && types.pointee(*other).is_some_and(|target| !types.get(target).is_const);
+            let may_change = |other: &TypeId| {
+                types.same(*other, ty) && types.pointee(*other).is_some_and(|target| !types.get(target).is_const)
+            };
             for &other in self.own.iter().filter(|&&other| !program.function(other).is_static || other == function) {
                 let signature = program.signature(other);
                 let takes_at = signature.parameters.iter().position(may_change);
@@ -151,7 +184,8 @@ impl Mentions {
         let mut pending = vec![bits];
         let mut is_address = false;
         while let Some(bits) = pending.pop() {
-            let variable = address::object(bits).checked_sub(1).map(VariableId).filter(|id| id.index() < program.variables.len());
+            let variable =
+                address::object(bits).checked_sub(1).map(VariableId).filter(|id| id.index() < program.variables.len());
             if let Some(function) = address::function(bits).filter(|id| id.index() < program.functions.len()) {
                 self.functions.insert(function);
                 is_address = true;

@@ -71,7 +71,9 @@ impl Search {
         } else if let Some(sample) = self.pending.pop_front() {
             self.vary_shape(worker, &sample);
             self.flip(worker, sample, 0);
-        } else if let Some((sample, inherited)) = if self.rng.bool() { self.flips.paths.pop_back() } else { self.flips.paths.pop_front() } {
+        } else if let Some((sample, inherited)) =
+            if self.rng.bool() { self.flips.paths.pop_back() } else { self.flips.paths.pop_front() }
+        {
             self.flip(worker, sample, inherited);
         } else {
             let frontier = if self.rng.bool() { self.pick_frontier(worker) } else { None };
@@ -92,7 +94,8 @@ impl Search {
             variants.push(input);
         }
         let is_endless = sample.outcome == Err(Stop::OutOfSteps);
-        for call in sample.log.calls.iter().filter(|call| call.is_allocator || (is_endless && call.number < 3)).take(8) {
+        for call in sample.log.calls.iter().filter(|call| call.is_allocator || (is_endless && call.number < 3)).take(8)
+        {
             let mut input = sample.input.clone();
             let mode = if call.is_allocator { Mode::Fails } else { Mode::Stops };
             input.step_mut(call.step as usize).answer_mut(call.callee, call.number as usize).mode = mode;
@@ -107,7 +110,11 @@ impl Search {
         worker.trim_terms();
         let mut input = sample.input.clone();
         let machine = &mut worker.runner.machine;
-        machine.step_limit = if sample.outcome == Err(Stop::OutOfSteps) { STEP_LIMIT / 8 } else { LONG_STEP_LIMIT.min(STEP_LIMIT + 2 * sample.steps) };
+        machine.step_limit = if sample.outcome == Err(Stop::OutOfSteps) {
+            STEP_LIMIT / 8
+        } else {
+            LONG_STEP_LIMIT.min(STEP_LIMIT + 2 * sample.steps)
+        };
         // Merged arms keep a loop to one path, but a term that is too deep to solve is worth less than a fixed path.
         machine.symbolic.merges = !self.flips.has_gaps || self.rng.bool();
         let outcome = worker.runner.run(&mut input, true);
@@ -118,9 +125,11 @@ impl Search {
             || outcome.is_err_and(|stop| !stop.is_a_result() && !matches!(stop, Stop::Fault(_)))
             || worker.runner.machine.used_address
             || !self.facts.state_setters.is_empty()
-            || !log.calls.is_empty() && (log.calls.iter().any(|call| call.is_allocator) || !self.facts.variables.is_empty())
+            || !log.calls.is_empty()
+                && (log.calls.iter().any(|call| call.is_allocator) || !self.facts.variables.is_empty())
             || log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer);
-        let parent = Parent { sample, input, leaves: log.leaves.clone(), leaf_of_variable: log.leaf_of_variable.clone() };
+        let parent =
+            Parent { sample, input, leaves: log.leaves.clone(), leaf_of_variable: log.leaf_of_variable.clone() };
         let candidates = candidates(&symbolic.forks);
         worker.runner.work += 10 * candidates.len() as u64;
 
@@ -134,7 +143,12 @@ impl Search {
     }
 
     /// The forks that lead to an open goal, and the others that are worth a try.
-    fn choose(&mut self, worker: &Worker, candidates: Vec<Candidate>, inherited: usize) -> (Vec<Candidate>, Vec<Candidate>) {
+    fn choose(
+        &mut self,
+        worker: &Worker,
+        candidates: Vec<Candidate>,
+        inherited: usize,
+    ) -> (Vec<Candidate>, Vec<Candidate>) {
         let mut totals: FxHashMap<Aim, u32> = FxHashMap::default();
         for candidate in &candidates {
             totals.insert(candidate.fork.aim, candidate.occurrence + 1);
@@ -147,7 +161,11 @@ impl Search {
             let attempts = self.flips.attempts.get(&candidate.key()).copied().unwrap_or(0);
             let from_end = totals[&aim].saturating_sub(candidate.occurrence + 1);
             match aim {
-                Aim::Goal(goal) if worker.is_watched(goal) && candidate.occurrence.min(from_end) < ATTEMPTS_PER_GOAL as u32 => urgent.push(candidate),
+                Aim::Goal(goal)
+                    if worker.is_watched(goal) && candidate.occurrence.min(from_end) < ATTEMPTS_PER_GOAL as u32 =>
+                {
+                    urgent.push(candidate)
+                }
                 _ if !is_new => {}
                 Aim::Fault(fault) => {
                     if hunts_defects && attempts < FAULT_ATTEMPTS && self.suspects.is_open(worker, site, fault) {
@@ -178,7 +196,10 @@ impl Search {
             return;
         }
         let variables = worker.runner.machine.symbolic.terms.variables(fork.target);
-        let leaves = variables.iter().take(32).map(|variable| parent.leaves[parent.leaf_of_variable[variable.0 as usize] as usize]);
+        let leaves = variables
+            .iter()
+            .take(32)
+            .map(|variable| parent.leaves[parent.leaf_of_variable[variable.0 as usize] as usize]);
         let state = self.corpus.state(&mut worker.slots, worker.subject.program, goal);
         state.relevant = leaves.map(|leaf| (leaf.object, leaf.offset)).collect();
         let attempts = state.solver_attempts;
@@ -188,7 +209,8 @@ impl Search {
         let may_ask = now > self.last_closed + SOLVER_DELAY && self.flips.solver_work <= now / 5;
         if matches!(answer, Answer::Unknown) && (may_ask || self.may_ask_for_proof()) {
             answer = self.ask_solver(worker, fork, 1 << attempts.min(5));
-            self.corpus.state(&mut worker.slots, worker.subject.program, goal).solver_attempts += u32::from(matches!(answer, Answer::Unknown));
+            self.corpus.state(&mut worker.slots, worker.subject.program, goal).solver_attempts +=
+                u32::from(matches!(answer, Answer::Unknown));
         }
         let is_found = matches!(answer, Answer::Found(_));
         self.follow(worker, parent, fork, answer);
@@ -217,7 +239,9 @@ impl Search {
             }
         }
         match (fork.aim, answer) {
-            (Aim::Fault(_), Answer::Found(changes)) => drop(self.try_input(worker, &mut parent.child(worker, &changes))),
+            (Aim::Fault(_), Answer::Found(changes)) => {
+                drop(self.try_input(worker, &mut parent.child(worker, &changes)))
+            }
             (Aim::Fault(_), _) => {}
             (Aim::Match | Aim::Survival, Answer::Impossible | Answer::Unknown) if self.flips.has_gaps => {
                 if let Answer::Found(changes) = solve(worker, fork, 0, Reach::InProcess) {
@@ -249,7 +273,8 @@ impl Search {
             Answer::Unknown => return self.flips.has_gaps = true,
         };
         let mut input = parent.child(worker, &changes);
-        let (outcome, news) = self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * parent.sample.steps), parent.sample.outcome);
+        let (outcome, news) =
+            self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * parent.sample.steps), parent.sample.outcome);
         self.flips.has_gaps |= fork.aim == Aim::OtherValue || self.flips.paths.len() >= PATH_LIMIT;
         if news.is_novel && self.flips.has_gaps {
             return;

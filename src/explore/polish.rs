@@ -27,7 +27,9 @@ impl Shrinker<'_, '_> {
         self.insist(|_| {});
         let approach = self.worker.runner.machine.coverage.approaches.first().copied();
         // An approach has differing bits only where the other outcome needs equality, which has no edge to sit at.
-        let Some(approach) = approach.filter(|approach| approach.distance > 0 && approach.differing_bits == 0) else { return };
+        let Some(approach) = approach.filter(|approach| approach.distance > 0 && approach.differing_bits == 0) else {
+            return;
+        };
         if matches!(approach.scalar.domain, Domain::Pointer) {
             return;
         }
@@ -36,7 +38,8 @@ impl Shrinker<'_, '_> {
         for (own, other) in sides {
             for leaf in &leaves {
                 let Shape::Number(scalar) = leaf.shape else { continue };
-                let is_plain = !matches!(types.kind(leaf.ty), TypeKind::Enum(_)) && (scalar.domain == Domain::Float) == (approach.scalar.domain == Domain::Float);
+                let is_plain = !matches!(types.kind(leaf.ty), TypeKind::Enum(_))
+                    && (scalar.domain == Domain::Float) == (approach.scalar.domain == Domain::Float);
                 if !is_plain || scalar.convert(approach.scalar, leaf.bits) != own {
                     continue;
                 }
@@ -47,7 +50,8 @@ impl Shrinker<'_, '_> {
                     input.set(types, leaf, bits);
                     let outcome = self.worker.runner.run(&mut input, false);
                     let nearest = self.worker.runner.machine.coverage.approaches.first();
-                    let is_nearer = nearest.is_some_and(|nearest| nearest.distance < approach.distance && nearest.distance <= 1);
+                    let is_nearer =
+                        nearest.is_some_and(|nearest| nearest.distance < approach.distance && nearest.distance <= 1);
                     let stays_small = super::corpus::cost(self.worker, &input) <= before + 12;
                     if is_nearer && stays_small && self.holds(&input, outcome) && self.insist(|own| *own = input) {
                         return;
@@ -69,7 +73,8 @@ impl Shrinker<'_, '_> {
             let is_count = matches!(leaf.shape, Shape::Number(_)) && !matches!(types.kind(leaf.ty), TypeKind::Enum(_));
             is_count && leaf.bits == 0 && (leaf.source != Source::Target || !is_character(types, leaf))
         };
-        let candidates: Vec<Leaf> = self.log.leaves.iter().filter(is_candidate).take(TELLING_VALUES.len()).copied().collect();
+        let candidates: Vec<Leaf> =
+            self.log.leaves.iter().filter(is_candidate).take(TELLING_VALUES.len()).copied().collect();
         let (path, mut changed) = (self.path(), Vec::new());
         for leaf in candidates {
             let Shape::Number(scalar) = leaf.shape else { continue };
@@ -100,15 +105,21 @@ impl Shrinker<'_, '_> {
         let coverage = &self.worker.runner.machine.coverage;
         let is_own = |goal: &&GoalId| self.worker.subject.program.is_own_goal(**goal);
         let goals = coverage.reached.iter().filter(is_own).map(|&goal| (goal, coverage.count(goal)));
-        let edge = coverage.approaches.first().filter(|approach| approach.differing_bits == 0).map(|approach| approach.distance);
+        let edge = coverage
+            .approaches
+            .first()
+            .filter(|approach| approach.differing_bits == 0)
+            .map(|approach| approach.distance);
         (goals.collect(), edge.filter(|&distance| distance <= 1))
     }
 
     /// Cuts each array down to what the run uses, by letting it grow again from nothing.
     fn trim(&mut self) {
         let types = self.types();
-        let has_length = |object| self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);
-        let regions = self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && !has_length(region.object));
+        let has_length =
+            |object| self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);
+        let regions =
+            self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && !has_length(region.object));
         let objects: Vec<_> = regions.map(|region| region.object).collect();
         self.insist(|input| {
             for &object in &objects {
@@ -124,9 +135,14 @@ impl Shrinker<'_, '_> {
         for step in self.input.steps.clone() {
             for (position, pair) in step.arguments.windows(2).enumerate() {
                 let name = program.parameter_name(step.function, position + 1).unwrap_or_default().to_ascii_lowercase();
-                let is_length = name == "n" || ["len", "size", "count", "num", "bytes"].iter().any(|word| name.contains(word));
+                let is_length =
+                    name == "n" || ["len", "size", "count", "num", "bytes"].iter().any(|word| name.contains(word));
                 let (pointer, length) = (self.input.object(pair[0]).pointer(0), self.input.object(pair[1]));
-                let (Some(Pointer::Into { object, offset, .. }), Some(integer)) = (pointer, types.integer(length.element)) else { continue };
+                let (Some(Pointer::Into { object, offset, .. }), Some(integer)) =
+                    (pointer, types.integer(length.element))
+                else {
+                    continue;
+                };
                 let (count, target) = (length.read(0, integer.bytes.into()), self.input.object(object));
                 let unit = if target.is_opaque { 1 } else { element_size(types, target.element) };
                 let is_array = types.record(target.element).is_none() || target.size > unit;

@@ -33,7 +33,11 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let workers = Workers::new(subject, plan.solver);
     let mut searches: Vec<Search> = plan.functions.par_iter().map(|&function| Search::new(subject, function)).collect();
     let goal_count = subject.program.goals.len();
-    let mut findings = Findings { is_unreachable: vec![false; goal_count], only_ending: vec![None; goal_count], ..Findings::default() };
+    let mut findings = Findings {
+        is_unreachable: vec![false; goal_count],
+        only_ending: vec![None; goal_count],
+        ..Findings::default()
+    };
     let mut is_open = plan.wanted.clone();
     let mut library: Library = vec![Vec::new(); subject.program.functions.len()];
     let scaled = |work: u64| (work / u64::from(USUAL_EFFORT)).saturating_mul(plan.effort.into()).max(1);
@@ -42,10 +46,13 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
         let mut tasks: Vec<Task> = Vec::new();
         for search in &mut searches {
             let (targets, own) = targets(subject, plan, search, &is_open, round);
-            let patience = (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_GOAL / 4 * (targets.len() as u64 - own)).min(MOST_PATIENCE);
+            let patience = (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_GOAL / 4 * (targets.len() as u64 - own))
+                .min(MOST_PATIENCE);
             let patience = if own == 0 { patience / 2 } else { patience };
-            let idle = search.effort.work - search.last_closed.max(search.last_news.min(search.last_closed + scaled(patience)));
-            let is_wanted = if targets.is_empty() { !search.is_settled() && search.is_needed } else { idle < scaled(patience) };
+            let idle = search.effort.work
+                - search.last_closed.max(search.last_news.min(search.last_closed + scaled(patience)));
+            let is_wanted =
+                if targets.is_empty() { !search.is_settled() && search.is_needed } else { idle < scaled(patience) };
             search.is_needed |= !targets.is_empty();
             if is_wanted && !search.has_explored_everything() && search.effort.work < scaled(MOST_WORK) {
                 search.effort.timed_out = plan.timeout.is_some_and(|timeout| search.effort.time >= timeout);
@@ -63,13 +70,22 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
 
         for Task { search, .. } in tasks {
             let mut champions: Vec<_> = search.corpus.goals.iter().filter_map(|state| state.champion.clone()).collect();
-            search.corpus.goals.iter().filter(|state| state.champion.is_some()).for_each(|state| is_open[state.goal.index()] = false);
+            search
+                .corpus
+                .goals
+                .iter()
+                .filter(|state| state.champion.is_some())
+                .for_each(|state| is_open[state.goal.index()] = false);
             champions.retain(|sample| sample.outcome.is_ok() && sample.input.steps.len() == 1);
             champions.dedup_by(|left, right| std::sync::Arc::ptr_eq(left, right));
             library[search.function.index()] = champions.split_off(champions.len().saturating_sub(LIBRARY_LIMIT));
             if search.has_explored_everything() {
-                let is_taken = |goal: GoalId| search.corpus.goals.iter().any(|state| state.goal == goal && state.runs > 0);
-                for &goal in subject.goals[search.function.index()].iter().filter(|&&goal| !is_taken(goal) && plan.wanted[goal.index()]) {
+                let is_taken =
+                    |goal: GoalId| search.corpus.goals.iter().any(|state| state.goal == goal && state.runs > 0);
+                for &goal in subject.goals[search.function.index()]
+                    .iter()
+                    .filter(|&&goal| !is_taken(goal) && plan.wanted[goal.index()])
+                {
                     (findings.is_unreachable[goal.index()], is_open[goal.index()]) = (true, false);
                 }
             }
@@ -77,10 +93,12 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     }
 
     for state in searches.iter().flat_map(|search| &search.corpus.goals).filter(|state| is_open[state.goal.index()]) {
-        let ending = state.stranded.as_ref().filter(|sample| !ends_well(sample.outcome)).and_then(|sample| sample.outcome.err());
+        let ending =
+            state.stranded.as_ref().filter(|sample| !ends_well(sample.outcome)).and_then(|sample| sample.outcome.err());
         findings.only_ending[state.goal.index()] = findings.only_ending[state.goal.index()].or(ending);
     }
-    (findings.tests, findings.defects) = rayon::join(|| select::tests(&workers, subject, plan, &searches), || select::defects(&workers, &searches));
+    (findings.tests, findings.defects) =
+        rayon::join(|| select::tests(&workers, subject, plan, &searches), || select::defects(&workers, &searches));
     findings.tests.iter().flat_map(|test| &test.reached).for_each(|goal| findings.is_unreachable[goal.index()] = false);
     findings.efforts = searches.into_iter().map(|search| search.effort).collect();
     for mut solver in workers.into_solvers() {
@@ -96,7 +114,8 @@ fn targets(subject: &Subject, plan: &Plan, search: &Search, is_open: &[bool], ro
     if round < SHARED_ROUND {
         let taken = search.corpus.goals.iter().filter(|state| state.champion.is_some()).map(|state| state.goal);
         let taken: rustc_hash::FxHashSet<GoalId> = taken.collect();
-        let own: Vec<_> = goals(search.function).filter(|goal| plan.wanted[goal.index()] && !taken.contains(goal)).collect();
+        let own: Vec<_> =
+            goals(search.function).filter(|goal| plan.wanted[goal.index()] && !taken.contains(goal)).collect();
         let count = own.len() as u64;
         return (own, count);
     }
@@ -107,14 +126,18 @@ fn targets(subject: &Subject, plan: &Plan, search: &Search, is_open: &[bool], ro
 /// With an odd number of searches left, one gets a twin, so that a second thread has work to the end.
 fn run_round(workers: &Workers, tasks: &mut [Task], library: &Library, slice: u64, may_twin: bool) {
     let hardest = (0..tasks.len()).max_by_key(|&position| tasks[position].targets.len());
-    let hardest = hardest.filter(|&position| may_twin && tasks.len() % 2 == 1 && tasks.len() < 8 && !tasks[position].targets.is_empty());
+    let hardest = hardest
+        .filter(|&position| may_twin && tasks.len() % 2 == 1 && tasks.len() < 8 && !tasks[position].targets.is_empty());
     let mut twin = hardest.map(|position| {
         let Task { search, targets } = &mut tasks[position];
         (search.twin(), targets.clone(), search.corpus.samples.len(), search.effort.clone())
     });
-    let mut jobs: Vec<(&mut Search, &[GoalId])> = tasks.iter_mut().map(|task| (&mut *task.search, &task.targets[..])).collect();
+    let mut jobs: Vec<(&mut Search, &[GoalId])> =
+        tasks.iter_mut().map(|task| (&mut *task.search, &task.targets[..])).collect();
     jobs.extend(twin.iter_mut().map(|(search, targets, ..)| (search, &targets[..])));
-    jobs.into_par_iter().with_max_len(1).for_each(|(search, targets)| workers.with(|worker| search.advance(worker, targets, library, slice)));
+    jobs.into_par_iter()
+        .with_max_len(1)
+        .for_each(|(search, targets)| workers.with(|worker| search.advance(worker, targets, library, slice)));
     if let Some((position, (twin, targets, samples, before))) = hardest.zip(twin) {
         workers.with(|worker| tasks[position].search.absorb(worker, &twin, &targets, (samples, &before)));
     }

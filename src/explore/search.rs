@@ -56,7 +56,12 @@ pub(super) struct Search {
 impl Search {
     pub fn new(subject: &Subject, function: FunctionId) -> Self {
         // Seeded by name, so that an edit elsewhere in the file does not change this function's rows.
-        let seed = subject.program.function(function).name.bytes().fold(0u64, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte));
+        let seed = subject
+            .program
+            .function(function)
+            .name
+            .bytes()
+            .fold(0u64, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte));
         Self {
             function,
             facts: Arc::new(subject.facts(function)),
@@ -167,7 +172,9 @@ impl Search {
         }
         let taken = (0..5).map(|_| &goals[self.rng.usize(..goals.len())]).filter(|state| state.champion.is_some());
         let Some(rare) = taken.min_by_key(|state| state.runs) else { return samples[recent].clone() };
-        let other = (0..4).map(|_| &samples[self.rng.usize(..samples.len())]).find(|sample| sample.reached.contains(&rare.goal));
+        let other = (0..4)
+            .map(|_| &samples[self.rng.usize(..samples.len())])
+            .find(|sample| sample.reached.contains(&rare.goal));
         other.or(rare.champion.as_ref()).unwrap_or(&samples[recent]).clone()
     }
 
@@ -183,19 +190,36 @@ impl Search {
         let mut input = Input::default();
         for _ in 0..BATCH_RUNS {
             let state = position.map(|position| &self.corpus.goals[position]);
-            let approach = state.and_then(|state| state.nearest.as_ref()).filter(|(sample, _)| Arc::ptr_eq(sample, &base));
-            let aim = Aim { approach: approach.map(|(_, approach)| *approach), relevant: state.map_or(&[], |state| &state.relevant) };
+            let approach =
+                state.and_then(|state| state.nearest.as_ref()).filter(|(sample, _)| Arc::ptr_eq(sample, &base));
+            let aim = Aim {
+                approach: approach.map(|(_, approach)| *approach),
+                relevant: state.map_or(&[], |state| &state.relevant),
+            };
             let follows_nearest = aim.approach.is_some();
             input.objects.clone_from(&base.input.objects);
             input.steps.clone_from(&base.input.steps);
             input.variables.clone_from(&base.input.variables);
             input.stub_count = base.input.stub_count;
             let (subject, rng, samples) = (worker.subject, &mut self.rng, &self.corpus.samples[..]);
-            Mutator { subject, facts: &facts, library, samples, rng, base: &base, input: &mut input, aim, builds_sequences }.mutate();
+            Mutator {
+                subject,
+                facts: &facts,
+                library,
+                samples,
+                rng,
+                base: &base,
+                input: &mut input,
+                aim,
+                builds_sequences,
+            }
+            .mutate();
             self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * base.steps).min(LONG_STEP_LIMIT), base.outcome);
 
             // Climb from the nearest input so far.
-            if let Some((nearest, _)) = position.filter(|_| follows_nearest).and_then(|position| self.corpus.goals[position].nearest.as_ref()) {
+            if let Some((nearest, _)) =
+                position.filter(|_| follows_nearest).and_then(|position| self.corpus.goals[position].nearest.as_ref())
+            {
                 base = nearest.clone();
             }
             if self.now(worker) > start + BATCH_WORK {
@@ -209,7 +233,13 @@ impl Search {
     }
 
     /// Runs an input, and keeps whatever is worth keeping.
-    pub fn try_with_limit(&mut self, worker: &mut Worker, input: &mut Input, limit: u64, parent: Outcome) -> (Outcome, News) {
+    pub fn try_with_limit(
+        &mut self,
+        worker: &mut Worker,
+        input: &mut Input,
+        limit: u64,
+        parent: Outcome,
+    ) -> (Outcome, News) {
         worker.runner.machine.step_limit = if parent == Err(Stop::OutOfSteps) { STEP_LIMIT } else { limit };
         let mut outcome = worker.runner.run(input, false);
         if outcome == Err(Stop::OutOfSteps) && self.deserves_long_run(worker) {
@@ -263,10 +293,17 @@ impl Search {
     }
 
     /// Takes over what a copy of this search has found since it was made.
-    pub fn absorb(&mut self, worker: &mut Worker, twin: &Search, targets: &[GoalId], (samples, before): (usize, &Effort)) {
+    pub fn absorb(
+        &mut self,
+        worker: &mut Worker,
+        twin: &Search,
+        targets: &[GoalId],
+        (samples, before): (usize, &Effort),
+    ) {
         self.enter(worker, targets);
         let states = twin.corpus.goals.iter().filter(|state| targets.contains(&state.goal));
-        let bests = states.flat_map(|state| state.champion.iter().chain(state.nearest.iter().map(|(sample, _)| sample)));
+        let bests =
+            states.flat_map(|state| state.champion.iter().chain(state.nearest.iter().map(|(sample, _)| sample)));
         for sample in twin.corpus.samples[samples..].iter().chain(bests) {
             self.try_with_limit(worker, &mut sample.input.clone(), STEP_LIMIT.max(2 * sample.steps), sample.outcome);
         }

@@ -43,14 +43,21 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
     // A goal belongs to a row of its own function if one reaches it, so that each section tells the whole story.
     let mut is_direct = vec![false; program.goals.len()];
     for search in searches {
-        let own = search.corpus.goals.iter().filter(|state| state.champion.is_some() && program.goal(state.goal).function == search.function);
+        let own = search
+            .corpus
+            .goals
+            .iter()
+            .filter(|state| state.champion.is_some() && program.goal(state.goal).function == search.function);
         own.for_each(|state| is_direct[state.goal.index()] = true);
     }
     let counted = |function: FunctionId, reached: &[GoalId]| -> Vec<GoalId> {
-        let counts = |goal: &&GoalId| plan.wanted[goal.index()] && (!is_direct[goal.index()] || program.goal(**goal).function == function);
+        let counts = |goal: &&GoalId| {
+            plan.wanted[goal.index()] && (!is_direct[goal.index()] || program.goal(**goal).function == function)
+        };
         reached.iter().filter(counts).copied().collect()
     };
-    let duties = |candidates: &[Candidate]| share_out(candidates, |candidate| counted(candidate.function, &candidate.reached));
+    let duties =
+        |candidates: &[Candidate]| share_out(candidates, |candidate| counted(candidate.function, &candidate.reached));
 
     let candidates: Vec<Candidate> = searches.iter().flat_map(|search| candidates(search, &counted)).collect();
     let shrink = |(position, goals): (usize, Vec<GoalId>)| {
@@ -58,7 +65,13 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
         workers.with(|worker| {
             let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
             shrinker.shrink();
-            Candidate { function: *function, steps: *steps, cost: shrinker.cost, reached: shrinker.reached, input: shrinker.input }
+            Candidate {
+                function: *function,
+                steps: *steps,
+                cost: shrinker.cost,
+                reached: shrinker.reached,
+                input: shrinker.input,
+            }
         })
     };
     let shrunk: Vec<Candidate> = duties(&candidates).into_par_iter().with_max_len(1).map(shrink).collect();
@@ -79,7 +92,8 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
         })
     };
     let mut tests: Vec<Test> = kept.into_par_iter().with_max_len(1).filter_map(polish).collect();
-    let positions: FxHashMap<FunctionId, usize> = plan.functions.iter().enumerate().map(|(position, &function)| (function, position)).collect();
+    let positions: FxHashMap<FunctionId, usize> =
+        plan.functions.iter().enumerate().map(|(position, &function)| (function, position)).collect();
     tests.sort_by_key(|test| (positions[&test.function], place_in_section(program, test)));
     tests
 }
@@ -87,7 +101,12 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
 /// The function's own goals come first, in the order of the source, and true before false.
 fn place_in_section(program: &Program, test: &Test) -> impl Ord + use<> {
     let goal = program.goal(test.reason);
-    (goal.function != test.function, goal.span, matches!(goal.kind, GoalKind::Outcome { value: false, .. }), test.reason)
+    (
+        goal.function != test.function,
+        goal.span,
+        matches!(goal.kind, GoalKind::Outcome { value: false, .. }),
+        test.reason,
+    )
 }
 
 /// The cheapest of a search's inputs for each set of goals.
@@ -95,7 +114,10 @@ fn candidates(search: &Search, counted: &impl Fn(FunctionId, &[GoalId]) -> Vec<G
     let champions = search.corpus.goals.iter().filter_map(|state| state.champion.as_ref());
     let mut seen = FxHashSet::default();
     let mut cheapest: BTreeMap<Vec<GoalId>, &Arc<Sample>> = BTreeMap::new();
-    for sample in champions.chain(&search.corpus.samples).filter(|sample| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample))) {
+    for sample in champions
+        .chain(&search.corpus.samples)
+        .filter(|sample| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample)))
+    {
         let mut goals = counted(search.function, &sample.reached);
         goals.sort_unstable();
         if !goals.is_empty() && cheapest.get(&goals).is_none_or(|other| sample.cost < other.cost) {
@@ -122,14 +144,18 @@ fn share_out(candidates: &[Candidate], counted: impl Fn(&Candidate) -> Vec<GoalI
     let mut chosen = minimize::cover(&candidates.iter().map(row).collect::<Vec<_>>());
     chosen.sort_by_key(|&position| candidates[position].cost);
     let mut given = FxHashSet::default();
-    let mut duty = |position: usize| counted(&candidates[position]).into_iter().filter(|&goal| given.insert(goal)).collect::<Vec<_>>();
+    let mut duty = |position: usize| {
+        counted(&candidates[position]).into_iter().filter(|&goal| given.insert(goal)).collect::<Vec<_>>()
+    };
     chosen.into_iter().map(|position| (position, duty(position))).filter(|(_, goals)| !goals.is_empty()).collect()
 }
 
 /// One for each kind of fault on a line, with the smallest input that shows it.
 pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
     let mut all: Vec<&Defect> = searches.iter().flat_map(|search| search.suspects.defects.values()).collect();
-    all.sort_by_key(|defect| (defect.span.file, defect.span.line, defect.fault, std::cmp::Reverse(defect.severity), defect.cost));
+    all.sort_by_key(|defect| {
+        (defect.span.file, defect.span.line, defect.fault, std::cmp::Reverse(defect.severity), defect.cost)
+    });
     all.dedup_by_key(|defect| (defect.span.file, defect.span.line, defect.fault));
     let shrink = |defect: &Defect| {
         if defect.severity == Severity::Extreme {

@@ -35,7 +35,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         worker.runner.machine.step_limit = STEP_LIMIT.max(steps + steps / 2);
         worker.runner.machine.looks_for_cycles = matches!(keep, Keep::Fault(_, Fault::EndlessLoop));
         let start = (worker.work(), worker.runner.runs);
-        let mut shrinker = Self { worker, keep, input, log: Log::default(), reached: Vec::new(), cost: 0, used_address: true, start };
+        let mut shrinker =
+            Self { worker, keep, input, log: Log::default(), reached: Vec::new(), cost: 0, used_address: true, start };
         let mut input = shrinker.input.clone();
         let _ = shrinker.worker.runner.run(&mut input, false);
         shrinker.adopt(input);
@@ -63,10 +64,14 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         let machine = &self.worker.runner.machine;
         match &self.keep {
             Keep::Goals(goals) => {
-                ends_well(outcome) && goals.iter().all(|&goal| machine.coverage.count(goal) > 0) && (self.used_address || !machine.used_address)
+                ends_well(outcome)
+                    && goals.iter().all(|&goal| machine.coverage.count(goal) > 0)
+                    && (self.used_address || !machine.used_address)
             }
             Keep::Fault(site, fault) => {
-                outcome == Err(Stop::Fault(*fault)) && machine.stop_site == Some(*site) && !has_excuse(self.worker, input, *fault)
+                outcome == Err(Stop::Fault(*fault))
+                    && machine.stop_site == Some(*site)
+                    && !has_excuse(self.worker, input, *fault)
             }
         }
     }
@@ -82,7 +87,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         change(&mut input);
         let outcome = self.worker.runner.run(&mut input, false);
         // Fewer steps than were asked for means that an earlier one ended the process, and the row is another function's.
-        let calls_same_function = input.steps.last().map(|step| step.function) == self.input.steps.last().map(|step| step.function);
+        let calls_same_function =
+            input.steps.last().map(|step| step.function) == self.input.steps.last().map(|step| step.function);
         let holds = calls_same_function && self.holds(&input, outcome);
         if holds {
             self.adopt(input);
@@ -130,7 +136,9 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                 let callee = script.callee;
                 for (call, answer) in script.answers.iter().enumerate() {
                     if answer.mode == Mode::Stops {
-                        (0..call.min(4)).any(|earlier| self.attempt(|input| input.step_mut(step).answer_mut(callee, earlier).mode = Mode::Stops));
+                        (0..call.min(4)).any(|earlier| {
+                            self.attempt(|input| input.step_mut(step).answer_mut(callee, earlier).mode = Mode::Stops)
+                        });
                     }
                     if answer.mode != Mode::Usual {
                         self.attempt(|input| input.step_mut(step).answer_mut(callee, call).mode = Mode::Usual);
@@ -159,7 +167,16 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             if shrinker.is_initial(&leaf) || shrinker.attempt(|input| input.point(&leaf, Pointer::Null)) {
                 return;
             }
-            let is_alias = |object| shrinker.input.object(object).parent != Some(leaf.object) || shrinker.log.leaves.iter().filter(|other| other.shape == Shape::Pointer && other.bits == leaf.bits).count() > 1;
+            let is_alias = |object| {
+                shrinker.input.object(object).parent != Some(leaf.object)
+                    || shrinker
+                        .log
+                        .leaves
+                        .iter()
+                        .filter(|other| other.shape == Shape::Pointer && other.bits == leaf.bits)
+                        .count()
+                        > 1
+            };
             match pointer {
                 Pointer::Into { object, offset, slides: true } => {
                     let count = offset / element_size(types, shrinker.input.object(object).element);
@@ -172,8 +189,13 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                         if copy.pointers.is_empty() {
                             copy.bytes.drain(..copy.bytes.len().min(offset as usize));
                         }
-                        let is_same_type = copy.is_opaque || types.pointee(leaf.ty).is_some_and(|target| types.same(target, copy.element));
-                        let pointer = if is_same_type { Pointer::to(input.add(copy)) } else { input.fresh_target(types, leaf.object, leaf.ty) };
+                        let is_same_type = copy.is_opaque
+                            || types.pointee(leaf.ty).is_some_and(|target| types.same(target, copy.element));
+                        let pointer = if is_same_type {
+                            Pointer::to(input.add(copy))
+                        } else {
+                            input.fresh_target(types, leaf.object, leaf.ty)
+                        };
                         input.point(&leaf, pointer);
                     };
                     shrinker.attempt(copy);
@@ -206,7 +228,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             let mut start = 0;
             while start < self.log.leaves.len() && self.has_budget() {
                 let stretch = self.log.leaves.iter().skip(start).take(length);
-                let stretch = stretch.filter(|leaf| matches!(leaf.shape, Shape::Number(_) | Shape::Flag) && !self.is_initial(leaf));
+                let stretch = stretch
+                    .filter(|leaf| matches!(leaf.shape, Shape::Number(_) | Shape::Flag) && !self.is_initial(leaf));
                 let changes: Vec<(Leaf, u64)> = stretch.map(|leaf| (*leaf, self.default_bits(leaf))).collect();
                 if changes.len() > 1 {
                     self.attempt(|input| changes.iter().for_each(|(leaf, bits)| input.set(types, leaf, *bits)));
@@ -227,10 +250,11 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                 while start + length < self.elements_read(object, stride) && self.has_budget() {
                     let (before, range) = (self.cost, (start * stride) as usize..((start + length) * stride) as usize);
                     let has_bytes = range.start < self.input.object(object).bytes.len();
-                    let is_cut = has_bytes && self.attempt(|input| {
-                        let bytes = &mut input.object_mut(object).bytes;
-                        bytes.drain(range.start..range.end.min(bytes.len()));
-                    });
+                    let is_cut = has_bytes
+                        && self.attempt(|input| {
+                            let bytes = &mut input.object_mut(object).bytes;
+                            bytes.drain(range.start..range.end.min(bytes.len()));
+                        });
                     if !is_cut || self.cost >= before {
                         start += length;
                     }
@@ -241,13 +265,22 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     }
 
     fn elements_read(&self, object: ObjectId, stride: u32) -> u32 {
-        self.log.leaves.iter().filter(|leaf| leaf.object == object).map(|leaf| leaf.offset / stride + 1).max().unwrap_or(0)
+        self.log
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.object == object)
+            .map(|leaf| leaf.offset / stride + 1)
+            .max()
+            .unwrap_or(0)
     }
 
     fn reduce_numbers(&mut self) {
         self.each_leaf(|shrinker, leaf| {
             let default = shrinker.default_bits(&leaf);
-            if leaf.bits == default || matches!(leaf.shape, Shape::Pointer | Shape::Length) || shrinker.set(&leaf, default) {
+            if leaf.bits == default
+                || matches!(leaf.shape, Shape::Pointer | Shape::Length)
+                || shrinker.set(&leaf, default)
+            {
                 return;
             }
             let Shape::Number(scalar) = leaf.shape else { return };
@@ -268,8 +301,15 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     fn preferred_values(&self, leaf: &Leaf, scalar: Scalar) -> Vec<u64> {
         let types = self.types();
         match types.kind(leaf.ty) {
-            TypeKind::Enum(id) => types.enums[id.index()].constants.iter().take(40).map(|(_, value)| *value as u64 & mask(scalar.width)).collect(),
-            TypeKind::Float(_) => [1.0, -1.0, 2.0, 0.5, 10.0, -2.0, 100.0, 1000.0, 1e10, -1e10].map(|value| float_bits(value, scalar.width)).to_vec(),
+            TypeKind::Enum(id) => types.enums[id.index()]
+                .constants
+                .iter()
+                .take(40)
+                .map(|(_, value)| *value as u64 & mask(scalar.width))
+                .collect(),
+            TypeKind::Float(_) => [1.0, -1.0, 2.0, 0.5, 10.0, -2.0, 100.0, 1000.0, 1e10, -1e10]
+                .map(|value| float_bits(value, scalar.width))
+                .to_vec(),
             _ if is_character(types, leaf) => b"a1A0 .-\n".map(u64::from).to_vec(),
             _ if scalar.domain == Domain::Signed => vec![1, mask(scalar.width), 2],
             _ => vec![1, 2],
@@ -279,7 +319,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     /// Fewer digits, and failing that fewer bits of the significand.
     fn round_float(&mut self, leaf: &Leaf, scalar: Scalar) {
         let value = float_value(leaf.bits, scalar.width);
-        let with_digits = |digits: usize| format!("{value:.digits$e}").parse().map(|value| float_bits(value, scalar.width));
+        let with_digits =
+            |digits: usize| format!("{value:.digits$e}").parse().map(|value| float_bits(value, scalar.width));
         let decimal = [0, 1, 2, 4, 7].into_iter().filter_map(|digits| with_digits(digits).ok());
         let binary = [8, 4, 2].map(|part| leaf.bits & !(mask(scalar.width) >> (12 + scalar.width / part)));
         let _ = decimal.chain(binary).any(|bits| bits == leaf.bits || self.set(leaf, bits));
@@ -288,9 +329,17 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     fn reduce_integer(&mut self, leaf: &Leaf, scalar: Scalar) {
         let types = self.types();
         let is_negative = scalar.domain == Domain::Signed && sign_extend(leaf.bits, scalar.width) < 0;
-        let signed = |magnitude: u64| if is_negative { magnitude.wrapping_neg() & mask(scalar.width) } else { magnitude };
+        let signed =
+            |magnitude: u64| if is_negative { magnitude.wrapping_neg() & mask(scalar.width) } else { magnitude };
         // Inputs that must stay equal can only shrink together.
-        let equals: Vec<Leaf> = self.log.leaves.iter().filter(|other| other.bits == leaf.bits && other.shape == leaf.shape).take(8).copied().collect();
+        let equals: Vec<Leaf> = self
+            .log
+            .leaves
+            .iter()
+            .filter(|other| other.bits == leaf.bits && other.shape == leaf.shape)
+            .take(8)
+            .copied()
+            .collect();
         let magnitude = self.bisect(signed(leaf.bits), |shrinker, magnitude| shrinker.set(leaf, signed(magnitude)));
         if magnitude == signed(leaf.bits) && equals.len() > 1 {
             self.bisect(magnitude, |shrinker, magnitude| {
@@ -311,7 +360,9 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         let mut refusals = 0;
         while high - low > 1 && self.has_budget() {
             let (low_bits, high_bits) = (64 - low.leading_zeros(), 64 - high.leading_zeros());
-            let middle = if high_bits > low_bits + 1 { 1 << ((low_bits + high_bits) / 2) >> 1 } else { low + (high - low) / 2 }.max(low + 1);
+            let middle =
+                if high_bits > low_bits + 1 { 1 << ((low_bits + high_bits) / 2) >> 1 } else { low + (high - low) / 2 }
+                    .max(low + 1);
             if accepts(self, middle) {
                 (high, refusals) = (middle, 0);
             } else {
@@ -328,5 +379,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
 }
 
 pub(super) fn is_character(types: &Types, leaf: &Leaf) -> bool {
-    types.integer(leaf.ty).is_some_and(|integer| integer.rank == Rank::PlainChar || (integer.rank == Rank::Char && leaf.source == Source::Target && (0x20..0x7F).contains(&leaf.bits)))
+    types.integer(leaf.ty).is_some_and(|integer| {
+        integer.rank == Rank::PlainChar
+            || (integer.rank == Rank::Char && leaf.source == Source::Target && (0x20..0x7F).contains(&leaf.bits))
+    })
 }

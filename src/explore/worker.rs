@@ -90,6 +90,10 @@ impl<'a> Workers<'a> {
     }
 
     pub fn into_solvers(self) -> impl Iterator<Item = Solver> {
-        self.idle.into_inner().unwrap_or_else(std::sync::PoisonError::into_inner).into_iter().map(|worker| worker.solver)
+        self.idle
+            .into_inner()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
+            .into_iter()
+            .map(|worker| worker.solver)
     }
 }

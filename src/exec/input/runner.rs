@@ -51,7 +51,8 @@ impl<'a> Runner<'a> {
     /// What a leaf of a variable is when no test sets it.
     pub fn initial_bits(&self, input: &Input, leaf: &super::Leaf) -> Option<u64> {
         let Source::Variable(variable) = leaf.source else { return None };
-        let bytes = self.machine.memory.initial_bytes(variable).get(leaf.offset as usize..(leaf.offset + leaf.size()) as usize);
+        let bytes =
+            self.machine.memory.initial_bytes(variable).get(leaf.offset as usize..(leaf.offset + leaf.size()) as usize);
         bytes.filter(|_| input.variable(variable) == Some(leaf.object)).map(crate::exec::memory::bits_of)
     }
 

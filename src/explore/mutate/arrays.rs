@@ -20,14 +20,20 @@ impl Mutator<'_> {
         let object = if self.rng.bool() { self.rng.choice(&log.regions)?.object } else { self.pick_leaf()?.object };
         log.regions.iter().find(|region| region.object == object)?;
         let stride = element_size(types, self.input.object(object).element) as usize;
-        let used = log.leaves.iter().filter(|leaf| leaf.object == object).map(|leaf| leaf.offset as usize / stride + 1).max()?;
+        let used = log
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.object == object)
+            .map(|leaf| leaf.offset as usize / stride + 1)
+            .max()?;
         Some(Array { object, stride, used })
     }
 
     pub(super) fn change_array(&mut self) -> bool {
         let Some(array @ Array { object, stride, used }) = self.pick_array() else { return false };
         let element = self.input.object(object).element;
-        let is_plain = self.input.object(object).pointers.is_empty() && flexible_member(self.types(), element).is_none();
+        let is_plain =
+            self.input.object(object).pointers.is_empty() && flexible_member(self.types(), element).is_none();
         if !is_plain || (used == 1 && stride > 8) || self.one_in(if stride == 1 { 8 } else { 3 }) {
             return self.fill(array);
         }
@@ -74,9 +80,13 @@ impl Mutator<'_> {
     /// Elements of an array of the same type, in this input or another.
     fn piece_of_other(&mut self, Array { object, stride, .. }: Array) -> Vec<u8> {
         let (types, element) = (self.types(), self.input.object(object).element);
-        let other = if self.one_in(3) { Some(self.base) } else { self.rng.choice(self.samples).map(|sample| &**sample) };
-        let sources = other.into_iter().flat_map(|sample| sample.log.regions.iter().map(|region| sample.input.object(region.object)));
-        let sources: Vec<_> = sources.filter(|source| types.same(source.element, element) && source.bytes.len() >= stride).collect();
+        let other =
+            if self.one_in(3) { Some(self.base) } else { self.rng.choice(self.samples).map(|sample| &**sample) };
+        let sources = other
+            .into_iter()
+            .flat_map(|sample| sample.log.regions.iter().map(|region| sample.input.object(region.object)));
+        let sources: Vec<_> =
+            sources.filter(|source| types.same(source.element, element) && source.bytes.len() >= stride).collect();
         let Some(source) = self.rng.choice(sources) else { return Vec::new() };
         let count = source.bytes.len() / stride;
         let start = if self.rng.bool() { 0 } else { self.rng.usize(..count) };
@@ -88,12 +98,16 @@ impl Mutator<'_> {
     fn fill(&mut self, Array { object, stride, used }: Array) -> bool {
         let (types, element) = (self.types(), self.input.object(object).element);
         let extra = if self.rng.bool() && used > 1 || stride <= 8 { self.small_count() as usize } else { 0 };
-        let (start, end) = (if self.rng.bool() { 0 } else { self.rng.usize(..used) }, ((used + extra) * stride).min(1024.max(stride).min(4096)));
+        let (start, end) = (
+            if self.rng.bool() { 0 } else { self.rng.usize(..used) },
+            ((used + extra) * stride).min(1024.max(stride).min(4096)),
+        );
         let style = self.rng.u8(..6);
         let mut previous = None;
         let mut offset = (start * stride) as u32;
         while (offset as usize) < end {
-            let field = field_at(types, element, offset, false).and_then(|field| Some((field.offset, field.ty?, types.scalar(field.ty?)?)));
+            let field = field_at(types, element, offset, false)
+                .and_then(|field| Some((field.offset, field.ty?, types.scalar(field.ty?)?)));
             let Some((at, ty, scalar)) = field else {
                 offset += 1;
                 continue;
@@ -124,7 +138,11 @@ impl Mutator<'_> {
 
     /// Makes some string longer or shorter by so many characters, in case the goal compares its length.
     pub(super) fn resize_text(&mut self, change: i32) -> bool {
-        let Some(Array { object, stride: 1, used }) = self.pick_array().filter(|_| change.unsigned_abs() < OBJECT_LIMIT as u32) else { return false };
+        let Some(Array { object, stride: 1, used }) =
+            self.pick_array().filter(|_| change.unsigned_abs() < OBJECT_LIMIT as u32)
+        else {
+            return false;
+        };
         if self.base.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length) {
             return false;
         }

@@ -44,7 +44,8 @@ pub(super) struct Mutator<'a> {
 impl<'a> Mutator<'a> {
     pub fn mutate(&mut self) {
         // It renumbers the steps, so nothing else may follow it.
-        let sequence_odds = if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1 { 16 } else { 5 };
+        let sequence_odds =
+            if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1 { 16 } else { 5 };
         if self.builds_sequences && self.one_in(sequence_odds) && self.change_sequence() {
             return;
         }
@@ -62,7 +63,9 @@ impl<'a> Mutator<'a> {
             }
         }
         // Dead objects pile up along a line of descent. The numbers of the living ones matter only within a batch.
-        if self.input.objects.len() > 48 + 2 * (self.base.log.regions.len() + self.base.log.leaves.len().min(200)) && self.one_in(8) {
+        if self.input.objects.len() > 48 + 2 * (self.base.log.regions.len() + self.base.log.leaves.len().min(200))
+            && self.one_in(8)
+        {
             self.input.compact();
         }
     }

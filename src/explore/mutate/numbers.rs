@@ -9,8 +9,12 @@ impl Mutator<'_> {
         let types = self.types();
         let bits = match types.kind(ty) {
             TypeKind::Float(_) => self.vary_float(scalar.width, bits),
-            TypeKind::Enum(id) if !self.one_in(4) => self.rng.choice(&types.enums[id.index()].constants).map_or(0, |(_, value)| *value as u64),
-            TypeKind::Integer(integer) if matches!(integer.rank, Rank::PlainChar | Rank::Char) && self.rng.bool() => self.character().into(),
+            TypeKind::Enum(id) if !self.one_in(4) => {
+                self.rng.choice(&types.enums[id.index()].constants).map_or(0, |(_, value)| *value as u64)
+            }
+            TypeKind::Integer(integer) if matches!(integer.rank, Rank::PlainChar | Rank::Char) && self.rng.bool() => {
+                self.character().into()
+            }
             _ => self.vary_integer(scalar, bits),
         };
         bits & mask(scalar.width)
@@ -53,7 +57,11 @@ impl Mutator<'_> {
             }
             3..=5 => {
                 // Steps of about the distance to the goal are the ones that can close it.
-                let scale = self.aim.approach.filter(|_| self.rng.bool()).map_or(width, |approach| (65 - approach.distance.leading_zeros() as u8).min(width));
+                let scale = self
+                    .aim
+                    .approach
+                    .filter(|_| self.rng.bool())
+                    .map_or(width, |approach| (65 - approach.distance.leading_zeros() as u8).min(width));
                 let step = self.of_any_size(scale).max(1);
                 bits.wrapping_add(self.signed(step))
             }
@@ -71,10 +79,17 @@ impl Mutator<'_> {
             }
             14 => [0, 0, mask(width), mask(width) >> 1, !(mask(width) >> 1)][self.rng.usize(..5)],
             15 => {
-                let other = self.rng.choice(&self.base.log.leaves).filter(|other| matches!(other.shape, Shape::Number(_)));
+                let other =
+                    self.rng.choice(&self.base.log.leaves).filter(|other| matches!(other.shape, Shape::Number(_)));
                 self.nudge(other.map_or(0, |other| other.bits))
             }
-            16 => [bits << 1, (sign_extend(bits, width) >> 1) as u64, bits.wrapping_neg(), bits ^ self.literal(), bits.wrapping_add(self.literal())][self.rng.usize(..5)],
+            16 => [
+                bits << 1,
+                (sign_extend(bits, width) >> 1) as u64,
+                bits.wrapping_neg(),
+                bits ^ self.literal(),
+                bits.wrapping_add(self.literal()),
+            ][self.rng.usize(..5)],
             17 => self.rng.u64(..),
             18 => self.literal().wrapping_mul(self.small_count()),
             _ => {
@@ -86,43 +101,59 @@ impl Mutator<'_> {
 
     fn vary_float(&mut self, width: u8, bits: u64) -> u64 {
         let value = float_value(bits, width);
-        let (largest, smallest) = if width == 32 { (f32::MAX.into(), f32::MIN_POSITIVE.into()) } else { (f64::MAX, f64::MIN_POSITIVE) };
+        let (largest, smallest) =
+            if width == 32 { (f32::MAX.into(), f32::MIN_POSITIVE.into()) } else { (f64::MAX, f64::MIN_POSITIVE) };
         let significand_bits = if width == 32 { 23 } else { 52 };
         let sign = if self.one_in(3) { -1.0 } else { 1.0 };
-        let new = match self.rng.u8(..20) {
-            0 => sign * [0.0, f64::INFINITY, f64::NAN, largest, smallest, 1.0, 0.5][self.rng.usize(..7)],
-            1 | 2 => sign * self.small_count() as f64,
-            3 | 4 => sign * self.rng.f64(),
-            5 => sign * self.small_count() as f64 / f64::from(1 << self.rng.u8(..8)),
-            6 => value * 2f64.powi(self.signed_exponent(if width == 32 { 7 } else { 10 })),
-            7 => value + sign * self.rng.f64() * 2f64.powi(self.signed_exponent(4)),
-            8 => [-value, value.trunc(), value + 1.0, value - 1.0, value.trunc() + 0.5, 1.0 / value][self.rng.usize(..6)],
-            9 => sign * (self.rng.u64(..) & mask(self.rng.u8(1..=26))) as f64,
-            10 => sign * 2f64.powi(self.signed_exponent(if width == 32 { 7 } else { 10 })),
-            11 | 12 => {
-                // A literal may be a float, a double, the high word of a double, or a whole number.
-                let literal = self.literal();
-                let bits = match literal >> 20 {
-                    0 => float_bits(sign * literal as f64, width),
-                    1..0x1000 if width == 64 && self.rng.bool() => self.nudge(literal) << 32 | if self.one_in(4) { self.of_any_size(32) } else { 0 },
-                    1..0x1000 => float_bits(float_value(literal, 32), width),
-                    _ => float_bits(float_value(literal, 64), width),
-                };
-                return self.nudge(bits) ^ u64::from(self.one_in(4)) << (width - 1);
-            }
-            13..=15 => {
-                let scale = self.aim.approach.filter(|_| self.rng.bool()).map_or(width - 4, |approach| (65 - approach.distance.leading_zeros() as u8).min(width - 1));
-                let step = self.of_any_size(scale).max(1);
-                return bits.wrapping_add(self.signed(step));
-            }
-            16 => return bits ^ 1 << self.rng.u8(..width),
-            17 => return if self.rng.bool() { bits & !mask(self.rng.u8(1..=significand_bits)) } else { bits | mask(self.rng.u8(1..=significand_bits)) },
-            18 => match self.rng.choice(&self.base.log.leaves) {
-                Some(Leaf { shape: Shape::Number(Scalar { domain: Domain::Float, width }), bits, .. }) => sign * float_value(*bits, *width),
-                _ => sign,
-            },
-            _ => return if self.rng.bool() { self.rng.u64(..) } else { self.of_any_size(width) },
-        };
+        let new =
+            match self.rng.u8(..20) {
+                0 => sign * [0.0, f64::INFINITY, f64::NAN, largest, smallest, 1.0, 0.5][self.rng.usize(..7)],
+                1 | 2 => sign * self.small_count() as f64,
+                3 | 4 => sign * self.rng.f64(),
+                5 => sign * self.small_count() as f64 / f64::from(1 << self.rng.u8(..8)),
+                6 => value * 2f64.powi(self.signed_exponent(if width == 32 { 7 } else { 10 })),
+                7 => value + sign * self.rng.f64() * 2f64.powi(self.signed_exponent(4)),
+                8 => [-value, value.trunc(), value + 1.0, value - 1.0, value.trunc() + 0.5, 1.0 / value]
+                    [self.rng.usize(..6)],
+                9 => sign * (self.rng.u64(..) & mask(self.rng.u8(1..=26))) as f64,
+                10 => sign * 2f64.powi(self.signed_exponent(if width == 32 { 7 } else { 10 })),
+                11 | 12 => {
+                    // A literal may be a float, a double, the high word of a double, or a whole number.
+                    let literal = self.literal();
+                    let bits = match literal >> 20 {
+                        0 => float_bits(sign * literal as f64, width),
+                        1..0x1000 if width == 64 && self.rng.bool() => {
+                            self.nudge(literal) << 32 | if self.one_in(4) { self.of_any_size(32) } else { 0 }
+                        }
+                        1..0x1000 => float_bits(float_value(literal, 32), width),
+                        _ => float_bits(float_value(literal, 64), width),
+                    };
+                    return self.nudge(bits) ^ u64::from(self.one_in(4)) << (width - 1);
+                }
+                13..=15 => {
+                    let scale =
+                        self.aim.approach.filter(|_| self.rng.bool()).map_or(width - 4, |approach| {
+                            (65 - approach.distance.leading_zeros() as u8).min(width - 1)
+                        });
+                    let step = self.of_any_size(scale).max(1);
+                    return bits.wrapping_add(self.signed(step));
+                }
+                16 => return bits ^ 1 << self.rng.u8(..width),
+                17 => {
+                    return if self.rng.bool() {
+                        bits & !mask(self.rng.u8(1..=significand_bits))
+                    } else {
+                        bits | mask(self.rng.u8(1..=significand_bits))
+                    };
+                }
+                18 => match self.rng.choice(&self.base.log.leaves) {
+                    Some(Leaf { shape: Shape::Number(Scalar { domain: Domain::Float, width }), bits, .. }) => {
+                        sign * float_value(*bits, *width)
+                    }
+                    _ => sign,
+                },
+                _ => return if self.rng.bool() { self.rng.u64(..) } else { self.of_any_size(width) },
+            };
         float_bits(new, width)
     }
 
@@ -135,13 +166,15 @@ impl Mutator<'_> {
     /// some input by the difference.
     pub(super) fn copy_operand(&mut self) -> bool {
         let Some(approach) = self.aim.approach else { return false };
-        let (own, other) = if self.rng.bool() { (approach.left, approach.right) } else { (approach.right, approach.left) };
+        let (own, other) =
+            if self.rng.bool() { (approach.left, approach.right) } else { (approach.right, approach.left) };
         if approach.scalar.domain == Domain::Pointer {
             return self.copy_address(own, other);
         }
         let other = self.nudge(other) & mask(approach.scalar.width);
         let scalar_of = |leaf: &Leaf| if let Shape::Number(scalar) = leaf.shape { Some(scalar) } else { None };
-        let is_equal = |leaf: &&Leaf| scalar_of(leaf).is_some_and(|scalar| scalar.convert(approach.scalar, leaf.bits) == own);
+        let is_equal =
+            |leaf: &&Leaf| scalar_of(leaf).is_some_and(|scalar| scalar.convert(approach.scalar, leaf.bits) == own);
         let equals: Vec<&Leaf> = self.base.log.leaves.iter().filter(is_equal).collect();
         if let Some(leaf) = self.rng.choice(equals).filter(|_| self.rng.bool()) {
             let bits = scalar_of(leaf).map_or(0, |scalar| approach.scalar.convert(scalar, other));
@@ -151,17 +184,21 @@ impl Mutator<'_> {
         if self.one_in(3) && approach.scalar.domain != Domain::Float {
             return self.resize_text(other.wrapping_sub(own) as i32);
         }
-        let Some((leaf, scalar)) = self.pick_leaf().and_then(|leaf| Some((leaf, scalar_of(&leaf)?))) else { return false };
+        let Some((leaf, scalar)) = self.pick_leaf().and_then(|leaf| Some((leaf, scalar_of(&leaf)?))) else {
+            return false;
+        };
         let real = |bits: u64, scalar: Scalar| float_value(scalar.convert(Scalar::float(64), bits), 64);
         let bits = match (scalar.domain, approach.scalar.domain) {
             (Domain::Float, _) | (_, Domain::Float) => {
-                let (value, own, other) = (real(leaf.bits, scalar), real(own, approach.scalar), real(other, approach.scalar));
+                let (value, own, other) =
+                    (real(leaf.bits, scalar), real(own, approach.scalar), real(other, approach.scalar));
                 let moved = [value + (other - own), value - (other - own), value * other / own][self.rng.usize(..3)];
                 Scalar::float(64).convert(scalar, moved.to_bits())
             }
             _ => {
                 let factor = if self.one_in(3) { self.literal() } else { 1 };
-                let difference = (sign_extend(other.wrapping_sub(own), approach.scalar.width) as u64).wrapping_mul(factor);
+                let difference =
+                    (sign_extend(other.wrapping_sub(own), approach.scalar.width) as u64).wrapping_mul(factor);
                 leaf.bits.wrapping_add(self.signed(difference))
             }
         };

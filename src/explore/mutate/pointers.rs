@@ -16,11 +16,17 @@ impl Mutator<'_> {
         let pointer = match (self.rng.u8(..12), current) {
             (0..=8, Pointer::Into { object, offset, slides: true }) => {
                 let stride = element_size(types, self.input.object(object).element);
-                let count = if self.rng.bool() { self.small_count() as u32 } else { (offset / stride + self.rng.u32(..5)).saturating_sub(2) };
+                let count = if self.rng.bool() {
+                    self.small_count() as u32
+                } else {
+                    (offset / stride + self.rng.u32(..5)).saturating_sub(2)
+                };
                 Some(Pointer::Into { object, offset: count.min(0xFF) * stride, slides: true })
             }
             (0 | 1, _) if !current.is_null() => Some(Pointer::Null),
-            (0..=4, _) if current.is_null() || self.one_in(3) => Some(self.input.fresh_target(types, leaf.object, leaf.ty)),
+            (0..=4, _) if current.is_null() || self.one_in(3) => {
+                Some(self.input.fresh_target(types, leaf.object, leaf.ty))
+            }
             _ if types.function(target).is_some() => self.some_function(target),
             (2..=5, Pointer::Into { object, .. }) if types.record(target).is_some() => self.insert_node(leaf, object),
             (6, Pointer::Into { object, .. }) if element_size(types, self.input.object(object).element) == 1 => {
@@ -41,7 +47,8 @@ impl Mutator<'_> {
     /// Makes a list or a tree one longer, with a copy of a node in front of it.
     fn insert_node(&mut self, leaf: &Leaf, object: crate::exec::input::ObjectId) -> Option<Pointer> {
         let types = self.types();
-        let is_link = |other: &&Leaf| other.object == object && other.shape == Shape::Pointer && types.same(other.ty, leaf.ty);
+        let is_link =
+            |other: &&Leaf| other.object == object && other.shape == Shape::Pointer && types.same(other.ty, leaf.ty);
         let links: Vec<&Leaf> = self.base.log.leaves.iter().filter(is_link).collect();
         let link = self.rng.choice(links)?;
         let mut node = self.input.object(object).clone();
@@ -51,26 +58,37 @@ impl Mutator<'_> {
 
     fn some_function(&mut self, ty: TypeId) -> Option<Pointer> {
         let program = self.subject.program;
-        let fitting: Vec<_> = self.subject.own.iter().filter(|&&function| program.types.same(program.function(function).ty, ty)).collect();
+        let fitting: Vec<_> = self
+            .subject
+            .own
+            .iter()
+            .filter(|&&function| program.types.same(program.function(function).ty, ty))
+            .collect();
         self.rng.choice(fitting).map(|&function| Pointer::Fixed(address::of_function(function)))
     }
 
     fn some_variable(&mut self, target: TypeId) -> Option<Pointer> {
         let (program, variable) = (self.subject.program, *self.rng.choice(&self.facts.variables)?);
         let is_allowed = !program.variable(variable).is_read_only || program.types.get(target).is_const;
-        let offset = self.place_of_type(program.variable(variable).ty, target).filter(|_| is_allowed && self.can_name(variable))?;
+        let offset = self
+            .place_of_type(program.variable(variable).ty, target)
+            .filter(|_| is_allowed && self.can_name(variable))?;
         Some(Pointer::Fixed(address::of_variable(variable) + u64::from(offset)))
     }
 
     fn can_name(&self, variable: crate::ir::VariableId) -> bool {
         use crate::ir::Origin;
         let variable = self.subject.program.variable(variable);
-        variable.scope == VariableScope::File && variable.size > 0 && !matches!(variable.origin, Origin::Model | Origin::Linked)
+        variable.scope == VariableScope::File
+            && variable.size > 0
+            && !matches!(variable.origin, Origin::Model | Origin::Linked)
     }
 
     /// What a stub makes is made anew for each call, and has no name by which anything else could point to it.
     fn can_share(&self, leaf: &Leaf, region: &Region) -> bool {
-        region.kind == RegionKind::Growing && region.source != Source::Stub && region.memory as usize > self.subject.program.variables.len()
+        region.kind == RegionKind::Growing
+            && region.source != Source::Stub
+            && region.memory as usize > self.subject.program.variables.len()
             && (leaf.source != Source::Stub || region.source == Source::Target)
     }
 
@@ -85,7 +103,11 @@ impl Mutator<'_> {
             if types.same(element, target) || types.is_void(target) {
                 let is_array = types.record(element).is_none() || self.one_in(4);
                 let count = if is_array && self.rng.bool() { self.small_count() as u32 } else { 0 };
-                return Some(Pointer::Into { object: region.object, offset: count * element_size(types, element), slides: is_array });
+                return Some(Pointer::Into {
+                    object: region.object,
+                    offset: count * element_size(types, element),
+                    slides: is_array,
+                });
             }
             if let Some(offset) = self.place_of_type(element, target) {
                 return Some(Pointer::Into { object: region.object, offset, slides: false });
@@ -107,7 +129,10 @@ impl Mutator<'_> {
             }
             TypeKind::Record(_) => {
                 let members = types.record(whole)?.members.iter().filter(|member| member.field.is_none());
-                let places: Vec<u32> = members.take(32).filter_map(|member| Some(member.offset as u32 + self.place_of_type(member.ty, wanted)?)).collect();
+                let places: Vec<u32> = members
+                    .take(32)
+                    .filter_map(|member| Some(member.offset as u32 + self.place_of_type(member.ty, wanted)?))
+                    .collect();
                 self.rng.choice(places)
             }
             _ => None,
@@ -116,18 +141,27 @@ impl Mutator<'_> {
 
     /// Points some input pointer that gave one side of the goal's comparison at the other side.
     pub(super) fn copy_address(&mut self, own: u64, other: u64) -> bool {
-        let is_source = |leaf: &&Leaf| leaf.shape == Shape::Pointer && address::object(leaf.bits) == address::object(own);
+        let is_source =
+            |leaf: &&Leaf| leaf.shape == Shape::Pointer && address::object(leaf.bits) == address::object(own);
         let sources: Vec<&Leaf> = self.base.log.leaves.iter().filter(is_source).collect();
         let Some(leaf) = self.rng.choice(sources) else { return false };
         let wanted = other.wrapping_sub(own.wrapping_sub(leaf.bits));
         let (number, offset) = (address::object(wanted), u32::try_from(address::offset(wanted)));
-        let region = self.base.log.regions.iter().find(|region| region.memory == number && self.can_share(leaf, region));
-        let is_variable = |number: u32| (1..=self.subject.program.variables.len() as u32).contains(&number) && self.can_name(crate::ir::VariableId(number - 1));
+        let region =
+            self.base.log.regions.iter().find(|region| region.memory == number && self.can_share(leaf, region));
+        let is_variable = |number: u32| {
+            (1..=self.subject.program.variables.len() as u32).contains(&number)
+                && self.can_name(crate::ir::VariableId(number - 1))
+        };
         let is_function = address::function(wanted).is_some_and(|function| self.subject.own.contains(&function));
         let pointer = match (region, offset) {
             _ if own == other => self.input.fresh_target(self.types(), leaf.object, leaf.ty),
             _ if other == 0 => Pointer::Null,
-            (Some(region), Ok(offset)) => Pointer::Into { object: region.object, offset, slides: self.types().record(self.input.object(region.object).element).is_none() },
+            (Some(region), Ok(offset)) => Pointer::Into {
+                object: region.object,
+                offset,
+                slides: self.types().record(self.input.object(region.object).element).is_none(),
+            },
             (None, Ok(_)) if is_variable(number) || is_function => Pointer::Fixed(wanted),
             _ => return false,
         };

@@ -16,13 +16,16 @@ impl Mutator<'_> {
                 true
             }
             _ if count >= STEP_LIMIT => false,
-            0..=2 if count > 1 || !self.facts.state_setters.is_empty() || !self.facts.collaborators.is_empty() => self.repeat_step(),
+            0..=2 if count > 1 || !self.facts.state_setters.is_empty() || !self.facts.collaborators.is_empty() => {
+                self.repeat_step()
+            }
             3..=5 if !self.facts.state_setters.is_empty() => {
                 let function = self.facts.state_setters[self.rng.usize(..self.facts.state_setters.len())];
                 let position = if self.rng.bool() { count - 1 } else { self.rng.usize(..count) };
                 let step = self.borrow_step(function, position);
                 // Only the last step's function is fixed, so a call of it may also come after all the others.
-                let position = if function == self.input.steps[count - 1].function && self.rng.bool() { count } else { position };
+                let position =
+                    if function == self.input.steps[count - 1].function && self.rng.bool() { count } else { position };
                 self.input.insert_step(position, step);
                 true
             }
@@ -58,7 +61,9 @@ impl Mutator<'_> {
     /// A call as that function's own search made it, or else one about which nothing is decided.
     fn borrow_step(&mut self, function: FunctionId, position: usize) -> Step {
         let sample = self.rng.choice(&self.library[function.index()]).filter(|_| !self.one_in(4));
-        let mut step = sample.and_then(|sample| self.input.import(&sample.input, position).pop()).unwrap_or_else(|| Step::new(function));
+        let mut step = sample
+            .and_then(|sample| self.input.import(&sample.input, position).pop())
+            .unwrap_or_else(|| Step::new(function));
         for &ty in self.subject.program.signature(function).parameters.iter().skip(step.arguments.len()) {
             step.arguments.push(self.input.add_value(self.types(), ty));
         }

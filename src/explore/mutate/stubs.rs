@@ -13,7 +13,8 @@ impl Mutator<'_> {
             let registers = &mut self.input.step_mut(step).registers;
             return self.rng.choice(registers.iter_mut()).map(|register| register.is_plain ^= true).is_some();
         }
-        let Some(&call) = self.rng.choice(&log.calls[..log.calls.len().min(1 << self.rng.u8(2..8))]) else { return false };
+        let early = log.calls.len().min(1 << self.rng.u8(2..8));
+        let Some(&call) = self.rng.choice(&log.calls[..early]) else { return false };
         let (step, number) = (call.step as usize, call.number.min(ANSWER_LIMIT - 1) as usize);
         if step >= self.input.steps.len() {
             return false;
@@ -42,7 +43,8 @@ impl Mutator<'_> {
         let Some(position) = self.rng.choice(positions) else { return false };
         // The run gives the object its type and size.
         let object = self.input.add(Object::new(self.subject.schema.unsigned(8), 0));
-        let answer = self.input.step_mut(call.step as usize).answer_mut(call.callee, call.number.min(ANSWER_LIMIT - 1) as usize);
+        let answer =
+            self.input.step_mut(call.step as usize).answer_mut(call.callee, call.number.min(ANSWER_LIMIT - 1) as usize);
         match answer.writes.iter_mut().find(|(own, _)| *own == position) {
             Some((_, written)) => *written = written.xor(Some(object)),
             None => answer.writes.push((position, Some(object))),
@@ -60,7 +62,9 @@ impl Mutator<'_> {
         let is_shared = |id: &VariableId| {
             let variable = program.variable(*id);
             let is_number = types.scalar(variable.ty).is_some() && types.pointee(variable.ty).is_none();
-            is_number && !variable.is_read_only && (!variable.is_static || types.get(variable.ty).is_volatile || variable.origin == Origin::Model)
+            is_number
+                && !variable.is_read_only
+                && (!variable.is_static || types.get(variable.ty).is_volatile || variable.origin == Origin::Model)
         };
         let errno = self.subject.schema.errno.filter(|_| self.facts.reads_errno);
         let candidates: Vec<VariableId> = read.filter(is_shared).chain(errno).collect();
@@ -69,7 +73,8 @@ impl Mutator<'_> {
         let Some(scalar) = types.scalar(ty) else { return false };
         let (object, bits) = (self.input.add_value(types, ty), self.vary_number(ty, scalar, 0));
         self.input.object_mut(object).write(0, u32::from(scalar.width / 8), bits);
-        let answer = self.input.step_mut(call.step as usize).answer_mut(call.callee, call.number.min(ANSWER_LIMIT - 1) as usize);
+        let answer =
+            self.input.step_mut(call.step as usize).answer_mut(call.callee, call.number.min(ANSWER_LIMIT - 1) as usize);
         answer.effects.retain(|(own, _)| *own != variable);
         answer.effects.push((variable, object));
         true
