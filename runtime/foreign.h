@@ -1,4 +1,4 @@
-/* Inline assembly for ARM or RISC-V, on x86-64: hints and barriers do nothing, and the rest fails the row that runs it. */
+/* Inline assembly for ARM or RISC-V, on x86-64: hints and barriers do nothing, and the rest fails its row. */
 #ifdef __x86_64__
 __asm__(".macro dtl_define name, body\n.macro \\name operands:vararg\n\\body\n.endm\n.endm\n"
         ".irp name, wfi, wfe, sev, yield, dmb, dsb, isb, cpsid, cpsie, clrex, fence, fence.i\n"

@@ -97,7 +97,9 @@ DTL_RUNTIME void dtl_observe(int question, const volatile void *address, dtl_siz
 
 DTL_RUNTIME static int dtl_still_points(const struct dtl_anchor *anchor)
 {
-    return !anchor || (dtl_still_points(anchor->parent) && dtl_is_live(anchor->slot) && *anchor->slot == anchor->pointer);
+    if (!anchor)
+        return 1;
+    return dtl_still_points(anchor->parent) && dtl_is_live(anchor->slot) && *anchor->slot == anchor->pointer;
 }
 
 /* Prints "anchor NUMBER OFFSET" or "symbol NUMBER OFFSET". `slack` is 1 to accept the end of an object too. */

@@ -62,7 +62,8 @@ DTL_RUNTIME static int dtl_sum_up(const char *prefix, char **arguments)
     if (is_empty)
         dtl_c_printf("%s%s: no test has that section, line or @tag\n", prefix, dtl_table);
     else
-        dtl_c_printf("%s%s: %d passed, %d failed, %d pending\n", prefix, dtl_table, dtl_passed, dtl_failed, dtl_pending);
+        dtl_c_printf("%s%s: %d passed, %d failed, %d pending\n", prefix, dtl_table, dtl_passed, dtl_failed,
+                     dtl_pending);
     dtl_is_over = 1;
     return is_empty ? 2 : dtl_failed != 0;
 }

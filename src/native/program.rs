@@ -64,6 +64,12 @@ pub struct Program<'a> {
     runtime: PathBuf,
 }
 
+struct Built {
+    executable: PathBuf,
+    /// The compiler's complaint about each test that had to be left out, by its position.
+    rejected: BTreeMap<usize, String>,
+}
+
 /// Bytes for unset memory that differ in every bit.
 const FILLS: [u8; 2] = [0x41, 0xBE];
 
@@ -85,10 +91,23 @@ impl<'a> Program<'a> {
 
     /// Builds the program and runs it. Gives an outcome for each test, in the order in which they were chosen.
     pub fn run(&self, build: &Build) -> Result<Vec<Outcome>, Diagnostic> {
+        self.execute(build, &self.build(build)?, FILLS[usize::from(build.is_varied)])
+    }
+
+    /// Like [`Self::run`], and then once more with zeros in unset memory, as an ordinary process mostly has them.
+    pub(super) fn run_twice(&self, build: &Build) -> Result<[Vec<Outcome>; 2], Diagnostic> {
+        let built = self.build(build)?;
+        Ok([self.execute(build, &built, FILLS[usize::from(build.is_varied)])?, self.execute(build, &built, 0)?])
+    }
+
+    fn build(&self, build: &Build) -> Result<Built, Diagnostic> {
         let executable = self.folder().join(if build.is_varied { "varied" } else { "tests" });
-        let rejected = self.compile(build, &executable)?;
-        let (fill, is_sanitized) = (FILLS[usize::from(build.is_varied)], build.sanitizer != Sanitizer::None);
-        let mut command = Command::new(&executable);
+        Ok(Built { rejected: self.compile(build, &executable)?, executable })
+    }
+
+    /// `fill` is the byte that unset memory holds.
+    fn execute(&self, build: &Build, built: &Built, fill: u8) -> Result<Vec<Outcome>, Diagnostic> {
+        let mut command = Command::new(&built.executable);
         command.arg(fill.to_string()).current_dir(self.table_folder());
         // glibc fills new blocks with the complement of its byte, but not those that come from its thread cache.
         command.env("GLIBC_TUNABLES", format!("glibc.malloc.tcache_count=0:glibc.malloc.perturb={}", !fill));
@@ -96,7 +115,7 @@ impl<'a> Program<'a> {
         let options = format!("symbolize={symbolize}:malloc_fill_byte={fill}:max_malloc_fill_size=1048576");
         command.env("ASAN_OPTIONS", options);
         command.envs(build.time_limit.map(|limit| ("DTL_TIME_LIMIT", limit.as_secs_f64().to_string())));
-        if is_sanitized {
+        if build.sanitizer != Sanitizer::None {
             // Older sanitizers cannot start where the kernel randomises 32 bits of an address.
             let fix_addresses = || {
                 // SAFETY: a plain system call, which is allowed between fork and exec.
@@ -112,7 +131,7 @@ impl<'a> Program<'a> {
             let errors = String::from_utf8_lossy(&output.stderr);
             self.error(format!("the test program ended early ({})\n{}", output.status, errors.trim_end()))
         })?;
-        for (position, complaint) in rejected {
+        for (&position, complaint) in &built.rejected {
             let steps = &self.tests[position].steps;
             let message = format!("the C compiler rejects this test: {complaint}");
             let failure = Failure::of_step(steps, steps.len().saturating_sub(1), message);
@@ -153,7 +172,7 @@ impl<'a> Program<'a> {
             // Binding a symbol at its first call leaves the same bytes on the stack in every run.
             command.arg(format!("-D{}", Harness::OTHER_PATH)).arg("-Wl,-z,now").env("SOURCE_DATE_EPOCH", "1000000000");
         }
-        command.env("LC_ALL", "C").args(&build.flags).arg("-lm").arg("-o").arg(executable);
+        command.env("LC_ALL", "C").args(&build.flags).args(["-lm", "-ldl"]).arg("-o").arg(executable);
         command
     }
 

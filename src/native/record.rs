@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::outcome::{End, Failure, Outcome};
+use super::outcome::{End, Failure, Outcome, Sighting};
 use super::program::{Build, Program, Sanitizer, TestId};
 use super::value::Seen;
 use crate::c::Unit;
@@ -48,7 +48,7 @@ pub enum Verdict {
     Passed,
     /// In at least one run. The outcome's failures say why.
     Failed,
-    /// It ended differently in the two runs. The outcome has a failure that says so.
+    /// It ended differently from run to run. The outcome has a failure that says so.
     Unstable,
 }
 
@@ -121,15 +121,15 @@ pub fn record(suite: &Suite, unit: &Unit, options: &RecordOptions) -> Result<Rec
             (!is_in_the_way).then(|| program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }));
         sanitized.and_then(Result::ok).map_or_else(|| program.run(&varied), Ok)
     };
-    let (first, second) = if options.is_parallel {
-        let (first, second) = rayon::join(|| program.run(&plain), run_varied);
+    let ([first, zeroed], second) = if options.is_parallel {
+        let (first, second) = rayon::join(|| program.run_twice(&plain), run_varied);
         (first?, second?)
     } else {
-        (program.run(&plain)?, run_varied()?)
+        (program.run_twice(&plain)?, run_varied()?)
     };
-    let runs = ids.into_iter().zip(first.into_iter().zip(second)).enumerate();
-    let tests = runs.map(|(position, (id, (first, second)))| {
-        Recorder { suite, unit, program: &program, position, test: id.get(suite) }.finish(id, first, second)
+    let runs = ids.into_iter().zip(first.into_iter().zip(second).zip(zeroed)).enumerate();
+    let tests = runs.map(|(position, (id, ((first, second), zeroed)))| {
+        Recorder { suite, unit, program: &program, position, test: id.get(suite) }.finish(id, [first, second, zeroed])
     });
     Ok(Recording { tests: tests.collect() })
 }
@@ -144,21 +144,23 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn finish(&self, id: TestId, first: Outcome, second: Outcome) -> Recorded {
+    fn finish(&self, id: TestId, runs: [Outcome; 3]) -> Recorded {
         let without_edits =
             |verdict, outcome| Recorded { id, verdict, outcome, answers: Vec::new(), edits: Vec::new() };
         // A sanitizer says more about a crash than the signal does.
-        if !second.has_passed() && (first.has_passed() || second.sanitizer_report.is_some()) {
-            return without_edits(Verdict::Failed, second);
-        } else if !first.has_passed() {
-            return without_edits(Verdict::Failed, first);
+        let failed = runs.iter().filter(|run| !run.has_passed()).min_by_key(|run| run.sanitizer_report.is_none());
+        if let Some(failed) = failed {
+            return without_edits(Verdict::Failed, failed.clone());
         }
-        let ends = |outcome: &Outcome, step: usize| outcome.steps.get(step).map(|step| step.end);
-        if let Some(position) = (0..self.test.steps.len()).find(|&step| ends(&first, step) != ends(&second, step)) {
+        let end = |run: &Outcome, step: usize| run.steps.get(step).map(|step| step.end);
+        let differs = |&step: &usize| runs.iter().any(|run| end(run, step) != end(&runs[0], step));
+        let unstable = (0..self.test.steps.len()).find(differs);
+        let answers = self.answers(&runs);
+        let [first, ..] = runs;
+        if let Some(position) = unstable {
             let failure = Failure::of_step(&self.test.steps, position, "ends differently from run to run".to_owned());
             return without_edits(Verdict::Unstable, Outcome { failures: vec![failure], ..first });
         }
-        let answers = self.answers(&first, &second);
         let steps = self.test.steps.iter().enumerate().filter(|(_, step)| step.is_pending());
         let edits = steps.flat_map(|(position, step)| {
             self.edits(step, &answers.iter().filter(|answer| answer.step == position).collect::<Vec<_>>())
@@ -166,14 +168,14 @@ impl Recorder<'_> {
         Recorded { id, verdict: Verdict::Passed, edits: edits.collect(), outcome: first, answers }
     }
 
-    fn answers(&self, first: &Outcome, second: &Outcome) -> Vec<Answer> {
+    fn answers(&self, runs: &[Outcome; 3]) -> Vec<Answer> {
         let mut answers = Vec::new();
         for (number, question) in self.program.questions(self.position).iter().enumerate() {
             let Some(location) = question.location else { continue };
-            let text = self.answer(question, [first, second].map(|outcome| &outcome.sightings[number][..]));
+            let text = self.answer(question, runs.each_ref().map(|outcome| &outcome.sightings[number][..]));
             answers.push(Answer { step: question.step, location, text, owner: question.owner });
         }
-        for (position, (step, outcome)) in self.test.steps.iter().zip(&first.steps).enumerate() {
+        for (position, (step, outcome)) in self.test.steps.iter().zip(&runs[0].steps).enumerate() {
             let Some(location) = step.ending_location.filter(|_| matches!(step.ending, Ending::Unknown)) else {
                 continue;
             };
@@ -206,9 +208,10 @@ impl Recorder<'_> {
         answers
     }
 
-    fn answer(&self, question: &Question, runs: [&[super::outcome::Sighting]; 2]) -> Option<String> {
+    fn answer(&self, question: &Question, runs: [&[Sighting]; 3]) -> Option<String> {
         let sightings: Vec<_> = runs.into_iter().flatten().collect();
-        if runs[0].len() != runs[1].len() || sightings.iter().any(|sighting| sighting.bytes.is_none()) {
+        let is_as_often = runs.iter().all(|run| run.len() == runs[0].len());
+        if !is_as_often || sightings.iter().any(|sighting| sighting.bytes.is_none()) {
             return None;
         }
         let targets = self.program.targets(self.position);

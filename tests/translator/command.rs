@@ -71,3 +71,15 @@ fn another_unit_and_more_flags_come_from_the_command_line() {
     project.output("dtlc u.dtl --unit other.c -o - -- -DN=7 | $CC -DN=7 -x c - -lcunit && ./a.out");
     assert_eq!(project.output("dtlc u.dtl --print-flags -- -DN=7 '-DS=a b'"), "-DN=7 '-DS=a b'\n");
 }
+
+#[test]
+fn odd_characters_in_paths_and_titles_stay_text() {
+    let table = "unit \"é ??/ #$%*/u.c\"\nscenario \"*/ \\\" %n ??/ # SKIP\\n\":\n  f() => 2\n";
+    let project = Project::new(&[("é ??/ #$%*/u.c", "int f(void) { return 1; }"), ("%s \"t\".dtl", table)]);
+    project.write("Makefile", "t.c:\n\tdtlc *.dtl -o $@ --framework tap --depfile t.d\n-include t.d\n");
+    project.output("make && make -q && $CC -std=c99 -Wall -Wextra -Werror t.c");
+    let output = project.run("./a.out").stdout;
+    assert!(output.contains("not ok 1 - %s \"t\".dtl:2: */ \" %n ??/ \\# SKIP \n"), "{output}");
+    assert!(output.contains("# %s \"t\".dtl:3: f(): expected 2, got 1\n"), "{output}");
+    assert_eq!(project.run("touch -d 2001-01-01 t.c && touch -d 2000-01-01 *.dtl && make -q").status, 1);
+}

@@ -1,4 +1,7 @@
 #pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <assert.h>
 #include <errno.h>
 #include <stdbool.h>
@@ -35,6 +38,7 @@ char *format(int x) { sprintf(scratch, "%d", x); return scratch; }
 char *copy(const char *text) { return strdup(text); }
 struct node *fresh(void) { struct node *n = malloc(sizeof *n); n->value = 4; return n; }
 int unset(void) { volatile int x[4]; return x[2]; }
+int is_set(void) { int *p = malloc(sizeof *p); return *p != 0; }
 uintptr_t address(int *p) { total = (int)(uintptr_t)p; return (uintptr_t)p; }
 void drop(struct node *n) { free(n->next); }
 void fill(int *out, int n) { while (n--) out[n] = n * n; }
