@@ -99,6 +99,11 @@ fn lay_out(source: &str, line: &[Token], level: usize, pieces: &mut Vec<Piece>) 
         let is_spaced = match token.kind {
             _ if closed.is_some() => closed.is_some_and(|(_, is_padded)| is_padded),
             Kind::Comma | Kind::Semicolon | Kind::Colon | Kind::DotDot => false,
+            Kind::OpenParenthesis
+                if position > 0 && level == 0 && tokens[position - 1].span.text(source) == "allow" =>
+            {
+                true
+            }
             Kind::OpenParenthesis | Kind::OpenBracket | Kind::Dot | Kind::Arrow if follows_operand => false,
             // Joined, `& &x` would be the same, but `- -x` would read as a decrement.
             kind if previous == Some(kind) && matches!(kind, Kind::Plus | Kind::Minus | Kind::Ampersand) => true,

@@ -10,7 +10,7 @@ use crate::{SyntaxError, keywords, lines, literal};
 /// The size of the largest table.
 pub const MAX_BYTES: usize = 64 << 20;
 
-const DIRECTIVES: [&str; 6] = ["unit", "cflags", "include", "link", "real", "map"];
+const DIRECTIVES: [&str; 9] = ["unit", "cflags", "include", "link", "real", "map", "setup", "handlers", "after"];
 
 /// Parses a table. The tree holds all the lines that have no error.
 pub fn parse(source: &str) -> (File, Vec<SyntaxError>) {
@@ -129,6 +129,9 @@ impl<'a> Parser<'a> {
             "include" => "write `include \"helpers.c\"`",
             "link" => "write `link \"crc.c\", \"util.c\"`",
             "real" => "write `real getenv, time`",
+            "setup" => "write `setup editor_init`",
+            "handlers" => "write `handlers on_open, on_close`",
+            "after" => return self.order(line),
             _ => "write `map ADDRESS, SIZE`",
         };
         let values =
@@ -147,11 +150,29 @@ impl<'a> Parser<'a> {
             "include" => DirectiveKind::Include(all(values, string_of)?),
             "link" => DirectiveKind::Link(all(values, string_of)?),
             "real" => DirectiveKind::Real(all(values, name_of)?),
+            "setup" => DirectiveKind::Setup(all(values, name_of)?),
+            "handlers" => DirectiveKind::Handlers(all(values, name_of)?),
             _ => {
                 let [address, size] = exactly(values, span, usage)?;
                 DirectiveKind::Map { address, size }
             }
         };
+        self.file.directives.push(Directive { kind, span });
+        Ok(())
+    }
+
+    /// `after NAME, ... allow NAME, ...`.
+    fn order(&mut self, line: &[Token]) -> Result<(), SyntaxError> {
+        let (span, usage) = (span_of(line), "write `after on_open allow on_read, on_close`, or `allow ()` for none");
+        let is_keyword = |&at: &usize| line[at].span.text(self.source) == "allow" && line[at - 1].kind != Kind::Comma;
+        let Some(keyword) = (2..line.len() - 1).find(is_keyword) else {
+            return Err(SyntaxError::new(span, "`after` needs handlers on both sides of `allow`").hint(usage));
+        };
+        let names = |tokens: &[Token]| -> Result<Vec<Word>, SyntaxError> {
+            let phrase = Phrase::parse(self.source, tokens).map_err(|error| error.hint(usage))?;
+            phrase.into_values(span, usage)?.into_iter().map(|value| name_of(value, usage)).collect()
+        };
+        let kind = DirectiveKind::After { earlier: names(&line[1..keyword])?, allowed: names(&line[keyword + 1..])? };
         self.file.directives.push(Directive { kind, span });
         Ok(())
     }

@@ -84,6 +84,9 @@ pub enum DirectiveKind {
     Link(Vec<Word>),
     Real(Vec<Word>),
     Map { address: Expression, size: Expression },
+    Setup(Vec<Word>),
+    Handlers(Vec<Word>),
+    After { earlier: Vec<Word>, allowed: Vec<Word> },
 }
 
 #[derive(Clone, Debug, PartialEq)]

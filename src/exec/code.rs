@@ -29,6 +29,11 @@ impl Code {
         self.sources[site as usize]
     }
 
+    /// The first instruction of a function that has a body.
+    pub(super) fn entry(&self, function: FunctionId) -> Site {
+        if let Callable::Body(routine) = &self.functions[function.index()] { routine.entry } else { 0 }
+    }
+
     /// The other outcome of a goal's condition.
     pub fn opposite(&self, goal: GoalId) -> Option<GoalId> {
         self.opposites.get(goal.index()).copied().flatten()

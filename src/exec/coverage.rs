@@ -33,11 +33,19 @@ pub struct Coverage {
     pub approaches: Vec<Approach>,
     /// Every goal taken, in order, if [`Self::keep_trail`] asked for it.
     pub trail: Option<Vec<GoalId>>,
+    /// Where each step's part of the trail starts.
+    pub step_starts: Vec<usize>,
 }
 
 impl Coverage {
     pub fn new(goal_count: usize) -> Self {
-        Self { tallies: vec![Tally::default(); goal_count], reached: Vec::new(), approaches: Vec::new(), trail: None }
+        Self {
+            tallies: vec![Tally::default(); goal_count],
+            reached: Vec::new(),
+            approaches: Vec::new(),
+            trail: None,
+            step_starts: Vec::new(),
+        }
     }
 
     pub fn reset(&mut self) {
@@ -49,7 +57,25 @@ impl Coverage {
         }
         if let Some(trail) = &mut self.trail {
             trail.clear();
+            self.step_starts.clear();
         }
+    }
+
+    pub(super) fn start_step(&mut self) {
+        self.step_starts.extend(self.trail.as_ref().map(Vec::len));
+    }
+
+    /// How far the run has come: in `reached`, and in the trail.
+    pub(super) fn mark(&self) -> (usize, usize) {
+        (self.reached.len(), self.trail.as_ref().map_or(0, Vec::len))
+    }
+
+    /// Takes back what was reached since a mark, but for the goals to keep.
+    pub(super) fn retain_since(&mut self, (reached, trail): (usize, usize), keeps: impl Fn(GoalId) -> bool) {
+        for goal in self.reached.extract_if(reached.., |goal| !keeps(*goal)) {
+            self.tallies[goal.index()].count = 0;
+        }
+        self.trail.iter_mut().for_each(|goals| goals.truncate(trail));
     }
 
     pub fn keep_trail(&mut self) {

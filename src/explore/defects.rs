@@ -54,7 +54,7 @@ impl Suspects {
 
     pub fn is_open(&self, worker: &Worker, site: Site, fault: Fault) -> bool {
         let function = worker.subject.code.source(site).0;
-        worker.subject.program.function(function).origin == Origin::Unit
+        (fault == Fault::BrokenEnsure || worker.subject.program.function(function).origin == Origin::Unit)
             && self.defects.get(&(site, fault)).is_none_or(|defect| defect.severity < Severity::Real)
             && self.examinations.get(&(site, fault)).is_none_or(|&count| count < EXAMINATION_LIMIT)
     }
@@ -121,6 +121,10 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             .touched_variables()
             .any(|id| program.types.get(program.variable(id).ty).is_volatile)
     };
+    // A contract says itself which inputs it holds for.
+    if fault == Fault::BrokenEnsure {
+        return has_side_effect;
+    }
     input.steps.iter().any(|step| program.function(step.function).is_static)
         || has_alias
         || has_side_effect

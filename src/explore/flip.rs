@@ -167,6 +167,7 @@ impl Search {
                     urgent.push(candidate)
                 }
                 _ if !is_new => {}
+                Aim::Fault(crate::exec::Fault::BrokenEnsure) => routine.push(candidate),
                 Aim::Fault(fault) => {
                     if hunts_defects && attempts < FAULT_ATTEMPTS && self.suspects.is_open(worker, site, fault) {
                         routine.push(candidate);

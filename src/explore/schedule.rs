@@ -30,6 +30,9 @@ struct Task<'a> {
 
 /// `progress` is told how many of the plan's functions are done.
 pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)) -> Findings {
+    let mut plan = plan.clone();
+    subject.schema.rules.breaches.iter().for_each(|goal| plan.wanted[goal.index()] = true);
+    let plan = &plan;
     let workers = Workers::new(subject, plan.solver);
     let mut searches: Vec<Search> = plan.functions.par_iter().map(|&function| Search::new(subject, function)).collect();
     let goal_count = subject.program.goals.len();

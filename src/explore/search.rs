@@ -74,7 +74,7 @@ impl Search {
             last_closed: 0,
             last_news: 0,
             open: 0,
-            is_needed: false,
+            is_needed: subject.schema.rules.has_promises(subject.program, function),
             flip_work: 0,
             long_run_work: 0,
             clock: 0,

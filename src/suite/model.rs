@@ -50,6 +50,9 @@ pub struct Suite {
     pub real: Vec<FunctionId>,
     pub maps: Vec<Map>,
     pub sections: Vec<Section>,
+    /// The `invariant` lines at the top, as conditions, for whoever has to make up new tests.
+    pub invariants: Contract,
+    pub graph: Option<super::HandlerGraph>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -92,6 +92,7 @@ impl Table {
                 DirectiveKind::Include(names) => includes.extend(names.iter().map(beside)),
                 DirectiveKind::Link(names) => links.extend(names.iter().map(beside)),
                 DirectiveKind::Real(_) | DirectiveKind::Map { .. } => {}
+                DirectiveKind::Setup(_) | DirectiveKind::Handlers(_) | DirectiveKind::After { .. } => {}
             }
         }
         let source = Source::new(path, text);

@@ -4,9 +4,9 @@ if exists("b:current_syntax")
 endif
 
 " Keywords are matches, so that a member or a section of the same name, defined below, wins.
-syntax match dtlKeyword /\<\%(given\|then\|times\|do\|only\|as\|exits\|aborts\|stops\|because\)\>/
+syntax match dtlKeyword /\<\%(given\|then\|times\|do\|only\|as\|exits\|aborts\|stops\|because\|allow\)\>/
 syntax match dtlKeyword /^\s*\%(scenario\|machine\|property\|interaction\|let\|always\|assume\|ensure\|exclude\|invariant\|var\|event\|state\|region\|refused\|with\)\>\%(\s*\%(,\|->\|\.\|=[^>]\)\)\@!/
-syntax match dtlDirective /^\s*\%(unit\|cflags\|include\|link\|real\|map\)\ze\s\+["[:alnum:]_]/
+syntax match dtlDirective /^\s*\%(unit\|cflags\|include\|link\|real\|map\|setup\|handlers\|after\)\ze\s\+["[:alnum:]_]/
 syntax match dtlMember /\%(\.\|->\)\h\w*/
 syntax match dtlSection /^\s*\h\w*\ze\s*:/
 syntax keyword dtlConstant true false NULL _

@@ -3,9 +3,12 @@
 //! Parameters, variables, stub answers and register reads are all leaves of one [`Input`]. A [`Runner`] runs it, fills
 //! in whatever the run asks for and the input does not have yet, and logs what was read.
 
+mod contract;
 mod devices;
+mod fixture;
 mod leaves;
 mod log;
+mod obey;
 mod observe;
 mod repair;
 mod runner;
@@ -13,6 +16,7 @@ mod schema;
 mod stubs;
 mod tree;
 
+pub use contract::Rules;
 pub use log::*;
 pub use observe::{Change, Root};
 pub use runner::{Outcome, Runner};

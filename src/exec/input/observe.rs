@@ -44,8 +44,8 @@ impl World<'_> {
         roots
     }
 
-    pub fn note_state_before(&mut self, machine: &Machine) {
-        if self.observer.is_some() {
+    pub fn note_state_before_last(&mut self, machine: &Machine) {
+        if self.observer.is_some() && self.log.step + 1 == self.input.steps.len() {
             let state =
                 |(_, memory)| (memory, (machine.memory.bytes(memory).to_vec(), machine.memory.states(memory).to_vec()));
             self.observer = Some(Observer(self.roots(machine).into_iter().map(state).collect()));

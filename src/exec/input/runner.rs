@@ -90,18 +90,23 @@ impl World<'_> {
         self.log.clear();
         self.addresses.clear();
         self.top_region.clear();
+        self.follow_graph()?;
         for step in 0..self.input.steps.len() {
             self.log.step = step;
             self.call_counts.clear();
             let function = self.input.steps[step].function;
+            machine.coverage.start_step();
+            if self.is_bound(function) {
+                let result = self.call_under_contract(machine, function)?;
+                self.log.results.push(result);
+                continue;
+            }
             let signature = self.program.signature(function);
             let mut arguments = Vec::with_capacity(signature.parameters.len());
             for (position, &ty) in signature.parameters.iter().enumerate() {
                 arguments.push(self.argument(machine, position, ty)?);
             }
-            if step + 1 == self.input.steps.len() {
-                self.note_state_before(machine);
-            }
+            self.note_state_before_last(machine);
             let result = match signature.is_variadic {
                 true => machine.call_with_open_arguments(self, function, &arguments)?,
                 false => machine.call(self, function, &arguments)?,
@@ -111,10 +116,10 @@ impl World<'_> {
         Ok(())
     }
 
-    fn argument(&mut self, machine: &mut Machine, position: usize, ty: TypeId) -> Result<Value, Stop> {
+    pub fn argument_object(&mut self, position: usize, ty: TypeId) -> super::ObjectId {
         let (types, step) = (&self.program.types, self.log.step);
         let existing = self.input.steps[step].arguments.get(position).copied();
-        let object = match existing.filter(|&object| self.input.object(object).element == ty) {
+        match existing.filter(|&object| self.input.object(object).element == ty) {
             Some(object) => object,
             None => {
                 let object = self.input.add_value(types, ty);
@@ -123,8 +128,12 @@ impl World<'_> {
                 arguments[position] = object;
                 object
             }
-        };
-        match types.scalar(ty) {
+        }
+    }
+
+    pub fn argument(&mut self, machine: &mut Machine, position: usize, ty: TypeId) -> Result<Value, Stop> {
+        let object = self.argument_object(position, ty);
+        match self.program.types.scalar(ty) {
             Some(_) => self.read_leaf(machine, object, 0, ty, Source::Argument),
             None => self.place(machine, object, ObjectKind::Local, Source::Argument).map(Value::from),
         }

@@ -13,6 +13,8 @@ use crate::library::{self, Promise};
 pub struct Schema {
     /// By variable: whether a test may choose its value.
     pub is_input: Vec<bool>,
+    /// What the table asks of inputs.
+    pub rules: super::Rules,
     pub errno: Option<VariableId>,
     pub(super) promises: Vec<Option<&'static Promise>>,
     /// The unsigned types of 1, 2, 4 and 8 bytes.
@@ -43,6 +45,7 @@ impl Schema {
             is_input: variables
                 .map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to))
                 .collect(),
+            rules: super::Rules::default(),
             errno: program.errno(),
             promises: promises.collect(),
             unsigned,

@@ -33,6 +33,9 @@ impl World<'_> {
         if call.has_real_function && types.pointee(result_type).is_none() {
             return Ok(Reply::Real);
         }
+        if self.schema.rules.real.contains(&call.callee) {
+            return Ok(Reply::Real);
+        }
         let (counter, number) = self.count_call(call);
         let position = number.min(ANSWER_LIMIT - 1) as usize;
         let mode = self.answers(call.callee).get(position).map_or(Mode::Usual, |answer| answer.mode);
@@ -91,7 +94,7 @@ impl World<'_> {
     }
 
     /// Logs the call. Gives the position of its function's counter, and how many calls came before.
-    fn count_call(&mut self, call: &StubCall) -> (usize, u32) {
+    pub fn count_call(&mut self, call: &StubCall) -> (usize, u32) {
         let counter = self.call_counts.iter().position(|(callee, ..)| *callee == call.callee).unwrap_or_else(|| {
             self.call_counts.push((call.callee, 0, Value::default()));
             self.call_counts.len() - 1

@@ -207,7 +207,8 @@ impl Evaluator<'_, '_> {
         Value::from(if makes_bool { is_nonzero(source, value.bits).into() } else { source.convert(target, value.bits) })
     }
 
-    fn copy_of(&mut self, value: Value, ty: TypeId) -> Result<Value, Stop> {
+    /// A scalar as it is, or the address of a copy of an aggregate.
+    pub fn copy_of(&mut self, value: Value, ty: TypeId) -> Result<Value, Stop> {
         if self.machine.program.types.scalar(ty).is_some() {
             return Ok(value);
         }

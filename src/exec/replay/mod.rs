@@ -37,6 +37,8 @@ pub struct Replay {
     pub goals: Vec<GoalId>,
     /// Each goal every time that it was taken, if [`Replayer::keep_trail`] asked for that. A fault does not empty it.
     pub trail: Vec<GoalId>,
+    /// Where each step's part of the trail starts.
+    pub step_starts: Vec<usize>,
     pub end: End,
     /// Whether the test ran to its end and all that it states was so. A `?` states nothing.
     pub holds: bool,
@@ -102,6 +104,7 @@ impl<'a> Replayer<'a> {
         Replay {
             goals: if matches!(end, End::Fault { .. }) { Vec::new() } else { self.counted.reached.clone() },
             trail: self.counted.trail.clone().unwrap_or_default(),
+            step_starts: self.counted.step_starts.clone(),
             holds: end == End::Finished && !has_mismatch,
             end,
             digest,

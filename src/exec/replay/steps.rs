@@ -12,6 +12,7 @@ use crate::suite::{Action, Check, CheckKind, Ending, Expectation, Expression, Pa
 impl<'t> World<'t> {
     pub fn run(&mut self, machine: &mut Machine, test: &'t Test) -> Result<End, Stop> {
         for step in &test.steps {
+            self.start_step();
             self.set_up(machine, step)?;
             let printed_before = machine.output.each_ref().map(Vec::len);
             let stop = match self.act(machine, step) {

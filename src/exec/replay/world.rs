@@ -76,6 +76,10 @@ impl<'t> World<'t> {
         }
     }
 
+    pub fn start_step(&mut self) {
+        self.other_coverage.start_step();
+    }
+
     fn require_mapped(&self, address: u64, scalar: Scalar) -> Result<(), Stop> {
         // The compiled test maps whole pages.
         let pages =

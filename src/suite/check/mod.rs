@@ -7,6 +7,7 @@ mod aggregate;
 mod expectation;
 mod expression;
 mod given;
+mod graph;
 mod scalar;
 mod section;
 mod step;
@@ -38,13 +39,14 @@ pub fn check(table: &Table, unit: &mut c::Unit) -> Result<Suite, Vec<Diagnostic>
         scope: Scope::default(),
     };
     checker.directives();
+    let graph = checker.handler_graph();
     let sections = blocks.iter().filter_map(|block| match block {
         Block::Section(section) => checker.section(section),
         Block::Scenario(scenario) => checker.scenario(scenario),
         Block::Model(_) => None,
     });
     let sections = sections.collect();
-    checker.unused_invariants();
+    let invariants = checker.file_invariants();
     let Checker { mut errors, real, maps, .. } = checker;
     if !errors.is_empty() {
         // An invariant is checked anew for each step, and is wrong each time.
@@ -63,6 +65,8 @@ pub fn check(table: &Table, unit: &mut c::Unit) -> Result<Suite, Vec<Diagnostic>
         real,
         maps,
         sections,
+        invariants,
+        graph,
     })
 }
 

@@ -195,14 +195,6 @@ impl Checker<'_> {
             tests: vec![Test { location: self.location(scenario.span), tags, bindings, steps }],
         })
     }
-
-    /// With no scenario to hold in, the file's invariants are still checked for mistakes.
-    pub(super) fn unused_invariants(&mut self) {
-        if self.table.syntax.scenarios().next().is_none() {
-            self.scope = Scope { snapshots: Some(Vec::new()), ..Scope::default() };
-            self.table.syntax.invariants.iter().for_each(|invariant| _ = self.condition(invariant));
-        }
-    }
 }
 
 /// The first step after which an invariant is checked: it follows the invariant, and the `let`s that this names are made.
