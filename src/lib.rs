@@ -2,10 +2,12 @@
 
 pub mod c;
 pub mod cli;
+pub mod criteria;
 pub mod diagnostic;
 pub mod emit;
 pub mod exec;
 pub mod explore;
+pub mod generate;
 pub mod ir;
 pub mod library;
 pub mod minimize;

@@ -148,7 +148,7 @@ fn words_of(entry: &Entry) -> Result<Vec<String>, Diagnostic> {
 }
 
 /// An absolute path with no link, `.` or `..` in it, as far as it exists.
-fn resolve(path: &Path) -> PathBuf {
+pub fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         absolute.components().fold(PathBuf::new(), |mut clean, component| {

@@ -27,7 +27,7 @@ pub struct PageArguments {
 }
 
 fn programs() -> Vec<clap::Command> {
-    vec![super::dtlc::Arguments::command(), super::dtl::Arguments::command()]
+    vec![super::dtlgen::Arguments::command(), super::dtlc::Arguments::command(), super::dtl::Arguments::command()]
 }
 
 pub fn completions(arguments: &CompletionArguments) -> Outcome {

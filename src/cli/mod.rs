@@ -2,6 +2,7 @@
 
 pub mod dtl;
 pub mod dtlc;
+pub mod dtlgen;
 mod fmt;
 mod manual;
 mod record;

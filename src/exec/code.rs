@@ -81,6 +81,8 @@ pub struct ArgumentType {
     pub ty: TypeId,
     /// What a pointer pointed to before it was converted to the parameter's type.
     pub pointee: Option<TypeId>,
+    /// No prototype gives its type.
+    pub is_extra: bool,
 }
 
 #[derive(Clone, Debug)]

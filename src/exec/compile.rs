@@ -181,7 +181,12 @@ impl Compiler<'_> {
             CallResult::Register(register) => (Some(register.0), None),
             CallResult::Memory(address) => (None, Some(self.cell(address))),
         };
-        let types = call.arguments.iter().map(|argument| ArgumentType { ty: argument.ty, pointee: argument.pointee });
+        let fixed = self.program.types.function(call.signature).map_or(0, |signature| signature.parameters.len());
+        let types = call.arguments.iter().enumerate().map(|(position, argument)| ArgumentType {
+            ty: argument.ty,
+            pointee: argument.pointee,
+            is_extra: position >= fixed,
+        });
         let site = CallSite {
             callee: self.cell(call.callee),
             signature: call.signature,

@@ -64,7 +64,7 @@ pub(super) struct News {
     pub takes_new_goal: bool,
     /// How many watched goals it is the first to take and end well.
     pub closes: u32,
-    pub is_nearer: bool,
+    pub ending: Option<Stop>,
 }
 
 pub(super) fn ends_well(outcome: Outcome) -> bool {
@@ -193,7 +193,6 @@ impl Corpus {
                     .as_ref()
                     .is_some_and(|(other, nearest)| approach.distance == nearest.distance && replaces(other))
             {
-                news.is_nearer |= is_nearer;
                 state.nearest = Some((keep(), *approach));
             }
             let bits = approach.differing_bits;

@@ -91,6 +91,10 @@ impl<'a> Subject<'a> {
         subject
     }
 
+    pub fn goals(&self, function: FunctionId) -> &[GoalId] {
+        &self.goals[function.index()]
+    }
+
     /// The functions that a call of this one can reach, the nearest first.
     pub fn reach(&self, function: FunctionId) -> Vec<FunctionId> {
         let (mut reach, mut seen) = (vec![function], BTreeSet::from([function]));

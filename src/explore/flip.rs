@@ -274,7 +274,7 @@ impl Search {
             Answer::Unknown => return self.flips.has_gaps = true,
         };
         let mut input = parent.child(worker, &changes);
-        let (outcome, news) =
+        let news =
             self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * parent.sample.steps), parent.sample.outcome);
         self.flips.has_gaps |= fork.aim == Aim::OtherValue || self.flips.paths.len() >= PATH_LIMIT;
         if news.is_novel && self.flips.has_gaps {
@@ -283,7 +283,8 @@ impl Search {
         if self.flips.paths.len() >= PATH_LIMIT {
             self.flips.paths.swap_remove_back(self.rng.usize(..PATH_LIMIT));
         }
-        let sample = news.sample.unwrap_or_else(|| Arc::new(Sample::new(worker, &input, outcome)));
+        let sample =
+            news.sample.unwrap_or_else(|| Arc::new(Sample::new(worker, &input, news.ending.map_or(Ok(()), Err))));
         self.flips.paths.push_back((sample, fork.prefix + usize::from(fork.aim != Aim::Match)));
     }
 }

@@ -33,6 +33,8 @@ pub struct Plan {
     pub functions: Vec<FunctionId>,
     /// By goal: whether a new test should reach it.
     pub wanted: Vec<bool>,
+    /// By goal: a test reaches it already. The search itself does not know, so that it finds the same every time.
+    pub is_covered: Vec<bool>,
     pub effort: u32,
     /// Cuts the search for each function short, at the price of repeatability.
     pub timeout: Option<Duration>,

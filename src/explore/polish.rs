@@ -86,7 +86,11 @@ impl Shrinker<'_, '_> {
             };
             let before = self.input.clone();
             if self.set(&leaf, bits) {
-                if self.path() == path { changed.push(leaf) } else { drop(self.insist(|input| *input = before)) }
+                if self.path() == path {
+                    changed.push(leaf);
+                } else {
+                    self.insist(|input| *input = before);
+                }
             }
         }
         let mut digest = self.digest(&self.input.clone());

@@ -45,7 +45,9 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let mut library: Library = vec![Vec::new(); subject.program.functions.len()];
     let scaled = |work: u64| (work / u64::from(USUAL_EFFORT)).saturating_mul(plan.effort.into()).max(1);
 
-    for round in 0.. {
+    let lacks_tests =
+        plan.wanted.iter().zip(&plan.is_covered).any(|(&is_wanted, &is_covered)| is_wanted && !is_covered);
+    for round in (0..).take_while(|_| lacks_tests) {
         let mut tasks: Vec<Task> = Vec::new();
         for search in &mut searches {
             let (targets, own) = targets(subject, plan, search, &is_open, round);
@@ -54,9 +56,9 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
             let patience = if own == 0 { patience / 2 } else { patience };
             let idle = search.effort.work
                 - search.last_closed.max(search.last_news.min(search.last_closed + scaled(patience)));
+            search.is_needed |= !targets.is_empty();
             let is_wanted =
                 if targets.is_empty() { !search.is_settled() && search.is_needed } else { idle < scaled(patience) };
-            search.is_needed |= !targets.is_empty();
             if is_wanted && !search.has_explored_everything() && search.effort.work < scaled(MOST_WORK) {
                 search.effort.timed_out = plan.timeout.is_some_and(|timeout| search.effort.time >= timeout);
                 if !search.effort.timed_out {

@@ -228,18 +228,12 @@ impl Search {
         }
     }
 
-    pub fn try_input(&mut self, worker: &mut Worker, input: &mut Input) -> (Outcome, News) {
+    pub fn try_input(&mut self, worker: &mut Worker, input: &mut Input) -> News {
         self.try_with_limit(worker, input, STEP_LIMIT, Ok(()))
     }
 
     /// Runs an input, and keeps whatever is worth keeping.
-    pub fn try_with_limit(
-        &mut self,
-        worker: &mut Worker,
-        input: &mut Input,
-        limit: u64,
-        parent: Outcome,
-    ) -> (Outcome, News) {
+    pub fn try_with_limit(&mut self, worker: &mut Worker, input: &mut Input, limit: u64, parent: Outcome) -> News {
         worker.runner.machine.step_limit = if parent == Err(Stop::OutOfSteps) { STEP_LIMIT } else { limit };
         let mut outcome = worker.runner.run(input, false);
         if outcome == Err(Stop::OutOfSteps) && self.deserves_long_run(worker) {
@@ -251,7 +245,7 @@ impl Search {
             self.long_run_work += self.now(worker) - start;
         }
         worker.runner.work += 3 * worker.runner.machine.coverage.reached.len() as u64;
-        let news = self.corpus.consider(worker, &mut self.rng, input, outcome);
+        let news = News { ending: outcome.err(), ..self.corpus.consider(worker, &mut self.rng, input, outcome) };
         let now = self.now(worker);
         if news.closes > 0 {
             self.open = self.open.saturating_sub(news.closes);
@@ -269,7 +263,7 @@ impl Search {
             _ => {}
         }
         self.note_bad_end(worker, input, outcome);
-        (outcome, news)
+        news
     }
 
     /// A run that is cut off gets more steps if it reached an open goal, or else on a small share of the work.

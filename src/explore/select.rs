@@ -52,7 +52,9 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
     }
     let counted = |function: FunctionId, reached: &[GoalId]| -> Vec<GoalId> {
         let counts = |goal: &&GoalId| {
-            plan.wanted[goal.index()] && (!is_direct[goal.index()] || program.goal(**goal).function == function)
+            plan.wanted[goal.index()]
+                && !plan.is_covered[goal.index()]
+                && (!is_direct[goal.index()] || program.goal(**goal).function == function)
         };
         reached.iter().filter(counts).copied().collect()
     };

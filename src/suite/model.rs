@@ -418,6 +418,14 @@ impl Test {
         self.steps.iter().any(Step::is_pending)
     }
 
+    /// Whether it has an expectation that only a person, or a recording, can have written.
+    pub fn states_a_value(&self) -> bool {
+        let own = || self.steps.iter().filter(|step| !step.is_inherited);
+        own().any(|step| !matches!(step.ending, Ending::Unknown | Ending::Returns(_)))
+            || own().flat_map(Step::expectations).any(Expectation::states_something)
+            || own().flat_map(|step| &step.checks).any(|check| matches!(check.kind, CheckKind::Compares { .. }))
+    }
+
     /// A pending test is skipped, unless it has something else to check.
     pub fn is_skipped(&self) -> bool {
         self.is_pending() && !self.steps.iter().any(Step::states_something)

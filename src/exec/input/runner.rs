@@ -44,6 +44,10 @@ impl<'a> Runner<'a> {
         Self { machine, world, work: 0, runs: 0 }
     }
 
+    pub fn schema(&self) -> &'a Schema {
+        self.world.schema
+    }
+
     pub fn log(&self) -> &Log {
         &self.world.log
     }

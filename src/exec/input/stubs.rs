@@ -229,8 +229,10 @@ impl World<'_> {
             };
             let size = outlet.size + u32::from(outlet.is_text);
             if (self.input.object(object).element, self.input.object(object).size) != (outlet.element, size) {
+                let types = &self.program.types;
+                let is_opaque = types.pointee(call.types[position].ty).is_some_and(|target| types.is_void(target));
                 let object = self.input.object_mut(object);
-                (object.element, object.size) = (outlet.element, size);
+                (object.element, object.size, object.is_opaque) = (outlet.element, size, is_opaque);
             }
             if outlet.is_text && self.input.object(object).read(outlet.size, 1) != 0 {
                 self.input.object_mut(object).write(outlet.size, 1, 0);

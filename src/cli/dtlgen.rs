@@ -1,0 +1,274 @@
+//! `dtlgen`: writes, or adds to, the table of each C file.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+
+use super::shared::{self, Outcome, Status, print};
+use crate::criteria::Criterion;
+use crate::diagnostic::{self, Diagnostic};
+use crate::explore::USUAL_EFFORT;
+use crate::generate::{self, Generated, Job, Options};
+use crate::project::{self, Project, Shard, Source};
+use crate::report::generation;
+use crate::smt::SolverKind;
+use crate::suite;
+
+/// Deeply nested C makes deep recursions.
+const STACK_SIZE: usize = 64 << 20;
+
+/// Generate a table of unit tests for a C file
+#[derive(Parser)]
+#[command(name = "dtlgen", version)]
+pub struct Arguments {
+    #[arg(value_name = "FILE.c", required_unless_present = "project")]
+    sources: Vec<PathBuf>,
+
+    /// The table; `-` is standard output; for several sources, a folder [default: FILE.dtl beside the source]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Only these functions; `*` stands for any text
+    #[arg(long = "function", value_name = "NAME")]
+    functions: Vec<glob::Pattern>,
+
+    /// Also fill each `?` with what the compiled code does today
+    #[arg(long)]
+    record: bool,
+
+    /// What the rows should cover
+    #[arg(long, value_name = "LIST", value_enum, value_delimiter = ',', default_value = "branch")]
+    criterion: Vec<Criterion>,
+
+    /// The SMT solver [default: the first one found]
+    #[arg(long, value_name = "NAME", value_enum)]
+    solver: Option<SolverKind>,
+
+    /// A repeatable budget of work for each function, in percent of the usual one
+    #[arg(long, value_name = "N", default_value_t = USUAL_EFFORT, value_parser = clap::value_parser!(u32).range(1..))]
+    effort: u32,
+
+    /// A cap on the time for each function
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+
+    /// How many threads to use [default: all cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    jobs: Option<u16>,
+
+    /// Take sources and flags from a compile_commands.json, or the one in this folder
+    #[arg(short = 'p', value_name = "PATH")]
+    project: Option<PathBuf>,
+
+    /// Do only the K-th of N shares of the sources
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+
+    /// Write no table; show the difference and exit 1 if one would change
+    #[arg(long)]
+    check: bool,
+
+    /// Drop pending rows that no longer add anything
+    #[arg(long)]
+    prune: bool,
+
+    /// Fit rows to a changed signature, by parameter name
+    #[arg(long)]
+    migrate: bool,
+
+    /// Write each goal's status and the defects as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Show where the time went
+    #[arg(long)]
+    stats: bool,
+
+    /// Flags for the C preprocessor, which are written into the table
+    #[arg(last = true, value_name = "CFLAGS")]
+    cflags: Vec<String>,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().map_err(|error| format!("{error}"))?;
+    Duration::try_from_secs_f64(seconds).map_err(|error| error.to_string())
+}
+
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let threads =
+        rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, usize::from)).stack_size(STACK_SIZE);
+    let pool = threads.build().map_err(|error| Diagnostic::error(format!("cannot start threads: {error}")).into());
+    shared::exit_code(pool.and_then(|pool| pool.install(|| run(&arguments))))
+}
+
+fn run(arguments: &Arguments) -> Outcome {
+    let options = Options {
+        functions: arguments.functions.clone(),
+        criteria: arguments.criterion.clone(),
+        solver: solver(arguments.solver)?,
+        effort: arguments.effort,
+        timeout: arguments.timeout,
+        record: arguments.record,
+        prune: arguments.prune,
+        migrate: arguments.migrate,
+    };
+    let jobs = jobs(arguments)?;
+    let bar = ProgressBar::new(jobs.len() as u64);
+    bar.set_style(
+        ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar()),
+    );
+    bar.set_message(if jobs.len() == 1 { "functions" } else { "files" });
+    let progress = |done: usize, total: usize| {
+        if jobs.len() == 1 {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+        }
+    };
+    let work = |job: &Job| {
+        let generated = generate::generate(job, &options, &progress)?;
+        let is_unmatched = jobs.len() == 1 && !options.functions.is_empty() && generated.functions.is_empty();
+        if is_unmatched {
+            return Err(Diagnostic::error("no function that this file defines matches --function")
+                .in_file(&job.source)
+                .into());
+        }
+        if !arguments.check && !is_standard_output(arguments) {
+            suite::replace_file(&job.table, job.existing.as_deref(), &generated.text)?;
+        }
+        bar.inc(1);
+        Ok(generated)
+    };
+    let results: Vec<Result<Generated, Vec<Diagnostic>>> = jobs.par_iter().with_max_len(1).map(work).collect();
+    bar.finish_and_clear();
+
+    let (mut all, mut errors, mut status) = (Vec::new(), Vec::new(), Status::Done);
+    for (job, result) in jobs.iter().zip(results) {
+        match result {
+            Ok(generated) => {
+                if tell(arguments, job, &generated)? == Status::Failed {
+                    status = Status::Failed;
+                }
+                all.push(generated);
+            }
+            Err(own) => errors.extend(own),
+        }
+    }
+    if let Some(path) = &arguments.report {
+        suite::update_file(path, |_| Ok::<_, Diagnostic>(generation::json(&all, arguments.stats)))?;
+    }
+    if !arguments.check && !is_standard_output(arguments) && !all.is_empty() {
+        print(next_command(&all))?;
+    }
+    if errors.is_empty() { Ok(status) } else { Err(errors) }
+}
+
+fn is_standard_output(arguments: &Arguments) -> bool {
+    arguments.output.as_deref() == Some(Path::new("-"))
+}
+
+fn solver(chosen: Option<SolverKind>) -> Result<SolverKind, Diagnostic> {
+    match chosen.unwrap_or_else(SolverKind::find) {
+        SolverKind::None if chosen.is_none() => {
+            eprintln!("dtlgen: no SMT solver found; install z3 (or cvc5) to reach more branches");
+            Ok(SolverKind::None)
+        }
+        kind if kind == SolverKind::None || kind.is_installed() => Ok(kind),
+        kind => Err(Diagnostic::error(format!("{} is not on the PATH", kind.name()))
+            .hint("install it, or choose another with --solver")),
+    }
+}
+
+fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
+    let mut sources: Vec<Source> =
+        arguments.sources.iter().map(|path| Source { path: path.clone(), cflags: Vec::new() }).collect();
+    if let Some(path) = &arguments.project {
+        let project = Project::read(path, &arguments.sources)?;
+        diagnostic::report(&project.notes);
+        sources = project.sources;
+    }
+    let mut seen = rustc_hash::FxHashSet::default();
+    sources.retain(|source| seen.insert(source.path.canonicalize().unwrap_or_else(|_| source.path.clone())));
+    let is_several = sources.len() > 1 || arguments.project.is_some();
+    if is_several && is_standard_output(arguments) {
+        return Err(
+            Diagnostic::error("only one table can go to standard output").hint("name one source, or a folder with -o")
+        );
+    }
+    // Every share must mirror the same tree.
+    let absolute = project::resolve;
+    let first = sources.first().map(|source| absolute(&source.path)).unwrap_or_default();
+    let root = first
+        .ancestors()
+        .skip(1)
+        .find(|root| sources.iter().all(|source| absolute(&source.path).starts_with(root)))
+        .unwrap_or(Path::new("/"));
+    let job = |source: Source| {
+        let table = match &arguments.output {
+            None => source.path.with_extension("dtl"),
+            Some(_) if is_standard_output(arguments) => {
+                Path::new(source.path.file_name().unwrap_or_default()).with_extension("dtl")
+            }
+            Some(folder) if is_several || folder.is_dir() => {
+                folder.join(absolute(&source.path).strip_prefix(root).unwrap_or(&source.path)).with_extension("dtl")
+            }
+            Some(file) => file.clone(),
+        };
+        if table.extension().is_some_and(|extension| extension == "c" || extension == "h") {
+            return Err(Diagnostic::error(format!("{} is a name for C, not for a table", table.display()))
+                .hint("end the name in .dtl"));
+        }
+        // The compiler runs in the table's folder.
+        if let Some(folder) = table.parent().filter(|_| source.path.is_file()) {
+            std::fs::create_dir_all(folder)
+                .map_err(|error| Diagnostic::error(format!("cannot make {}: {error}", folder.display())))?;
+        }
+        let existing = if is_standard_output(arguments) { None } else { suite::read_text_if_present(&table)? };
+        Ok(Job { source: source.path, cflags: [source.cflags, arguments.cflags.clone()].concat(), table, existing })
+    };
+    let share = match arguments.shard {
+        Some(shard) => shard.take(sources.clone()),
+        None => sources.clone(),
+    };
+    share.into_iter().map(job).collect()
+}
+
+/// Shows one source's results, and tells whether `--check` found a difference.
+fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> Outcome {
+    let defects = generated.defects.iter().map(|defect| &defect.diagnostic);
+    diagnostic::report(&generated.warnings.iter().chain(defects).cloned().collect::<Vec<_>>());
+    if arguments.stats {
+        eprint!("{}", generation::statistics(generated));
+    }
+    let old = job.existing.as_deref().unwrap_or_default();
+    if arguments.check {
+        print(shared::diff(&job.table, old, &generated.text))?;
+        if old != generated.text {
+            eprintln!("{} is out of date; run dtlgen without --check to update it", job.table.display());
+            return Ok(Status::Failed);
+        }
+    } else if is_standard_output(arguments) {
+        print(&generated.text)?;
+        eprint!("{}", generation::summary(generated));
+    } else {
+        print(generation::summary(generated))?;
+    }
+    Ok(Status::Done)
+}
+
+fn next_command(all: &[Generated]) -> String {
+    let path = match all {
+        [only] => format!(" {}", shlex::try_quote(&only.table.to_string_lossy()).unwrap_or_default()),
+        _ => String::new(),
+    };
+    match all.iter().any(|generated| generated.pending > generated.defects.len()) {
+        true => format!(
+            "Next: fill in each `?` (`dtl review{path}` helps; `dtl record{path}` takes today's results), then `dtl test{path}`\n"
+        ),
+        false => format!("Next: dtl test{path}\n"),
+    }
+}

@@ -1,0 +1,72 @@
+//! What the tests that a table already has reach, and which of them end in a fault.
+
+use rustc_hash::FxHashSet;
+
+use crate::exec::replay::{End, Replayer};
+use crate::exec::{Code, Fault};
+use crate::ir::{GoalId, Program, Span};
+use crate::minimize::{self, Row};
+use crate::suite::{Suite, Test};
+
+pub(super) struct Existing {
+    /// By goal. A pending row counts: it needs an expectation, not a second row.
+    pub is_covered: Vec<bool>,
+    pub faults: Vec<KnownFault>,
+    /// In the order of the suite's tests.
+    goals: Vec<Vec<GoalId>>,
+}
+
+pub(super) struct KnownFault {
+    pub fault: Fault,
+    pub span: Span,
+    /// The position of the test among the suite's.
+    pub test: usize,
+    pub row: String,
+}
+
+impl Existing {
+    pub fn replay(program: &Program, suite: &Suite) -> Self {
+        let mut existing = Self { is_covered: vec![false; program.goals.len()], faults: Vec::new(), goals: Vec::new() };
+        if suite.tests().next().is_none() {
+            return existing;
+        }
+        let code = Code::compile(program);
+        let mut replayer = Replayer::new(program, &code, suite);
+        for (position, test) in suite.tests().enumerate() {
+            let replay = replayer.run(test);
+            replay.goals.iter().for_each(|goal| existing.is_covered[goal.index()] = true);
+            existing.goals.push(replay.goals.into_iter().filter(|&goal| program.is_own_goal(goal)).collect());
+            if let End::Fault { fault, span: Some(span) } = replay.end {
+                existing.faults.push(KnownFault {
+                    fault,
+                    span,
+                    test: position,
+                    row: suite.text[test.location.range()].to_owned(),
+                });
+            }
+        }
+        existing
+    }
+
+    /// Where the pending tests start that the others make needless. A test in which a person has stated anything, or
+    /// that shows a defect, is never one of them.
+    pub fn redundant(&self, suite: &Suite) -> Vec<usize> {
+        let tests: Vec<&Test> = suite.tests().collect();
+        let row = |(position, test): (usize, &&Test)| Row {
+            goals: self.goals[position].iter().map(|goal| goal.0).collect(),
+            cost: 1,
+            pinned: !test.is_pending()
+                || test.states_a_value()
+                || !test.tags.is_empty()
+                || self.faults.iter().any(|known| known.test == position),
+        };
+        let kept: FxHashSet<usize> =
+            minimize::cover(&tests.iter().enumerate().map(row).collect::<Vec<_>>()).into_iter().collect();
+        tests
+            .iter()
+            .enumerate()
+            .filter(|(position, _)| !kept.contains(position))
+            .map(|(_, test)| test.location.start)
+            .collect()
+    }
+}

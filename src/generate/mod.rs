@@ -1,0 +1,183 @@
+//! From one C file to its table: loads both, searches for what the table lacks, writes rows, and proves them natively.
+
+mod existing;
+mod outcome;
+mod row;
+mod verify;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use outcome::{DefectReport, FunctionReport, Generated, GoalReport, GoalStatus, Timings};
+
+use self::existing::Existing;
+use self::row::{Author, Draft};
+use crate::c::Unit;
+use crate::criteria::Criterion;
+use crate::diagnostic::Diagnostic;
+use crate::exec::Fault;
+use crate::exec::input::{Runner, Schema};
+use crate::explore::{self, Findings, Plan, Severity, Subject};
+use crate::ir::{FunctionId, GoalId, GoalKind, Program};
+use crate::smt::SolverKind;
+use crate::suite::{self, Additions, Suite, Table};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Only the functions whose names match one of these; all if there is none.
+    pub functions: Vec<glob::Pattern>,
+    pub criteria: Vec<Criterion>,
+    pub solver: SolverKind,
+    pub effort: u32,
+    pub timeout: Option<Duration>,
+    pub record: bool,
+    pub prune: bool,
+    pub migrate: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub source: PathBuf,
+    /// With paths relative to the current directory.
+    pub cflags: Vec<String>,
+    /// Where the table is, or will be.
+    pub table: PathBuf,
+    /// The table's text, if it exists.
+    pub existing: Option<String>,
+}
+
+/// Writes no file. `progress` is told how many functions are done, and of how many.
+pub fn generate(
+    job: &Job,
+    options: &Options,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Generated, Vec<Diagnostic>> {
+    let start = Instant::now();
+    let (mut table, mut unit) = open(job)?;
+    if options.migrate {
+        table = table.with_text(table.migrated(&mut unit)?)?;
+    }
+    let mut suite = suite::check(&table, &mut unit)?;
+    if options.prune {
+        table = table.with_text(table.without_tests(Existing::replay(&unit.program, &suite).redundant(&suite)))?;
+        suite = suite::check(&table, &mut unit)?;
+    }
+    let mut program = unit.program.clone();
+    let schema = Schema::new(&mut program);
+    let mut timings = Timings { load: start.elapsed(), ..Timings::default() };
+
+    let existing = Existing::replay(&program, &suite);
+    let (plan, exclusions) = plan(&program, &suite, &existing, options);
+    let subject = Subject::new(&program, &schema);
+    let findings = explore::explore(&subject, &plan, &|done| progress(done, plan.functions.len()));
+    timings.search = start.elapsed() - timings.load;
+
+    let drafts = Drafts::write(&subject, &mut unit, &suite, &findings);
+    let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
+    timings.replay = start.elapsed() - timings.load - timings.search;
+    let facts =
+        outcome::Facts { subject: &subject, unit: &unit, plan: &plan, existing: &existing, exclusions: &exclusions };
+    Ok(facts.conclude(job, findings, &drafts, verified, timings))
+}
+
+/// The table with its `unit` and `cflags` lines in place, and its unit.
+fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
+    if !job.source.is_file() {
+        return Err(Diagnostic::error(format!("there is no file {}", job.source.display())).into());
+    }
+    let absolute = |path: &Path| crate::project::resolve(&Path::new(".").join(path));
+    let folder = absolute(job.table.parent().unwrap_or(Path::new("")));
+    let from_table = |path: &Path| {
+        pathdiff::diff_paths(absolute(path), &folder).filter(|path| path != Path::new("")).unwrap_or_else(|| ".".into())
+    };
+    let keeps_absolute = |path: &Path| if path.is_absolute() { path.to_owned() } else { from_table(path) };
+    let head = Additions {
+        unit: keeps_absolute(&job.source).to_string_lossy().into_owned(),
+        cflags: suite::map_flag_paths(&job.cflags, keeps_absolute),
+        ..Additions::default()
+    };
+    let existing = job.existing.as_deref().map(|text| Table::parse(&job.table, text)).transpose()?;
+    let table = Table::parse(&job.table, suite::merge(existing.as_ref(), &head))?;
+    if table.unit.canonicalize().ok() != job.source.canonicalize().ok() {
+        let message = format!("this table tests {}, not {}", table.unit.display(), job.source.display());
+        return Err(Diagnostic::error(message)
+            .in_file(&job.table)
+            .hint("name another table with -o, or correct its `unit` line")
+            .into());
+    }
+    let unit = table.load_unit()?;
+    Ok((table, unit))
+}
+
+/// What to search for, and by goal the reason for which the table excludes it.
+fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options) -> (Plan, Vec<Option<String>>) {
+    let is_chosen = |id: &FunctionId| {
+        options.functions.is_empty()
+            || options.functions.iter().any(|pattern| pattern.matches(&program.function(*id).name))
+    };
+    let functions: Vec<FunctionId> = program.own_functions().into_iter().filter(is_chosen).collect();
+    let chosen: BTreeSet<FunctionId> = functions.iter().copied().collect();
+    let goals = || (0..program.goals.len()).map(GoalId::new);
+    let rules: Vec<_> = suite
+        .sections
+        .iter()
+        .flat_map(|section| section.contract.exclusions.iter().map(|rule| (section.function, rule)))
+        .collect();
+    let exclusion = |id: GoalId| {
+        let goal = program.goal(id);
+        let mut own = rules.iter().filter(|(function, _)| *function == Some(goal.function));
+        own.find(|(_, rule)| rule.goal.as_ref().is_none_or(|text| *text == goal.text))
+            .map(|(_, rule)| rule.reason.clone())
+    };
+    let exclusions: Vec<Option<String>> = goals().map(exclusion).collect();
+    let wanted = goals().map(|goal| {
+        program.is_own_goal(goal) && chosen.contains(&program.goal(goal).function) && exclusions[goal.index()].is_none()
+    });
+    let (effort, timeout, solver) = (options.effort, options.timeout, options.solver);
+    (
+        Plan { functions, wanted: wanted.collect(), is_covered: existing.is_covered.clone(), effort, timeout, solver },
+        exclusions,
+    )
+}
+
+/// The findings as text: one entry for each of their tests and defects, `None` where there is to be no row.
+struct Drafts {
+    tests: Vec<Option<Draft>>,
+    defects: Vec<Option<Draft>>,
+}
+
+impl Drafts {
+    fn write(subject: &Subject, unit: &mut Unit, suite: &Suite, findings: &Findings) -> Self {
+        let program = subject.program;
+        let titles =
+            suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());
+        let mut author = Author::new(unit, Runner::new(program, &subject.code, subject.schema), titles);
+        let mut test = |test: &explore::Test| {
+            let goal = program.goal(test.reason);
+            let name = &program.function(goal.function).name;
+            let reason = match goal.kind {
+                _ if goal.function == test.function => goal.text.clone(),
+                GoalKind::Entry => format!("calls {name}"),
+                _ => format!("{} in {name}", goal.text),
+            };
+            author.write(unit, &test.input, &reason, true)
+        };
+        let tests = findings.tests.iter().map(&mut test).collect();
+        let defect = |defect: &explore::Defect| {
+            let draft = (defect.severity == Severity::Real)
+                .then(|| author.write(unit, &defect.input, &format!("defect: {}", defect.fault), false));
+            draft.flatten()
+        };
+        Self { tests, defects: findings.defects.iter().map(defect).collect() }
+    }
+
+    /// A failed `assert` has an ordinary row already, and a defect that the table shows needs no second one.
+    fn new_defect_rows<'a>(&'a self, existing: &'a Existing) -> impl Iterator<Item = &'a Draft> {
+        let is_new = |draft: &&Draft| match draft.outcome {
+            Err(crate::exec::Stop::Fault(Fault::FailedAssert)) => false,
+            _ => !existing.faults.iter().any(|known| Some(known.span.line) == draft.fault_line),
+        };
+        self.defects.iter().flatten().filter(is_new)
+    }
+}

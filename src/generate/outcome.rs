@@ -1,0 +1,205 @@
+//! What a run of the generator found, as plain data for the summary and the reports.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::existing::Existing;
+use super::verify::Verified;
+use super::{Drafts, Job};
+use crate::c::Unit;
+use crate::diagnostic::Diagnostic;
+use crate::exec::{Fault, Stop};
+use crate::explore::{Effort, Findings, Plan, Severity, Subject};
+use crate::ir::{FunctionId, GoalId, Program, Span};
+use crate::smt::Statistics;
+
+#[derive(Debug)]
+pub struct Generated {
+    pub source: PathBuf,
+    pub table: PathBuf,
+    /// The whole new table.
+    pub text: String,
+    pub added: usize,
+    pub pending: usize,
+    pub functions: Vec<FunctionReport>,
+    pub defects: Vec<DefectReport>,
+    /// The functions in which only extreme, untested values overflow.
+    pub overflowing: Vec<String>,
+    /// Why each row that was left out was: it ran otherwise natively than we predicted.
+    pub mismatches: Vec<String>,
+    /// The functions that the new rows stub.
+    pub stubs: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+    pub timings: Timings,
+    pub solver: Statistics,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timings {
+    pub load: Duration,
+    pub search: Duration,
+    pub replay: Duration,
+}
+
+#[derive(Debug)]
+pub struct FunctionReport {
+    pub name: String,
+    pub goals: Vec<GoalReport>,
+    pub new_rows: usize,
+    pub effort: Effort,
+}
+
+#[derive(Debug)]
+pub struct GoalReport {
+    pub span: Span,
+    pub text: String,
+    pub status: GoalStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GoalStatus {
+    Covered,
+    Unreachable,
+    Excluded(String),
+    NotReached(String),
+}
+
+#[derive(Debug)]
+pub struct DefectReport {
+    pub fault: Fault,
+    pub file: PathBuf,
+    pub line: u32,
+    pub function: String,
+    /// The row or scenario that shows it, if a table can spell it.
+    pub row: Option<String>,
+    pub diagnostic: Diagnostic,
+}
+
+pub(super) struct Facts<'a> {
+    pub subject: &'a Subject<'a>,
+    pub unit: &'a Unit,
+    pub plan: &'a Plan,
+    pub existing: &'a Existing,
+    pub exclusions: &'a [Option<String>],
+}
+
+impl Facts<'_> {
+    pub fn conclude(
+        &self,
+        job: &Job,
+        findings: Findings,
+        drafts: &Drafts,
+        verified: Verified,
+        timings: Timings,
+    ) -> Generated {
+        let program = self.subject.program;
+        let (mut is_covered, mut is_lost) = (self.existing.is_covered.clone(), vec![false; program.goals.len()]);
+        let mut new_rows: BTreeMap<FunctionId, usize> = BTreeMap::new();
+        for (position, test) in findings.tests.iter().enumerate() {
+            let is_kept = !verified.dropped.contains_key(&position);
+            test.reached.iter().for_each(|goal| {
+                *if is_kept { &mut is_covered[goal.index()] } else { &mut is_lost[goal.index()] } = true
+            });
+            *new_rows.entry(test.function).or_default() += usize::from(is_kept);
+        }
+        let goal = |id: GoalId, effort: &Effort| {
+            let status = match &self.exclusions[id.index()] {
+                _ if is_covered[id.index()] => GoalStatus::Covered,
+                Some(reason) => GoalStatus::Excluded(reason.clone()),
+                None if findings.is_unreachable[id.index()] => GoalStatus::Unreachable,
+                None if is_lost[id.index()] => {
+                    GoalStatus::NotReached("its row ran otherwise in the compiled code".to_owned())
+                }
+                None => GoalStatus::NotReached(why_not_reached(findings.only_ending[id.index()], effort)),
+            };
+            GoalReport { span: program.goal(id).span, text: program.goal(id).text.clone(), status }
+        };
+        let function = |(&id, effort): (&FunctionId, &Effort)| {
+            let counts = |own: &&GoalId| {
+                self.plan.wanted[own.index()] || (self.exclusions[own.index()].is_some() && program.is_own_goal(**own))
+            };
+            FunctionReport {
+                name: program.function(id).name.clone(),
+                goals: self.subject.goals(id).iter().filter(counts).map(|&own| goal(own, effort)).collect(),
+                new_rows: new_rows.get(&id).copied().unwrap_or(0),
+                effort: effort.clone(),
+            }
+        };
+        let name = |id: FunctionId| program.function(id).name.clone();
+        let extremes = findings.defects.iter().filter(|defect| defect.severity == Severity::Extreme);
+        let stubs = drafts.tests.iter().flatten().flat_map(|draft| &draft.stubs);
+        Generated {
+            source: job.source.clone(),
+            table: job.table.clone(),
+            functions: self.plan.functions.iter().zip(&findings.efforts).map(function).collect(),
+            defects: self.defects(&findings, drafts),
+            overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
+            stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
+            warnings: self.warnings(&findings),
+            mismatches: verified.dropped.into_iter().collect::<BTreeMap<_, _>>().into_values().collect(),
+            text: verified.text,
+            added: verified.added,
+            pending: verified.pending,
+            timings,
+            solver: findings.solver,
+        }
+    }
+
+    /// Those that the search found, and those that the table's own rows show.
+    fn defects(&self, findings: &Findings, drafts: &Drafts) -> Vec<DefectReport> {
+        let program = self.subject.program;
+        let found =
+            findings.defects.iter().zip(&drafts.defects).filter(|(defect, _)| defect.severity == Severity::Real);
+        let found =
+            found.map(|(defect, draft)| (defect.fault, defect.span, draft.as_ref().map(|draft| draft.call(program))));
+        let known = self.existing.faults.iter().map(|known| (known.fault, known.span, Some(known.row.clone())));
+        let mut all: Vec<_> = found.chain(known).collect();
+        all.sort_by_key(|(fault, span, _)| (span.file, span.line, *fault));
+        all.dedup_by_key(|(fault, span, _)| (span.file, span.line, *fault));
+        let report = |(fault, span, row): (Fault, Span, Option<String>)| {
+            let diagnostic = Diagnostic::warning(fault.to_string()).in_program(program, span);
+            DefectReport {
+                fault,
+                file: program.files[span.file.index()].path.clone(),
+                line: span.line,
+                function: function_at(program, span),
+                diagnostic: row.iter().fold(diagnostic, |diagnostic, row| diagnostic.hint(format!("shown by {row}"))),
+                row,
+            }
+        };
+        all.into_iter().map(report).collect()
+    }
+
+    fn warnings(&self, findings: &Findings) -> Vec<Diagnostic> {
+        let declared = self.unit.warnings.iter().map(|warning| (warning.span, warning.message.clone()));
+        let met = findings.efforts.iter().flat_map(|effort| &effort.unsupported);
+        let mut all: Vec<_> =
+            declared.chain(met.map(|(span, reason)| (*span, format!("cannot follow this path: {reason}")))).collect();
+        all.sort_by_key(|(span, _)| (span.file, span.line));
+        all.dedup_by_key(|(span, _)| (span.file, span.line));
+        let located =
+            all.into_iter().map(|(span, message)| Diagnostic::warning(message).in_program(self.subject.program, span));
+        located.chain(findings.solver_failure.iter().map(Diagnostic::warning)).collect()
+    }
+}
+
+fn function_at(program: &Program, span: Span) -> String {
+    let before = program.functions.iter().filter(|function| {
+        function.body.is_some() && function.span.file == span.file && function.span.line <= span.line
+    });
+    before.max_by_key(|function| function.span.line).map(|function| function.name.clone()).unwrap_or_default()
+}
+
+fn why_not_reached(only_ending: Option<Stop>, effort: &Effort) -> String {
+    match (only_ending, effort.unsupported.first()) {
+        (Some(Stop::Fault(fault)), _) => format!("every run that took it ended in a fault: {fault}"),
+        (Some(Stop::OutOfSteps), _) => "every run that took it was too long".to_owned(),
+        (Some(Stop::OutOfMemory | Stop::Rejected), _) => {
+            "every run that took it needed too large an input or too much memory".to_owned()
+        }
+        (_, Some((span, reason))) => format!("paths end on line {}: {reason}", span.line),
+        _ if effort.timed_out => "--timeout cut the search short".to_owned(),
+        _ => "no input was found with this --effort".to_owned(),
+    }
+}

@@ -1,0 +1,167 @@
+//! The `then` of a step: a `?` for what its path changes, prints and calls.
+
+use rustc_hash::FxHashSet;
+
+use super::Writer;
+use super::names::{Base, Place, identifier};
+use crate::exec::ArgumentType;
+use crate::exec::input::{Change, ObjectId, Outcome, Root, element_size};
+use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableScope};
+
+/// The most that one row checks, so that a person can still fill it in.
+const PLACE_LIMIT: usize = 8;
+const ELEMENT_LIMIT: u32 = 16;
+const CALL_LIMIT: usize = 6;
+const REGISTER_LIMIT: usize = 4;
+
+impl Writer<'_> {
+    pub fn checks(&self, step: usize, changes: &[Change], outcome: Outcome) -> Vec<String> {
+        let mut checks = Vec::new();
+        if outcome.is_ok() {
+            for change in changes.iter().filter(|change| !change.is_freed) {
+                checks.extend(self.changed_places(change, changes));
+            }
+            checks.truncate(PLACE_LIMIT);
+            let written = self.log.devices.iter().filter(|device| device.step as usize == step && device.writes > 0);
+            checks.extend(written.take(REGISTER_LIMIT).map(|device| {
+                let name = &self.register_names[&(device.address, device.scalar.width)];
+                let can_be_watched = cfg!(target_arch = "x86_64") && (2..=ELEMENT_LIMIT).contains(&device.writes);
+                let is_scripted = self.input.steps[step]
+                    .registers
+                    .iter()
+                    .any(|register| register.address == device.address && !register.is_plain);
+                if can_be_watched || is_scripted { format!("$writes({name}) = ?") } else { format!("{name} = ?") }
+            }));
+        }
+        // What a failed `assert` prints names the program and the folder.
+        if outcome != Err(crate::exec::Fault::FailedAssert.into()) && self.input.steps.len() == 1 {
+            let streams = ["$stdout = ?", "$stderr = ?"].into_iter().zip(&self.runner.machine.output);
+            checks.extend(
+                streams.filter(|(_, output)| (1..400).contains(&output.len())).map(|(check, _)| check.to_owned()),
+            );
+        }
+        checks.extend(self.call_checks(step));
+        checks
+    }
+
+    /// Whether the expression that names an object still leads to it after the call.
+    fn is_still_named(&self, object: ObjectId, changes: &[Change]) -> bool {
+        let Some((holder, offset)) = self.names.objects.get(&object).and_then(|name| name.owner) else {
+            // The parameters of earlier steps are out of scope.
+            return !self.input.steps.iter().rev().skip(1).any(|step| step.arguments.contains(&object));
+        };
+        let is_holder = |change: &&Change| match change.root {
+            Root::Object(other) => other == holder,
+            Root::Variable(variable) => self.input.variable(variable) == Some(holder),
+        };
+        let is_moved = |change: &Change| {
+            change.is_freed || change.bytes.iter().any(|(byte, _)| (offset..offset + 8).contains(byte))
+        };
+        !changes.iter().find(is_holder).is_some_and(is_moved) && self.is_still_named(holder, changes)
+    }
+
+    fn changed_places(&self, change: &Change, changes: &[Change]) -> Vec<String> {
+        let offsets: Vec<u32> = change.bytes.iter().map(|(offset, _)| *offset).collect();
+        let (mut checks, mut seen) = (Vec::new(), FxHashSet::default());
+        let place = |offset: u32| match change.root {
+            Root::Object(object) => self.place(object, offset).filter(|_| self.is_still_named(object, changes)),
+            Root::Variable(id) => {
+                let (variable, last) = (self.program.variable(id), self.input.steps.last()?.function);
+                let is_visible = variable.scope == VariableScope::File
+                    && (!matches!(variable.origin, Origin::Model | Origin::Linked)
+                        || Some(id) == self.runner.schema().errno)
+                    && !self.program.function(last).parameter_names.contains(&variable.name);
+                is_visible.then(|| Place::whole(&identifier(&variable.name), variable.ty, offset))
+            }
+        };
+        if let Root::Object(object) = change.root
+            && let Some(Base::Pointer { text, offset: 0, is_typed: true }) =
+                self.names.objects.get(&object).and_then(|name| name.base.as_ref())
+            && let Some(check) =
+                self.array_check(text, self.input.object(object).element, &offsets).filter(|_| place(0).is_some())
+        {
+            return vec![check];
+        }
+        let mut next = 0;
+        while let Some(&offset) = offsets.get(next).filter(|_| checks.len() < PLACE_LIMIT) {
+            let Some(start) = place(offset) else { break };
+            let within = |place: &Place| {
+                let (start, size) = (offset - place.offset, self.types.size(place.ty).unwrap_or(u32::MAX.into()));
+                offsets[next..]
+                    .iter()
+                    .map(move |later| later - start)
+                    .take_while(move |&inside| u64::from(inside) < size)
+                    .collect::<Vec<_>>()
+            };
+            let as_array = |place: &Place| match self.types.kind(place.ty) {
+                TypeKind::Array { element, .. } => self.array_check(&place.text(), *element, &within(place)),
+                _ => None,
+            };
+            let place = start.descend(self.types, false, |place| as_array(place).is_some());
+            let is_scalar = self.types.scalar(place.ty).is_some();
+            let check = as_array(&place).or_else(|| is_scalar.then(|| format!("{} = ?", place.text())));
+            next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
+            checks.extend(check.filter(|check| seen.insert(check.clone())));
+        }
+        checks
+    }
+
+    /// One check for an array of numbers in which several of the leading elements changed.
+    fn array_check(&self, text: &str, element: TypeId, offsets: &[u32]) -> Option<String> {
+        self.types.scalar(element).filter(|_| self.types.pointee(element).is_none())?;
+        let mut indices: Vec<u32> = offsets.iter().map(|offset| offset / element_size(self.types, element)).collect();
+        indices.dedup();
+        let count = (indices.last()? + 1).min(ELEMENT_LIMIT);
+        let leading = indices.iter().filter(|&&index| index < count).count() as u32;
+        (leading >= 2 && leading * 3 >= count).then(|| format!("{text} = [?; {count}]"))
+    }
+
+    fn call_checks(&self, step: usize) -> Vec<String> {
+        let is_stub = |call: &&crate::exec::input::CallRecord| call.step as usize == step && !call.is_allocator;
+        let calls: Vec<_> = self.log.calls.iter().zip(&self.log.arguments).filter(|(call, _)| is_stub(call)).collect();
+        let named: Vec<_> =
+            calls.iter().filter_map(|(call, arguments)| Some((self.callee_name(call.callee)?, *arguments))).collect();
+        if self.log.has_more_calls {
+            return Vec::new();
+        }
+        if named.len() <= CALL_LIMIT && named.iter().any(|(_, arguments)| !arguments.is_empty()) {
+            return named
+                .iter()
+                .map(|(name, arguments)| format!("{name}({})", self.call_arguments(arguments)))
+                .collect();
+        }
+        let counted =
+            |name: &str, times: usize| if times == 1 { format!("{name}()") } else { format!("{name}() times {times}") };
+        let runs: Vec<String> =
+            named.chunk_by(|left, right| left.0 == right.0).map(|run| counted(&run[0].0, run.len())).collect();
+        match named.first().filter(|_| runs.len() > CALL_LIMIT) {
+            Some((first, _)) => vec![counted(first, named.iter().filter(|(name, _)| name == first).count())],
+            None => runs,
+        }
+    }
+
+    /// Numbers and text are worth checking. A buffer that the stub is to fill is not.
+    fn call_arguments(&self, arguments: &[(ArgumentType, u64)]) -> String {
+        let text = |(position, (argument, bits)): (usize, &(ArgumentType, u64))| {
+            let target =
+                self.types.pointee(argument.ty).filter(|&target| self.types.get(target).is_const && *bits != 0);
+            let length = arguments
+                .get(position + 1)
+                .filter(|(next, _)| self.types.integer(next.ty).is_some())
+                .map(|(_, length)| *length);
+            let length = length.filter(|&length| (1..=ELEMENT_LIMIT.into()).contains(&length));
+            match (target.and_then(|target| self.types.integer(target)).map(|integer| integer.rank), length) {
+                _ if argument.is_extra => "_".to_owned(),
+                (Some(Rank::PlainChar), _) => "?".to_owned(),
+                (Some(Rank::Char), Some(length)) => format!("[?; {length}]"),
+                _ if self.types.pointee(argument.ty).is_some() || self.types.scalar(argument.ty).is_none() => {
+                    "_".to_owned()
+                }
+                _ => "?".to_owned(),
+            }
+        };
+        let mut texts: Vec<String> = arguments.iter().enumerate().map(text).collect();
+        while texts.pop_if(|text| text == "_").is_some() {}
+        texts.join(", ")
+    }
+}

@@ -1,0 +1,113 @@
+//! Spells numbers and strings as a person who had read the source would.
+
+use rustc_hash::FxHashSet;
+
+use crate::c::Unit;
+use crate::ir::{Domain, Rank, Scalar, TypeId, TypeKind, Types, float_value, mask, sign_extend};
+
+const ERROR_NAMES: &str = "EPERM ENOENT EINTR EIO EBADF EAGAIN ENOMEM EACCES EBUSY EEXIST ENODEV ENOTDIR EISDIR EINVAL ENFILE \
+    EMFILE ENOSPC EPIPE EDOM ERANGE ENOSYS EOVERFLOW ETIMEDOUT ECONNREFUSED";
+
+pub struct Literals {
+    /// The numbers that the unit writes in hexadecimal.
+    hexadecimal: FxHashSet<u64>,
+    /// The values of `errno` that the unit has names for.
+    errors: Vec<(u64, &'static str)>,
+}
+
+impl Literals {
+    pub fn new(unit: &mut Unit) -> Self {
+        let error =
+            |name: &'static str| Some((unit.is_macro(name).then(|| unit.expression(name, &[]))?.ok()?.constant?, name));
+        let errors = ERROR_NAMES.split(' ').filter_map(error).collect();
+        let words = unit
+            .program
+            .files
+            .iter()
+            .take(1)
+            .flat_map(|file| file.text.split(|part: char| !part.is_ascii_alphanumeric()));
+        let digits = words.filter_map(|word| word.strip_prefix("0x").or_else(|| word.strip_prefix("0X")));
+        let numbers =
+            digits.filter_map(|digits| u64::from_str_radix(digits.trim_end_matches(['u', 'U', 'l', 'L']), 16).ok());
+        Self { hexadecimal: numbers.collect(), errors }
+    }
+
+    pub fn error_name(&self, bits: u64) -> Option<String> {
+        self.errors.iter().find(|(own, _)| *own == bits).map(|(_, name)| (*name).to_owned())
+    }
+
+    /// `scalar` is narrower than the type for a bit-field.
+    pub fn number(&self, types: &Types, ty: TypeId, scalar: Scalar, bits: u64) -> String {
+        let width = scalar.width;
+        let value =
+            if scalar.domain == Domain::Signed { i128::from(sign_extend(bits, width)) } else { i128::from(bits) };
+        if let TypeKind::Enum(id) = types.kind(ty) {
+            let declared = &types.enums[id.index()];
+            if let Some((name, _)) = declared.constants.iter().find(|(_, own)| *own == value && !declared.is_hidden) {
+                return super::names::identifier(name);
+            }
+        }
+        let highest = if scalar.domain == Domain::Signed { mask(width) >> 1 } else { mask(width) };
+        let is_whole = types.scalar(ty) == Some(scalar) && width >= 32 && !matches!(types.kind(ty), TypeKind::Enum(_));
+        match types.integer(ty).map(|integer| integer.rank) {
+            None => float(bits, width),
+            Some(Rank::Bool) => (bits != 0).to_string(),
+            Some(Rank::PlainChar) if width == 8 && (is_printable(bits as u8) || bits == u64::from(b'\n')) => {
+                format!("'{}'", escaped(&[bits as u8], b'\''))
+            }
+            _ if is_whole && bits == highest => "$max".to_owned(),
+            _ if is_whole && value == -1 - i128::from(highest) => "$min".to_owned(),
+            _ if value < 10 => value.to_string(),
+            _ if self.hexadecimal.contains(&bits) || looks_like_bits(scalar, bits) => hexadecimal(bits),
+            _ => value.to_string(),
+        }
+    }
+}
+
+fn looks_like_bits(scalar: Scalar, bits: u64) -> bool {
+    let is_round_in_binary = bits > 0xFFFF && (bits.trailing_zeros() >= 12 || bits.trailing_ones() >= 12);
+    !bits.is_multiple_of(1000)
+        && (is_round_in_binary
+            || (scalar.domain == Domain::Unsigned && (bits > 0xFF_FFFF || (scalar.width == 8 && bits > 0x7F))))
+}
+
+pub fn hexadecimal(bits: u64) -> String {
+    if bits < 10 { bits.to_string() } else { format!("0x{bits:02X}") }
+}
+
+fn float(bits: u64, width: u8) -> String {
+    let value = float_value(bits, width);
+    match value {
+        _ if value.is_nan() => "$nan".to_owned(),
+        f64::INFINITY => "$inf".to_owned(),
+        f64::NEG_INFINITY => "-$inf".to_owned(),
+        // A table's number is read as a double first, so the short form must survive rounding twice.
+        _ if width == 32
+            && format!("{:?}", value as f32).parse::<f64>().is_ok_and(|read| read as f32 == value as f32) =>
+        {
+            format!("{:?}", value as f32)
+        }
+        _ => format!("{value:?}"),
+    }
+}
+
+pub fn is_printable(byte: u8) -> bool {
+    (0x20..0x7F).contains(&byte)
+}
+
+pub fn string(bytes: &[u8]) -> String {
+    format!("\"{}\"", escaped(bytes, b'"'))
+}
+
+fn escaped(bytes: &[u8], quote: u8) -> String {
+    let piece = |(position, &byte): (usize, &u8)| match byte {
+        b'\n' => "\\n".to_owned(),
+        b'\t' => "\\t".to_owned(),
+        b'\r' => "\\r".to_owned(),
+        _ if byte == quote || byte == b'\\' => format!("\\{}", char::from(byte)),
+        _ if is_printable(byte) => char::from(byte).to_string(),
+        _ if bytes.get(position + 1).is_some_and(u8::is_ascii_digit) => format!("\\{byte:03o}"),
+        _ => format!("\\{byte:o}"),
+    };
+    bytes.iter().enumerate().map(piece).collect()
+}

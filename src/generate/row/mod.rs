@@ -1,0 +1,286 @@
+//! Writes an input as a row or a scenario, with a `?` for everything that its run lets a test check.
+
+mod checks;
+mod given;
+mod literals;
+mod names;
+mod values;
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use literals::Literals;
+use names::Names;
+
+use crate::c::Unit;
+use crate::exec::input::{Change, DeviceRecord, Input, Leaf, Log, ObjectId, Outcome, Pointer, Runner, Shape, Source};
+use crate::exec::{Aim, Code};
+use crate::ir::{FunctionId, Program, Types};
+
+/// A row that is wider than this goes on in further lines.
+const WIDTH: usize = 100;
+const STEP_LIMIT: u64 = 10_000_000;
+pub const PAGE: u64 = 0x1000;
+
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub function: FunctionId,
+    /// A row with its comment, or a whole scenario.
+    pub text: String,
+    /// Where a row's comment starts.
+    pub code_length: usize,
+    /// The line of the C code at which the run stopped.
+    pub fault_line: Option<u32>,
+    /// A scenario's title.
+    pub title: Option<String>,
+    /// The pages of the devices that it touches.
+    pub pages: BTreeSet<u64>,
+    /// The stubs that it calls.
+    pub stubs: BTreeSet<FunctionId>,
+    /// How the interpreter saw its last step end, and the integer that it returned.
+    pub outcome: Outcome,
+    pub result: Option<u64>,
+}
+
+impl Draft {
+    /// How a message quotes it.
+    pub fn call(&self, program: &Program) -> String {
+        let row = self.text[..self.code_length].lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        if self.title.is_some() {
+            self.text.clone()
+        } else {
+            format!("{}: {row}", program.function(self.function).name)
+        }
+    }
+}
+
+/// Writes the rows of one unit.
+pub struct Author<'a> {
+    runner: Runner<'a>,
+    literals: Literals,
+    register_names: FxHashMap<(u64, u8), String>,
+    titles: FxHashSet<String>,
+}
+
+/// One input and its run, while they are being written.
+struct Writer<'a> {
+    program: &'a Program,
+    types: &'a Types,
+    literals: &'a Literals,
+    runner: &'a Runner<'a>,
+    input: &'a Input,
+    log: &'a Log,
+    /// By object: the leaves that the run read, by offset.
+    leaves: FxHashMap<ObjectId, Vec<Leaf>>,
+    names: Names,
+    register_names: &'a FxHashMap<(u64, u8), String>,
+    /// The arguments that are zero and yet matter.
+    significant: FxHashSet<ObjectId>,
+    /// Set when the input holds something that a table cannot spell.
+    is_unspellable: std::cell::Cell<bool>,
+}
+
+impl<'a> Author<'a> {
+    /// `titles` are those that the table has already.
+    pub fn new(unit: &mut Unit, runner: Runner<'a>, titles: impl IntoIterator<Item = String>) -> Self {
+        let literals = Literals::new(unit);
+        Self { runner, literals, register_names: FxHashMap::default(), titles: titles.into_iter().collect() }
+    }
+
+    /// `None` if a table cannot spell the input. A row without checks only states its inputs.
+    pub fn write(&mut self, unit: &mut Unit, input: &Input, reason: &str, has_checks: bool) -> Option<Draft> {
+        let mut input = input.clone();
+        self.runner.machine.looks_for_cycles = !has_checks;
+        self.runner.machine.step_limit = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
+        let significant = self.significant_zeros(&input);
+        let (outcome, changes) = self.runner.observe(&mut input, false);
+        let (program, code, log) = (self.runner.machine.program, self.runner.machine.code, self.runner.log());
+        for device in &log.devices {
+            let key = (device.address, device.scalar.width);
+            self.register_names.entry(key).or_insert_with(|| register_name(unit, program, code, device));
+        }
+        let function = input.steps.last()?.function;
+        let mut writer = Writer {
+            program,
+            types: &program.types,
+            literals: &self.literals,
+            runner: &self.runner,
+            input: &input,
+            log,
+            leaves: FxHashMap::default(),
+            names: Names::default(),
+            register_names: &self.register_names,
+            significant,
+            is_unspellable: false.into(),
+        };
+        writer.gather_leaves();
+        writer.name_objects();
+
+        let changes = has_checks.then_some(&changes[..]);
+        let (text, title) = if input.steps.len() == 1 {
+            (format!("{}  // {reason}", writer.step(0, changes, outcome, "")), None)
+        } else {
+            let plain = format!("{}: {reason}", program.function(function).name);
+            let mut titles =
+                (1..).map(|number| if number == 1 { plain.clone() } else { format!("{plain} ({number})") });
+            let title = titles.find(|title| self.titles.insert(title.clone()))?;
+            let steps = (0..input.steps.len())
+                .map(|step| writer.step(step, changes.filter(|_| step + 1 == input.steps.len()), outcome, "  "));
+            let lines: String = writer.lets().into_iter().chain(steps).map(|line| format!("\n  {line}")).collect();
+            (format!("scenario {}:{lines}", dtl_grammar::quote(&title)), Some(title))
+        };
+        let returns_integer = program.types.integer(program.signature(function).result).is_some();
+        let result = log
+            .results
+            .last()
+            .copied()
+            .flatten()
+            .filter(|_| outcome.is_ok() && returns_integer && !self.runner.machine.used_address);
+        let stubs = log.calls.iter().filter(|call| !call.is_allocator && call.callee.index() < program.functions.len());
+        (!writer.is_unspellable.get()).then(|| Draft {
+            function,
+            code_length: text.len() - if title.is_some() { 0 } else { reason.len() + "  // ".len() },
+            fault_line: self.runner.machine.stop_site.map(|site| code.source(site).1.line),
+            text,
+            title,
+            pages: log.devices.iter().map(|device| device.address / PAGE * PAGE).collect(),
+            stubs: stubs.map(|call| call.callee).collect(),
+            outcome,
+            result: result.map(|value| value.bits),
+        })
+    }
+
+    /// A zero or NULL argument is written `_` only if no branch reads it and another value would change nothing.
+    fn significant_zeros(&mut self, input: &Input) -> FxHashSet<ObjectId> {
+        let types = &self.runner.machine.program.types;
+        let (outcome, changes) = self.runner.observe(&mut input.clone(), false);
+        let behaviour = (self.runner.digest(outcome, &changes), self.runner.machine.coverage.reached.clone());
+        let is_zero_argument = |leaf: &&Leaf| leaf.source == Source::Argument && leaf.bits == 0;
+        let zeros: Vec<Leaf> = self.runner.log().leaves.iter().filter(is_zero_argument).take(32).copied().collect();
+        let mut significant = FxHashSet::default();
+        for leaf in &zeros {
+            let mut other = input.clone();
+            match leaf.shape {
+                Shape::Pointer => {
+                    let target = other.fresh_target(types, leaf.object, leaf.ty);
+                    other.point(leaf, target);
+                }
+                _ => other.set(types, leaf, 1),
+            }
+            let (outcome, changes) = self.runner.observe(&mut other, false);
+            let is_same_path = self.runner.machine.coverage.reached == behaviour.1;
+            if !is_same_path || (leaf.shape != Shape::Pointer && self.runner.digest(outcome, &changes) != behaviour.0) {
+                significant.insert(leaf.object);
+            }
+        }
+        if zeros.iter().any(|leaf| leaf.shape != Shape::Pointer && !significant.contains(&leaf.object)) {
+            let _ = self.runner.run(&mut input.clone(), true);
+            let symbolic = &mut self.runner.machine.symbolic;
+            let tests = symbolic.forks.iter().filter(|fork| !matches!(fork.aim, Aim::Fault(_)));
+            let variables: Vec<_> = tests.take(200).flat_map(|fork| symbolic.terms.variables(fork.target)).collect();
+            symbolic.terms.clear();
+            let log = self.runner.log();
+            significant.extend(
+                variables.iter().map(|variable| log.leaves[log.leaf_of_variable[variable.0 as usize] as usize].object),
+            );
+        }
+        significant
+    }
+}
+
+/// The source's own words for a register, if they mean the same at the end of the unit.
+fn register_name(unit: &mut Unit, program: &Program, code: &Code, device: &DeviceRecord) -> String {
+    let words = program.words(code.source(device.site).1);
+    let is_plain = |words: &str| words.chars().all(|part| part.is_ascii_alphanumeric() || "_->.[]".contains(part));
+    let means_register = !words.is_empty()
+        && !words.contains('`')
+        && unit.expression(&words, &[]).is_ok_and(|expression| {
+            let width = unit.program.types.scalar(expression.ty).map(|scalar| scalar.width);
+            let place = expression.place.filter(|place| place.field.is_none());
+            place.and_then(|place| place.constant_address) == Some(device.address) && width == Some(device.scalar.width)
+        });
+    match means_register {
+        true if is_plain(&words) => names::identifier(&words),
+        true => format!("`{words}`"),
+        false => {
+            let ty = ["char", "short", "int", "long long"][(device.scalar.width / 8).ilog2() as usize];
+            format!("`*(volatile unsigned {ty} *)0x{:08X}`", device.address)
+        }
+    }
+}
+
+impl Writer<'_> {
+    fn gather_leaves(&mut self) {
+        for leaf in self.log.leaves.iter().filter(|leaf| leaf.shape != Shape::Length) {
+            self.leaves.entry(leaf.object).or_default().push(*leaf);
+        }
+        for leaves in self.leaves.values_mut() {
+            leaves.sort_by_key(|leaf| leaf.offset);
+            leaves.dedup_by_key(|leaf| leaf.offset);
+        }
+    }
+
+    fn leaves(&self, object: ObjectId) -> &[Leaf] {
+        self.leaves.get(&object).map_or(&[], Vec::as_slice)
+    }
+
+    /// The pointers of an object that the run read.
+    fn pointers(&self, object: ObjectId) -> impl Iterator<Item = (&Leaf, Pointer)> {
+        self.leaves(object).iter().filter_map(|leaf| Some((leaf, self.input.pointer(leaf)?)))
+    }
+
+    fn give_up<T: Default>(&self) -> T {
+        self.is_unspellable.set(true);
+        T::default()
+    }
+
+    /// A row, or a line of a scenario. Only the last step has `changes` to check.
+    fn step(&self, position: usize, changes: Option<&[Change]>, outcome: Outcome, indent: &str) -> String {
+        let step = &self.input.steps[position];
+        let fixed = self.program.signature(step.function).parameters.len();
+        let was_passed = |(index, object): &(usize, &ObjectId)| *index < fixed || !self.leaves(**object).is_empty();
+        let arguments = step.arguments.iter().enumerate().take_while(was_passed);
+        let arguments =
+            arguments.map(|(index, &object)| self.argument(object, index >= fixed)).collect::<Vec<_>>().join(", ");
+        let name = &self.program.function(step.function).name;
+        let call = match self.names.results.get(&position) {
+            _ if self.input.steps.len() == 1 => {
+                if arguments.is_empty() {
+                    "()".to_owned()
+                } else {
+                    arguments
+                }
+            }
+            Some(result) => format!("let {result} = {name}({arguments})"),
+            None => format!("{name}({arguments})"),
+        };
+        let clause = |keyword: &str, items: Vec<String>| (!items.is_empty()).then(|| (format!("{keyword} "), items));
+        let is_last = position + 1 == self.input.steps.len();
+        let has_result = is_last || !self.types.is_void(self.program.signature(step.function).result);
+        let checks = changes.map(|changes| self.checks(position, changes, outcome)).unwrap_or_default();
+        let result = if has_result { vec!["?".to_owned()] } else { Vec::new() };
+        let clauses: Vec<_> = [clause("given", self.given(position)), clause("=>", result), clause("then", checks)]
+            .into_iter()
+            .flatten()
+            .collect();
+
+        let one_line =
+            clauses.iter().fold(call.clone(), |line, (keyword, items)| format!("{line} {keyword}{}", items.join(", ")));
+        if one_line.len() <= WIDTH || clauses.len() == 1 {
+            return one_line;
+        }
+        clauses.iter().fold(call, |mut text, (keyword, items)| {
+            let mut line = format!("{indent}  {keyword}{}", items[0]);
+            for item in &items[1..] {
+                if line.len() + item.len() > WIDTH {
+                    text += &format!("\n{line},");
+                    line = format!("{indent}    {item}");
+                } else {
+                    line += &format!(", {item}");
+                }
+            }
+            text + "\n" + &line
+        })
+    }
+}

@@ -1,0 +1,274 @@
+//! Decides which pointer spells out each object, and by which expression everything else can refer to it.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Writer;
+use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, field_at, flexible_member};
+use crate::ir::{Member, TypeId, TypeKind, Types};
+
+#[derive(Default)]
+pub struct Names {
+    pub objects: FxHashMap<ObjectId, Name>,
+    /// The objects and stubs that several steps share, each with its `let` and a pointer to it.
+    pub shared: Vec<(String, Leaf)>,
+    pub stubs: FxHashMap<u32, String>,
+    /// By step: the `let` that holds its result.
+    pub results: BTreeMap<usize, String>,
+}
+
+#[derive(Clone)]
+pub struct Name {
+    /// The pointer that spells the object out; `None` for a `let`, an argument or a variable.
+    pub owner: Option<(ObjectId, u32)>,
+    /// `None` where no expression leads to it.
+    pub base: Option<Base>,
+}
+
+#[derive(Clone)]
+pub enum Base {
+    /// An lvalue of this type.
+    Whole(String, TypeId),
+    /// A pointer to so many bytes into the object. One that is not `typed` is a `void *`.
+    Pointer { text: String, offset: u32, is_typed: bool },
+}
+
+/// An lvalue on its way down into a type.
+#[derive(Clone)]
+pub struct Place {
+    text: String,
+    /// The lvalue is `*text`.
+    is_behind_pointer: bool,
+    pub ty: TypeId,
+    /// The offset that is still to be gone.
+    pub offset: u32,
+    pub is_bit_field: bool,
+}
+
+/// A C name that DTL reserves has to be passed through.
+pub fn identifier(name: &str) -> String {
+    if dtl_grammar::is_reserved(name) { format!("`{name}`") } else { name.to_owned() }
+}
+
+/// The text, ready for `->`, `.` or `[`.
+fn tight(text: &str) -> String {
+    if text.starts_with('*') { format!("({text})") } else { text.to_owned() }
+}
+
+impl Place {
+    pub fn whole(text: &str, ty: TypeId, offset: u32) -> Self {
+        Self { text: text.to_owned(), is_behind_pointer: false, ty, offset, is_bit_field: false }
+    }
+
+    pub fn text(&self) -> String {
+        if self.is_behind_pointer { format!("*{}", self.text) } else { self.text.clone() }
+    }
+
+    pub fn address(&self) -> String {
+        if self.is_behind_pointer { self.text.clone() } else { format!("&{}", self.text) }
+    }
+
+    pub fn member(&self, member: &Member) -> Self {
+        let inner = Self {
+            ty: member.ty,
+            offset: self.offset.saturating_sub(member.offset as u32),
+            is_bit_field: member.field.is_some(),
+            ..self.clone()
+        };
+        let Some(name) = &member.name else { return inner };
+        Self {
+            text: format!("{}{}{name}", tight(&self.text), if self.is_behind_pointer { "->" } else { "." }),
+            is_behind_pointer: false,
+            ..inner
+        }
+    }
+
+    /// Goes down to the part that holds the offset, until `is_enough` or there are no more parts.
+    pub fn descend(mut self, types: &Types, is_pointer: bool, is_enough: impl Fn(&Self) -> bool) -> Self {
+        while !is_enough(&self) {
+            self = match types.kind(self.ty) {
+                TypeKind::Array { element, .. } => {
+                    let stride = element_size(types, *element);
+                    Self::whole(
+                        &format!("{}[{}]", tight(&self.text()), self.offset / stride),
+                        *element,
+                        self.offset % stride,
+                    )
+                }
+                _ => match member_at(types, self.ty, self.offset, is_pointer) {
+                    Some(member) => self.member(member),
+                    None => break,
+                },
+            };
+        }
+        self
+    }
+}
+
+/// In a union, the member that has a pointer there is chosen only for a pointer.
+pub fn member_at(types: &Types, ty: TypeId, offset: u32, is_pointer: bool) -> Option<&Member> {
+    let inside = |member: &Member| offset.checked_sub(member.offset as u32);
+    let holds = |member: &&Member| {
+        inside(member).is_some_and(|inside| match (member.field, types.size(member.ty)) {
+            (Some(field), _) => inside * 8 < u32::from(field.shift + field.width),
+            (None, None | Some(0)) => flexible_member(types, ty).is_some(),
+            (None, Some(size)) => u64::from(inside) < size,
+        })
+    };
+    let suits = |member: &&Member| {
+        let field = inside(member).and_then(|inside| field_at(types, member.ty, inside, is_pointer));
+        field.is_some_and(|field| field.ty.and_then(|ty| types.pointee(ty)).is_some() == is_pointer)
+    };
+    let members = &types.record(ty)?.members;
+    members.iter().filter(holds).find(suits).or_else(|| members.iter().find(holds))
+}
+
+impl Writer<'_> {
+    /// The element of an object, or the variable, that holds this offset.
+    pub fn place(&self, object: ObjectId, offset: u32) -> Option<Place> {
+        let (element, size) = (self.input.object(object).element, self.input.object(object).size);
+        match self.names.objects.get(&object)?.base.as_ref()? {
+            Base::Whole(text, ty) => Some(Place::whole(text, *ty, offset)),
+            Base::Pointer { is_typed: false, .. } => None,
+            Base::Pointer { text, offset: start, .. } => {
+                let stride = if flexible_member(self.types, element).is_some() {
+                    size.max(offset + 1)
+                } else {
+                    element_size(self.types, element)
+                };
+                let index = i64::from(offset / stride) - i64::from(start / stride);
+                let is_alone = index == 0 && (size <= stride || self.types.record(element).is_some());
+                let place = Place::whole(
+                    &if is_alone { text.clone() } else { format!("{}[{index}]", tight(text)) },
+                    element,
+                    offset % stride,
+                );
+                start.is_multiple_of(stride).then_some(Place { is_behind_pointer: is_alone, ..place })
+            }
+        }
+    }
+
+    pub fn leaf_place(&self, leaf: &Leaf) -> Option<Place> {
+        let place = self.place(leaf.object, leaf.offset)?.descend(self.types, leaf.shape == Shape::Pointer, |_| false);
+        (place.offset == 0 && !place.is_bit_field && self.types.scalar(place.ty) == self.types.scalar(leaf.ty))
+            .then_some(place)
+    }
+
+    /// Arguments are built first, and then settings, so each may refer only to what comes before it.
+    pub fn name_objects(&mut self) {
+        let shared = self.name_shared();
+        self.name_from(shared);
+        for (position, step) in self.input.steps.iter().enumerate() {
+            for (index, &object) in step.arguments.iter().enumerate() {
+                let name = self.program.parameter_name(step.function, index);
+                let base = name.map(|name| Base::Whole(identifier(name), self.input.object(object).element));
+                self.names.objects.insert(object, Name { owner: None, base });
+            }
+            self.name_from(step.arguments.clone());
+            for &(variable, object) in self.input.variables.iter().filter(|_| position == 0) {
+                let variable = self.program.variable(variable);
+                self.names.objects.insert(
+                    object,
+                    Name { owner: None, base: Some(Base::Whole(identifier(&variable.name), variable.ty)) },
+                );
+                self.name_from(vec![object]);
+            }
+            self.name_from(self.answer_objects(position));
+        }
+    }
+
+    fn answer_objects(&self, step: usize) -> Vec<ObjectId> {
+        let answers = self.input.steps[step].scripts.iter().flat_map(|script| &script.answers);
+        answers
+            .flat_map(|answer| answer.result.into_iter().chain(answer.writes.iter().filter_map(|(_, object)| *object)))
+            .collect()
+    }
+
+    /// Gives a `let` to each object that two steps use, to each result that a later step uses, and to each stub that a
+    /// scenario passes, since the function may keep it for a later step.
+    fn name_shared(&mut self) -> Vec<ObjectId> {
+        let (input, mut first_steps) = (self.input, FxHashMap::default());
+        let mut taken: FxHashSet<String> = FxHashSet::default();
+        let mut roots = Vec::new();
+        for (position, step) in input.steps.iter().enumerate().filter(|_| input.steps.len() > 1) {
+            let variables = input.variables.iter().map(|(_, object)| *object).filter(|_| position == 0);
+            let mut pending: VecDeque<ObjectId> =
+                step.arguments.iter().copied().chain(variables).chain(self.answer_objects(position)).collect();
+            while let Some(holder) = pending.pop_front() {
+                let parameter = step.arguments.iter().position(|&argument| argument == holder);
+                let stem = parameter
+                    .and_then(|index| self.program.parameter_name(step.function, index))
+                    .filter(|name| !dtl_grammar::is_reserved(name));
+                let mut fresh_name = || {
+                    let stem = stem.unwrap_or("object");
+                    (1..)
+                        .map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}{number}") })
+                        .find(|name| taken.insert(name.clone()))
+                        .unwrap_or_default()
+                };
+                for (leaf, pointer) in self.pointers(holder).map(|(leaf, pointer)| (*leaf, pointer)).collect::<Vec<_>>()
+                {
+                    match pointer {
+                        Pointer::Result(step) => {
+                            drop(self.names.results.entry(step as usize).or_insert_with(&mut fresh_name))
+                        }
+                        Pointer::Stub(stub) if parameter.is_some() && !self.names.stubs.contains_key(&stub) => {
+                            let name = fresh_name();
+                            self.names.stubs.insert(stub, name.clone());
+                            self.names.shared.push((name, leaf));
+                        }
+                        Pointer::Into { object, .. } if !first_steps.contains_key(&object) => {
+                            first_steps.insert(object, position);
+                            pending.push_back(object);
+                        }
+                        Pointer::Into { object, .. }
+                            if first_steps[&object] != position && !roots.contains(&object) =>
+                        {
+                            let name = fresh_name();
+                            let base = Base::Pointer { text: name.clone(), offset: 0, is_typed: true };
+                            self.names.objects.insert(object, Name { owner: None, base: Some(base) });
+                            self.names.shared.push((name, leaf));
+                            roots.push(object);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        roots
+    }
+
+    /// Names all that these objects lead to. The nearest pointer to the start of an object is the one that owns it.
+    fn name_from(&mut self, roots: Vec<ObjectId>) {
+        let mut pending: VecDeque<(Leaf, bool)> = VecDeque::new();
+        let mut holders = roots;
+        loop {
+            for holder in holders.drain(..) {
+                pending.extend(self.pointers(holder).map(|(leaf, _)| (*leaf, false)));
+            }
+            let Some((leaf, has_waited)) = pending.pop_front() else { return };
+            let text = self.leaf_place(&leaf).map(|place| place.text());
+            match self.input.pointer(&leaf) {
+                Some(Pointer::Stub(stub)) if !self.names.stubs.contains_key(&stub) => {
+                    self.names.stubs.extend(text.map(|text| (stub, text)))
+                }
+                Some(Pointer::Into { object, .. }) if self.names.objects.contains_key(&object) => {}
+                Some(Pointer::Into { offset: 1.., .. }) if !has_waited => pending.push_back((leaf, true)),
+                Some(Pointer::Into { object, offset, .. }) => {
+                    let element = self.input.object(object).element;
+                    let is_parameter = self.input.steps.iter().any(|step| step.arguments.contains(&leaf.object))
+                        && self.input.object(leaf.object).element == leaf.ty;
+                    let target = self.types.pointee(leaf.ty).unwrap_or(element);
+                    // A `void *` parameter takes the type that the row gives it.
+                    let is_typed = !self.types.is_void(element)
+                        && (self.types.same(target, element) || (is_parameter && self.types.is_void(target)));
+                    let base = text.map(|text| Base::Pointer { text, offset, is_typed });
+                    self.names.objects.insert(object, Name { owner: Some((leaf.object, leaf.offset)), base });
+                    holders.push(object);
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What `dtlgen` tells of its work: the summary for a person, the statistics, and the JSON report.
+
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use crate::generate::{FunctionReport, Generated, GoalStatus};
+
+/// The goals that are not reached are listed up to this many for a function.
+const GOALS_LISTED: usize = 5;
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn function_lines(text: &mut String, function: &FunctionReport, width: usize) {
+    let count = |is_it: fn(&GoalStatus) -> bool| function.goals.iter().filter(|goal| is_it(&goal.status)).count();
+    let _ = write!(
+        text,
+        "  {:width$}  {}/{} covered",
+        function.name,
+        count(|status| *status == GoalStatus::Covered),
+        function.goals.len()
+    );
+    let others = [
+        (count(|status| *status == GoalStatus::Unreachable), "unreachable"),
+        (count(|status| matches!(status, GoalStatus::Excluded(_))), "excluded"),
+        (count(|status| matches!(status, GoalStatus::NotReached(_))), "not reached"),
+    ];
+    for (count, label) in others.into_iter().filter(|(count, _)| *count > 0) {
+        let _ = write!(text, ", {count} {label}");
+    }
+    let cut = if function.effort.timed_out { "; cut short by --timeout" } else { "" };
+    let _ = writeln!(text, "; {}{cut}", counted(function.new_rows, "new test"));
+    let open = function.goals.iter().filter_map(|goal| match &goal.status {
+        GoalStatus::NotReached(reason) => Some((goal, reason.as_str())),
+        GoalStatus::Unreachable => Some((goal, "unreachable")),
+        _ => None,
+    });
+    for (position, (goal, reason)) in open.take(GOALS_LISTED + 1).enumerate() {
+        let _ = match position {
+            GOALS_LISTED => writeln!(text, "    and more: --report lists them all"),
+            _ => writeln!(text, "    line {}: {}: {reason}", goal.span.line, goal.text),
+        };
+    }
+}
+
+pub fn summary(generated: &Generated) -> String {
+    let mut text = format!("{}:\n", generated.source.display());
+    let width = generated.functions.iter().map(|function| function.name.len()).max().unwrap_or(0);
+    generated.functions.iter().for_each(|function| function_lines(&mut text, function, width));
+    if !generated.stubs.is_empty() {
+        let _ = writeln!(
+            text,
+            "  stubbed: {} (`link` a source to call its functions for real)",
+            generated.stubs.join(", ")
+        );
+    }
+    if !generated.overflowing.is_empty() {
+        let _ = writeln!(text, "  extreme values can overflow in: {}", generated.overflowing.join(", "));
+    }
+    if !generated.mismatches.is_empty() {
+        let _ = writeln!(
+            text,
+            "  left out {} that ran otherwise in the compiled code",
+            counted(generated.mismatches.len(), "row")
+        );
+    }
+    let _ = writeln!(
+        text,
+        "  {}, {} pending, {}",
+        counted(generated.added, "new test"),
+        generated.pending,
+        counted(generated.defects.len(), "defect")
+    );
+    text
+}
+
+pub fn statistics(generated: &Generated) -> String {
+    let (timings, efforts) = (generated.timings, || generated.functions.iter().map(|function| &function.effort));
+    let (runs, seconds): (u64, f64) =
+        (efforts().map(|effort| effort.runs).sum(), efforts().map(|effort| effort.time.as_secs_f64()).sum());
+    let mut text =
+        format!("load {:.2?}, search {:.2?}, native replay {:.2?}\n", timings.load, timings.search, timings.replay);
+    let symbolic: u64 = efforts().map(|effort| effort.symbolic_runs).sum();
+    let _ = writeln!(
+        text,
+        "{runs} runs, {symbolic} of them with terms; {:.0} runs per second",
+        runs as f64 / seconds.max(1e-9)
+    );
+    for FunctionReport { name, effort, .. } in &generated.functions {
+        let _ =
+            writeln!(text, "  {name}: {:.2?}, {} runs, work {}M", effort.time, effort.runs, effort.work / 1_000_000);
+    }
+    text.extend(generated.mismatches.iter().map(|mismatch| format!("left out: {mismatch}\n")));
+    format!("{text}{}\n", generated.solver.to_string().trim_end())
+}
+
+/// Times are left out unless asked for, so that the same input gives the same bytes.
+pub fn json(all: &[Generated], has_times: bool) -> String {
+    let (mut functions, mut goals, mut defects) = (Vec::new(), Vec::new(), Vec::new());
+    for generated in all {
+        let file = generated.source.to_string_lossy();
+        for function in &generated.functions {
+            let mut entry = json!({"name": function.name, "file": file, "new_tests": function.new_rows, "timed_out": function.effort.timed_out});
+            if has_times {
+                entry["seconds"] = function.effort.time.as_secs_f64().into();
+            }
+            functions.push(entry);
+            goals.extend(function.goals.iter().map(|goal| {
+                let (status, reason) = match &goal.status {
+                    GoalStatus::Covered => ("covered", None),
+                    GoalStatus::Unreachable => ("unreachable", None),
+                    GoalStatus::Excluded(reason) => ("excluded", Some(reason)),
+                    GoalStatus::NotReached(reason) => ("not-reached", Some(reason)),
+                };
+                let (line, column) = (goal.span.line, goal.span.column);
+                json!({"file": file, "function": function.name, "line": line, "column": column, "text": goal.text, "status": status, "reason": reason})
+            }));
+        }
+        defects.extend(generated.defects.iter().map(|defect| {
+            json!({"kind": defect.fault, "file": defect.file.to_string_lossy(), "line": defect.line, "function": defect.function, "row": defect.row})
+        }));
+    }
+    let table = |generated: &Generated| {
+        json!({
+            "source": generated.source.to_string_lossy(),
+            "table": generated.table.to_string_lossy(),
+            "new_tests": generated.added,
+            "pending": generated.pending,
+            "stubs": generated.stubs,
+            "left_out": generated.mismatches,
+        })
+    };
+    let mismatches: usize = all.iter().map(|generated| generated.mismatches.len()).sum();
+    let tables: Vec<Value> = all.iter().map(table).collect();
+    format!(
+        "{:#}\n",
+        json!({"tables": tables, "functions": functions, "goals": goals, "defects": defects, "mismatches": mismatches})
+    )
+}
