@@ -9,12 +9,13 @@ use rayon::prelude::*;
 use super::shared::{Outcome, Status, find_tables, print_styled};
 use crate::c::Unit;
 use crate::diagnostic::{self, Diagnostic};
+use crate::explore::USUAL_EFFORT;
 use crate::native::{self, Build, Failure, Sanitizer, TestId};
 use crate::project::Shard;
 use crate::report::coverage::{Coverage, FileCoverage};
 use crate::report::measure::Measurement;
 use crate::report::results::{Counts, RowResult, TableResult, Verdict};
-use crate::report::{RenderError, html, junit, lcov, terminal};
+use crate::report::{RenderError, explain, html, junit, lcov, terminal};
 use crate::suite::{self, Section, Suite, Table, Test};
 
 /// Build and run tables
@@ -47,6 +48,10 @@ pub struct Arguments {
     /// Write a report with the coloured source, starting at DIR/index.html
     #[arg(long, value_name = "DIR")]
     html: Option<PathBuf>,
+
+    /// How hard --html searches for why no row reaches a goal, as for dtlgen; 0 for not at all
+    #[arg(long, value_name = "N", default_value_t = USUAL_EFFORT, requires = "html")]
+    effort: u32,
 
     /// Write the coverage as an lcov trace file
     #[arg(long, value_name = "FILE", value_parser = report_path)]
@@ -163,7 +168,12 @@ fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, V
     let mut measurement = Measurement::new(&unit.program, &suite, number, &rows);
     let warnings = std::mem::take(&mut measurement.warnings);
     let unit_path = suite.unit.canonicalize().unwrap_or_else(|_| suite.unit.clone());
-    Ok(Run { rows, coverage: Some((unit_path, measurement.into_file(&suite))), warnings })
+    let mut file = measurement.into_file(&suite);
+    // With a filter, the search would be asked about goals that the other rows reach.
+    if arguments.html.is_some() && arguments.effort > 0 && arguments.filter.is_empty() {
+        explain::explain(&mut file, &suite, arguments.effort)?;
+    }
+    Ok(Run { rows, coverage: Some((unit_path, file)), warnings })
 }
 
 fn run_rows(suite: &Suite, unit: &Unit, arguments: &Arguments) -> Result<Vec<RowResult>, Diagnostic> {

@@ -120,15 +120,10 @@ impl Coverage {
     pub fn add(&mut self, path: PathBuf, more: FileCoverage) {
         let FileCoverage { path: shown, text, functions, defects } = more;
         let file = self.0.entry(path).or_insert_with(|| FileCoverage { path: shown, text, ..FileCoverage::default() });
-        for defect in defects {
-            let is_news = |known: &Defect| {
-                (known.fault, &known.path, known.line) != (defect.fault, &defect.path, defect.line)
-                    || (defect.row.is_some() && known.row.is_some())
-            };
-            if file.defects.iter().all(is_news) {
-                file.defects.push(defect);
-            }
-        }
+        // Of the ways to one defect, a table's row is the best to show.
+        file.defects.extend(defects);
+        file.defects.sort_by_key(|defect| (defect.path.clone(), defect.line, defect.fault, defect.row.is_none()));
+        file.defects.dedup_by_key(|defect| (defect.path.clone(), defect.line, defect.fault));
         for function in functions {
             match file.functions.binary_search_by(|own| (own.line, &own.name).cmp(&(function.line, &function.name))) {
                 Ok(position) => file.functions[position].add(function),

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::coverage::{Defect, FileCoverage, Finding, FunctionCoverage, GoalCoverage, Place, Role, Shortfall};
+use super::coverage::{Defect, FileCoverage, FunctionCoverage, GoalCoverage, Place, Role, Shortfall};
 use super::results::{RowId, RowResult, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::exec::Code;
 use crate::exec::replay::{End, LineGoal, Replay, Replayer, probe_lines};
-use crate::ir::{FunctionId, GoalId, GoalKind, Program, Span};
+use crate::ir::{FunctionId, GoalKind, Program, Span};
 use crate::suite::{Suite, Test};
 
 /// What the rows of one table reach, in terms of its own program.
@@ -28,7 +28,6 @@ pub struct Measurement {
 pub struct Reach {
     pub rows: Vec<RowId>,
     pub other_row: Option<(RowId, Shortfall)>,
-    pub finding: Option<Finding>,
 }
 
 impl Measurement {
@@ -98,9 +97,9 @@ impl Measurement {
             let ordinal = ordinals.entry((span, role)).and_modify(|ordinal| *ordinal += 1).or_default();
             let place =
                 Place { line: span.line, column: span.column, start: span.start, end: span.end, ordinal: *ordinal };
-            let Reach { rows, other_row, finding } = std::mem::take(&mut self.goals[index]);
+            let Reach { rows, other_row } = std::mem::take(&mut self.goals[index]);
             let text = goal.text.clone();
-            function.goals.push(GoalCoverage { place, role, text, rows, other_row, exclusion: None, finding });
+            function.goals.push(GoalCoverage { place, role, text, rows, other_row, exclusion: None, finding: None });
         }
 
         for section in &suite.sections {
@@ -118,13 +117,6 @@ impl Measurement {
         functions.iter_mut().for_each(|function| function.goals.sort_by_key(GoalCoverage::key));
         let text = program.files.first().map(|file| file.text.clone()).unwrap_or_default();
         FileCoverage { path: shown_path(&suite.unit), text, functions, defects: self.defects }
-    }
-
-    /// The unit's own goals that no row reaches, even one that earns nothing.
-    pub fn unreached(&self) -> impl Iterator<Item = GoalId> {
-        let is_unreached = |reach: &Reach| reach.rows.is_empty() && reach.other_row.is_none();
-        let all = (0..self.goals.len()).map(GoalId::new);
-        all.filter(move |&goal| self.program.is_own_goal(goal) && is_unreached(&self.goals[goal.index()]))
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod coverage;
 mod difference;
+pub mod explain;
 pub mod generation;
 pub mod html;
 pub mod junit;

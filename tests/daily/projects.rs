@@ -29,8 +29,13 @@ fn tables_from_cmake_work_after_the_project_has_moved() {
          target_include_directories(p PRIVATE \"my include\")\n\
          target_compile_definitions(p PRIVATE NAME=\"a b\")\ntarget_compile_options(p PRIVATE -Wall -O2 -std=c11)\n",
     );
-    project.output("cd 'a project' && cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON && dtlgen -p build -o tests --record");
-    assert_eq!(flags_of(&project, "a project/tests/two/scale.dtl"), ["-DNAME=\"a b\"", "-I../../my include", "-std=c11"]);
+    project.output(
+        "cd 'a project' && cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON && dtlgen -p build -o tests --record",
+    );
+    assert_eq!(
+        flags_of(&project, "a project/tests/two/scale.dtl"),
+        ["-DNAME=\"a b\"", "-I../../my include", "-std=c11"]
+    );
     let output = project.output("mv 'a project' moved && dtl test moved --fail-under 100 --deny-pending");
     assert!(output.contains("6 of 6 goals"), "{output}");
     let finished = project.run("dtlgen -p moved/build");
@@ -83,7 +88,8 @@ fn a_parallel_make_notices_a_changed_header() {
     for name in ["a", "b", "c"] {
         project.write(&format!("src/{name}.c"), SCALE);
     }
-    project.output("dtlgen src/*.c -o 'my tests' --record -- '-Imy include' '-DNAME=\"a b\"' && make -j3 -C 'my tests'");
+    project
+        .output("dtlgen src/*.c -o 'my tests' --record -- '-Imy include' '-DNAME=\"a b\"' && make -j3 -C 'my tests'");
     let again = project.output("make -j3 -C 'my tests'");
     assert!(!again.contains("dtlc") && again.matches(" 0 failed").count() == 3, "{again}");
     project.output("touch -d '1 minute ago' 'my tests'/* src/*");

@@ -112,7 +112,12 @@ fn a_browser_shows_the_source_as_text_with_each_outcome_coloured_and_explained()
     assert_eq!(seen["partial"], serde_json::json!(["score > 100", "score > 200"]));
     assert!(seen["covered"].as_array().unwrap().contains(&"score < 0".into()), "{seen}");
     let unfolded = seen["unfolded"].to_string();
-    for part in ["✓ true score < 0 grade.dtl:2 grade: -1, _ => exits 2", "grade.dtl:5 reaches it, but is pending"] {
+    for part in [
+        "✓ true score < 0 grade.dtl:2 grade: -1, _ => exits 2",
+        "grade.dtl:5 reaches it, but is pending",
+        "true score > 100 no row yet; `dtlgen` finds one",
+        "true score > 200 unreachable",
+    ] {
         assert!(unfolded.contains(part), "{part}: {unfolded}");
     }
 

@@ -1,0 +1,70 @@
+//! Asks the search why no row reaches a goal, and keeps the defects that it meets on the way.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::coverage::{Defect, FileCoverage, Finding, GoalCoverage};
+use super::measure::shown_path;
+use crate::criteria::Criterion;
+use crate::diagnostic::Diagnostic;
+use crate::generate::{self, GoalStatus, Job, Options};
+use crate::smt::SolverKind;
+use crate::suite::Suite;
+
+/// Searches the functions that have a goal which no row of the table reaches, as `dtlgen` would. Writes no file.
+pub fn explain(file: &mut FileCoverage, suite: &Suite, effort: u32) -> Result<(), Vec<Diagnostic>> {
+    let is_unexplained = |goal: &GoalCoverage| goal.is_open() && goal.other_row.is_none();
+    let open = file.functions.iter().filter(|function| function.goals.iter().any(is_unexplained));
+    let functions: Vec<_> = open.filter_map(|function| glob::Pattern::new(&function.name).ok()).collect();
+    if functions.is_empty() {
+        return Ok(());
+    }
+    let job = Job {
+        source: suite.unit.clone(),
+        cflags: suite.extra_cflags.clone(),
+        table: suite.path.clone(),
+        existing: Some(suite.text.clone()),
+    };
+    let options = Options {
+        functions,
+        criteria: vec![Criterion::Branch],
+        solver: SolverKind::find(),
+        effort,
+        timeout: None,
+        record: false,
+        prune: false,
+        migrate: false,
+    };
+    let generated = generate::generate(&job, &options, &|_, _| {})?;
+
+    // Goals that are spelled alike on one line come in the same order on both sides.
+    let mut statuses: FxHashMap<_, VecDeque<&GoalStatus>> = FxHashMap::default();
+    for function in &generated.functions {
+        for goal in &function.goals {
+            statuses
+                .entry((function.name.clone(), goal.span.line, goal.text.clone()))
+                .or_default()
+                .push_back(&goal.status);
+        }
+    }
+    for function in &mut file.functions {
+        for goal in &mut function.goals {
+            let key = (function.name.clone(), goal.place.line, goal.text.clone());
+            goal.finding = match statuses.get_mut(&key).and_then(VecDeque::pop_front) {
+                Some(GoalStatus::Covered) => Some(Finding::Reachable),
+                Some(GoalStatus::Unreachable) => Some(Finding::Unreachable),
+                Some(GoalStatus::NotReached(reason)) => Some(Finding::NotReached(reason.clone())),
+                Some(GoalStatus::Excluded(_)) | None => None,
+            };
+        }
+    }
+    file.defects.extend(generated.defects.into_iter().map(|defect| Defect {
+        fault: defect.fault,
+        path: shown_path(&defect.file),
+        line: defect.line,
+        row: None,
+        call: defect.row.unwrap_or(defect.function),
+    }));
+    Ok(())
+}
