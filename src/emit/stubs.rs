@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::spelling::{declare, declare_alike, is_nameable};
+use super::surroundings::rename_symbol;
 use super::text::{Code, c_string};
 use crate::c::Unit;
 use crate::ir::{Function, FunctionId, FunctionType, Operand, Operation, Origin, Program, TypeId, address};
@@ -134,7 +135,7 @@ impl<'a> Stubs<'a> {
         for (&name, stubbed) in &self.functions {
             let route = self.route(stubbed.id);
             if route == Route::Renamed {
-                code.line(format!("#pragma redefine_extname {name} dtl_stub_{name}"));
+                rename_symbol(code, self.suite, name, &format!("dtl_stub_{name}"));
             }
             if route != Route::Intercepted && REWRITTEN_BY_COMPILER.contains(&name) && !self.unit.is_macro(name) {
                 code.line(format!("#pragma redefine_extname dtl_unit_{name} dtl_stub_{name}"));

@@ -7,7 +7,7 @@ use super::spelling::declare_early;
 use super::text::{Code, c_string};
 use super::{Emitter, runtime};
 use crate::ir::{Function, Origin, Variable, VariableId, address};
-use crate::suite::Expression;
+use crate::suite::{Expression, Suite};
 
 /// The zeros that follow a variable of unknown size, for the rows that set less of it or nothing.
 const PADDING: u64 = 4096;
@@ -44,6 +44,18 @@ impl Storage {
     }
 }
 
+/// Makes the unit's references to an external name go to another symbol.
+pub(super) fn rename_symbol(code: &mut Code, suite: &Suite, name: &str, symbol: &str) {
+    let pragma = format!("#pragma redefine_extname {name} {symbol}");
+    // The pragma expands macros, and a wrapper around `open` is built with -Dopen=... and then says `#undef open`.
+    let mut flags = suite.cflags.iter().chain(&suite.extra_cflags);
+    if flags.any(|flag| flag.contains(name) || flag.starts_with("-include") || flag.starts_with("-imacros")) {
+        code.line(format!("#pragma push_macro(\"{name}\")\n#undef {name}\n{pragma}\n#pragma pop_macro(\"{name}\")"));
+    } else {
+        code.line(pragma);
+    }
+}
+
 fn is_in_unit(origin: Origin) -> bool {
     matches!(origin, Origin::Unit | Origin::Header | Origin::Included)
 }
@@ -64,7 +76,7 @@ impl Emitter<'_> {
             code.line(format!("#pragma weak {name}"));
         }
         for (_, variable) in self.undefined_variables().filter(|(_, variable)| self.can_rename(variable)) {
-            code.line(format!("#pragma redefine_extname {0} dtl_variable_{0}", variable.name));
+            rename_symbol(code, self.suite, &variable.name, &format!("dtl_variable_{}", variable.name));
         }
         let functions = program.functions.iter().filter(|function| is_in_unit(function.origin));
         if let Some(main) = functions.clone().find(|function| function.name == "main") {

@@ -115,3 +115,12 @@ fn wait_until(is_so: impl Fn() -> bool) {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+#[test]
+fn a_wrapper_that_undefines_its_own_name_calls_the_stub() {
+    let unit = "#include <unistd.h>\nint unlink(const char *path)\n#undef unlink\n\
+                { extern int unlink(const char *); return unlink(path) + 1; }";
+    let table = "cflags \"-Dunlink=own_unlink\"\nown_unlink:\n\"u.c\" given unlink() = 4 => 5\n";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
+    project.output("dtlc u.dtl && $CC -Dunlink=own_unlink test_u.c -lcunit && ./a.out && test -f u.c");
+}
