@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::c;
 use crate::diagnostic::{Diagnostic, Severity};
+use crate::suite::Table;
 
 const DATABASE_NAME: &str = "compile_commands.json";
 
@@ -37,6 +38,8 @@ pub struct Source {
 pub struct Project {
     /// In order of path.
     pub sources: Vec<Source>,
+    /// The absolute folder that holds all C files of the database, also those that were not asked for.
+    pub root: PathBuf,
     /// What was left out, and why.
     pub notes: Vec<Diagnostic>,
 }
@@ -61,6 +64,9 @@ impl Project {
         entries.dedup_by(|left, right| left.file == right.file);
         let roots = project_roots(&entries, &here);
 
+        entries.retain(|entry| !is_generated_test(&entry.file));
+        let root = common_folder(entries.iter().map(|entry| entry.file.clone()).filter(|file| file.is_file()));
+
         let wanted: Vec<_> = only.iter().map(|path| resolve(path)).collect();
         let is_unknown = |wanted: &PathBuf| !entries.iter().any(|entry| entry.file.starts_with(wanted));
         if let Some(position) = wanted.iter().position(is_unknown) {
@@ -70,12 +76,12 @@ impl Project {
         entries.retain(|entry| only.is_empty() || wanted.iter().any(|wanted| entry.file.starts_with(wanted)));
 
         let mut reader = FlagReader { here, roots, known: FxHashMap::default(), foreign: Vec::new() };
-        let mut project = Self::default();
+        let mut project = Self { root, ..Self::default() };
         for entry in &entries {
             let file = reader.shorten(&entry.file);
             if !entry.file.is_file() {
                 project.notes.push(note(format!("{} does not exist, and is left out", file.display())));
-            } else if !is_generated_test(&entry.file) {
+            } else {
                 let words = words_of(entry).map_err(|error| error.in_file(path))?;
                 project.sources.push(Source { path: file, cflags: reader.flags(&words, &entry.directory) });
             }
@@ -160,15 +166,31 @@ pub fn resolve(path: &Path) -> PathBuf {
     })
 }
 
+/// The deepest folder that holds all these files, whose paths are absolute.
+pub fn common_folder(files: impl IntoIterator<Item = PathBuf>) -> PathBuf {
+    let folders = files.into_iter().filter_map(|file| Some(file.parent()?.to_owned()));
+    let shared = |left: PathBuf, right: PathBuf| {
+        left.ancestors().find(|folder| right.starts_with(folder)).map(Path::to_owned).unwrap_or_default()
+    };
+    folders.reduce(shared).unwrap_or_default()
+}
+
+/// Where a source's table is in a folder that mirrors the tree under `root`. The root depends on the other sources of a
+/// run, so a table of this source that another run has placed is found again.
+pub fn mirrored_table(source: &Path, root: &Path, folder: &Path) -> PathBuf {
+    let source = resolve(source);
+    let from = |root: &Path| folder.join(source.strip_prefix(root).unwrap_or(&source)).with_extension("dtl");
+    let is_its_table = |path: &PathBuf| Table::read(path).is_ok_and(|table| resolve(&table.unit) == source);
+    let others = source.ancestors().skip(1);
+    std::iter::once(root).chain(others).map(from).find(is_its_table).unwrap_or_else(|| from(root))
+}
+
 /// The folders that move with the project.
 fn project_roots(entries: &[Entry], here: &Path) -> Vec<PathBuf> {
-    let shared = |paths: &[&Path]| {
-        let folder = paths.first()?.ancestors().find(|folder| paths.iter().all(|path| path.starts_with(folder)))?;
-        folder.parent().map(|_| folder.to_owned())
-    };
-    let sources: Vec<_> = entries.iter().filter_map(|entry| entry.file.parent()).collect();
-    let with_builds: Vec<_> = entries.iter().map(|entry| &*entry.directory).chain(sources.clone()).collect();
-    [&[here][..], &sources, &with_builds].into_iter().filter_map(shared).collect()
+    let sources = || entries.iter().map(|entry| entry.file.clone());
+    let builds = entries.iter().map(|entry| entry.directory.join(DATABASE_NAME));
+    let roots = [here.to_owned(), common_folder(sources()), common_folder(sources().chain(builds))];
+    roots.into_iter().filter(|root| root.parent().is_some()).collect()
 }
 
 struct FlagReader {

@@ -186,10 +186,12 @@ fn solver(chosen: Option<SolverKind>) -> Result<SolverKind, Diagnostic> {
 fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
     let mut sources: Vec<Source> =
         arguments.sources.iter().map(|path| Source { path: path.clone(), cflags: Vec::new() }).collect();
+    // Every share must mirror the same tree.
+    let mut root = project::common_folder(arguments.sources.iter().map(|path| project::resolve(path)));
     if let Some(path) = &arguments.project {
         let project = Project::read(path, &arguments.sources)?;
         diagnostic::report(&project.notes);
-        sources = project.sources;
+        (sources, root) = (project.sources, project.root);
     }
     let mut seen = rustc_hash::FxHashSet::default();
     sources.retain(|source| seen.insert(source.path.canonicalize().unwrap_or_else(|_| source.path.clone())));
@@ -199,23 +201,13 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
             Diagnostic::error("only one table can go to standard output").hint("name one source, or a folder with -o")
         );
     }
-    // Every share must mirror the same tree.
-    let absolute = project::resolve;
-    let first = sources.first().map(|source| absolute(&source.path)).unwrap_or_default();
-    let root = first
-        .ancestors()
-        .skip(1)
-        .find(|root| sources.iter().all(|source| absolute(&source.path).starts_with(root)))
-        .unwrap_or(Path::new("/"));
     let job = |source: Source| {
         let table = match &arguments.output {
             None => source.path.with_extension("dtl"),
             Some(_) if is_standard_output(arguments) => {
                 Path::new(source.path.file_name().unwrap_or_default()).with_extension("dtl")
             }
-            Some(folder) if is_several || folder.is_dir() => {
-                folder.join(absolute(&source.path).strip_prefix(root).unwrap_or(&source.path)).with_extension("dtl")
-            }
+            Some(folder) if is_several || folder.is_dir() => project::mirrored_table(&source.path, &root, folder),
             Some(file) => file.clone(),
         };
         if table.extension().is_some_and(|extension| extension == "c" || extension == "h") {

@@ -214,6 +214,9 @@ fn show(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> R
             &format!("\ncoverage is {}, below the {percent}% that --fail-under asks for\n", coverage.tally().percent());
     }
     print_styled(&text)?;
+    if tables.iter().flat_map(|table| &table.rows).any(|row| row.is_recorded && row.verdict == Verdict::Failed) {
+        eprintln!("if the code was meant to change, `dtl record --update` rewrites the @recorded rows that fail");
+    }
     if counts.pending > 0 {
         eprintln!("`dtl review` steps through the pending rows; `dtl record` takes today's results for all of them");
     }

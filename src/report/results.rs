@@ -24,6 +24,7 @@ pub struct RowResult {
     pub title: String,
     /// As the table has it.
     pub text: String,
+    pub is_recorded: bool,
     pub verdict: Verdict,
     pub failures: Vec<Failure>,
     /// What a sanitizer reported.
@@ -81,6 +82,7 @@ impl RowResult {
             line: test.location.line,
             title: call.map_or(&section.name, |step| &step.title).clone(),
             text: suite.text[test.location.range()].to_owned(),
+            is_recorded: test.has_tag("recorded"),
             verdict: match outcome.has_passed() {
                 false => Verdict::Failed,
                 true if test.is_pending() => Verdict::Pending,

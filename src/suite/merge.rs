@@ -1,4 +1,5 @@
-//! Adds what `dtlgen` found to a table. Nothing that is there changes, but for a prototype that `dtlgen` wrote.
+//! Adds what `dtlgen` found to a table. Nothing that is there changes, but for a prototype that `dtlgen` wrote,
+//! and a flag that has been given another value.
 
 use std::path::Path;
 
@@ -47,6 +48,7 @@ pub fn merge(existing: Option<&Table>, additions: &Additions) -> String {
             .join("\n");
     };
     let mut edits = Vec::from_iter(insert_directives(table, &directives));
+    edits.extend(changed_flags(table, &additions.cflags));
     let mut sections: FxHashMap<&str, Vec<&Section>> = FxHashMap::default();
     for section in table.syntax.sections() {
         sections.entry(&section.name.text).or_default().push(section);
@@ -113,7 +115,8 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
         lines.push(format!("unit {}", quote(&additions.unit)));
     }
     let present: Vec<_> = options(existing.map_or(&[], |table| &table.cflags)).collect();
-    let flags = options(&additions.cflags).filter(|option| !present.contains(option)).flatten();
+    let flags =
+        options(&additions.cflags).filter(|option| !present.iter().any(|old| is_same_setting(old, option))).flatten();
     let flags: Vec<_> = flags.map(|flag| shell_word(flag)).collect();
     if !flags.is_empty() {
         lines.push(format!("cflags {}", quote(&flags.join(" "))));
@@ -131,6 +134,26 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
     let maps = additions.maps.iter().filter(|map| !is_covered(map));
     lines.extend(maps.map(|map| format!("map {:#x}, {:#x}", map.address, map.size)));
     lines
+}
+
+/// Gives each macro, and `-std`, its new value where it stands, since a compiler warns about two.
+fn changed_flags(table: &Table, cflags: &[String]) -> impl Iterator<Item = Edit> {
+    table.syntax.directives.iter().filter_map(move |directive| {
+        let DirectiveKind::Cflags(words) = &directive.kind else { return None };
+        let old = shlex::split(&words.text)?;
+        let newest = |old: &[String]| options(cflags).filter(|new| is_same_setting(old, new)).last();
+        let is_current = |old: &[String]| options(cflags).any(|new| new.concat() == old.concat());
+        let new = options(&old).flat_map(|old| if is_current(old) { old } else { newest(old).unwrap_or(old) });
+        let new: Vec<_> = new.cloned().collect();
+        let spelled: Vec<_> = new.iter().map(|flag| shell_word(flag)).collect();
+        (new != old).then(|| Edit::replace(directive.span, format!("cflags {}", quote(&spelled.join(" ")))))
+    })
+}
+
+fn is_same_setting(left: &[String], right: &[String]) -> bool {
+    let [left, right] = [left, right].map(<[String]>::concat);
+    let has_one_value = left.starts_with("-D") || left.starts_with("-std=");
+    left == right || (has_one_value && left.split('=').next() == right.split('=').next())
 }
 
 /// Each flag with the words that are its operands, as in `-I include`.

@@ -97,3 +97,19 @@ fn a_parallel_make_notices_a_changed_header() {
     let finished = project.run("make -j3 -k -C 'my tests'");
     assert!(finished.status != 0 && finished.stdout.matches(" 1 failed").count() == 3, "{finished:?}");
 }
+
+#[test]
+fn a_source_keeps_its_table_whichever_sources_run_beside_it() {
+    let project =
+        Project::new(&[("src/a/one.c", "int one;"), ("src/b/two.c", "int two;"), ("lib/three.c", "int three;")]);
+    project.output("dtlgen src/*/*.c -o tests && dtlgen src/a/one.c -o tests && dtlgen src/*/*.c lib/*.c -o tests");
+    assert_eq!(project.output("find tests -type f | sort"), "tests/a/one.dtl\ntests/b/two.dtl\ntests/lib/three.dtl\n");
+}
+
+#[test]
+fn a_flag_with_a_new_value_replaces_the_old_one() {
+    let table = "cflags \"-D SIZE=3  -DSIZE_MORE=1 -std=c99\"  // mine\n\nsize:\n  () => SIZE\n";
+    let project = Project::new(&[("u.c", "int size(void) { return SIZE; }"), ("u.dtl", table)]);
+    project.output("dtlgen u.c --check -- -DSIZE=3 -std=c99 && dtlgen u.c -- -DSIZE=4 -std=c11");
+    assert_eq!(project.read("u.dtl"), "cflags \"-DSIZE=4 -DSIZE_MORE=1 -std=c11\"  // mine\n\nsize:\n  () => SIZE\n");
+}
