@@ -12,6 +12,7 @@ pub mod ir;
 pub mod library;
 pub mod minimize;
 pub mod model;
+pub mod mutation;
 pub mod native;
 pub mod project;
 pub mod report;

@@ -27,6 +27,21 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
     })
 }
 
+#[derive(clap::Args)]
+pub struct Threads {
+    /// How many threads to work with [default: all cores]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<std::num::NonZeroUsize>,
+}
+
+impl Threads {
+    /// Runs a command on threads whose stacks hold the deepest C that we accept.
+    pub fn run(&self, command: impl FnOnce() -> Outcome + Send) -> Outcome {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).stack_size(64 << 20);
+        pool.build().map_err(|error| Diagnostic::error(format!("cannot start the jobs: {error}")))?.install(command)
+    }
+}
+
 /// Writes to standard output. A reader that has seen enough, as `head` does, is no error.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
     let mut output = io::stdout().lock();

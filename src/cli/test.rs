@@ -74,13 +74,13 @@ pub struct Arguments {
     cflags: Vec<String>,
 }
 
-fn percentage(text: &str) -> Result<f64, &'static str> {
+pub(super) fn percentage(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').parse().ok();
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or("give a number from 0 to 100")
 }
 
 /// `dtl test --junit clamp.dtl` is an easy slip, and must not cost the table.
-fn report_path(text: &str) -> Result<PathBuf, &'static str> {
+pub(super) fn report_path(text: &str) -> Result<PathBuf, &'static str> {
     match Path::new(text).extension().and_then(|extension| extension.to_str()) {
         Some("dtl" | "c" | "h") => Err("this names the report to write, which must not replace a table or a source"),
         _ => Ok(text.into()),

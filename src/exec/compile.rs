@@ -31,6 +31,28 @@ impl Code {
         code
     }
 
+    /// Lends out the code with this body for the function, and is then as it was.
+    pub fn with_body<T>(
+        &mut self,
+        program: &Program,
+        function: FunctionId,
+        body: &Body,
+        user: impl FnOnce(&Self) -> T,
+    ) -> T {
+        let (sites, calls, switches) = (self.instructions.len(), self.calls.len(), self.switches.len());
+        let (reasons, original) = (self.reasons.len(), self.functions[function.index()].clone());
+        self.define(program, function, body);
+        let result = user(self);
+        self.instructions.truncate(sites);
+        self.computations.truncate(sites);
+        self.sources.truncate(sites);
+        self.calls.truncate(calls);
+        self.switches.truncate(switches);
+        self.reasons.truncate(reasons);
+        self.functions[function.index()] = original;
+        result
+    }
+
     /// Gives a function this body, in place of any that it had.
     pub fn define(&mut self, program: &Program, function: FunctionId, body: &Body) {
         let mut compiler =

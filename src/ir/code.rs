@@ -64,6 +64,14 @@ pub struct Test {
     pub right: Operand,
 }
 
+impl Test {
+    /// The test that holds exactly when this one does not. The order of floats has none.
+    pub fn negation(self) -> Option<Self> {
+        let has_one = self.scalar.domain != super::Domain::Float || !self.comparison.is_ordering();
+        has_one.then_some(Self { comparison: self.comparison.opposite(), ..self })
+    }
+}
+
 /// The place of a bit-field, counted from the lowest bit of the byte at its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitField {

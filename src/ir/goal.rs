@@ -25,6 +25,16 @@ pub enum GoalKind {
     Case,
     /// Taken when no case matches, whether or not the switch has that label.
     Default,
+    /// MC/DC: the condition has this value, and is not masked in its decision.
+    Independence {
+        condition: ConditionId,
+        value: bool,
+    },
+    /// An ordering comparison has this value, and the least step of an operand would change it.
+    Edge {
+        condition: ConditionId,
+        value: bool,
+    },
     /// Guides the search, and is never counted or shown: a branch that lowering made up, or one side of a probe.
     Hidden,
 }

@@ -5,6 +5,7 @@
 
 pub mod address;
 mod code;
+mod construct;
 mod flow;
 mod goal;
 mod operands;
@@ -15,6 +16,7 @@ mod types;
 mod verify;
 
 pub use code::*;
+pub use construct::*;
 pub use goal::*;
 pub use operator::*;
 pub use program::*;

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::{Body, Condition, ConditionId, Decision, FunctionType, Goal, GoalId, GoalKind, TypeId, Types, typed_index};
+use super::{
+    Body, Condition, ConditionId, Construct, Decision, FunctionType, Goal, GoalId, GoalKind, TypeId, Types, typed_index,
+};
 
 typed_index!(FunctionId);
 typed_index!(VariableId);
@@ -19,6 +21,8 @@ pub struct Program {
     pub goals: Vec<Goal>,
     pub conditions: Vec<Condition>,
     pub decisions: Vec<Decision>,
+    /// Of the unit's own functions.
+    pub constructs: Vec<Construct>,
 }
 
 #[derive(Clone, Debug)]

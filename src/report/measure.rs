@@ -127,7 +127,7 @@ fn role_of(kind: GoalKind) -> Option<Role> {
         GoalKind::Outcome { value: false, .. } => Some(Role::False),
         GoalKind::Case => Some(Role::Case),
         GoalKind::Default => Some(Role::Default),
-        GoalKind::Hidden => None,
+        GoalKind::Independence { .. } | GoalKind::Edge { .. } | GoalKind::Hidden => None,
     }
 }
 

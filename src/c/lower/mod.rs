@@ -1,6 +1,7 @@
 //! Turns a checked function into blocks of operations.
 
 mod condition;
+mod construct;
 mod expression;
 mod finish;
 mod goal;
@@ -22,6 +23,10 @@ use statement::SwitchLabels;
 
 /// Gives the function its body, and adds its goals to the program.
 pub fn lower(unit: &mut Unit, function: FunctionId, routine: &Routine, tokens: &[Token]) {
+    if unit.program.function(function).origin == Origin::Unit {
+        let constructs = construct::constructs(&unit.program, function, routine, tokens);
+        unit.program.constructs.extend(constructs);
+    }
     let types = &unit.program.types;
     let needs_memory =
         |local: &Local| local.is_address_taken || types.scalar(local.ty).is_none() || types.get(local.ty).is_volatile;

@@ -28,6 +28,16 @@ pub fn span(tokens: &[Token], extent: Extent) -> Span {
     whole
 }
 
+/// The span, if its text stands for these tokens and no others.
+pub fn exact_span(tokens: &[Token], extent: Extent, files: &[SourceFile]) -> Option<Span> {
+    let whole = span(tokens, extent);
+    let run = tokens.get(extent.start..extent.end)?;
+    // Only at its ends can a run begin or stop inside a macro's use.
+    let is_plain = [run.first()?, run.last()?].iter().all(|token| !token.is_from_macro) && run.len() > MAX_SCANNED;
+    (whole.start < whole.end && is_all_of(tokens, extent, whole) && (is_plain || is_closed(&written(files, whole))))
+        .then_some(whole)
+}
+
 /// An expression in the source's words.
 pub struct Words {
     text: String,

@@ -1,0 +1,176 @@
+//! `dtl mutate`: seeds faults into a table's unit, and lists those that its rows miss.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::shared::{Outcome, Status, Threads, print_styled};
+use super::test::{percentage, report_path};
+use crate::diagnostic::{self, Diagnostic};
+use crate::exec::Code;
+use crate::exec::replay::Replayer;
+use crate::ir::{FunctionId, Program};
+use crate::mutation::{self, Kind, Mutant, Trial, Verdict};
+use crate::report::coverage::Tally;
+use crate::report::measure::shown_path;
+use crate::report::terminal::{BOLD, GREEN, RED, printable};
+use crate::suite::{self, Suite, Table};
+
+/// List the faults, seeded into the unit, that a table's rows would miss
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The table
+    #[arg(value_name = "FILE")]
+    path: PathBuf,
+
+    /// Seed faults only into these functions (repeatable, `*` allowed)
+    #[arg(long, value_name = "NAME")]
+    function: Vec<glob::Pattern>,
+
+    /// Seed only these kinds of fault
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    kind: Vec<Kind>,
+
+    /// Take each `?` as filled in with today's value
+    #[arg(long)]
+    pending: bool,
+
+    /// Exit 1 if the rows catch less than this share of the faults
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    fail_under: Option<f64>,
+
+    /// Write every fault with its verdict and its diff as JSON
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    report: Option<PathBuf>,
+
+    #[command(flatten)]
+    threads: Threads,
+
+    /// More flags for the C compiler, after the table's `cflags`
+    #[arg(last = true, value_name = "CFLAGS")]
+    cflags: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Report {
+    unit: String,
+    seeded: usize,
+    caught: usize,
+    faults: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    function: String,
+    line: u32,
+    kind: Kind,
+    description: String,
+    verdict: Verdict,
+    caught: bool,
+    /// The line of the table that catches it.
+    row: Option<u32>,
+    diff: String,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    arguments.threads.run(|| {
+        let (_, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags)?;
+        let program = &unit.program;
+        let mut mutants = mutation::seed(program, &functions(program, &suite, arguments)?);
+        mutants.retain(|mutant| arguments.kind.is_empty() || arguments.kind.contains(&mutant.kind));
+        diagnostic::report(&useless_rows(program, &suite, arguments.pending));
+        let options = mutation::Options { counts_pending: arguments.pending, finds_all_rows: false };
+        let report = Report::new(program, &suite, &mutants, &mutation::score(program, &suite, &mutants, options));
+
+        let tally = Tally { covered: report.caught, total: report.seeded };
+        let missed = arguments.fail_under.filter(|&percent| tally.is_below(percent));
+        let mut text = report.text(tally);
+        text.extend(missed.map(|percent| format!("that is below the {percent}% that --fail-under asks for\n")));
+        print_styled(&text)?;
+        if report.caught < report.seeded {
+            eprintln!("`dtlgen {} --criterion mutation` looks for rows that catch more", report.unit);
+        }
+        if let Some(path) = &arguments.report {
+            let json = serde_json::to_string_pretty(&report).map_err(|error| Diagnostic::error(error.to_string()))?;
+            suite::update_file(path, |_| Ok::<_, Diagnostic>(json + "\n"))?;
+        }
+        Ok(if missed.is_some() { Status::Failed } else { Status::Done })
+    })
+}
+
+fn functions(program: &Program, suite: &Suite, arguments: &Arguments) -> Result<Vec<FunctionId>, Diagnostic> {
+    let own = program.own_functions();
+    let names = || own.iter().map(|&function| program.function(function).name.as_str());
+    if let Some(pattern) = arguments.function.iter().find(|pattern| !names().any(|name| pattern.matches(name))) {
+        let error = Diagnostic::error(format!("{} defines no function `{pattern}`", suite.unit.display()));
+        return Err(match diagnostic::nearest(pattern.as_str(), names()) {
+            Some(name) => error.hint(format!("did you mean `{name}`?")),
+            None => error,
+        });
+    }
+    let is_named = |function: &FunctionId| {
+        let name = &program.function(*function).name;
+        arguments.function.is_empty() || arguments.function.iter().any(|pattern| pattern.matches(name))
+    };
+    Ok(mutation::targets(program, suite).into_iter().filter(is_named).collect())
+}
+
+/// Says which rows can catch nothing, so that a low score is not a riddle.
+fn useless_rows(program: &Program, suite: &Suite, counts_pending: bool) -> Vec<Diagnostic> {
+    let code = Code::compile(program);
+    let mut replayer = Replayer::new(program, &code, suite);
+    let failing = suite.tests().filter(|test| !test.is_pending() && !replayer.run(test).holds).map(|test| {
+        Diagnostic::warning("this row does not pass in the interpreter, so it catches nothing")
+            .hint("`dtl test --coverage` says why")
+            .at_line(&suite.path, test.location.line as usize, 1)
+    });
+    let pending = suite.tests().filter(|test| test.is_pending() && !counts_pending).count();
+    let pending = (pending > 0).then(|| {
+        Diagnostic::warning(format!("a `?` catches nothing, and {pending} of the rows have one"))
+            .hint("`dtl record` fills them in; with --pending they count as if it had")
+    });
+    failing.chain(pending).collect()
+}
+
+impl Report {
+    fn new(program: &Program, suite: &Suite, mutants: &[Mutant], trials: &[Trial]) -> Self {
+        let unit = shown_path(&suite.unit).display().to_string();
+        let lines: Vec<u32> = suite.tests().map(|test| test.location.line).collect();
+        let entry = |(mutant, trial): (&Mutant, &Trial)| Entry {
+            function: program.function(mutant.function).name.clone(),
+            line: mutant.span.line,
+            kind: mutant.kind,
+            description: mutant.description(program),
+            verdict: trial.verdict,
+            caught: trial.verdict.is_caught(),
+            row: trial.rows.last().map(|&row| lines[row]),
+            diff: format!("--- {unit}\n+++ {unit}\n{}", mutant.hunk(program)),
+        };
+        let faults: Vec<Entry> = mutants.iter().zip(trials).map(entry).collect();
+        Self { seeded: faults.len(), caught: faults.iter().filter(|fault| fault.caught).count(), faults, unit }
+    }
+
+    fn text(&self, tally: Tally) -> String {
+        let mut text = String::new();
+        for fault in self.faults.iter().filter(|fault| !fault.caught) {
+            let reason = match fault.verdict {
+                Verdict::NotReached => "no row gets here",
+                Verdict::Undecided => "a row may or may not fail",
+                _ => "no row notices",
+            };
+            text += &format!("{BOLD}{}:{}: {}: {reason}{BOLD:#}\n", self.unit, fault.line, fault.function);
+            for line in fault.diff.lines().skip(3).filter(|line| !line.starts_with('\\')) {
+                let style = if line.starts_with('-') { RED } else { GREEN };
+                text += &format!("{style}{}{style:#}\n", printable(line));
+            }
+            text.push('\n');
+        }
+        text +=
+            &format!("{}: {} of {} seeded faults caught ({})", self.unit, self.caught, self.seeded, tally.percent());
+        let sanitized = self.faults.iter().filter(|fault| fault.verdict == Verdict::Sanitized).count();
+        text.extend(
+            (sanitized > 0).then(|| format!("; {sanitized} of them for certain only by `dtl test --sanitize`")),
+        );
+        text + "\n"
+    }
+}
