@@ -13,6 +13,7 @@ use crate::criteria::Criterion;
 use crate::diagnostic::{self, Diagnostic};
 use crate::explore::USUAL_EFFORT;
 use crate::generate::{self, Generated, Job, Options};
+use crate::model;
 use crate::project::{self, Project, Shard, Source};
 use crate::report::generation;
 use crate::smt::SolverKind;
@@ -80,6 +81,14 @@ pub struct Arguments {
     #[arg(long)]
     migrate: bool,
 
+    /// Only expand the table's machines, properties and interactions
+    #[arg(long, conflicts_with = "functions")]
+    models_only: bool,
+
+    /// Write no table; print the table's machines as Graphviz
+    #[arg(long, conflicts_with_all = ["check", "record", "prune", "migrate", "report"])]
+    graph: bool,
+
     /// Write each goal's status and the defects as JSON
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -107,6 +116,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Outcome {
+    if arguments.graph {
+        return draw(&jobs(arguments)?);
+    }
     let options = Options {
         functions: arguments.functions.clone(),
         criteria: arguments.criterion.clone(),
@@ -116,6 +128,7 @@ fn run(arguments: &Arguments) -> Outcome {
         record: arguments.record,
         prune: arguments.prune,
         migrate: arguments.migrate,
+        models_only: arguments.models_only,
     };
     let jobs = jobs(arguments)?;
     let bar = ProgressBar::new(jobs.len() as u64);
@@ -165,6 +178,20 @@ fn run(arguments: &Arguments) -> Outcome {
         print(next_command(&all))?;
     }
     if errors.is_empty() { Ok(status) } else { Err(errors) }
+}
+
+fn draw(jobs: &[Job]) -> Outcome {
+    let mut drawings = String::new();
+    for job in jobs {
+        let table = suite::Table::parse(&job.table, job.existing.as_deref().unwrap_or_default())?;
+        drawings += &model::graph(&table.source, &table.syntax)?;
+    }
+    if drawings.is_empty() {
+        let error = Diagnostic::error("there is no machine to draw");
+        return Err(error.hint("write `machine NAME:` in the source's table").into());
+    }
+    print(drawings)?;
+    Ok(Status::Done)
 }
 
 fn is_standard_output(arguments: &Arguments) -> bool {
@@ -229,7 +256,7 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
     share.into_iter().map(job).collect()
 }
 
-/// Shows one source's results, and tells whether `--check` found a difference.
+/// Shows one source's results, and tells whether `--check` found a difference or a model is contradicted.
 fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> Outcome {
     let defects = generated.defects.iter().map(|defect| &defect.diagnostic);
     diagnostic::report(&generated.warnings.iter().chain(defects).cloned().collect::<Vec<_>>());
@@ -249,7 +276,7 @@ fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> Outcome {
     } else {
         print(generation::summary(generated))?;
     }
-    Ok(Status::Done)
+    Ok(if generated.warnings.iter().any(Diagnostic::is_error) { Status::Failed } else { Status::Done })
 }
 
 fn next_command(all: &[Generated]) -> String {

@@ -1,6 +1,7 @@
 //! From one C file to its table: loads both, searches for what the table lacks, writes rows, and proves them natively.
 
 mod existing;
+mod models;
 mod outcome;
 mod row;
 mod verify;
@@ -34,6 +35,8 @@ pub struct Options {
     pub record: bool,
     pub prune: bool,
     pub migrate: bool,
+    /// Expand the models, and search for nothing.
+    pub models_only: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -58,7 +61,7 @@ pub fn generate(
     if options.migrate {
         table = table.with_text(table.migrated(&mut unit)?)?;
     }
-    let mut suite = suite::check(&table, &mut unit)?;
+    let (mut table, mut suite, expansion) = models::expand(table, &mut unit)?;
     if options.prune {
         table = table.with_text(table.without_tests(Existing::replay(&unit.program, &suite).redundant(&suite)))?;
         suite = suite::check(&table, &mut unit)?;
@@ -78,7 +81,12 @@ pub fn generate(
     timings.replay = start.elapsed() - timings.load - timings.search;
     let facts =
         outcome::Facts { subject: &subject, unit: &unit, plan: &plan, existing: &existing, exclusions: &exclusions };
-    Ok(facts.conclude(job, findings, &drafts, verified, timings))
+    let generated = facts.conclude(job, findings, &drafts, verified, timings);
+    Ok(Generated {
+        models: expansion.summary,
+        warnings: [expansion.findings, generated.warnings].concat(),
+        ..generated
+    })
 }
 
 /// The table with its `unit` and `cflags` lines in place, and its unit.
@@ -116,7 +124,8 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
         options.functions.is_empty()
             || options.functions.iter().any(|pattern| pattern.matches(&program.function(*id).name))
     };
-    let functions: Vec<FunctionId> = program.own_functions().into_iter().filter(is_chosen).collect();
+    let functions: Vec<FunctionId> =
+        program.own_functions().into_iter().filter(|id| !options.models_only && is_chosen(id)).collect();
     let chosen: BTreeSet<FunctionId> = functions.iter().copied().collect();
     let goals = || (0..program.goals.len()).map(GoalId::new);
     let rules: Vec<_> = suite

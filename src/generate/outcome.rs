@@ -30,6 +30,9 @@ pub struct Generated {
     pub mismatches: Vec<String>,
     /// The functions that the new rows stub.
     pub stubs: Vec<String>,
+    /// One line for each of the table's models.
+    pub models: Vec<String>,
+    /// Also the errors that do not keep the table from being written, such as a false property.
     pub warnings: Vec<Diagnostic>,
     pub timings: Timings,
     pub solver: Statistics,
@@ -136,6 +139,7 @@ impl Facts<'_> {
             defects: self.defects(&findings, drafts),
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
+            models: Vec::new(),
             warnings: self.warnings(&findings),
             mismatches: verified.dropped.into_iter().collect::<BTreeMap<_, _>>().into_values().collect(),
             text: verified.text,

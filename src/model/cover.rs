@@ -97,13 +97,13 @@ pub fn cover(tracker: &mut Tracker, survey: &Survey) -> Result<Cover, ModelError
 impl Ways {
     fn try_moves(&mut self, tracker: &mut Tracker, from: Position) -> Result<(), ModelError> {
         let machine = tracker.machine;
-        let delay = tracker.next_delay(from);
-        let rest = machine.clock.as_ref().map(|_| machine.long_delay());
-        for step in tracker.moves(from, delay.or(rest))? {
+        let delays = tracker.delays(from);
+        let rest = machine.clock.as_ref().filter(|_| delays.is_empty()).map(|_| machine.long_delay());
+        for step in tracker.moves(from, delays.iter().copied().chain(rest))? {
             self.offer(tracker, from, vec![step], |_| true)?;
         }
         // Scenarios move by whole ticks. Only here do they miss an interval by a single unit.
-        if machine.tick > 1 && delay.is_some() {
+        if machine.tick > 1 && !delays.is_empty() {
             let is_instant = |goal: &Goal| matches!(goal, Goal::Boundary(Boundary::Instant(..)));
             for nudge in [1, machine.tick - 1] {
                 let Some(wait) = tracker.follow(from, &Input::Wait(nudge))? else { continue };

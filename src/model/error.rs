@@ -29,6 +29,8 @@ pub enum ModelError {
     TooManyScenarios(Span),
     #[error("a run of this interaction has more than {} operations", limits::PATH_LENGTH)]
     RunTooLong(Span),
+    #[error("a scenario for this would have more than {} steps", limits::SCENARIO_LENGTH)]
+    ScenarioTooLong(Span),
 }
 
 impl ModelError {
@@ -47,6 +49,7 @@ impl ModelError {
             Self::PropertyTooLarge(span) => (span, "split it into several properties, or shorten its intervals"),
             Self::TooManyPaths(span) => (span, "take fewer loops: `depth data loops 1` or `depth no loops`"),
             Self::TooManyScenarios(span) => (span, "choose a lower depth or fewer alternatives, or split it"),
+            Self::ScenarioTooLong(span) => (span, "add an event that takes a larger stride, or narrow a range"),
             Self::RunTooLong(span) => (span, "repeat its loops fewer times"),
         };
         Diagnostic::error(self.to_string()).at(source, *span).hint(hint)

@@ -6,16 +6,18 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dtl_grammar::{Action, Block, Expression, ExpressionKind, OutcomeKind, Scenario, Span, Step};
+use dtl_grammar::{
+    Action, BinaryOperator, Block, Clause, Expression, ExpressionKind, OutcomeKind, Scenario, Span, Step, UnaryOperator,
+};
 
 use super::dependence::{Candidate, Chains, without_redundant};
 use super::error::ModelError;
 use super::machine::{Event, Input, Machine};
-use super::oracle::{Expected, Oracle, is_call, result_condition};
+use super::oracle::{Expected, Oracle, is_call};
 use super::print::Printer;
 use super::rewrite::{action_expressions, clause, let_names, literal, names_in, step_expressions, stub_of};
 use super::script::remark;
-use super::splice::intact;
+use super::splice::{is_edited, is_tagged};
 use super::tracker::{Move, Tracker, end_of};
 use crate::diagnostic::{Diagnostic, Source};
 
@@ -49,7 +51,9 @@ impl<'a> Followers<'a> {
 
     pub fn hold_all(&mut self, blocks: &mut [Block]) -> Result<(), ModelError> {
         blocks.iter_mut().try_for_each(|block| match block {
-            Block::Scenario(scenario) if intact(self.source, scenario).is_none() => self.hold(scenario),
+            Block::Scenario(scenario) if !is_tagged(scenario) || is_edited(self.source, scenario) => {
+                self.hold(scenario)
+            }
             _ => Ok(()),
         })
     }
@@ -152,18 +156,39 @@ impl<'a> Followers<'a> {
 }
 
 fn add_checks(step: &mut Step, mut expected: Expected) {
-    match &step.tail.outcome {
-        Some(stated) if !matches!(stated.kind, OutcomeKind::Returns(_)) => return,
-        Some(_) => {
-            expected.facts.splice(0..0, expected.outcome.iter().filter_map(result_condition).map(clause)).for_each(drop)
+    expected.facts.iter_mut().for_each(reword);
+    match (step.tail.outcome.as_ref().map(|stated| &stated.kind), expected.outcome.as_ref().map(|own| &own.kind)) {
+        (Some(OutcomeKind::Returns(_)), Some(OutcomeKind::Returns(value))) if value.kind != ExpressionKind::Any => {
+            // A failure names the result by the text of the call.
+            let call = action_expressions(&step.action)[0].span;
+            let result = Expression::new(ExpressionKind::Builtin("result".to_owned()), call);
+            expected.facts.insert(0, Clause { value: Some(value.clone()), ..clause(result) });
         }
-        None => {}
+        (None | Some(OutcomeKind::Returns(_)), _) => {}
+        (Some(_), _) => return,
     }
     // All the calls of a step are in one order, so two lists of them cannot be merged.
     if step.tail.then.iter().any(|check| stub_of(check).is_some()) {
         expected.calls.clear();
     }
     expected.fill(&mut step.tail);
+}
+
+/// A failed comparison is shown in the words of the machine's line, which lack the numbers that were put in.
+fn reword(check: &mut Clause) {
+    let ExpressionKind::Binary(operator, left, right) = check.subject.kind.clone() else { return };
+    let not =
+        |inner: Expression| Expression::new(ExpressionKind::Unary(UnaryOperator::Not, Box::new(inner)), check.span);
+    if !right.span.range().is_empty() {
+        return;
+    }
+    if operator == BinaryOperator::Equal && right.span.start >= left.span.end {
+        // `balance = 2` shows both values.
+        (check.subject, check.value) = (*left, Some(*right));
+    } else {
+        check.subject =
+            not(not(Expression::new(ExpressionKind::Parenthesized(Box::new(check.subject.clone())), check.span)));
+    }
 }
 
 /// What the names of a model's line stand for in a person's step.

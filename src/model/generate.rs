@@ -49,7 +49,7 @@ pub fn generate(source: &Source, models: &Models) -> Result<Generated, ModelErro
     for (machine, flat) in models.machines.iter().zip(&flats) {
         let mut tracker = Tracker::new(machine)?;
         // A deterministic machine has one position for each flat state; the rest is room for sets of them.
-        let survey = Survey::of(&mut tracker, 2 * flat.snapshots.count() + 1_000)?;
+        let survey = Survey::of(&mut tracker, flat.snapshots.count() + limits::OUTCOMES)?;
         generator.subjects.push(Subject { tracker, survey });
         generator.warn_of_dead_parts(machine, flat);
         generator.machine(generator.subjects.len() - 1)?;
@@ -92,6 +92,9 @@ impl Generator<'_> {
     fn add(&mut self, machine: usize, sequences: &[Sequence], tags: &[String], origin: Span) -> Result<(), ModelError> {
         if sequences.len() > limits::SCENARIOS {
             return Err(ModelError::TooManyScenarios(origin));
+        }
+        if sequences.iter().any(|sequence| sequence.moves.len() > limits::SCENARIO_LENGTH) {
+            return Err(ModelError::ScenarioTooLong(origin));
         }
         let oracle = Oracle::new(self.subjects[machine].tracker.machine, self.printer);
         for sequence in sequences {

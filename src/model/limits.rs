@@ -16,9 +16,13 @@ pub const OUTCOMES: usize = 10_000;
 pub const PROPERTY_STATES: usize = 500_000;
 /// Different comparisons, states and events in one property.
 pub const ATOMS: usize = 64;
+/// Uses of `eventually`, `always`, `until` and `release` in one property. Each can double the work of checking it.
+pub const TEMPORAL_OPERATORS: usize = 10;
 /// Steps tried while listing the paths of one depth.
 pub const PATH_STEPS: usize = 100_000;
 /// Steps in one such path, and operations in one run of an interaction.
 pub const PATH_LENGTH: usize = 200;
+/// Steps in any scenario.
+pub const SCENARIO_LENGTH: usize = 2_000;
 /// Scenarios from one machine, property or interaction.
 pub const SCENARIOS: usize = 5_000;

@@ -34,7 +34,7 @@ mod tracker;
 
 use std::borrow::Cow;
 
-use dtl_grammar::{Block, File};
+use dtl_grammar::{Block, File, Scenario};
 
 use self::follow::Followers;
 use self::generate::counted;
@@ -82,9 +82,12 @@ impl Expansion {
         splice::splice(source, file, &self.texts)
     }
 
-    /// The scenarios as trees that point into the models, so that a mistake in a model's C is reported there.
-    pub fn blocks(&self) -> Vec<Block> {
-        self.scripts.iter().map(|script| Block::Scenario(script.syntax())).collect()
+    /// The same as a tree that points into the models, so that a mistake in a model's C is reported there.
+    pub fn tree(&self, source: &Source, file: &File) -> File {
+        let mut tree = file.clone();
+        tree.blocks.retain(|block| !matches!(block, Block::Scenario(own) if is_generated(source, own)));
+        tree.blocks.extend(self.scripts.iter().map(|script| Block::Scenario(script.syntax())));
+        tree
     }
 }
 
@@ -99,12 +102,12 @@ pub fn held_to_machines<'f>(source: &Source, file: &'f File) -> Result<Cow<'f, [
     Ok(blocks)
 }
 
+/// Whether a scenario came from a model and has not been edited since, so that `dtlgen` would put it back as it was.
+pub fn is_generated(source: &Source, scenario: &Scenario) -> bool {
+    splice::intact(source, scenario).is_some()
+}
+
 /// Every machine of the table, as Graphviz.
 pub fn graph(source: &Source, file: &File) -> Result<String, Vec<Diagnostic>> {
-    let machines = resolve(source, file)?.machines;
-    if machines.is_empty() {
-        let error = Diagnostic::error("this table has no machine to draw").in_file(&source.path);
-        return Err(error.hint("a machine starts with `machine NAME:`").into());
-    }
-    Ok(machines.iter().map(graph::draw).collect())
+    Ok(resolve(source, file)?.machines.iter().map(graph::draw).collect())
 }

@@ -168,6 +168,11 @@ impl<'a> Oracle<'a> {
     /// Each alternative comes with what showed, before the step, that it was a possible one.
     fn any_of(&self, alternatives: Vec<(Vec<Clause>, Expected)>) -> Expected {
         let text = |check: &Clause| self.printer.clause(check);
+        let key = |(before, own): &(Vec<Clause>, Expected)| {
+            let lists = [before, &own.facts, &own.calls].map(|checks| self.printer.clauses(checks));
+            (lists, own.outcome.as_ref().map(|outcome| self.printer.outcome(outcome)))
+        };
+        let alternatives: Vec<_> = alternatives.into_iter().unique_by(key).collect();
         let all = || alternatives.iter().map(|(_, expected)| expected);
         let Some(first) = all().next() else { return Expected::default() };
         let has_one_result =
@@ -273,7 +278,7 @@ pub fn is_call(step: &Step) -> bool {
 }
 
 /// `$result == value`, if C can say that.
-pub fn result_condition(outcome: &Outcome) -> Option<Expression> {
+fn result_condition(outcome: &Outcome) -> Option<Expression> {
     let OutcomeKind::Returns(value) = &outcome.kind else { return None };
     let result = Expression::new(ExpressionKind::Builtin("result".to_owned()), outcome.span);
     is_scalar(value).then(|| binary(result, BinaryOperator::Equal, value.clone()))

@@ -80,9 +80,8 @@ impl Trail {
         if step.is_quiet() && step.target == old.position {
             return Extension::Beyond;
         }
-        // While the code may or may not have timed out, an event that only some states take blurs the picture further.
-        let is_gamble = !step.input.is_wait() && !step.surely_fires();
-        if is_gamble && tracker.next_delay(old.position).is_some() {
+        // While the code may or may not have timed out, waiting is the better way on.
+        if step.is_gamble() && tracker.next_delay(old.position).is_some() {
             return Extension::Unwanted;
         }
         let changes = |variable: &VariableId| {

@@ -20,7 +20,7 @@ pub struct Property {
     pub machine: usize,
     pub formula: Formula,
     pub atoms: Vec<Atom>,
-    /// Those that the formula states.
+    /// One for each operator that can have one.
     pub intervals: Vec<Interval>,
     pub depth: Depth,
 }

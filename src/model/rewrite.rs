@@ -206,9 +206,14 @@ pub fn checks_of(condition: &Expression) -> Vec<Clause> {
     let bare = condition.bare().clone();
     match &bare.kind {
         ExpressionKind::Binary(BinaryOperator::And, left, right) => [checks_of(left), checks_of(right)].concat(),
-        ExpressionKind::Binary(operator, ..) if operator.is_comparison() => vec![clause(bare)],
+        ExpressionKind::Binary(operator, ..) if operator.is_comparison() || *operator == BinaryOperator::Or => {
+            vec![clause(bare)]
+        }
         ExpressionKind::Unary(UnaryOperator::Not, operand) => {
-            vec![clause(binary((**operand).clone(), BinaryOperator::Equal, number(0, bare.span)))]
+            vec![Clause {
+                span: bare.span,
+                ..clause(binary((**operand).clone(), BinaryOperator::Equal, number(0, bare.span)))
+            }]
         }
         _ => vec![clause(binary(bare, BinaryOperator::NotEqual, number(0, condition.span)))],
     }

@@ -5,6 +5,7 @@ use dtl_grammar::{Scenario, Span, Step, Word};
 use super::error::ModelError;
 use super::machine::Machine;
 use super::oracle::Oracle;
+use super::splice::TAG;
 use super::tracker::{Move, Sequence};
 
 #[derive(Debug, Clone)]
@@ -37,7 +38,7 @@ impl Script {
     pub fn syntax(&self) -> Scenario {
         Scenario {
             title: Word { text: self.title.clone(), span: self.origin },
-            tags: Vec::new(),
+            tags: vec![Word { text: TAG.to_owned(), span: self.origin }],
             header: self.origin,
             comment: None,
             invariants: Vec::new(),

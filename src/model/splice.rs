@@ -13,7 +13,7 @@ use super::print::Printer;
 use super::script::Script;
 use crate::diagnostic::{Diagnostic, Source};
 
-const TAG: &str = "model";
+pub const TAG: &str = "model";
 const SEAL: &str = "// seal ";
 
 /// The text of a scenario, without a last line end.
@@ -49,14 +49,19 @@ pub fn intact(source: &Source, scenario: &Scenario) -> Option<Range<usize>> {
     is_intact.then_some(scenario.span.start..end)
 }
 
-fn is_tagged(scenario: &Scenario) -> bool {
+/// Whether a scenario came from a model and a person has changed it since.
+pub fn is_edited(source: &Source, scenario: &Scenario) -> bool {
+    let has_seal = scenario.comment.is_some_and(|comment| comment.text(source.text()).starts_with(SEAL));
+    is_tagged(scenario) && has_seal && intact(source, scenario).is_none()
+}
+
+pub fn is_tagged(scenario: &Scenario) -> bool {
     scenario.tags.iter().any(|tag| tag.text == TAG)
 }
 
 /// A warning for each generated scenario that a person has changed.
 pub fn edited(source: &Source, file: &File) -> Vec<Diagnostic> {
-    let has_seal = |scenario: &Scenario| scenario.comment.is_some_and(|own| own.text(source.text()).starts_with(SEAL));
-    let edited = file.scenarios().filter(|own| is_tagged(own) && has_seal(own) && intact(source, own).is_none());
+    let edited = file.scenarios().filter(|scenario| is_edited(source, scenario));
     let warn = |scenario: &Scenario| {
         Diagnostic::warning("this scenario came from a model and has been edited, so it is kept as it is")
             .at(source, scenario.header)

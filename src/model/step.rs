@@ -304,6 +304,8 @@ impl Machine {
                 finished.push(run);
                 continue;
             }
+            // Nobody looks at the code in the middle of a wait.
+            run.boundaries.retain(|boundary| !matches!(boundary, Boundary::Instant(..)));
             let passing = self.time_to_next_timeout(&run.next).map_or(left, |next| next.min(left));
             self.advance_clocks(&mut run.next, passing);
             pending.extend(self.time_out(run, &[])?.into_iter().map(|run| (left - passing, run)));

@@ -44,6 +44,16 @@ impl Machine {
         chances.min()
     }
 
+    /// The time until the first `after` transition that leaves the code a choice must have fired.
+    pub fn time_to_deadline(&self, snapshot: &Snapshot) -> Option<u64> {
+        let deadlines = self.transitions_from(snapshot).into_iter().filter_map(|id| {
+            let Trigger::After(interval) = self.transitions[id].trigger else { return None };
+            let clock = self.clock_of(snapshot, self.transitions[id].source);
+            interval.high.filter(|&high| high > interval.low && high > clock).map(|high| high - clock)
+        });
+        deadlines.min()
+    }
+
     /// The time until the next point of any grid, or the tick before or after an interval.
     pub fn time_to_next_point(&self, snapshot: &Snapshot) -> Option<u64> {
         let distances = self.transitions_from(snapshot).into_iter().filter_map(|id| {

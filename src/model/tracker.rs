@@ -3,13 +3,15 @@
 //! A scenario is a fixed list of calls, so it cannot branch on what a nondeterministic machine
 //! chose. Sets of states make the machine deterministic again; for most they have one member.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dependence::Footprint;
 use super::error::ModelError;
+use super::limits;
 use super::machine::{Input, Machine, Snapshot, StateId, TransitionId};
 use super::numbering::Numbering;
 use super::step::Outcome;
@@ -22,6 +24,9 @@ pub type States = BTreeSet<Vec<Option<StateId>>>;
 
 /// Where every scenario begins.
 pub const START: Position = 0;
+
+/// The moves that have been worked out are forgotten when they hold this many branches.
+const MOST_REMEMBERED: usize = 20_000;
 
 /// All that one input may do at one position.
 #[derive(Debug)]
@@ -49,6 +54,11 @@ impl Move {
         self.branches.iter().all(|branch| !branch.outcome.fired.is_empty())
     }
 
+    /// Whether it is an event that only some of the possible states accept. That blurs the picture further.
+    pub fn is_gamble(&self) -> bool {
+        !self.input.is_wait() && !self.is_quiet() && !self.surely_fires()
+    }
+
     pub fn may_fire(&self) -> BTreeSet<TransitionId> {
         self.branches.iter().flat_map(|branch| &branch.outcome.fired).copied().collect()
     }
@@ -68,12 +78,15 @@ pub struct Tracker<'a> {
     pub events: Rc<[Input]>,
     positions: Numbering<Vec<Snapshot>>,
     moves: FxHashMap<(Position, Input), Option<Rc<Move>>>,
+    /// How many branches `moves` holds.
+    remembered: usize,
 }
 
 impl<'a> Tracker<'a> {
     pub fn new(machine: &'a Machine) -> Result<Self, ModelError> {
         let events = machine.event_inputs().into();
-        let mut tracker = Self { machine, events, positions: Numbering::default(), moves: FxHashMap::default() };
+        let mut tracker =
+            Self { machine, events, positions: Numbering::default(), moves: FxHashMap::default(), remembered: 0 };
         tracker.position_of(machine.start()?.iter());
         Ok(tracker)
     }
@@ -91,7 +104,7 @@ impl<'a> Tracker<'a> {
         self.members(position).iter().map(|member| member.active.clone()).collect()
     }
 
-    /// `None` if the step may take a variable out of its range.
+    /// `None` if the step may take a variable out of its range, or has too many outcomes to check.
     pub fn follow(&mut self, from: Position, input: &Input) -> Result<Option<Rc<Move>>, ModelError> {
         let key = (from, input.clone());
         if let Some(known) = self.moves.get(&key) {
@@ -103,6 +116,10 @@ impl<'a> Tracker<'a> {
             step.footprint = Footprint::of(self.machine, &step);
             Rc::new(step)
         });
+        self.remembered += found.as_ref().map_or(1, |step| step.branches.len());
+        if self.remembered > MOST_REMEMBERED {
+            (self.moves, self.remembered) = Default::default();
+        }
         self.moves.insert(key, found.clone());
         Ok(found)
     }
@@ -110,8 +127,11 @@ impl<'a> Tracker<'a> {
     fn branches(&self, from: Position, input: &Input) -> Result<Option<Vec<Branch>>, ModelError> {
         let mut branches = Vec::new();
         for member in self.members(from) {
-            let outcomes = self.machine.step(member, input)?;
-            if outcomes.is_empty() {
+            let outcomes = match self.machine.step(member, input) {
+                Err(ModelError::TooManyOutcomes(_)) => return Ok(None),
+                other => other?,
+            };
+            if outcomes.is_empty() || branches.len() + outcomes.len() > limits::OUTCOMES {
                 return Ok(None);
             }
             let branch = |outcome| Branch { from: member.clone(), outcome };
@@ -122,15 +142,28 @@ impl<'a> Tracker<'a> {
 
     /// The time until the next instant of interest, if the passing of time matters here.
     pub fn next_delay(&self, position: Position) -> Option<u64> {
-        let members = self.members(position).iter();
+        // Of the members that differ only in when the code timed out, the earliest and the latest set the pace.
+        let alike = self.members(position).chunk_by(|first, second| first.active == second.active);
+        let extremes = alike.flat_map(|members| members.iter().minmax_by_key(|member| &member.clocks).into_option());
+        let members = extremes.flat_map(|(latest, earliest)| [latest, earliest]);
         members.filter_map(|member| self.machine.time_to_next_point(member)).min()
     }
 
-    /// The moves for every event, and for a wait of `delay`.
-    pub fn moves(&mut self, from: Position, delay: Option<u64>) -> Result<Vec<Rc<Move>>, ModelError> {
+    /// The next delay, and one straight to a deadline: within a wide interval, small waits only blur the state.
+    pub fn delays(&self, position: Position) -> Vec<u64> {
+        let deadline = self.members(position).iter().filter_map(|member| self.machine.time_to_deadline(member)).max();
+        self.next_delay(position).into_iter().chain(deadline).dedup().collect()
+    }
+
+    /// The moves for every event, and for a wait of each of `delays`.
+    pub fn moves(
+        &mut self,
+        from: Position,
+        delays: impl IntoIterator<Item = u64>,
+    ) -> Result<Vec<Rc<Move>>, ModelError> {
         let events = Rc::clone(&self.events);
-        let wait = delay.map(Input::Wait);
-        events.iter().chain(&wait).filter_map(|input| self.follow(from, input).transpose()).collect()
+        let waits: Vec<Input> = delays.into_iter().map(Input::Wait).collect();
+        events.iter().chain(&waits).filter_map(|input| self.follow(from, input).transpose()).collect()
     }
 
     /// The same path with each run of waits joined, up to the point where a transition is sure.
@@ -165,21 +198,37 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// There can be exponentially many sets of states, so only the nearest `limit` are listed.
+    /// There can be exponentially many sets of states, so it stops once their members number `limit`. What only a
+    /// gamble leads to comes last, and only if it holds a state that has not been seen.
     pub fn of(tracker: &mut Tracker, limit: usize) -> Result<Self, ModelError> {
         let mut survey = Self { order: vec![START], arrivals: FxHashMap::default() };
-        let mut visited = 0;
-        while visited < survey.order.len() && survey.order.len() < limit {
-            let from = survey.order[visited];
-            visited += 1;
-            for step in tracker.moves(from, tracker.next_delay(from))? {
-                if step.target != START && !survey.arrivals.contains_key(&step.target) {
-                    survey.order.push(step.target);
-                    survey.arrivals.insert(step.target, (from, step));
+        let (mut sure, mut gambles) = (VecDeque::new(), VecDeque::new());
+        let (mut latest, mut member_count, mut has_gambled) = (START, 0, false);
+        let mut seen = FxHashSet::default();
+        while member_count < limit {
+            member_count += tracker.members(latest).len();
+            seen.extend(tracker.members(latest).iter().cloned());
+            for step in tracker.moves(latest, tracker.delays(latest))? {
+                if survey.is_new(step.target) {
+                    if has_gambled || step.is_gamble() { &mut gambles } else { &mut sure }.push_back((latest, step));
                 }
             }
+            let mut next = std::iter::from_fn(|| sure.pop_front()).find(|(_, step)| survey.is_new(step.target));
+            if next.is_none() {
+                let is_news = |step: &Move| tracker.members(step.target).iter().any(|member| !seen.contains(member));
+                next = std::iter::from_fn(|| gambles.pop_front()).find(|(_, step)| is_news(step));
+                has_gambled = true;
+            }
+            let Some((from, step)) = next else { break };
+            latest = step.target;
+            survey.order.push(latest);
+            survey.arrivals.insert(latest, (from, step));
         }
         Ok(survey)
+    }
+
+    fn is_new(&self, position: Position) -> bool {
+        position != START && !self.arrivals.contains_key(&position)
     }
 
     pub fn path_to(&self, mut position: Position) -> Vec<Rc<Move>> {

@@ -35,6 +35,7 @@ pub fn explain(file: &mut FileCoverage, suite: &Suite, effort: u32) -> Result<()
         record: false,
         prune: false,
         migrate: false,
+        models_only: false,
     };
     let generated = generate::generate(&job, &options, &|_, _| {})?;
 

@@ -47,6 +47,7 @@ fn function_lines(text: &mut String, function: &FunctionReport, width: usize) {
 
 pub fn summary(generated: &Generated) -> String {
     let mut text = format!("{}:\n", generated.source.display());
+    text.extend(generated.models.iter().map(|line| format!("  {line}\n")));
     let width = generated.functions.iter().map(|function| function.name.len()).max().unwrap_or(0);
     generated.functions.iter().for_each(|function| function_lines(&mut text, function, width));
     if !generated.stubs.is_empty() {

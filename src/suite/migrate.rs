@@ -150,7 +150,9 @@ impl Table {
             if let Block::Section(section) = block {
                 steps.extend(setup(section));
                 tails.extend(section.rows.iter().map(|row| &row.tail));
-            } else if let Block::Scenario(scenario) = block {
+            } else if let Block::Scenario(scenario) = block
+                && !crate::model::is_generated(&self.source, scenario)
+            {
                 steps.extend(&scenario.steps);
             }
         }

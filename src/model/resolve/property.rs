@@ -30,11 +30,18 @@ impl Resolver<'_> {
             depth: written.depth.unwrap_or(DEFAULT_DEPTH),
         };
         property.formula = self.formula(&written.formula, &machines[machine], &mut property)?;
-        if !property.intervals.is_empty() {
+        if property.intervals.iter().any(|interval| *interval != Interval::ANY) {
             self.require_clock(&machines[machine], written.formula.span);
         }
         if property.atoms.len() > limits::ATOMS {
             let message = format!("this formula has more than {} states, events and comparisons", limits::ATOMS);
+            self.error(written.formula.span, message, "split it into several properties");
+        }
+        if property.intervals.len() > limits::TEMPORAL_OPERATORS {
+            let message = format!(
+                "this formula has more than {} temporal operators other than `next`",
+                limits::TEMPORAL_OPERATORS
+            );
             self.error(written.formula.span, message, "split it into several properties");
         }
         Some(property)
@@ -45,7 +52,6 @@ impl Resolver<'_> {
         | TermKind::Always(interval, _)
         | TermKind::Until(_, interval, _)
         | TermKind::Release(_, interval, _) = term.kind
-            && interval != Interval::ANY
         {
             property.intervals.push(interval);
         }
