@@ -83,6 +83,7 @@ pub fn generate(
         outcome::Facts { subject: &subject, unit: &unit, plan: &plan, existing: &existing, exclusions: &exclusions };
     let generated = facts.conclude(job, findings, &drafts, verified, timings);
     Ok(Generated {
+        added: generated.added + expansion.new_count,
         models: expansion.summary,
         warnings: [expansion.findings, generated.warnings].concat(),
         ..generated

@@ -2,7 +2,7 @@
 
 use dtl_grammar::model::History;
 
-use super::machine::{Machine, RegionId, StateId, Transition};
+use super::machine::{ActionId, Machine, RegionId, StateId, Transition};
 
 /// One `digraph`. A state with inner states is a cluster; parallel regions are dashed clusters inside it.
 pub fn draw(machine: &Machine) -> String {
@@ -54,12 +54,18 @@ impl Drawing<'_> {
         }
     }
 
-    /// Transitions that stay in their state are listed under its name.
+    /// What it does on entry and exit, and the transitions that stay in it, are listed under its name.
     fn state(&mut self, id: StateId) {
         let machine = self.machine;
         let state = &machine.states[id];
         let inner = state.outgoing.iter().map(|&own| &machine.transitions[own]).filter(|own| own.target.is_none());
-        let label = quoted(&inner.fold(state.name.clone(), |label, own| label + "\n" + &own.label));
+        let on_the_way = [("entry", state.entry), ("exit", state.exit)]
+            .into_iter()
+            .filter_map(|(word, action)| Some((word, action?)));
+        let on_the_way = on_the_way.filter(|&(_, action)| !machine.actions[action].label.is_empty());
+        let lines = on_the_way.chain(inner.map(|own| (own.label.as_str(), own.action)));
+        let label =
+            quoted(&lines.fold(state.name.clone(), |label, (cause, action)| label + "\n" + &self.label(cause, action)));
         if state.regions.is_empty() {
             return self.line(&format!("{} [label={label}]", self.node(id)));
         }
@@ -81,7 +87,7 @@ impl Drawing<'_> {
         let Some(target) = transition.target else { return };
         let (machine, source) = (self.machine, transition.source);
         let name = &machine.states[target.state].name;
-        let mut attributes = vec![format!("label={}", quoted(&transition.label))];
+        let mut attributes = vec![format!("label={}", quoted(&self.label(&transition.label, transition.action)))];
         attributes.extend(self.clipped("ltail", source).filter(|_| !machine.is_inside(target.state, source)));
         let head = match target.history {
             History::Shallow => format!("\"{name} H\""),
@@ -93,6 +99,14 @@ impl Drawing<'_> {
             }
         };
         self.line(&format!("{} -> {head} [{}]", self.node(source), attributes.join(", ")));
+    }
+
+    /// In the usual notation of statecharts: `event [guard] / effects`.
+    fn label(&self, cause: &str, action: ActionId) -> String {
+        match self.machine.actions[action].label.as_str() {
+            "" => cause.to_owned(),
+            effects => format!("{cause} / {effects}"),
+        }
     }
 
     fn node(&self, state: StateId) -> String {

@@ -107,7 +107,7 @@ pub struct Transition {
     pub guard: Option<Expression>,
     pub action: ActionId,
     pub span: Span,
-    /// Its trigger, guard, assignments and broadcasts, as written.
+    /// Its trigger and guard, as written: `event [guard]`.
     pub label: String,
 }
 
@@ -126,6 +126,8 @@ pub struct Action {
     /// The event whose parameters are in scope.
     pub event: Option<EventId>,
     pub tail: Tail,
+    /// Its assignments and broadcasts, as written.
+    pub label: String,
     /// The text of the result, if there is one.
     pub result: Option<String>,
     /// The variables in `tail`.

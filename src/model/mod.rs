@@ -49,6 +49,8 @@ pub struct Expansion {
     scripts: Vec<Script>,
     /// The text of each.
     texts: Vec<String>,
+    /// How many of them the table lacks.
+    pub new_count: usize,
     /// Warnings, and an error for each property or `neg` that its machines contradict.
     pub findings: Vec<Diagnostic>,
     /// One line for each model.
@@ -68,8 +70,10 @@ pub fn expand(source: &Source, file: &File) -> Result<Expansion, Vec<Diagnostic>
         summary.push(format!("{} of your own checked against a machine", counted(followers.count, "scenario")));
     }
     let printer = Printer { source: source.text() };
+    let texts: Vec<String> = generated.scripts.iter().map(|script| splice::sealed_text(script, printer)).collect();
     Ok(Expansion {
-        texts: generated.scripts.iter().map(|script| splice::sealed_text(script, printer)).collect(),
+        new_count: splice::pair_up(source, file, &texts).missing.len(),
+        texts,
         scripts: generated.scripts,
         findings: [generated.findings, followers.warnings, splice::edited(source, file)].concat(),
         summary,

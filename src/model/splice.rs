@@ -70,10 +70,16 @@ pub fn edited(source: &Source, file: &File) -> Vec<Diagnostic> {
     edited.map(warn).collect()
 }
 
-/// The table with exactly the scenarios `wanted` as its generated ones. Those that it has already stay where they are.
-pub fn splice(source: &Source, file: &File, wanted: &[String]) -> String {
+/// How the generated scenarios of a table compare with those that are wanted.
+pub struct Pairing {
+    /// The bytes of each, and its position among the wanted ones if it is still one.
+    old: Vec<(Range<usize>, Option<usize>)>,
+    /// In order.
+    pub missing: Vec<usize>,
+}
+
+pub fn pair_up(source: &Source, file: &File, wanted: &[String]) -> Pairing {
     let text = source.text();
-    let line_end = dtl_grammar::line_end(text);
     let key = |scenario: &str| {
         let (header, rest) = scenario.lines().next().and_then(|line| line.rsplit_once(SEAL)).unwrap_or_default();
         (header.split_whitespace().join(" "), rest.to_owned())
@@ -84,6 +90,14 @@ pub fn splice(source: &Source, file: &File, wanted: &[String]) -> String {
         .map(|range| (range.clone(), positions.remove(&key(&text[range]))))
         .collect();
     let missing: Vec<usize> = positions.into_values().sorted().collect();
+    Pairing { old, missing }
+}
+
+/// The table with exactly the scenarios `wanted` as its generated ones. Those that it has already stay where they are.
+pub fn splice(source: &Source, file: &File, wanted: &[String]) -> String {
+    let text = source.text();
+    let line_end = dtl_grammar::line_end(text);
+    let Pairing { old, missing } = pair_up(source, file, wanted);
     let paragraphs =
         |run: &[usize]| run.iter().map(|&own| format!("\n\n{}", wanted[own]).replace('\n', line_end)).join("");
     // The new ones that directly follow the one at `position` in the model's order, or that come first.

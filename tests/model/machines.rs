@@ -182,12 +182,15 @@ fn dead_states_and_transitions_are_warned_of() {
 #[test]
 fn graphviz_draws_the_graph() {
     let chart = sketch(
-        "var x: 0..1\nstate Off\nstate On { region { state P\nstate Q }\nregion { state node } }\n\
+        "var x: 0..1\nstate Off { exit emit c }\nstate On { region { state P\nstate Q }\nregion { state node } }\n\
         Off -> history On on a if x == 0 do x = 1\nOn -> Off on b\nP -> Q on c\nOff on d\nOn -> Q on d",
     );
     let before = chart.read("unit.dtl");
     let drawn = chart.run("dtlgen unit.c --graph | dot -Tsvg");
     assert_eq!((drawn.status, drawn.stderr.as_str()), (0, ""));
-    assert_has(&drawn.stdout, &[">On<", ">node<", ">H<", ">a [x == 0] / x = 1<", "stroke-dasharray"]);
+    assert_has(
+        &drawn.stdout,
+        &[">On<", ">node<", ">H<", ">exit / emit c<", ">a [x == 0] / x = 1<", "stroke-dasharray"],
+    );
     assert_eq!(chart.read("unit.dtl"), before);
 }

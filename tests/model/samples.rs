@@ -47,3 +47,14 @@ fn each_property_has_the_count_in_the_manual_and_catches_its_fault() {
         assert!(counts.len() == 4 && counts.is_sorted_by(|wider, narrower| wider >= narrower), "{counts:?}");
     }
 }
+
+#[test]
+fn the_generated_scenarios_alone_catch_nine_in_ten_seeded_faults() {
+    for name in ["account", "thruster", "coffee"] {
+        let copy = sample(name);
+        let table = copy.read("unit.dtl");
+        let is_own = |block: &&str| block.contains("scenario \"") && !block.contains("@model");
+        copy.write("unit.dtl", &table.split_inclusive("\n\n").filter(|block| !is_own(block)).collect::<String>());
+        copy.output("dtl mutate unit.dtl --fail-under 90");
+    }
+}

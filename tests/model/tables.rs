@@ -56,7 +56,7 @@ fn line_ends_a_byte_order_mark_and_layout_do_not_matter() {
 #[test]
 fn the_search_adds_rows_only_for_what_the_model_leaves_out() {
     let door = project(DOOR_UNIT, DOOR);
-    door.output("dtlgen unit.c");
+    assert_has(&door.output("dtlgen unit.c"), &["4 new tests, 1 pending"]);
     let table = door.read("unit.dtl");
     assert!(table.contains("door_kick:") && !table.contains("door_open:"), "{table}");
     assert_eq!(door.titles("door: ").len(), 3);

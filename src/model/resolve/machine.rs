@@ -165,6 +165,7 @@ impl Resolver<'_> {
             emits,
             event,
             tail: effect.tail.clone(),
+            label: self.effects_label(effect),
             result: effect.tail.outcome.as_ref().map(|outcome| self.on_one_line(outcome.span)),
             mentions: machine.variables.iter().positions(|variable| names.contains(&&*variable.name)).collect(),
         });
@@ -178,7 +179,6 @@ impl Resolver<'_> {
         Refusal { events, guard, tail: written.tail.clone() }
     }
 
-    /// In the usual notation of statecharts: `event [guard] / effects`.
     fn label(&self, written: &syntax::Transition) -> String {
         let interval = written.trigger.interval().map(|interval| match interval.high {
             Some(high) if high == interval.low => high.to_string(),
@@ -190,11 +190,12 @@ impl Resolver<'_> {
             (_, interval) => interval.map(|interval| format!("after {interval}")),
         };
         let guard = written.guard.as_ref().map(|guard| format!("[{}]", self.on_one_line(guard.span)));
-        let assignments =
-            written.effect.assignments.iter().map(|(name, value)| self.on_one_line(name.span.to(value.span)));
-        let effects =
-            assignments.chain(written.effect.emits.iter().map(|name| format!("emit {}", name.text))).join(", ");
-        [trigger, guard, (!effects.is_empty()).then(|| format!("/ {effects}"))].into_iter().flatten().join(" ")
+        trigger.into_iter().chain(guard).join(" ")
+    }
+
+    fn effects_label(&self, effect: &syntax::Effect) -> String {
+        let assignments = effect.assignments.iter().map(|(name, value)| self.on_one_line(name.span.to(value.span)));
+        assignments.chain(effect.emits.iter().map(|name| format!("emit {}", name.text))).join(", ")
     }
 
     fn on_one_line(&self, span: Span) -> String {
