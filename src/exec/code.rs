@@ -34,6 +34,15 @@ impl Code {
         if let Callable::Body(routine) = &self.functions[function.index()] { routine.entry } else { 0 }
     }
 
+    /// Whether the instruction branches on the order of two values, as a test of a range does.
+    pub fn tests_order(&self, site: Site) -> bool {
+        matches!(self.instructions[site as usize], Instruction::Branch(branch) | Instruction::CarefulBranch(branch) if branch.comparison.is_ordering())
+    }
+
+    pub fn divides(&self, site: Site) -> bool {
+        matches!(self.instructions[site as usize], Instruction::Divide(..))
+    }
+
     /// The other outcome of a goal's condition.
     pub fn opposite(&self, goal: GoalId) -> Option<GoalId> {
         self.opposites.get(goal.index()).copied().flatten()
@@ -287,7 +296,7 @@ impl Instruction {
                 }
             }
             Formula::Convert(source, target) => match (source.domain, target.domain) {
-                (Domain::Float | Domain::Pointer, _) | (_, Domain::Float) => Self::Compute,
+                (Domain::Float | Domain::Pointer, _) | (_, Domain::Float | Domain::Pointer) => Self::Compute,
                 (Domain::Signed, _) => Self::SignExtend(operands(target.width), source.width),
                 (Domain::Unsigned, _) if mask(source.width) <= mask(target.width) => Self::Move(operands(64)),
                 (Domain::Unsigned, _) => Self::Truncate(operands(target.width)),

@@ -254,6 +254,10 @@ impl Machine<'_> {
         ty: TypeId,
     ) -> Result<Value, Stop> {
         let cursor = self.load(environment, list, Scalar::POINTER)?.bits;
+        // A `va_list` that no `va_start` made is an input that a test cannot build.
+        if cursor == 0 {
+            return Err(Stop::Rejected);
+        }
         self.store(environment, list, Scalar::POINTER, cursor.wrapping_add(ARGUMENT_SIZE).into())?;
         if self.memory.object(address::object(cursor)).is_some_and(|object| object.kind == ObjectKind::Arguments) {
             return environment.extra_argument(self, (address::offset(cursor) as u64 / ARGUMENT_SIZE) as usize, ty);

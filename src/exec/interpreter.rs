@@ -177,7 +177,7 @@ impl Machine<'_> {
                     // Nothing may step from one object's addresses into another's.
                     let stays_near =
                         (index as i64).checked_mul(*scale).is_some_and(|bytes| bytes.unsigned_abs() < 1 << 37);
-                    require!(stays_near, Fault::OutOfBounds);
+                    require!(stays_near, Fault::WildPointer);
                     cells[*to as usize] = Formula::Offset(*scale).apply(base, index);
                 }
                 Instruction::Compute => {
@@ -185,6 +185,10 @@ impl Machine<'_> {
                     let (left, right) = (cells[computation.left as usize], cells[computation.right as usize]);
                     if let Formula::Convert(source, target) = computation.formula {
                         self.used_address |= source.domain == Domain::Pointer && address::object(left) != 0;
+                        let is_forged = target.domain == Domain::Pointer
+                            && !self.used_address
+                            && self.memory.object(address::object(left)).is_some();
+                        require!(!is_forged || address::object(left) == 0, Fault::WildPointer);
                         if source.domain == Domain::Float && target.domain != Domain::Float {
                             require!(target.fits(float_value(left, source.width)), Fault::BadConversion);
                         }

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use rustc_hash::FxHashSet;
 
 use super::worker::Worker;
 use crate::exec::input::{Input, Log, Mode, ObjectId, Outcome, Pointer, Shape, Source};
@@ -11,6 +12,7 @@ use crate::exec::{Approach, Stop};
 use crate::ir::{GoalId, Origin};
 
 const SAMPLE_LIMIT: usize = 3000;
+const COMBINATION_LIMIT: usize = 500;
 /// Of a run that reads more leaves than twice this, the mutator sees the first and the last so many.
 const LEAF_LIMIT: usize = 300;
 /// What each step of a scenario adds to an input's cost.
@@ -52,6 +54,10 @@ pub(super) struct Corpus {
     pub samples: Vec<Arc<Sample>>,
     /// In the order of discovery.
     pub goals: Vec<GoalState>,
+    /// Hashes of the sets of goals that runs took on their way to an open goal's condition.
+    combinations: FxHashSet<u64>,
+    /// Whether a new one of those is worth keeping. A flag gives no distance to follow, but depends on what came before.
+    pub seeks_combinations: bool,
 }
 
 /// What was new about a run.
@@ -206,6 +212,17 @@ impl Corpus {
             }
         }
 
+        if self.seeks_combinations
+            && is_good
+            && !coverage.approaches.is_empty()
+            && self.combinations.len() < COMBINATION_LIMIT
+        {
+            let own = coverage.reached.iter().filter(|&&goal| program.is_own_goal(goal));
+            let mixed = own.map(|&goal| {
+                fastrand::Rng::with_seed(u64::from(goal.0) << 2 | u64::from(coverage.count(goal).min(2))).u64(..)
+            });
+            news.is_novel |= self.combinations.insert(mixed.fold(0, u64::wrapping_add));
+        }
         if news.is_novel && (self.samples.len() < SAMPLE_LIMIT || news.takes_new_goal) {
             self.samples.push(keep());
         }

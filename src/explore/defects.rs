@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::corpus::cost;
 use super::search::LONG_STEP_LIMIT;
 use super::worker::Worker;
-use crate::exec::input::{Input, Leaf, Pointer, Shape, Source};
+use crate::exec::input::{Input, Leaf, Mode, ObjectId, Pointer, Shape, Source};
 use crate::exec::{Aim, Fault, Site, Stop};
 use crate::ir::{FunctionId, Origin, Program, Span};
 use crate::smt::Variable;
@@ -29,6 +29,8 @@ pub struct Defect {
     pub input: Input,
     pub(super) site: Site,
     pub(super) cost: u32,
+    /// The inputs whose values cause it. Faults of one kind with the same cause are one defect.
+    pub(super) cause: Vec<(ObjectId, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,14 +72,23 @@ impl Suspects {
             *self.examinations.entry((site, fault)).or_default() += 1;
             let (function, span) = worker.subject.code.source(site);
             let (input, cost) = (input.clone(), cost(worker, input));
-            self.waiting.push(Defect { fault, severity: Severity::Real, function, span, input, site, cost });
+            self.waiting.push(Defect {
+                fault,
+                severity: Severity::Real,
+                function,
+                span,
+                input,
+                site,
+                cost,
+                cause: Vec::new(),
+            });
         }
     }
 
     pub fn examine(&mut self, worker: &mut Worker) {
         for mut defect in std::mem::take(&mut self.waiting) {
-            if let Some(severity) = judge(worker, &mut defect.input, defect.site, defect.fault) {
-                self.keep(Defect { severity, ..defect });
+            if let Some((severity, cause)) = judge(worker, &mut defect.input, defect.site, defect.fault) {
+                self.keep(Defect { severity, cause, ..defect });
             }
         }
     }
@@ -105,12 +116,10 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         _ => false,
     });
     let has_null = pointers().any(|(leaf, _)| leaf.bits == 0);
-    let has_side_effect = input
-        .steps
-        .iter()
-        .flat_map(|step| &step.scripts)
-        .flat_map(|script| &script.answers)
-        .any(|answer| answer.effects.iter().any(|(variable, _)| Some(*variable) != worker.runner.machine.errno));
+    let answers = || input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
+    let has_side_effect = answers()
+        .flat_map(|answer| &answer.effects)
+        .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno);
     // In what order a module's functions may be called is its own business.
     let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
     let touches_volatile = || {
@@ -130,18 +139,25 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         || has_side_effect
         || mixes_functions
         || match fault {
-            Fault::NullDereference | Fault::FailedAssert => has_null,
+            Fault::NullDereference => has_null,
+            // Asserting that an allocation worked is a way to handle its failure.
+            Fault::FailedAssert => has_null || answers().any(|answer| answer.mode == Mode::Fails),
             Fault::WildPointer | Fault::UnrelatedPointers | Fault::BadConversion | Fault::Unreachable => true,
             Fault::UseAfterFree | Fault::DoubleFree | Fault::InvalidFree => input.steps.len() > 1,
             // A stub that we kept from writing, or that wrote less than the real function would.
             Fault::UninitialisedRead => log.calls.iter().any(|call| call.writable != 0),
-            Fault::EndlessLoop => touches_volatile() || pointers().next().is_some_and(|_| has_null),
+            Fault::EndlessLoop => touches_volatile() || has_null,
             _ => false,
         }
 }
 
 /// Runs the input with terms, to see which inputs the failed check reads and whether the code had tested them.
-pub(super) fn judge(worker: &mut Worker, input: &mut Input, site: Site, fault: Fault) -> Option<Severity> {
+pub(super) fn judge(
+    worker: &mut Worker,
+    input: &mut Input,
+    site: Site,
+    fault: Fault,
+) -> Option<(Severity, Vec<(ObjectId, u32)>)> {
     let machine = &mut worker.runner.machine;
     (machine.step_limit, machine.looks_for_cycles, machine.symbolic.merges) = (LONG_STEP_LIMIT, false, false);
     if fault == Fault::EndlessLoop {
@@ -153,7 +169,7 @@ pub(super) fn judge(worker: &mut Worker, input: &mut Input, site: Site, fault: F
         return None;
     }
     if fault == Fault::BrokenEnsure {
-        return Some(Severity::Real);
+        return Some((Severity::Real, Vec::new()));
     }
 
     let (code, symbolic) = (&worker.subject.code, &mut worker.runner.machine.symbolic);
@@ -166,56 +182,55 @@ pub(super) fn judge(worker: &mut Worker, input: &mut Input, site: Site, fault: F
     while let Some(fork) = forks.pop_if(|fork| is_the_check(fork)) {
         culprits.extend(symbolic.terms.variables(fork.target));
     }
-    let branches = forks.iter().filter(|fork| matches!(fork.aim, Aim::Goal(_)));
-    let tested: FxHashSet<Variable> = branches.flat_map(|fork| symbolic.terms.variables(fork.target)).collect();
+    let mut tested_by = |only_order: bool| -> FxHashSet<Variable> {
+        let branches = forks
+            .iter()
+            .filter(|fork| matches!(fork.aim, Aim::Goal(_)) && (!only_order || code.tests_order(fork.site)));
+        branches.flat_map(|fork| symbolic.terms.variables(fork.target)).collect()
+    };
+    let (tested, ranged) = (tested_by(false), tested_by(true));
     let is_approximate = symbolic.is_approximate;
 
-    let (program, log) = (worker.subject.program, worker.runner.log());
-    let leaf = |variable: &Variable| &log.leaves[log.leaf_of_variable[variable.0 as usize] as usize];
+    let (types, log) = (&worker.subject.program.types, worker.runner.log());
+    let leaves: Vec<&Leaf> =
+        culprits.iter().map(|variable| &log.leaves[log.leaf_of_variable[variable.0 as usize] as usize]).collect();
     // A module's variables and the members of its objects obey invariants that we cannot know.
-    let is_state = |leaf: &Leaf| match leaf.source {
+    let is_state = |leaf: &&Leaf| match leaf.source {
         Source::Variable(_) => worker.runner.initial_bits(input, leaf) != Some(leaf.bits),
-        Source::Target => program.types.record(input.object(leaf.object).element).is_some(),
-        Source::Argument | Source::Stub | Source::Device => false,
+        Source::Target | Source::Stub => types.record(input.object(leaf.object).element).is_some(),
+        Source::Argument | Source::Device => false,
     };
-    let (some_tested, all_tested) = (
-        culprits.iter().any(|variable| tested.contains(variable)),
-        culprits.iter().all(|variable| tested.contains(variable)),
-    );
-    let reads_state = culprits.iter().any(|variable| is_state(leaf(variable)));
-    let is_division = || program.words(code.source(site).1).contains(['/', '%']);
+    let is_negative =
+        |leaf: &&Leaf| matches!(leaf.shape, Shape::Number(scalar) if leaf.bits >> (scalar.width - 1) == 1);
+    let some_tested = culprits.iter().any(|variable| tested.contains(variable));
+    let all_ranged = culprits.iter().all(|variable| ranged.contains(variable));
+    let reads_state = leaves.iter().any(is_state);
     let is_real = match fault {
+        // The path alone led here, so any state that we made up may be to blame.
         _ if culprits.is_empty() => {
-            let is_made_up = |leaf: &&Leaf| is_state(leaf) && leaf.shape != Shape::Pointer && leaf.bits != 0;
-            let depends_on_state = matches!(
-                fault,
-                Fault::OutOfBounds
-                    | Fault::SignedOverflow
-                    | Fault::DivisionByZero
-                    | Fault::BadShift
-                    | Fault::EndlessLoop
-                    | Fault::FailedAssert
-                    | Fault::NullDereference
-            );
-            let mut made_up = log.leaves.iter().filter(is_made_up);
-            !(if depends_on_state {
-                made_up.next().is_some()
-            } else {
-                made_up.any(|leaf| leaf.source != Source::Target)
-            }) && !(is_approximate && fault == Fault::SignedOverflow)
+            let mut made_up = log.leaves.iter().filter(is_state).filter(|leaf| leaf.shape != Shape::Pointer);
+            match fault {
+                Fault::SignedOverflow if is_approximate => false,
+                Fault::FailedAssert => made_up.next().is_none(),
+                Fault::UseAfterFree
+                | Fault::DoubleFree
+                | Fault::UninitialisedRead
+                | Fault::UseAfterReturn
+                | Fault::MissingResult => made_up.all(|leaf| leaf.source == Source::Target),
+                _ => made_up.all(|leaf| leaf.bits == 0),
+            }
         }
-        Fault::SignedOverflow => !reads_state && (all_tested || (some_tested && is_division())),
+        Fault::SignedOverflow => !reads_state && (all_ranged || (some_tested && code.divides(site))),
         Fault::FailedAssert => !reads_state && some_tested,
-        _ if reads_state => all_tested && fault != Fault::DivisionByZero || all_tested && culprits.len() > 1,
-        Fault::DivisionByZero => some_tested || culprits.iter().any(|variable| leaf(variable).bits != 0),
-        _ => {
-            some_tested
-                || culprits.iter().all(|variable| leaf(variable).source == Source::Target && leaf(variable).size() == 1)
-        }
+        Fault::DivisionByZero if reads_state => all_ranged && culprits.len() > 1,
+        _ if reads_state => all_ranged && !leaves.iter().any(is_negative),
+        Fault::DivisionByZero => some_tested || leaves.iter().any(|leaf| leaf.bits != 0),
+        _ => some_tested || leaves.iter().all(|leaf| leaf.source == Source::Target && leaf.size() == 1),
     };
+    let cause = leaves.iter().filter(|leaf| leaf.source == Source::Argument).map(|leaf| (leaf.object, leaf.offset));
     match (is_real, fault) {
-        (true, _) => Some(Severity::Real),
-        (false, Fault::SignedOverflow) => Some(Severity::Extreme),
+        (true, _) => Some((Severity::Real, cause.collect())),
+        (false, Fault::SignedOverflow) => Some((Severity::Extreme, Vec::new())),
         (false, _) => None,
     }
 }

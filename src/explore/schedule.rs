@@ -13,9 +13,9 @@ use crate::ir::GoalId;
 const FIRST_SLICE: u64 = 3_000_000;
 const LONGEST_SLICE: u64 = 24_000_000;
 /// A search ends when it has reached no goal for this much work, and so much more for each goal that is open.
-const PATIENCE: u64 = 40_000_000;
-const PATIENCE_PER_GOAL: u64 = 25_000_000;
-const MOST_PATIENCE: u64 = 400_000_000;
+const PATIENCE: u64 = 130_000_000;
+const PATIENCE_PER_GOAL: u64 = 50_000_000;
+const MOST_PATIENCE: u64 = 600_000_000;
 const MOST_WORK: u64 = 1_600_000_000;
 /// From this round on a goal is open only if no search has reached it, and callers help with their callees' goals.
 const SHARED_ROUND: u32 = 2;

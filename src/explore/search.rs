@@ -26,6 +26,7 @@ const BATCH_RUNS: usize = 48;
 const AFTERTHOUGHT_WORK: u64 = 2_500_000;
 /// Sequences of calls are tried once single calls have found nothing for this much work.
 const SEQUENCE_DELAY: u64 = 6_000_000;
+const COMBINATION_DELAY: u64 = 30_000_000;
 
 /// For each function, inputs that other searches may borrow to call it with.
 pub(super) type Library = Vec<Vec<Arc<Sample>>>;
@@ -126,6 +127,7 @@ impl Search {
 
     fn take_turn(&mut self, worker: &mut Worker, library: &Library) {
         let start = self.now(worker);
+        self.corpus.seeks_combinations = start > self.last_closed + COMBINATION_DELAY;
         // Flips come first while there are fresh runs to flip: they give small inputs, and can prove a function done.
         let has_fresh_work = !self.pending.is_empty() || self.flips.has_paths();
         let share = if has_fresh_work { 45 } else { 20 };

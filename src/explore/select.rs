@@ -159,6 +159,10 @@ pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
         (defect.span.file, defect.span.line, defect.fault, std::cmp::Reverse(defect.severity), defect.cost)
     });
     all.dedup_by_key(|defect| (defect.span.file, defect.span.line, defect.fault));
+    let mut causes = FxHashSet::default();
+    all.retain(|defect| {
+        defect.cause.is_empty() || causes.insert((defect.input.steps[0].function, defect.fault, &defect.cause))
+    });
     let shrink = |defect: &Defect| {
         if defect.severity == Severity::Extreme {
             return defect.clone();
@@ -170,7 +174,8 @@ pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
             shrinker.polish(None);
             let mut input = shrinker.input;
             // Shrinking may have made an input that would be excused; the fault is real all the same.
-            let is_still_real = defects::judge(worker, &mut input, defect.site, defect.fault) == Some(Severity::Real);
+            let is_still_real =
+                matches!(defects::judge(worker, &mut input, defect.site, defect.fault), Some((Severity::Real, _)));
             Defect { input: if is_still_real { input } else { defect.input.clone() }, ..defect.clone() }
         })
     };

@@ -109,6 +109,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             self.simplify_pointers();
             self.zero_numbers();
             self.shorten_arrays();
+            self.lower_pairs();
             self.reduce_numbers();
             if self.cost >= before {
                 break;
@@ -117,8 +118,10 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     }
 
     fn drop_steps(&mut self) {
-        for step in (0..self.input.steps.len().saturating_sub(1)).rev() {
-            self.attempt(|input| input.remove_step(step));
+        for step in (0..self.input.steps.len()).rev() {
+            if self.input.steps.len() > step.max(1) {
+                self.attempt(|input| input.remove_step(step));
+            }
         }
     }
 
@@ -178,11 +181,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                         > 1
             };
             match pointer {
-                Pointer::Into { object, offset, slides: true } => {
-                    let count = offset / element_size(types, shrinker.input.object(object).element);
-                    shrinker.bisect(count.into(), |shrinker, count| shrinker.set(&leaf, count));
-                }
-                Pointer::Into { object, offset, .. } if offset != 0 || is_alias(object) => {
+                Pointer::Into { object, offset, slides } if offset != 0 || slides || is_alias(object) => {
                     let copy = |input: &mut Input| {
                         let mut copy = input.object(object).clone();
                         copy.parent = Some(leaf.object);
@@ -198,7 +197,10 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                         };
                         input.point(&leaf, pointer);
                     };
-                    shrinker.attempt(copy);
+                    let count = offset / element_size(types, shrinker.input.object(object).element);
+                    if !shrinker.attempt(copy) && slides {
+                        shrinker.bisect(count.into(), |shrinker, count| shrinker.set(&leaf, count));
+                    }
                 }
                 Pointer::Fixed(_) => {
                     shrinker.attempt(|input| {
@@ -272,6 +274,29 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             .map(|leaf| leaf.offset / stride + 1)
             .max()
             .unwrap_or(0)
+    }
+
+    /// Where only the difference of two large numbers matters, neither can shrink alone.
+    fn lower_pairs(&mut self) {
+        let types = self.types();
+        let is_large = |leaf: &&Leaf| {
+            matches!(leaf.shape, Shape::Number(scalar) if scalar.domain != Domain::Float) && leaf.bits > 0xFFFF
+        };
+        let large: Vec<Leaf> = self.log.leaves.iter().filter(is_large).take(4).copied().collect();
+        for (position, first) in large.iter().enumerate() {
+            for second in large[..position].iter().filter(|second| second.shape == first.shape) {
+                let values = [first, second].map(|leaf| self.input.get(leaf));
+                let lower = |input: &mut Input| {
+                    [first, second]
+                        .into_iter()
+                        .zip(values)
+                        .for_each(|(leaf, bits)| input.set(types, leaf, bits - values[0].min(values[1])))
+                };
+                if values[0].abs_diff(values[1]) < values[0].min(values[1]) {
+                    self.attempt(lower);
+                }
+            }
+        }
     }
 
     fn reduce_numbers(&mut self) {

@@ -150,6 +150,11 @@ impl Types {
         matches!(self.kind(ty), TypeKind::Void)
     }
 
+    /// `void` or `void *`: what a pointer to it points to is known only from its use.
+    pub fn is_untyped(&self, ty: TypeId) -> bool {
+        self.is_void(self.pointee(ty).unwrap_or(ty))
+    }
+
     /// The integer type itself, or the one that underlies an enum.
     pub fn integer(&self, ty: TypeId) -> Option<Integer> {
         match self.kind(ty) {

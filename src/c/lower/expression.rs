@@ -153,7 +153,8 @@ impl Lowering<'_> {
         let value = self.value(operand);
         if let (Some(source), Some(target)) = (self.types().pointee(operand.ty), self.types().pointee(ty)) {
             let is_bytes = |ty| self.types().integer(ty).is_some_and(|integer| integer.bytes == 1);
-            let tells_more = self.types().is_void(source) || is_bytes(source) && !is_bytes(target);
+            let is_untyped = |ty| self.types().is_untyped(ty);
+            let tells_more = is_untyped(source) && !is_untyped(target) || is_bytes(source) && !is_bytes(target);
             if tells_more && self.types().size(target).is_some() && matches!(value, Operand::Register(_)) {
                 self.emit(Operation::View { pointer: value, target }, span);
             }

@@ -130,6 +130,10 @@ impl World<'_> {
             let ty = field.ty.unwrap_or(self.schema.unsigned(8));
             let field_size = types.scalar(ty).map_or(1, |scalar| u32::from(scalar.width / 8));
             let value = self.read_leaf(machine, object, field.offset, ty, source)?;
+            // Numbers that happen to spell one of our addresses would mean nothing to the compiled code.
+            if is_pointer && value.bits != 0 && types.pointee(ty).is_none() {
+                return Err(Stop::Rejected);
+            }
             let bytes = (start + field.offset) as usize..(start + field.offset + field_size).min(end) as usize;
             let base = machine.memory.range(memory).start;
             if bytes.len() == field_size as usize

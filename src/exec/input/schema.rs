@@ -16,6 +16,7 @@ pub struct Schema {
     /// What the table asks of inputs.
     pub rules: super::Rules,
     pub errno: Option<VariableId>,
+    pub void: TypeId,
     pub(super) promises: Vec<Option<&'static Promise>>,
     /// The unsigned types of 1, 2, 4 and 8 bytes.
     unsigned: [TypeId; 4],
@@ -35,6 +36,7 @@ impl Schema {
     pub fn new(program: &mut Program) -> Self {
         let unsigned = [(Rank::Char, 1), (Rank::Short, 2), (Rank::Int, 4), (Rank::Long, 8)]
             .map(|(rank, bytes)| program.types.intern(TypeKind::Integer(Integer { rank, is_signed: false, bytes })));
+        let void = program.types.intern(TypeKind::Void);
         let is_stored_to = stored_variables(program);
         let promises = program.functions.iter().map(|function| {
             let is_library = function.declared_in_system_header || function.is_implicit;
@@ -47,6 +49,7 @@ impl Schema {
                 .collect(),
             rules: super::Rules::default(),
             errno: program.errno(),
+            void,
             promises: promises.collect(),
             unsigned,
             addresses: possible_addresses(program),
@@ -93,7 +96,8 @@ fn is_input(types: &Types, variable: &Variable, is_stored_to: bool) -> bool {
         _ if variable.scope != VariableScope::File || STREAM_NAMES.contains(&variable.name.as_str()) => false,
         Origin::Undefined => !variable.declared_in_system_header,
         Origin::Unit | Origin::Header | Origin::Included => !variable.is_read_only && !is_table,
-        Origin::Linked | Origin::Model | Origin::Table => false,
+        Origin::Model => variable.name == "errno",
+        Origin::Linked | Origin::Table => false,
     }
 }
 
@@ -194,7 +198,7 @@ impl Input {
             return Pointer::Stub(self.stub_count - 1);
         }
         let object = Object {
-            is_opaque: types.is_void(target),
+            is_opaque: types.is_untyped(target),
             parent: Some(holder),
             ..Object::new(target, element_size(types, target))
         };

@@ -1,7 +1,9 @@
 //! Variants of an array or a string as a whole.
 
 use super::Mutator;
-use crate::exec::input::{OBJECT_LIMIT, ObjectId, Shape, element_size, field_at, flexible_member};
+use crate::exec::input::{
+    Leaf, OBJECT_LIMIT, ObjectId, Pointer, Shape, Source, element_size, field_at, flexible_member,
+};
 use crate::ir::Domain;
 
 /// An array of the base input, and how much of it the run read.
@@ -32,6 +34,9 @@ impl Mutator<'_> {
     pub(super) fn change_array(&mut self) -> bool {
         let Some(array @ Array { object, stride, used }) = self.pick_array() else { return false };
         let element = self.input.object(object).element;
+        if !self.input.object(object).pointers.is_empty() && (used > 1 || stride == 8) && !self.one_in(3) {
+            return self.move_elements(array);
+        }
         let is_plain =
             self.input.object(object).pointers.is_empty() && flexible_member(self.types(), element).is_none();
         if !is_plain || (used == 1 && stride > 8) || self.one_in(if stride == 1 { 8 } else { 3 }) {
@@ -63,6 +68,45 @@ impl Mutator<'_> {
         bytes.splice(start * stride..(start + removed) * stride, inserted);
         bytes.truncate(2 * OBJECT_LIMIT as usize);
         self.input.object_mut(object).bytes = bytes;
+        true
+    }
+
+    /// Repeats or removes an element that holds pointers. A repeated one gets its own copy of what it points to.
+    fn move_elements(&mut self, Array { object, stride, used }: Array) -> bool {
+        let (from, at) = (self.rng.usize(..used) * stride, self.rng.usize(..=used) * stride);
+        let element = |start: usize| start as u32..(start + stride) as u32;
+        let mut changed = self.input.object(object).clone();
+        changed.bytes.resize(changed.bytes.len().max(used * stride), 0);
+        if self.one_in(3) {
+            changed.bytes.drain(from..from + stride);
+            changed.pointers.retain(|(offset, _)| !element(from).contains(offset));
+            changed
+                .pointers
+                .iter_mut()
+                .filter(|(offset, _)| *offset as usize > from)
+                .for_each(|(offset, _)| *offset -= stride as u32);
+        } else {
+            let copies: Vec<_> =
+                changed.pointers.iter().filter(|(offset, _)| element(from).contains(offset)).copied().collect();
+            changed.bytes.splice(at..at, changed.bytes[from..from + stride].to_vec());
+            changed
+                .pointers
+                .iter_mut()
+                .filter(|(offset, _)| *offset as usize >= at)
+                .for_each(|(offset, _)| *offset += stride as u32);
+            for (offset, mut pointer) in copies {
+                if let Pointer::Into { object: target, .. } = &mut pointer {
+                    *target = self.input.add(self.input.object(*target).clone());
+                }
+                changed.set_pointer(offset - from as u32 + at as u32, pointer);
+            }
+            // A count among the arguments may have to follow.
+            let is_count = |leaf: &&Leaf| leaf.source == Source::Argument && matches!(leaf.shape, Shape::Number(_));
+            if let Some(count) = self.base.log.leaves.iter().find(is_count).filter(|_| self.rng.bool()) {
+                self.set(count, self.input.get(count).wrapping_add(1));
+            }
+        }
+        *self.input.object_mut(object) = changed;
         true
     }
 

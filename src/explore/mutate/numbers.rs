@@ -50,7 +50,7 @@ impl Mutator<'_> {
 
     fn vary_integer(&mut self, scalar: Scalar, bits: u64) -> u64 {
         let width = scalar.width;
-        match self.rng.u8(..20) {
+        match self.rng.u8(..22) {
             0..=2 => {
                 let step = self.rng.u64(1..=4).min(self.rng.u64(1..=4));
                 bits.wrapping_add(self.signed(step))
@@ -90,7 +90,12 @@ impl Mutator<'_> {
                 bits ^ self.literal(),
                 bits.wrapping_add(self.literal()),
             ][self.rng.usize(..5)],
-            17 => self.rng.u64(..),
+            17 if self.one_in(3) => self.rng.u64(..),
+            17 | 20 | 21 => {
+                // New high bits, or new low ones: the others may be what keeps the run on its path.
+                let low = mask(self.rng.u8(1..=width));
+                bits ^ self.rng.u64(..) & if self.rng.bool() { low } else { !low }
+            }
             18 => self.literal().wrapping_mul(self.small_count()),
             _ => {
                 let magnitude = self.of_any_size(width);

@@ -6,7 +6,7 @@ use super::Writer;
 use super::names::{Base, Place, identifier};
 use crate::exec::ArgumentType;
 use crate::exec::input::{Change, ObjectId, Outcome, Root, element_size};
-use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableScope};
+use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope};
 
 /// The most that one row checks, so that a person can still fill it in.
 const PLACE_LIMIT: usize = 8;
@@ -60,6 +60,14 @@ impl Writer<'_> {
         !changes.iter().find(is_holder).is_some_and(is_moved) && self.is_still_named(holder, changes)
     }
 
+    /// To check what the row's own `do` stored would test nothing.
+    fn is_set_by_stub(&self, variable: VariableId) -> bool {
+        let answers = self.input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
+        answers
+            .flat_map(|answer| &answer.effects)
+            .any(|(own, object)| *own == variable && !self.leaves(*object).is_empty())
+    }
+
     fn changed_places(&self, change: &Change, changes: &[Change]) -> Vec<String> {
         let offsets: Vec<u32> = change.bytes.iter().map(|(offset, _)| *offset).collect();
         let (mut checks, mut seen) = (Vec::new(), FxHashSet::default());
@@ -70,7 +78,8 @@ impl Writer<'_> {
                 let is_visible = variable.scope == VariableScope::File
                     && (!matches!(variable.origin, Origin::Model | Origin::Linked)
                         || Some(id) == self.runner.schema().errno)
-                    && !self.program.function(last).parameter_names.contains(&variable.name);
+                    && !self.program.function(last).parameter_names.contains(&variable.name)
+                    && !self.is_set_by_stub(id);
                 is_visible.then(|| Place::whole(&identifier(&variable.name), variable.ty, offset))
             }
         };

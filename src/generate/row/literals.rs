@@ -11,6 +11,8 @@ const ERROR_NAMES: &str = "EPERM ENOENT EINTR EIO EBADF EAGAIN ENOMEM EACCES EBU
 pub struct Literals {
     /// The numbers that the unit writes in hexadecimal.
     hexadecimal: FxHashSet<u64>,
+    /// The characters that it writes between quotes.
+    characters: FxHashSet<u8>,
     /// The values of `errno` that the unit has names for.
     errors: Vec<(u64, &'static str)>,
 }
@@ -29,7 +31,14 @@ impl Literals {
         let digits = words.filter_map(|word| word.strip_prefix("0x").or_else(|| word.strip_prefix("0X")));
         let numbers =
             digits.filter_map(|digits| u64::from_str_radix(digits.trim_end_matches(['u', 'U', 'l', 'L']), 16).ok());
-        Self { hexadecimal: numbers.collect(), errors }
+        let triples = unit.program.files.iter().take(1).flat_map(|file| file.text.as_bytes().windows(3));
+        let characters =
+            triples.filter_map(|triple| if let [b'\'', byte, b'\''] = triple { Some(*byte) } else { None });
+        Self {
+            characters: characters.filter(|&byte| is_printable(byte)).collect(),
+            hexadecimal: numbers.collect(),
+            errors,
+        }
     }
 
     pub fn error_name(&self, bits: u64) -> Option<String> {
@@ -53,6 +62,12 @@ impl Literals {
             None => float(bits, width),
             Some(Rank::Bool) => (bits != 0).to_string(),
             Some(Rank::PlainChar) if width == 8 && (is_printable(bits as u8) || bits == u64::from(b'\n')) => {
+                format!("'{}'", escaped(&[bits as u8], b'\''))
+            }
+            _ if u8::try_from(bits).is_ok_and(|byte| self.characters.contains(&byte))
+                && !self.hexadecimal.contains(&bits)
+                && (width == 8 || types.name(ty) == "int") =>
+            {
                 format!("'{}'", escaped(&[bits as u8], b'\''))
             }
             _ if is_whole && bits == highest => "$max".to_owned(),

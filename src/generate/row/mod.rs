@@ -91,6 +91,7 @@ impl<'a> Author<'a> {
     /// `None` if a table cannot spell the input. A row without checks only states its inputs.
     pub fn write(&mut self, unit: &mut Unit, input: &Input, reason: &str, has_checks: bool) -> Option<Draft> {
         let mut input = input.clone();
+        self.untype_misaligned(&mut input);
         self.runner.machine.looks_for_cycles = !has_checks;
         self.runner.machine.step_limit = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
         let significant = self.significant_zeros(&input);
@@ -149,6 +150,20 @@ impl<'a> Author<'a> {
             outcome,
             result: result.map(|value| value.bits),
         })
+    }
+
+    /// A table can point into the middle of what a `void *` holds only if that is spelled as bytes.
+    fn untype_misaligned(&self, input: &mut Input) {
+        let pointers = input.objects.iter().flat_map(|object| &object.pointers);
+        let entered = pointers.filter_map(|(_, pointer)| {
+            if let Pointer::Into { object, offset: 1.., .. } = pointer { Some(*object) } else { None }
+        });
+        for object in entered.collect::<Vec<_>>() {
+            if input.object(object).is_opaque && input.object(object).pointers.is_empty() {
+                let object = input.object_mut(object);
+                (object.element, object.is_opaque) = (self.runner.schema().void, false);
+            }
+        }
     }
 
     /// A zero or NULL argument is written `_` only if no branch reads it and another value would change nothing.

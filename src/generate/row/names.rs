@@ -211,7 +211,7 @@ impl Writer<'_> {
                 {
                     match pointer {
                         Pointer::Result(step) => {
-                            drop(self.names.results.entry(step as usize).or_insert_with(&mut fresh_name))
+                            self.names.results.entry(step as usize).or_insert_with(&mut fresh_name);
                         }
                         Pointer::Stub(stub) if parameter.is_some() && !self.names.stubs.contains_key(&stub) => {
                             let name = fresh_name();
