@@ -5,6 +5,7 @@ pub mod cli;
 pub mod criteria;
 pub mod diagnostic;
 pub mod emit;
+pub mod events;
 pub mod exec;
 pub mod explore;
 pub mod generate;

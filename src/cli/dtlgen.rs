@@ -85,7 +85,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "functions")]
     models_only: bool,
 
-    /// Write no table; print the table's machines as Graphviz
+    /// Write no table; print the table's machines and the handler graph as Graphviz
     #[arg(long, conflicts_with_all = ["check", "record", "prune", "migrate", "report"])]
     graph: bool,
 
@@ -184,11 +184,9 @@ fn draw(jobs: &[Job]) -> Outcome {
     let mut drawings = String::new();
     for job in jobs {
         let table = suite::Table::parse(&job.table, job.existing.as_deref().unwrap_or_default())?;
-        drawings += &model::graph(&table.source, &table.syntax)?;
-    }
-    if drawings.is_empty() {
-        let error = Diagnostic::error("there is no machine to draw");
-        return Err(error.hint("write `machine NAME:` in the source's table").into());
+        let machines = model::graph(&table.source, &table.syntax)?;
+        drawings += &machines;
+        drawings += &generate::draw_handlers(job, machines.is_empty())?;
     }
     print(drawings)?;
     Ok(Status::Done)

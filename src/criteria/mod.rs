@@ -20,6 +20,10 @@ pub enum Criterion {
     Boundary,
     /// Each seeded fault changes something that a row checks
     Mutation,
+    /// The shortest path through each edge of each handler, by scenarios from the start state
+    Paths,
+    /// Each value that flows from a path of one handler to a path of another, by such scenarios
+    DefUse,
 }
 
 /// Adds the goals of these criteria to the unit's own functions. Goals that exist keep their numbers.

@@ -134,10 +134,13 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     if fault == Fault::BrokenEnsure {
         return has_side_effect;
     }
-    input.steps.iter().any(|step| program.function(step.function).is_static)
+    // A table that names the set-up has said which sequences a real program makes.
+    let rules = &worker.subject.schema.rules;
+    let is_allowed = rules.always_follows_graph && rules.graph.as_ref().is_some_and(|graph| !graph.setup.is_empty());
+    !is_allowed && input.steps.iter().any(|step| program.function(step.function).is_static)
         || has_alias
         || has_side_effect
-        || mixes_functions
+        || !is_allowed && mixes_functions
         || match fault {
             Fault::NullDereference => has_null,
             // Asserting that an allocation worked is a way to handle its failure.

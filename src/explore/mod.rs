@@ -3,6 +3,7 @@
 
 mod corpus;
 mod defects;
+mod events;
 mod facts;
 mod flip;
 mod mutate;
@@ -16,6 +17,7 @@ mod worker;
 use std::time::{Duration, Instant};
 
 pub use defects::{Defect, Severity};
+pub use events::{Story, explore_events};
 pub use facts::Subject;
 pub use schedule::explore;
 pub use select::Test;

@@ -46,7 +46,8 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let scaled = |work: u64| (work / u64::from(USUAL_EFFORT)).saturating_mul(plan.effort.into()).max(1);
 
     let lacks_tests =
-        plan.wanted.iter().zip(&plan.is_covered).any(|(&is_wanted, &is_covered)| is_wanted && !is_covered);
+        plan.wanted.iter().zip(&plan.is_covered).any(|(&is_wanted, &is_covered)| is_wanted && !is_covered)
+            || subject.schema.rules.has_invariants();
     for round in (0..).take_while(|_| lacks_tests) {
         let mut tasks: Vec<Task> = Vec::new();
         for search in &mut searches {

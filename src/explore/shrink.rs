@@ -15,6 +15,12 @@ const LEAST_RUNS: u64 = 24;
 
 pub(super) enum Keep {
     Goals(Vec<GoalId>),
+    /// These goals, and of those that are on paths exactly this sequence.
+    Path {
+        goals: Vec<GoalId>,
+        path: Vec<GoalId>,
+        is_on_paths: std::sync::Arc<[bool]>,
+    },
     Fault(Site, Fault),
 }
 
@@ -63,7 +69,12 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     pub fn holds(&self, input: &Input, outcome: Outcome) -> bool {
         let machine = &self.worker.runner.machine;
         match &self.keep {
-            Keep::Goals(goals) => {
+            Keep::Path { path, is_on_paths, .. }
+                if !machine.coverage.trail.iter().flatten().filter(|goal| is_on_paths[goal.index()]).eq(path) =>
+            {
+                false
+            }
+            Keep::Goals(goals) | Keep::Path { goals, .. } => {
                 ends_well(outcome)
                     && goals.iter().all(|&goal| machine.coverage.count(goal) > 0)
                     && (self.used_address || !machine.used_address)

@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::events::Trail;
+use crate::exec::input::Rules;
 use crate::exec::replay::{End, Replayer};
 use crate::exec::{Code, Fault};
 use crate::ir::{GoalId, Program, Span};
@@ -12,6 +14,8 @@ pub(super) struct Existing {
     /// By goal. A pending row counts: it needs an expectation, not a second row.
     pub is_covered: Vec<bool>,
     pub faults: Vec<KnownFault>,
+    /// Of the tests that count for paths and flows, under the criteria that have those.
+    pub trails: Vec<Trail>,
     /// In the order of the suite's tests.
     goals: Vec<Vec<GoalId>>,
 }
@@ -25,18 +29,31 @@ pub(super) struct KnownFault {
 }
 
 impl Existing {
-    pub fn replay(program: &Program, suite: &Suite) -> Self {
-        let mut existing = Self { is_covered: vec![false; program.goals.len()], faults: Vec::new(), goals: Vec::new() };
+    pub fn replay(program: &Program, suite: &Suite, rules: &Rules) -> Self {
+        let mut existing = Self {
+            is_covered: vec![false; program.goals.len()],
+            faults: Vec::new(),
+            trails: Vec::new(),
+            goals: Vec::new(),
+        };
         if suite.tests().next().is_none() {
             return existing;
         }
         let code = Code::compile(program);
         let mut replayer = Replayer::new(program, &code, suite);
+        let graph = rules.graph.as_ref().filter(|_| rules.always_follows_graph);
+        graph.into_iter().for_each(|_| replayer.keep_trail());
         for (position, test) in suite.tests().enumerate() {
             let replay = replayer.run(test);
-            replay.goals.iter().for_each(|goal| existing.is_covered[goal.index()] = true);
+            if graph.is_none_or(|graph| super::events::follows(graph, test)) && !replay.goals.is_empty() {
+                replay.goals.iter().for_each(|goal| existing.is_covered[goal.index()] = true);
+                existing.trails.push(Trail { goals: replay.trail, step_starts: replay.step_starts });
+            }
             existing.goals.push(replay.goals.into_iter().filter(|&goal| program.is_own_goal(goal)).collect());
-            if let End::Fault { fault, span: Some(span) } = replay.end {
+            let broken = replay.broken.iter().filter_map(|&line| Some((Fault::BrokenEnsure, rules.span_at(line)?)));
+            let ending =
+                if let End::Fault { fault, span: Some(span) } = replay.end { Some((fault, span)) } else { None };
+            for (fault, span) in broken.chain(ending) {
                 existing.faults.push(KnownFault {
                     fault,
                     span,

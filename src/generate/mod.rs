@@ -1,5 +1,6 @@
 //! From one C file to its table: loads both, searches for what the table lacks, writes rows, and proves them natively.
 
+mod events;
 mod existing;
 mod models;
 mod outcome;
@@ -10,16 +11,18 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use events::draw_handlers;
 pub use outcome::{DefectReport, FunctionReport, Generated, GoalReport, GoalStatus, Timings};
 
+use self::events::Events;
 use self::existing::Existing;
 use self::row::{Author, Draft};
 use crate::c::Unit;
 use crate::criteria::Criterion;
 use crate::diagnostic::Diagnostic;
 use crate::exec::Fault;
-use crate::exec::input::{Runner, Schema};
-use crate::explore::{self, Findings, Plan, Severity, Subject};
+use crate::exec::input::{Rules, Runner, Schema};
+use crate::explore::{self, Findings, Plan, Severity, Story, Subject};
 use crate::ir::{FunctionId, GoalId, GoalKind, Program};
 use crate::smt::SolverKind;
 use crate::suite::{self, Additions, Suite, Table};
@@ -63,27 +66,36 @@ pub fn generate(
     }
     let (mut table, mut suite, expansion) = models::expand(table, &mut unit)?;
     if options.prune {
-        table = table.with_text(table.without_tests(Existing::replay(&unit.program, &suite).redundant(&suite)))?;
+        let mut program = unit.program.clone();
+        let rules = Rules::new(&mut program, &suite);
+        table = table.with_text(table.without_tests(Existing::replay(&program, &suite, &rules).redundant(&suite)))?;
         suite = suite::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
-    let schema = Schema::new(&mut program);
+    let mut schema = Schema::new(&mut program);
+    schema.rules = Rules::new(&mut program, &suite);
+    events::restrict(&program, &mut schema, &options.criteria);
     let mut timings = Timings { load: start.elapsed(), ..Timings::default() };
 
-    let existing = Existing::replay(&program, &suite);
+    let existing = Existing::replay(&program, &suite, &schema.rules);
     let (plan, exclusions) = plan(&program, &suite, &existing, options);
     let subject = Subject::new(&program, &schema);
-    let findings = explore::explore(&subject, &plan, &|done| progress(done, plan.functions.len()));
+    let (findings, mut events) = Events::search(&subject, &plan, &options.criteria, &existing).unzip();
+    let findings =
+        findings.unwrap_or_else(|| explore::explore(&subject, &plan, &|done| progress(done, plan.functions.len())));
     timings.search = start.elapsed() - timings.load;
 
-    let drafts = Drafts::write(&subject, &mut unit, &suite, &findings);
+    let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
+    let drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
     let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
     timings.replay = start.elapsed() - timings.load - timings.search;
     let facts =
         outcome::Facts { subject: &subject, unit: &unit, plan: &plan, existing: &existing, exclusions: &exclusions };
+    let events = events.as_mut().map(|events| events.report(&existing, &verified));
     let generated = facts.conclude(job, findings, &drafts, verified, timings);
     Ok(Generated {
         added: generated.added + expansion.new_count,
+        events,
         models: expansion.summary,
         warnings: [expansion.findings, generated.warnings].concat(),
         ..generated
@@ -158,12 +170,12 @@ struct Drafts {
 }
 
 impl Drafts {
-    fn write(subject: &Subject, unit: &mut Unit, suite: &Suite, findings: &Findings) -> Self {
+    fn write(subject: &Subject, unit: &mut Unit, suite: &Suite, findings: &Findings, stories: &[Story]) -> Self {
         let program = subject.program;
         let titles =
             suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());
         let mut author = Author::new(unit, Runner::new(program, &subject.code, subject.schema), titles);
-        let mut test = |test: &explore::Test| {
+        let mut test = |(position, test): (usize, &explore::Test)| {
             let goal = program.goal(test.reason);
             let name = &program.function(goal.function).name;
             let reason = match goal.kind {
@@ -171,9 +183,10 @@ impl Drafts {
                 GoalKind::Entry => format!("calls {name}"),
                 _ => format!("{} in {name}", goal.text),
             };
+            author.story = stories.get(position).cloned();
             author.write(unit, &test.input, &reason, true)
         };
-        let tests = findings.tests.iter().map(&mut test).collect();
+        let tests = findings.tests.iter().enumerate().map(&mut test).collect();
         let defect = |defect: &explore::Defect| {
             let draft = (defect.severity == Severity::Real)
                 .then(|| author.write(unit, &defect.input, &format!("defect: {}", defect.fault), false));

@@ -32,6 +32,8 @@ pub struct Generated {
     pub stubs: Vec<String>,
     /// One line for each of the table's models.
     pub models: Vec<String>,
+    /// The goals of the `paths` and `def-use` criteria.
+    pub events: Option<crate::events::EventReport>,
     /// Also the errors that do not keep the table from being written, such as a false property.
     pub warnings: Vec<Diagnostic>,
     pub timings: Timings,
@@ -140,6 +142,7 @@ impl Facts<'_> {
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
             models: Vec::new(),
+            events: None,
             warnings: self.warnings(&findings),
             mismatches: verified.dropped.into_iter().collect::<BTreeMap<_, _>>().into_values().collect(),
             text: verified.text,

@@ -50,6 +50,7 @@ pub fn summary(generated: &Generated) -> String {
     text.extend(generated.models.iter().map(|line| format!("  {line}\n")));
     let width = generated.functions.iter().map(|function| function.name.len()).max().unwrap_or(0);
     generated.functions.iter().for_each(|function| function_lines(&mut text, function, width));
+    generated.events.iter().for_each(|events| super::events::summary(&mut text, events));
     if !generated.stubs.is_empty() {
         let _ = writeln!(
             text,
@@ -131,6 +132,7 @@ pub fn json(all: &[Generated], has_times: bool) -> String {
             "pending": generated.pending,
             "stubs": generated.stubs,
             "left_out": generated.mismatches,
+            "events": generated.events,
         })
     };
     let mismatches: usize = all.iter().map(|generated| generated.mismatches.len()).sum();

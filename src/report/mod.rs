@@ -2,6 +2,7 @@
 
 pub mod coverage;
 mod difference;
+mod events;
 pub mod explain;
 pub mod generation;
 pub mod html;

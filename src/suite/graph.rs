@@ -58,6 +58,15 @@ impl HandlerGraph {
         None
     }
 
+    /// Whether some sequence has a call of `later` after one of `earlier`.
+    pub fn may_precede(&self, earlier: FunctionId, later: FunctionId) -> bool {
+        match self.setup.iter().position(|&own| own == earlier) {
+            Some(at) if self.setup[at + 1..].contains(&later) => true,
+            Some(_) => self.first_step_towards(self.setup.last().copied(), later).is_some(),
+            None => self.first_step_towards(Some(earlier), later).is_some(),
+        }
+    }
+
     /// Whether a whole sequence of calls stays in the graph.
     pub fn allows(&self, calls: &[FunctionId]) -> bool {
         calls.iter().enumerate().all(|(position, call)| match self.setup.get(position) {

@@ -21,6 +21,8 @@ pub struct Rules {
     pub always_follows_graph: bool,
     /// Hidden goals, each of which a run reaches by breaking an `ensure` or an `invariant`.
     pub breaches: Vec<GoalId>,
+    /// Where each of those lines is.
+    lines: Vec<Span>,
 }
 
 /// A section's contract, in which each `ensure` has code of its own that lies in the table's text.
@@ -35,13 +37,15 @@ impl Rules {
     /// Adds code to the program, so it must come before the program's goals are counted or its code is compiled.
     pub fn new(program: &mut Program, suite: &Suite) -> Self {
         let mut rules = Self { real: suite.real.clone(), graph: suite.graph.clone(), ..Self::default() };
-        let mut file = None;
+        let (mut file, mut lines) = (None, Vec::new());
         let mut locate = |program: &mut Program, condition: &mut suite::Condition, owner: Option<FunctionId>| {
             let file = *file.get_or_insert_with(|| {
                 program.files.push(SourceFile { path: suite.path.clone(), text: suite.text.clone() });
                 FileId::new(program.files.len() - 1)
             });
-            place_in_table(program, condition, span_of(suite, file, condition.location), owner)
+            let span = span_of(suite, file, condition.location);
+            lines.push(span);
+            place_in_table(program, condition, span, owner)
         };
         // New rows go to a function's last section, so that is the one whose contract holds for them.
         let mut sections = vec![None; program.functions.len()];
@@ -63,7 +67,22 @@ impl Rules {
             invariants.conditions.iter_mut().for_each(|condition| _ = locate(program, condition, None));
             rules.invariants = Some(invariants);
         }
-        rules
+        Self { lines, ..rules }
+    }
+
+    /// The span at which a run stops when it breaks the `ensure` or `invariant` at this place in the table.
+    pub fn span_at(&self, location: Location) -> Option<Span> {
+        self.lines.iter().copied().find(|span| span.start as usize == location.start)
+    }
+
+    /// Whether a function's rows inherit calls or settings, which no setting of their own may undo.
+    pub fn is_prepared(&self, function: FunctionId) -> bool {
+        self.contract(function).is_some_and(prepares)
+    }
+
+    /// Whether a run stopped at one of the file's invariants, which only a scenario checks.
+    pub fn is_invariant(&self, function: FunctionId) -> bool {
+        self.invariants.iter().flat_map(|all| &all.conditions).any(|own| own.test.compiled.value == function)
     }
 
     pub(super) fn obligation(&self, function: FunctionId) -> Option<&Obligation> {
@@ -71,7 +90,7 @@ impl Rules {
     }
 
     /// The contract that a function's new rows are under.
-    pub fn contract(&self, function: FunctionId) -> Option<&Contract> {
+    fn contract(&self, function: FunctionId) -> Option<&Contract> {
         self.obligation(function).map(|obligation| &obligation.contract)
     }
 

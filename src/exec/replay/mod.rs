@@ -39,6 +39,8 @@ pub struct Replay {
     pub trail: Vec<GoalId>,
     /// Where each step's part of the trail starts.
     pub step_starts: Vec<usize>,
+    /// The `ensure` and `invariant` lines that did not hold.
+    pub broken: Vec<crate::suite::Location>,
     pub end: End,
     /// Whether the test ran to its end and all that it states was so. A `?` states nothing.
     pub holds: bool,
@@ -99,13 +101,14 @@ impl<'a> Replayer<'a> {
         let scope = Scope::new(self.machine.program, &test.bindings);
         let mut world = World::new(&self.surroundings, &scope, &mut self.counted);
         let outcome = world.run(&mut self.machine, test);
-        let (has_mismatch, digest) = (world.has_mismatch, world.digest.finish());
+        let (has_mismatch, digest, broken) = (world.has_mismatch, world.digest.finish(), world.broken);
         let end = outcome.unwrap_or_else(|stop| self.explain(stop));
         Replay {
             goals: if matches!(end, End::Fault { .. }) { Vec::new() } else { self.counted.reached.clone() },
             trail: self.counted.trail.clone().unwrap_or_default(),
             step_starts: self.counted.step_starts.clone(),
             holds: end == End::Finished && !has_mismatch,
+            broken,
             end,
             digest,
         }

@@ -32,7 +32,13 @@ impl<'t> World<'t> {
                 self.check(machine, |world, machine| world.holds(machine, check, &printed))?;
             }
             for condition in step.conditions.iter().filter(|_| stop.is_none()) {
-                self.check(machine, |world, machine| world.evaluator(machine).is_true(&condition.test))?;
+                self.check(machine, |world, machine| {
+                    let holds = world.evaluator(machine).is_true(&condition.test);
+                    if matches!(holds, Ok(false) | Err(Stop::Fault(_))) {
+                        world.broken.push(condition.location);
+                    }
+                    holds
+                })?;
             }
         }
         Ok(End::Finished)

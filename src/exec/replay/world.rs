@@ -40,6 +40,7 @@ pub(super) struct World<'t> {
     pub calls: Calls<'t>,
     pub devices: Devices,
     pub has_mismatch: bool,
+    pub broken: Vec<crate::suite::Location>,
     pub digest: FxHasher,
     /// Whether the code under test is running, rather than a part of the table.
     pub is_calling: bool,
@@ -58,6 +59,7 @@ impl<'t> World<'t> {
             calls: Calls::default(),
             devices: Devices::default(),
             has_mismatch: false,
+            broken: Vec::new(),
             digest: FxHasher::default(),
             is_calling: false,
             is_counted: false,

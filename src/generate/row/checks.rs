@@ -78,7 +78,7 @@ impl Writer<'_> {
                 let is_visible = variable.scope == VariableScope::File
                     && (!matches!(variable.origin, Origin::Model | Origin::Linked)
                         || Some(id) == self.runner.schema().errno)
-                    && !self.program.function(last).parameter_names.contains(&variable.name)
+                    && !(self.is_row && self.program.function(last).parameter_names.contains(&variable.name))
                     && !self.is_set_by_stub(id);
                 is_visible.then(|| Place::whole(&identifier(&variable.name), variable.ty, offset))
             }

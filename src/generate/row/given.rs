@@ -53,8 +53,9 @@ impl Writer<'_> {
                 self.value(object, leaf.offset, place.ty).unwrap_or_else(|| self.zero(place.ty))
             ))
         };
+        let is_prepared = self.runner.schema().rules.is_prepared(self.input.steps[0].function);
         let is_sparse = changed.last().is_some_and(|last| (last.offset / last.size()) as usize > 8 * changed.len());
-        let parts = (!is_unsized && (changed.len() <= PARTS_SHOWN || is_sparse))
+        let parts = (!is_unsized && (changed.len() <= PARTS_SHOWN || is_sparse || is_prepared))
             .then(|| changed.iter().map(part).collect::<Option<Vec<_>>>());
         parts.flatten().unwrap_or_else(|| {
             let is_used = self.log.regions.iter().any(|region| region.object == object);

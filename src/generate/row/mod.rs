@@ -61,6 +61,8 @@ pub struct Author<'a> {
     literals: Literals,
     register_names: FxHashMap<(u64, u8), String>,
     titles: FxHashSet<String>,
+    /// Makes the next test a scenario with this title, in which every step has checks.
+    pub story: Option<crate::explore::Story>,
 }
 
 /// One input and its run, while they are being written.
@@ -77,6 +79,7 @@ struct Writer<'a> {
     register_names: &'a FxHashMap<(u64, u8), String>,
     /// The arguments that are zero and yet matter.
     significant: FxHashSet<ObjectId>,
+    is_row: bool,
     /// Set when the input holds something that a table cannot spell.
     is_unspellable: std::cell::Cell<bool>,
 }
@@ -85,7 +88,13 @@ impl<'a> Author<'a> {
     /// `titles` are those that the table has already.
     pub fn new(unit: &mut Unit, runner: Runner<'a>, titles: impl IntoIterator<Item = String>) -> Self {
         let literals = Literals::new(unit);
-        Self { runner, literals, register_names: FxHashMap::default(), titles: titles.into_iter().collect() }
+        Self {
+            runner,
+            literals,
+            register_names: FxHashMap::default(),
+            titles: titles.into_iter().collect(),
+            story: None,
+        }
     }
 
     /// `None` if a table cannot spell the input. A row without checks only states its inputs.
@@ -95,6 +104,8 @@ impl<'a> Author<'a> {
         self.runner.machine.looks_for_cycles = !has_checks;
         self.runner.machine.step_limit = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
         let significant = self.significant_zeros(&input);
+        let story = self.story.take();
+        let earlier = if story.is_some() { self.changes_of_earlier_steps(&input) } else { Vec::new() };
         let (outcome, changes) = self.runner.observe(&mut input, false);
         let (program, code, log) = (self.runner.machine.program, self.runner.machine.code, self.runner.log());
         for device in &log.devices {
@@ -102,7 +113,12 @@ impl<'a> Author<'a> {
             self.register_names.entry(key).or_insert_with(|| register_name(unit, program, code, device));
         }
         let function = input.steps.last()?.function;
+        let rules = &self.runner.schema().rules;
+        let breaks_invariant =
+            self.runner.machine.stop_site.is_some_and(|site| rules.is_invariant(code.source(site).0));
+        let is_row = input.steps.len() == 1 && (rules.is_prepared(function) || story.is_none() && !breaks_invariant);
         let mut writer = Writer {
+            is_row,
             program,
             types: &program.types,
             literals: &self.literals,
@@ -119,15 +135,22 @@ impl<'a> Author<'a> {
         writer.name_objects();
 
         let changes = has_checks.then_some(&changes[..]);
-        let (text, title) = if input.steps.len() == 1 {
+        let (text, title) = if is_row {
             (format!("{}  // {reason}", writer.step(0, changes, outcome, "")), None)
         } else {
             let plain = format!("{}: {reason}", program.function(function).name);
+            let plain = story.as_ref().map_or(plain, |story| story.title.clone());
             let mut titles =
                 (1..).map(|number| if number == 1 { plain.clone() } else { format!("{plain} ({number})") });
             let title = titles.find(|title| self.titles.insert(title.clone()))?;
-            let steps = (0..input.steps.len())
-                .map(|step| writer.step(step, changes.filter(|_| step + 1 == input.steps.len()), outcome, "  "));
+            let steps = (0..input.steps.len()).map(|step| {
+                let text = match step + 1 == input.steps.len() {
+                    true => writer.step(step, changes, outcome, "  "),
+                    false => writer.step(step, earlier.get(step).map(Vec::as_slice), Ok(()), "  "),
+                };
+                let note = story.as_ref().and_then(|story| story.notes.get(step)).filter(|note| !note.is_empty());
+                note.into_iter().fold(text, |text, note| format!("{text}  // {note}"))
+            });
             let lines: String = writer.lets().into_iter().chain(steps).map(|line| format!("\n  {line}")).collect();
             (format!("scenario {}:{lines}", dtl_grammar::quote(&title)), Some(title))
         };
@@ -164,6 +187,17 @@ impl<'a> Author<'a> {
                 (object.element, object.is_opaque) = (self.runner.schema().void, false);
             }
         }
+    }
+
+    /// By step but for the last: the variables that it changes.
+    fn changes_of_earlier_steps(&mut self, input: &Input) -> Vec<Vec<Change>> {
+        let changes = |length: usize| {
+            let (_, mut changes) =
+                self.runner.observe(&mut Input { steps: input.steps[..length].to_vec(), ..input.clone() }, false);
+            changes.retain(|change| matches!(change.root, crate::exec::input::Root::Variable(_)));
+            changes
+        };
+        (1..input.steps.len()).map(changes).collect()
     }
 
     /// A zero or NULL argument is written `_` only if no branch reads it and another value would change nothing.
@@ -250,17 +284,22 @@ impl Writer<'_> {
         T::default()
     }
 
-    /// A row, or a line of a scenario. Only the last step has `changes` to check.
+    /// A row, or a line of a scenario. It has checks only if it has `changes`.
     fn step(&self, position: usize, changes: Option<&[Change]>, outcome: Outcome, indent: &str) -> String {
         let step = &self.input.steps[position];
         let fixed = self.program.signature(step.function).parameters.len();
         let was_passed = |(index, object): &(usize, &ObjectId)| *index < fixed || !self.leaves(**object).is_empty();
         let arguments = step.arguments.iter().enumerate().take_while(was_passed);
-        let arguments =
-            arguments.map(|(index, &object)| self.argument(object, index >= fixed)).collect::<Vec<_>>().join(", ");
+        let arguments = arguments
+            .map(|(index, &object)| match self.runner.schema().rules.passed_name(step.function, index) {
+                Some(name) => names::identifier(name),
+                None => self.argument(object, index >= fixed),
+            })
+            .collect::<Vec<_>>()
+            .join(", ");
         let name = &self.program.function(step.function).name;
         let call = match self.names.results.get(&position) {
-            _ if self.input.steps.len() == 1 => {
+            _ if self.is_row => {
                 if arguments.is_empty() {
                     "()".to_owned()
                 } else {

@@ -3,7 +3,7 @@
 use dtl_grammar::{DirectiveKind, Word};
 
 use super::{Checker, Scope};
-use crate::ir::FunctionId;
+use crate::ir::{FunctionId, Origin};
 use crate::suite::{Contract, HandlerGraph};
 
 impl Checker<'_> {
@@ -42,9 +42,9 @@ impl Checker<'_> {
 
     fn defined(&mut self, name: &Word) -> Option<FunctionId> {
         let function = self.function_named(&name.text, name.span, "name a function that the unit defines")?;
-        if self.unit.program.function(function).body.is_none() {
-            let hint = "name the source that defines it with `unit` or `link`";
-            return self.fail(name.span, format!("`{}` is declared, but nothing defines it", name.text), hint);
+        if !matches!(self.unit.program.function(function).origin, Origin::Unit | Origin::Header | Origin::Included) {
+            let hint = "a handler is a function of the unit, or of a file that `include` names";
+            return self.fail(name.span, format!("the unit does not define `{}`", name.text), hint);
         }
         Some(function)
     }

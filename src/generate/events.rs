@@ -1,0 +1,74 @@
+//! The part of generation that the `paths` and `def-use` criteria change: scenarios through the handlers alone.
+
+use super::existing::Existing;
+use super::verify::Verified;
+use crate::criteria::Criterion;
+use crate::diagnostic::Diagnostic;
+use crate::events::{EventReport, Goals, Routes, Trail, graphviz};
+use crate::exec::input::Schema;
+use crate::explore::{Findings, Plan, Story, Subject, explore_events};
+use crate::ir::Program;
+use crate::suite::{Action, Callee, HandlerGraph, Test};
+
+pub(super) struct Events<'a> {
+    routes: Routes<'a>,
+    goals: Goals,
+    /// One for each new test.
+    pub stories: Vec<Story>,
+}
+
+/// Under these criteria every test starts from the initial state, and sets no variable.
+pub(super) fn restrict(program: &Program, schema: &mut Schema, criteria: &[Criterion]) {
+    if criteria.contains(&Criterion::Paths) || criteria.contains(&Criterion::DefUse) {
+        schema.is_input.fill(false);
+        schema.rules.always_follows_graph = true;
+        schema.rules.graph.get_or_insert_with(|| HandlerGraph::unrestricted(program));
+    }
+}
+
+/// Whether a test is one that these criteria could have made, so that what it reaches counts for them.
+pub(super) fn follows(graph: &HandlerGraph, test: &Test) -> bool {
+    let mut calls = Vec::new();
+    for step in &test.steps {
+        match &step.action {
+            _ if !step.given.settings.is_empty() || step.is_inherited => return false,
+            Action::Call(crate::suite::Call { callee: Callee::Function(function), .. }) => calls.push(*function),
+            Action::Bind(..) => {}
+            _ => return false,
+        }
+    }
+    graph.allows(&calls)
+}
+
+/// The handler graph as Graphviz. For a table that does not state one it is empty, unless it `is_required`.
+pub fn draw_handlers(job: &super::Job, is_required: bool) -> Result<String, Vec<Diagnostic>> {
+    let (table, mut unit) = super::open(job)?;
+    let stated = crate::suite::check(&table, &mut unit)?.graph;
+    let graph = stated.or_else(|| is_required.then(|| HandlerGraph::unrestricted(&unit.program)));
+    Ok(graph.map(|graph| graphviz(&unit.program, &graph)).unwrap_or_default())
+}
+
+impl<'a> Events<'a> {
+    /// `None` under the other criteria.
+    pub fn search(
+        subject: &Subject<'a>,
+        plan: &Plan,
+        criteria: &[Criterion],
+        existing: &Existing,
+    ) -> Option<(Findings, Self)> {
+        let rules = &subject.schema.rules;
+        let graph = rules.graph.as_ref().filter(|_| rules.always_follows_graph)?;
+        let (counts_paths, counts_flows) =
+            (criteria.contains(&Criterion::Paths), criteria.contains(&Criterion::DefUse));
+        let (mut routes, mut goals) =
+            (Routes::new(subject.program), Goals { counts_paths, counts_flows, ..Goals::default() });
+        let (findings, stories) = explore_events(subject, plan, graph, (&mut routes, &mut goals), &existing.trails);
+        Some((findings, Self { routes, goals, stories }))
+    }
+
+    pub fn report(&mut self, existing: &Existing, verified: &Verified) -> EventReport {
+        let kept = self.stories.iter().enumerate().filter(|(position, _)| !verified.dropped.contains_key(position));
+        let trails: Vec<&Trail> = kept.map(|(_, story)| &story.trail).collect();
+        self.goals.report(&mut self.routes, &existing.trails, &trails)
+    }
+}
