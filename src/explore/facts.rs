@@ -41,7 +41,7 @@ pub(super) struct Facts {
     pub numbers: Vec<u64>,
     pub texts: Vec<Vec<u8>>,
     pub variables: Vec<VariableId>,
-    pub reads_errno: bool,
+
     /// The functions that share static variables with it, which only calls can set.
     pub state_setters: Vec<FunctionId>,
     /// For each of the structs that it takes a pointer to: who makes one, and who else works on one.
@@ -55,6 +55,8 @@ pub(super) struct Collaborator {
     pub function: FunctionId,
     /// The position of its parameter of the same type; `None` if it returns the pointer.
     pub takes_at: Option<usize>,
+    /// It returns a pointer of that type, which may take the place of the one that it was given.
+    pub returns_it: bool,
 }
 
 impl<'a> Subject<'a> {
@@ -140,9 +142,6 @@ impl<'a> Subject<'a> {
             } else {
                 self.own.iter().copied().filter(shares_state).collect()
             },
-            reads_errno: users()
-                .flat_map(|mentions| &mentions.functions)
-                .any(|&callee| program.function(callee).name == "__errno_location"),
             collaborators: self.collaborators(function),
             reach,
         }
@@ -152,7 +151,9 @@ impl<'a> Subject<'a> {
         let (program, types) = (self.program, &self.program.types);
         let mut found = Vec::new();
         for (parameter, &ty) in program.signature(function).parameters.iter().enumerate() {
-            if types.pointee(ty).is_none_or(|target| types.record(target).is_none()) || !types.can_be_named(ty) {
+            if types.pointee(ty).is_none_or(|target| types.record(target).is_none() && !types.is_void(target))
+                || !types.can_be_named(ty)
+            {
                 continue;
             }
             let may_change = |other: &TypeId| {
@@ -161,8 +162,11 @@ impl<'a> Subject<'a> {
             for &other in self.own.iter().filter(|&&other| !program.function(other).is_static || other == function) {
                 let signature = program.signature(other);
                 let takes_at = signature.parameters.iter().position(may_change);
-                if takes_at.is_some() || types.same(signature.result, ty) {
-                    found.push(Collaborator { parameter, function: other, takes_at });
+                let returns_it = types.same(signature.result, ty);
+                // A `void *` is a handle only in a module that hands one out.
+                if returns_it || (takes_at.is_some() && types.pointee(ty).is_some_and(|target| !types.is_void(target)))
+                {
+                    found.push(Collaborator { parameter, function: other, takes_at, returns_it });
                 }
             }
         }

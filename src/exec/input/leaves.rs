@@ -239,6 +239,16 @@ impl World<'_> {
             pointer
         });
         Ok(match pointer {
+            // The C library would read through a `va_list` that our models have no use for.
+            Pointer::Null | Pointer::Unset
+                if self
+                    .program
+                    .types
+                    .pointee(ty)
+                    .is_some_and(|target| matches!(self.program.types.kind(target), TypeKind::Opaque { .. })) =>
+            {
+                return Err(Stop::Rejected);
+            }
             Pointer::Null | Pointer::Unset => Value::default(),
             Pointer::Fixed(address) => address.into(),
             Pointer::Stub(stub) => address::of_function(stub_function(stub)).into(),

@@ -74,6 +74,15 @@ impl<'a> Runner<'a> {
                 break;
             }
         }
+        // A number that was made to equal one of our addresses would equal nothing in the compiled code.
+        let is_address = |leaf: &super::Leaf| {
+            matches!(leaf.shape, super::Shape::Number(_))
+                && address::object(leaf.bits) != 0
+                && address::offset(leaf.bits).unsigned_abs() < 1 << 24
+        };
+        if self.machine.used_address && self.world.log.leaves.iter().any(is_address) {
+            outcome = Err(Stop::Rejected);
+        }
         // What comes after a step that ends the process is no part of the test.
         if outcome.is_err_and(Stop::is_a_result) {
             while self.world.input.steps.len() > self.world.log.step + 1 {

@@ -15,6 +15,7 @@ pub struct Schema {
     pub is_input: Vec<bool>,
     /// What the table asks of inputs.
     pub rules: super::Rules,
+    /// `errno`, if the user's own code mentions it. Otherwise a table may have no name for it, and no use.
     pub errno: Option<VariableId>,
     pub void: TypeId,
     pub(super) promises: Vec<Option<&'static Promise>>,
@@ -37,18 +38,20 @@ impl Schema {
         let unsigned = [(Rank::Char, 1), (Rank::Short, 2), (Rank::Int, 4), (Rank::Long, 8)]
             .map(|(rank, bytes)| program.types.intern(TypeKind::Integer(Integer { rank, is_signed: false, bytes })));
         let void = program.types.intern(TypeKind::Void);
+        let errno = program.errno().filter(|_| mentions_errno(program));
         let is_stored_to = stored_variables(program);
         let promises = program.functions.iter().map(|function| {
             let is_library = function.declared_in_system_header || function.is_implicit;
             library::promise(&function.name).filter(|_| is_library)
         });
         let variables = program.variables.iter().zip(is_stored_to);
+        let mut is_input: Vec<bool> =
+            variables.map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to)).collect();
+        errno.into_iter().for_each(|errno| is_input[errno.index()] = true);
         Self {
-            is_input: variables
-                .map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to))
-                .collect(),
-            rules: super::Rules::default(),
-            errno: program.errno(),
+            is_input,
+            rules: Default::default(),
+            errno,
             void,
             promises: promises.collect(),
             unsigned,
@@ -64,6 +67,16 @@ impl Schema {
     pub fn unsigned(&self, width: u8) -> TypeId {
         self.unsigned[(width / 8).ilog2() as usize]
     }
+}
+
+fn mentions_errno(program: &Program) -> bool {
+    let location = program.functions.iter().position(|function| function.name == "__errno_location");
+    let location = location.map(|index| address::of_function(crate::ir::FunctionId::new(index)));
+    let own = program.functions.iter().filter(|function| matches!(function.origin, Origin::Unit | Origin::Header));
+    let mut is_mentioned = false;
+    own.flat_map(|function| &function.body)
+        .for_each(|body| body.visit_constants(&mut |bits| is_mentioned |= Some(bits) == location));
+    is_mentioned
 }
 
 /// How far above an address that the source spells a device is taken to reach.
@@ -96,8 +109,7 @@ fn is_input(types: &Types, variable: &Variable, is_stored_to: bool) -> bool {
         _ if variable.scope != VariableScope::File || STREAM_NAMES.contains(&variable.name.as_str()) => false,
         Origin::Undefined => !variable.declared_in_system_header,
         Origin::Unit | Origin::Header | Origin::Included => !variable.is_read_only && !is_table,
-        Origin::Model => variable.name == "errno",
-        Origin::Linked | Origin::Table => false,
+        Origin::Linked | Origin::Model | Origin::Table => false,
     }
 }
 

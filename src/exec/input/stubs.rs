@@ -73,7 +73,7 @@ impl World<'_> {
         let failure = promise
             .and_then(|promise| promise.failure)
             .filter(|failure| failure.result == sign_extend(result.bits, width));
-        match (failure, machine.errno) {
+        match (failure, self.schema.errno) {
             (Some(library::Failure { errors: [likeliest, ..], .. }), Some(errno)) => {
                 self.add_effect(call.callee, position, errno, *likeliest as u64)
             }

@@ -53,7 +53,20 @@ impl Mutator<'_> {
                     _ => {}
                 }
             }
+            // A function that returns its first argument anew, as `realloc` does, is given what the call before returned.
+            let first = step.arguments.first().copied().filter(|&first| {
+                let is_handle = matches!(self.input.object(first).pointer(0), Some(Pointer::Result(_) | Pointer::Null));
+                is_handle
+                    && types
+                        .same(self.input.object(first).element, self.subject.program.signature(step.function).result)
+            });
             self.input.insert_step(position + repeat, step);
+            if let Some(first) = first {
+                let (previous, own) =
+                    (Pointer::Result((position + repeat - 1) as u32), Pointer::Result((position + repeat) as u32));
+                self.input.redirect(|pointer| (pointer == previous).then_some(own));
+                self.input.object_mut(first).set_pointer(0, previous);
+            }
         }
         true
     }
@@ -84,6 +97,15 @@ impl Mutator<'_> {
             self.input.object_mut(ours).set_pointer(0, Pointer::Result(0));
             return true;
         };
+        if collaborator.returns_it && !self.one_in(4) {
+            let step = self.borrow_step(collaborator.function, last);
+            let given = if matches!(pointer, Pointer::Result(_)) { pointer } else { Pointer::Null };
+            let theirs = step.arguments[takes_at];
+            self.input.insert_step(last, step);
+            self.input.object_mut(theirs).set_pointer(0, given);
+            self.input.object_mut(ours).set_pointer(0, Pointer::Result(last as u32));
+            return true;
+        }
         if last == 0 && (pointer.is_null() || self.rng.bool()) {
             pointer = self.input.fresh_target(types, ours, self.input.object(ours).element);
             self.input.object_mut(ours).set_pointer(0, pointer);

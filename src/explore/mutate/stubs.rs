@@ -66,7 +66,7 @@ impl Mutator<'_> {
                 && !variable.is_read_only
                 && (!variable.is_static || types.get(variable.ty).is_volatile || variable.origin == Origin::Model)
         };
-        let errno = self.subject.schema.errno.filter(|_| self.facts.reads_errno);
+        let errno = self.subject.schema.errno;
         let candidates: Vec<VariableId> = read.filter(is_shared).chain(errno).collect();
         let Some(variable) = self.rng.choice(candidates) else { return false };
         let ty = program.variable(variable).ty;

@@ -84,7 +84,7 @@ impl Writer<'_> {
             }
         };
         if let Root::Object(object) = change.root
-            && let Some(Base::Pointer { text, offset: 0, is_typed: true }) =
+            && let Some(Base::Pointer { text, offset: 0, is_typed: true, .. }) =
                 self.names.objects.get(&object).and_then(|name| name.base.as_ref())
             && let Some(check) =
                 self.array_check(text, self.input.object(object).element, &offsets).filter(|_| place(0).is_some())

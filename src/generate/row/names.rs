@@ -30,8 +30,8 @@ pub struct Name {
 pub enum Base {
     /// An lvalue of this type.
     Whole(String, TypeId),
-    /// A pointer to so many bytes into the object. One that is not `typed` is a `void *`.
-    Pointer { text: String, offset: u32, is_typed: bool },
+    /// A pointer to so many bytes into the object. It `is_typed` if its `target` is the type of the object's elements.
+    Pointer { text: String, offset: u32, target: TypeId, is_typed: bool },
 }
 
 /// An lvalue on its way down into a type.
@@ -226,7 +226,12 @@ impl Writer<'_> {
                             if first_steps[&object] != position && !roots.contains(&object) =>
                         {
                             let name = fresh_name();
-                            let base = Base::Pointer { text: name.clone(), offset: 0, is_typed: true };
+                            let base = Base::Pointer {
+                                text: name.clone(),
+                                offset: 0,
+                                target: input.object(object).element,
+                                is_typed: true,
+                            };
                             self.names.objects.insert(object, Name { owner: None, base: Some(base) });
                             self.names.shared.push((name, leaf));
                             roots.push(object);
@@ -263,7 +268,12 @@ impl Writer<'_> {
                     // A `void *` parameter takes the type that the row gives it.
                     let is_typed = !self.types.is_void(element)
                         && (self.types.same(target, element) || (is_parameter && self.types.is_void(target)));
-                    let base = text.map(|text| Base::Pointer { text, offset, is_typed });
+                    let base = text.map(|text| Base::Pointer {
+                        text,
+                        offset,
+                        target: if is_typed { element } else { target },
+                        is_typed,
+                    });
                     self.names.objects.insert(object, Name { owner: Some((leaf.object, leaf.offset)), base });
                     holders.push(object);
                 }

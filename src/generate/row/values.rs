@@ -312,18 +312,21 @@ impl Writer<'_> {
     }
 
     fn alias(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<String> {
-        let Base::Pointer { text, offset: start, is_typed } = self.names.objects.get(&object)?.base.as_ref()? else {
+        let Base::Pointer { text, offset: start, target: own, .. } = self.names.objects.get(&object)?.base.as_ref()?
+        else {
             return None;
         };
-        let (element, target) = (self.input.object(object).element, self.types.pointee(ty)?);
-        let stride = if *is_typed { i64::from(element_size(self.types, element)) } else { 1 };
+        let (target, stride) = (self.types.pointee(ty)?, i64::from(element_size(self.types, *own)));
         let distance = i64::from(offset) - i64::from(*start);
-        let agrees = !is_typed || self.types.is_void(target) || self.types.same(target, element);
-        match distance / stride {
-            _ if !agrees || distance % stride != 0 => self.address_in(self.place(object, offset)?, ty),
-            0 => Some(text.clone()),
-            count => Some(format!("{text} {} {}", if count < 0 { '-' } else { '+' }, count.abs())),
-        }
+        let moved = (distance % stride == 0).then(|| match distance / stride {
+            0 => text.clone(),
+            count => format!("{text} {} {}", if count < 0 { '-' } else { '+' }, count.abs()),
+        });
+        let agrees = self.types.is_void(*own) || self.types.is_void(target) || self.types.same(target, *own);
+        let by_place = || self.address_in(self.place(object, offset)?, ty);
+        let by_cast =
+            || Some(format!("{} as {}", moved.as_ref()?, self.types.name(ty))).filter(|_| self.types.can_be_named(ty));
+        moved.clone().filter(|_| agrees).or_else(by_place).or_else(by_cast)
     }
 
     fn address_in(&self, place: Place, ty: TypeId) -> Option<String> {
