@@ -138,7 +138,11 @@ impl Lvalue {
             Some(declared)
                 if is_array(types, ty) && element_type(types, ty).is_some_and(|e| types.same(declared, e)) =>
             {
-                let is_const = types.get(declared).is_const;
+                // The qualifier of an array of arrays stands on its innermost element.
+                let mut levels = std::iter::successors(Some(declared), |&ty| {
+                    element_type(types, ty).filter(|_| is_array(types, ty))
+                });
+                let is_const = levels.any(|ty| types.get(ty).is_const);
                 Self { address, is_const, has_name: self.has_name, ..Self::new(self.text.clone(), ty, label) }
             }
             _ if offset == 0 => Self::at(types, &self.text, ty, label),

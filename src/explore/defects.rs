@@ -12,7 +12,7 @@ use super::search::LONG_STEP_LIMIT;
 use super::worker::Worker;
 use crate::exec::input::{Input, Leaf, Mode, ObjectId, Pointer, Shape, Source};
 use crate::exec::{Aim, Fault, Site, Stop};
-use crate::ir::{FunctionId, Origin, Program, Span};
+use crate::ir::{Domain, FunctionId, Origin, Program, Span};
 use crate::smt::Variable;
 
 /// How many runs that stop at one place are looked at with terms.
@@ -112,6 +112,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let mut targets = FxHashSet::default();
     let has_alias = pointers().any(|(leaf, pointer)| match pointer {
         Pointer::Into { object, offset, .. } => offset != 0 || (!targets.insert(object) && input.steps.len() == 1),
+        Pointer::Result(_) => true,
         Pointer::Fixed(_) => leaf.bits != worker.runner.initial_bits(input, leaf).unwrap_or(0),
         _ => false,
     });
@@ -146,7 +147,8 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             // Asserting that an allocation worked is a way to handle its failure.
             Fault::FailedAssert => has_null || answers().any(|answer| answer.mode == Mode::Fails),
             Fault::WildPointer | Fault::UnrelatedPointers | Fault::BadConversion | Fault::Unreachable => true,
-            Fault::UseAfterFree | Fault::DoubleFree | Fault::InvalidFree => input.steps.len() > 1,
+            Fault::InvalidFree => pointers().next().is_some(),
+            Fault::UseAfterFree | Fault::DoubleFree => input.steps.len() > 1,
             // A stub that we kept from writing, or that wrote less than the real function would.
             Fault::UninitialisedRead => log.calls.iter().any(|call| call.writable != 0),
             Fault::EndlessLoop => touches_volatile() || has_null,
@@ -208,7 +210,12 @@ pub(super) fn judge(
     let some_tested = culprits.iter().any(|variable| tested.contains(variable));
     let all_ranged = culprits.iter().all(|variable| ranged.contains(variable));
     let reads_state = leaves.iter().any(is_state);
+    // A size that we took as it was leaves no term to blame, but a negative or enormous argument is the likely cause.
+    let is_wild = |leaf: &Leaf| matches!(leaf.shape, Shape::Number(scalar) if scalar.domain != Domain::Float && scalar.width >= 32 && leaf.bits >> 24 != 0);
+    let is_culprit = |leaf: &Leaf| leaves.iter().any(|culprit| std::ptr::eq(*culprit, leaf));
+    let has_wild_size = is_approximate && log.leaves.iter().any(|leaf| is_wild(leaf) && !is_culprit(leaf));
     let is_real = match fault {
+        Fault::OutOfBounds | Fault::OverlappingCopy | Fault::FailedAssert if has_wild_size => false,
         // The path alone led here, so any state that we made up may be to blame.
         _ if culprits.is_empty() => {
             let mut made_up = log.leaves.iter().filter(is_state).filter(|leaf| leaf.shape != Shape::Pointer);

@@ -17,6 +17,10 @@ const PATIENCE: u64 = 130_000_000;
 const PATIENCE_PER_GOAL: u64 = 50_000_000;
 const MOST_PATIENCE: u64 = 600_000_000;
 const MOST_WORK: u64 = 1_600_000_000;
+/// All the callers of a function together spend this much on one of its goals, however many they are.
+const CALLERS_WORK_PER_GOAL: u64 = 300_000_000;
+/// Once a unit has had this much work, its searches lose patience in proportion, so that a huge file still ends soon.
+const UNIT_WORK: u64 = 5_000_000_000;
 /// From this round on a goal is open only if no search has reached it, and callers help with their callees' goals.
 const SHARED_ROUND: u32 = 2;
 /// How many inputs of a function other searches may borrow.
@@ -42,6 +46,8 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
         ..Findings::default()
     };
     let mut is_open = plan.wanted.clone();
+    // By goal: its share of the work that the callers of its function have done, as if at the usual effort.
+    let mut spent = vec![0; goal_count];
     let mut library: Library = vec![Vec::new(); subject.program.functions.len()];
     let scaled = |work: u64| (work / u64::from(USUAL_EFFORT)).saturating_mul(plan.effort.into()).max(1);
 
@@ -50,11 +56,14 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
             || subject.schema.rules.has_invariants();
     for round in (0..).take_while(|_| lacks_tests) {
         let mut tasks: Vec<Task> = Vec::new();
+        let total_work: u64 = searches.iter().map(|search| search.effort.work).sum();
         for search in &mut searches {
-            let (targets, own) = targets(subject, plan, search, &is_open, round);
-            let patience = (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_GOAL / 4 * (targets.len() as u64 - own))
-                .min(MOST_PATIENCE);
-            let patience = if own == 0 { patience / 2 } else { patience };
+            let (targets, own) = targets(subject, plan, search, &is_open, &spent, round);
+            let patience = patience(
+                own,
+                targets.len() as u64 - own,
+                total_work * u64::from(USUAL_EFFORT) / u64::from(plan.effort),
+            );
             let idle = search.effort.work
                 - search.last_closed.max(search.last_news.min(search.last_closed + scaled(patience)));
             search.is_needed |= !targets.is_empty();
@@ -74,7 +83,10 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
         let slice = (FIRST_SLICE << round.min(8)).min(LONGEST_SLICE).min(scaled(LONGEST_SLICE));
         run_round(&workers, &mut tasks, &library, slice, round >= SHARED_ROUND);
 
-        for Task { search, .. } in tasks {
+        for Task { search, targets } in tasks {
+            for goal in targets.iter().filter(|&&goal| subject.program.goal(goal).function != search.function) {
+                spent[goal.index()] += slice / targets.len() as u64 * u64::from(USUAL_EFFORT) / u64::from(plan.effort);
+            }
             let mut champions: Vec<_> = search.corpus.goals.iter().filter_map(|state| state.champion.clone()).collect();
             search
                 .corpus
@@ -114,8 +126,22 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     findings
 }
 
+/// How much work a search may do without reaching a goal, given how many are open in its function and in its callees.
+fn patience(own: u64, others: u64, unit_work: u64) -> u64 {
+    let patience = (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_GOAL / 4 * others).min(MOST_PATIENCE);
+    let excess = (unit_work / (UNIT_WORK / 10)).max(10);
+    (if own == 0 { patience / 2 } else { patience }) * 100 / (excess * excess)
+}
+
 /// The goals for a search to look for, and how many of them are in its own function.
-fn targets(subject: &Subject, plan: &Plan, search: &Search, is_open: &[bool], round: u32) -> (Vec<GoalId>, u64) {
+fn targets(
+    subject: &Subject,
+    plan: &Plan,
+    search: &Search,
+    is_open: &[bool],
+    spent: &[u64],
+    round: u32,
+) -> (Vec<GoalId>, u64) {
     let goals = |function: crate::ir::FunctionId| subject.goals[function.index()].iter().copied();
     if round < SHARED_ROUND {
         let taken = search.corpus.goals.iter().filter(|state| state.champion.is_some()).map(|state| state.goal);
@@ -125,7 +151,10 @@ fn targets(subject: &Subject, plan: &Plan, search: &Search, is_open: &[bool], ro
         let count = own.len() as u64;
         return (own, count);
     }
-    let all = search.facts.reach.iter().flat_map(|&function| goals(function)).filter(|goal| is_open[goal.index()]);
+    let all = search.facts.reach.iter().flat_map(|&function| goals(function)).filter(|goal| {
+        is_open[goal.index()]
+            && (spent[goal.index()] < CALLERS_WORK_PER_GOAL || subject.program.goal(*goal).function == search.function)
+    });
     (all.collect(), goals(search.function).filter(|goal| is_open[goal.index()]).count() as u64)
 }
 

@@ -161,7 +161,8 @@ pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
     all.dedup_by_key(|defect| (defect.span.file, defect.span.line, defect.fault));
     let mut causes = FxHashSet::default();
     all.retain(|defect| {
-        defect.cause.is_empty() || causes.insert((defect.input.steps[0].function, defect.fault, &defect.cause))
+        let is_distinct = defect.cause.is_empty() && defect.fault != crate::exec::Fault::OutOfBounds;
+        is_distinct || causes.insert((defect.input.steps[0].function, defect.fault, &defect.cause))
     });
     let shrink = |defect: &Defect| {
         if defect.severity == Severity::Extreme {

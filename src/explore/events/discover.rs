@@ -64,7 +64,6 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         for other in graph.functions().into_iter().map(|function| subject.facts(function)) {
             facts.numbers.extend(other.numbers);
             facts.texts.extend(other.texts);
-            facts.reads_errno |= other.reads_errno;
         }
         facts.numbers = Vec::from_iter(BTreeSet::from_iter(facts.numbers));
         // No argument may point into the module's state, which would be a way to set it.

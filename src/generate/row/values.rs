@@ -253,10 +253,11 @@ impl Writer<'_> {
             (text, spelled) = self.elements(object, 0, element, count, true);
         }
         if offset != 0 {
-            return if needs_type || !offset.is_multiple_of(stride) {
-                self.give_up()
+            let cast = if needs_type { format!(" as {}", self.types.declaration(element, "*")) } else { String::new() };
+            return if offset.is_multiple_of(stride) {
+                format!("{text} + {}{cast}", offset / stride)
             } else {
-                format!("{text} + {}", offset / stride)
+                self.give_up()
             };
         }
         let element = if is_bytes { self.runner.schema().unsigned(8) } else { element };
