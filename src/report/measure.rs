@@ -19,7 +19,7 @@ pub struct Measurement {
     /// By goal, hidden ones too.
     pub goals: Vec<Reach>,
     pub defects: Vec<Defect>,
-    /// About rows that passed, and earn less than they reach.
+    /// About rows that passed, and earn less than they reach, and about `exclude` lines that name nothing.
     pub warnings: Vec<Diagnostic>,
     lines: Vec<LineGoal>,
 }
@@ -63,6 +63,7 @@ impl Measurement {
             }
         }
         drop(replayer);
+        warnings.extend(stale_exclusions(&program, suite));
         Self { program, goals, defects, warnings, lines }
     }
 
@@ -118,6 +119,22 @@ impl Measurement {
         let text = program.files.first().map(|file| file.text.clone()).unwrap_or_default();
         FileCoverage { path: shown_path(&suite.unit), text, functions, defects: self.defects }
     }
+}
+
+fn stale_exclusions(program: &Program, suite: &Suite) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for section in &suite.sections {
+        let own = program.goals.iter().filter(|goal| Some(goal.function) == section.function);
+        for exclusion in &section.contract.exclusions {
+            let Some(text) = &exclusion.goal else { continue };
+            if own.clone().all(|goal| goal.text != *text) {
+                let warning = Diagnostic::warning(format!("`{}` has no goal `{text}` to exclude", section.name))
+                    .hint("spell it as `--coverage` does; if its code is gone, delete the line");
+                warnings.push(warning.at_line(&suite.path, exclusion.location.line as usize, 1));
+            }
+        }
+    }
+    warnings
 }
 
 fn role_of(kind: GoalKind) -> Option<Role> {

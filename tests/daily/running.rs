@@ -118,3 +118,10 @@ fn a_report_never_replaces_a_table() {
     assert_eq!(project.run("dtl test --junit clamp.dtl").status, 2);
     assert_eq!(project.read("clamp.dtl"), "clamp:\n1, 0, 5 => 1\n");
 }
+
+#[test]
+fn an_exclusion_that_names_no_goal_gets_a_warning() {
+    let finished =
+        clamp("exclude \"x >= hi\" because \"old\"\nexclude \"x < lo\" because \"new\"\n").run("dtl test --coverage");
+    assert!(finished.stderr.contains("no goal `x >= hi`") && !finished.stderr.contains("x < lo"), "{finished:?}");
+}
