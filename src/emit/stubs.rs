@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::runtime;
 use super::spelling::{declare, declare_alike, is_nameable};
 use super::surroundings::rename_symbol;
 use super::text::{Code, c_string};
@@ -16,6 +17,9 @@ const SILENT_EXITS: [&str; 3] = ["_exit", "_Exit", "quick_exit"];
 /// The compiler turns calls of these into calls of others, even without optimisation, unless they go by another name.
 const REWRITTEN_BY_COMPILER: [&str; 8] =
     ["printf", "vprintf", "fprintf", "vfprintf", "fputs", "printf_unlocked", "fprintf_unlocked", "fputs_unlocked"];
+
+/// Under `--coverage` the compiler calls `__gcov_NAME` in place of these, and that calls the C library's own.
+const WRAPPED_BY_GCOV: [&str; 7] = ["fork", "execl", "execle", "execlp", "execv", "execve", "execvp"];
 
 pub(super) struct Stubs<'a> {
     suite: &'a Suite,
@@ -157,6 +161,7 @@ impl<'a> Stubs<'a> {
         for (&name, stubbed) in &self.functions {
             self.define_function(code, name, *stubbed);
         }
+        self.bypass_gcov(code);
         let types = &self.unit.program.types;
         for (number, (ty, _)) in (1..).zip(&self.pointers) {
             let Some(signature) = types.function(*ty) else { continue };
@@ -165,6 +170,21 @@ impl<'a> Stubs<'a> {
                 code,
                 &Definition { stub, name: "$stub", signature, nature: "DTL_IS_FAKE".to_owned(), real: None },
             );
+        }
+    }
+
+    /// Gives gcov's names to the stub, or to the unit's own function, so that no build starts a real process.
+    fn bypass_gcov(&self, code: &mut Code) {
+        for name in WRAPPED_BY_GCOV {
+            let is_own = |function: &&Function| function.name == name && !is_library(function) && !function.is_static;
+            let target = match self.unit.program.functions.iter().find(is_own) {
+                // One that the runtime needs too has been renamed, and is no longer special to the compiler.
+                Some(_) if runtime::calls(name) && self.suite.links.is_empty() => continue,
+                Some(own) => own.symbol.clone().unwrap_or_else(|| name.to_owned()),
+                None if self.functions.contains_key(name) => format!("dtl_stub_{name}"),
+                None => continue,
+            };
+            code.line(format!("__asm__({});", c_string(format!(".set __gcov_{name}, {target}"))));
         }
     }
 

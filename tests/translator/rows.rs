@@ -124,3 +124,13 @@ fn a_wrapper_that_undefines_its_own_name_calls_the_stub() {
     let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
     project.output("dtlc u.dtl && $CC -Dunlink=own_unlink test_u.c -lcunit && ./a.out && test -f u.c");
 }
+
+#[test]
+fn a_coverage_build_starts_no_process() {
+    let unit = "#include <unistd.h>\nint execl(const char *path, const char *first, ...) { return *path + *first; }\n\
+                int f(char **words) { return fork() + execvp(*words, words) + execl(\"\\1\", \"\\2\", NULL); }";
+    let table = "f:\n[\"touch\", \"started\", NULL] given fork() = 100, execvp() = 20 => 123\n\
+                 execl:\n\"\\1\", \"\\1\" => 2\n";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
+    project.output("dtlc u.dtl && $CC --coverage test_u.c -lcunit && ./a.out && test ! -e started");
+}
