@@ -1,6 +1,7 @@
 //! DTL: unit tests for C, generated as tables that people can edit.
 
 pub mod c;
+pub mod changes;
 pub mod cli;
 pub mod criteria;
 pub mod diagnostic;

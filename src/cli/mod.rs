@@ -5,6 +5,7 @@ pub mod dtlc;
 pub mod dtlgen;
 mod fmt;
 mod manual;
+mod minimize;
 mod mutate;
 mod record;
 mod review;

@@ -64,7 +64,7 @@ struct Entry {
     function: String,
     line: u32,
     kind: Kind,
-    description: String,
+    goal: String,
     verdict: Verdict,
     caught: bool,
     /// The line of the table that catches it.
@@ -76,7 +76,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     arguments.threads.run(|| {
         let (_, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags)?;
         let program = &unit.program;
-        let mut mutants = mutation::seed(program, &functions(program, &suite, arguments)?);
+        let mut mutants = mutation::counted(program, &suite, &functions(program, &suite, arguments)?);
         mutants.retain(|mutant| arguments.kind.is_empty() || arguments.kind.contains(&mutant.kind));
         diagnostic::report(&useless_rows(program, &suite, arguments.pending));
         let options = mutation::Options { counts_pending: arguments.pending, finds_all_rows: false };
@@ -140,10 +140,10 @@ impl Report {
             function: program.function(mutant.function).name.clone(),
             line: mutant.span.line,
             kind: mutant.kind,
-            description: mutant.description(program),
+            goal: mutant.goal_text(program),
             verdict: trial.verdict,
             caught: trial.verdict.is_caught(),
-            row: trial.rows.last().map(|&row| lines[row]),
+            row: trial.failing_rows.first().or(trial.rows.first()).map(|&row| lines[row]),
             diff: format!("--- {unit}\n+++ {unit}\n{}", mutant.hunk(program)),
         };
         let faults: Vec<Entry> = mutants.iter().zip(trials).map(entry).collect();

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::shared::{Outcome, Status, find_tables, print_styled};
 use crate::c::Unit;
+use crate::criteria::{self, Criterion};
 use crate::diagnostic::{self, Diagnostic};
 use crate::explore::USUAL_EFFORT;
 use crate::native::{self, Build, Failure, Sanitizer, TestId};
@@ -29,6 +30,10 @@ pub struct Arguments {
     #[arg(long, value_name = "PATTERN")]
     filter: Vec<glob::Pattern>,
 
+    /// Run only the rows that reach code changed since this git revision, most new coverage first
+    #[arg(long, value_name = "REV")]
+    changed_since: Option<String>,
+
     /// Fail each row that still has a `?`
     #[arg(long)]
     deny_pending: bool,
@@ -40,6 +45,10 @@ pub struct Arguments {
     /// Show what the rows that pass cover, and what they do not
     #[arg(long)]
     coverage: bool,
+
+    /// Count these goals too; implies --coverage
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = criteria::measurable())]
+    criterion: Vec<Criterion>,
 
     /// Exit 1 if the rows cover less than this share of all goals; implies --coverage
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
@@ -89,7 +98,7 @@ pub(super) fn report_path(text: &str) -> Result<PathBuf, &'static str> {
 
 impl Arguments {
     fn shows_coverage(&self) -> bool {
-        self.coverage || self.fail_under.is_some()
+        self.coverage || self.fail_under.is_some() || !self.criterion.is_empty()
     }
 
     fn measures_coverage(&self) -> bool {
@@ -134,7 +143,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
         }
         tables.push(table);
     }
-    if !arguments.filter.is_empty() && errors.is_empty() && tables.iter().all(|table| table.rows.is_empty()) {
+    let has_run_nothing = errors.is_empty() && tables.iter().all(|table| table.rows.is_empty());
+    if let Some(revision) = arguments.changed_since.as_ref().filter(|_| has_run_nothing) {
+        eprintln!("no row reaches code that has changed since {revision}");
+    } else if !arguments.filter.is_empty() && has_run_nothing {
         let hint = "a pattern matches a whole function name, scenario title, @tag or line number; `*` is any text";
         errors.push(Diagnostic::error("no row matches --filter").hint(hint));
     }
@@ -161,17 +173,24 @@ fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, V
     for Section { name, tests, .. } in &mut suite.sections {
         tests.retain(|test| arguments.chooses(name, test));
     }
+    if let Some(revision) = &arguments.changed_since {
+        crate::changes::keep_affected(&mut suite, &unit, revision)?;
+    }
     let rows = run_rows(&suite, &unit, arguments)?;
     if !arguments.measures_coverage() {
         return Ok(Run { rows, ..Run::default() });
     }
-    let mut measurement = Measurement::new(&unit.program, &suite, number, &rows);
+    let mut measurement = Measurement::new(&unit.program, &suite, number, &rows, &arguments.criterion);
     let warnings = std::mem::take(&mut measurement.warnings);
     let unit_path = suite.unit.canonicalize().unwrap_or_else(|_| suite.unit.clone());
     let mut file = measurement.into_file(&suite);
     // With a filter, the search would be asked about goals that the other rows reach.
-    if arguments.html.is_some() && arguments.effort > 0 && arguments.filter.is_empty() {
-        explain::explain(&mut file, &suite, arguments.effort)?;
+    if arguments.html.is_some()
+        && arguments.effort > 0
+        && arguments.filter.is_empty()
+        && arguments.changed_since.is_none()
+    {
+        explain::explain(&mut file, &suite, &arguments.criterion, arguments.effort)?;
     }
     Ok(Run { rows, coverage: Some((unit_path, file)), warnings })
 }

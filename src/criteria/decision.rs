@@ -49,6 +49,13 @@ pub fn layouts(formula: &Formula) -> Vec<Layout> {
 }
 
 impl Layout {
+    /// For the values of one evaluation: which conditions were evaluated and are not masked.
+    pub fn unmasked(&self, values: &[Option<bool>]) -> Vec<bool> {
+        let taken =
+            || self.outcomes.iter().zip(values).filter_map(|(outcomes, value)| Some(&outcomes[usize::from((*value)?)]));
+        (0..values.len()).map(|own| values[own].is_some() && !taken().any(|outcome| outcome.is_masking(own))).collect()
+    }
+
     /// `after` says what follows when the node turns out false, and true.
     fn add(&mut self, node: &Node, after: [Outcome; 2]) {
         match node {

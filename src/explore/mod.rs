@@ -1,11 +1,13 @@
 //! Finds inputs that reach goals: concolic flips and guided mutation for each function, then the fewest and smallest
 //! inputs that keep what was reached.
 
+mod contrast;
 mod corpus;
 mod defects;
 mod events;
 mod facts;
 mod flip;
+mod hunt;
 mod mutate;
 mod polish;
 mod schedule;
@@ -16,9 +18,11 @@ mod worker;
 
 use std::time::{Duration, Instant};
 
+pub use contrast::Contrast;
 pub use defects::{Defect, Severity};
 pub use events::{Story, explore_events};
 pub use facts::Subject;
+pub use hunt::{Quarry, Stock, hunt};
 pub use schedule::explore;
 pub use select::Test;
 
@@ -37,6 +41,8 @@ pub struct Plan {
     pub wanted: Vec<bool>,
     /// By goal: a test reaches it already. The search itself does not know, so that it finds the same every time.
     pub is_covered: Vec<bool>,
+    /// Searches even if no goal lacks a test, and keeps the inputs for [`hunt`].
+    pub keeps_stock: bool,
     pub effort: u32,
     /// Cuts the search for each function short, at the price of repeatability.
     pub timeout: Option<Duration>,
@@ -48,6 +54,7 @@ pub struct Findings {
     /// In the order of the plan's functions, and of their goals in the source.
     pub tests: Vec<Test>,
     pub defects: Vec<Defect>,
+    pub stock: Stock,
     /// By goal: no input reaches it, unless through undefined behaviour.
     pub is_unreachable: Vec<bool>,
     /// By goal: how the runs that reached it ended, where none ended well.

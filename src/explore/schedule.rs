@@ -54,7 +54,7 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let lacks_tests =
         plan.wanted.iter().zip(&plan.is_covered).any(|(&is_wanted, &is_covered)| is_wanted && !is_covered)
             || subject.schema.rules.has_invariants();
-    for round in (0..).take_while(|_| lacks_tests) {
+    for round in (0..).take_while(|_| lacks_tests || plan.keeps_stock) {
         let mut tasks: Vec<Task> = Vec::new();
         let total_work: u64 = searches.iter().map(|search| search.effort.work).sum();
         for search in &mut searches {
@@ -118,6 +118,7 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     (findings.tests, findings.defects) =
         rayon::join(|| select::tests(&workers, subject, plan, &searches), || select::defects(&workers, &searches));
     findings.tests.iter().flat_map(|test| &test.reached).for_each(|goal| findings.is_unreachable[goal.index()] = false);
+    findings.stock = super::Stock::of(if plan.keeps_stock { &searches } else { &[] });
     findings.efforts = searches.into_iter().map(|search| search.effort).collect();
     for mut solver in workers.into_solvers() {
         findings.solver += solver.statistics();

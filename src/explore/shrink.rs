@@ -27,6 +27,8 @@ pub(super) enum Keep {
 pub(super) struct Shrinker<'w, 'a> {
     pub worker: &'w mut Worker<'a>,
     keep: Keep,
+    /// What else an input must do to be kept.
+    pub condition: Option<&'w dyn Fn(&Input) -> bool>,
     /// The best input so far, and what its run did.
     pub input: Input,
     pub log: Log,
@@ -41,8 +43,17 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         worker.runner.machine.step_limit = STEP_LIMIT.max(steps + steps / 2);
         worker.runner.machine.looks_for_cycles = matches!(keep, Keep::Fault(_, Fault::EndlessLoop));
         let start = (worker.work(), worker.runner.runs);
-        let mut shrinker =
-            Self { worker, keep, input, log: Log::default(), reached: Vec::new(), cost: 0, used_address: true, start };
+        let mut shrinker = Self {
+            worker,
+            keep,
+            condition: None,
+            input,
+            log: Log::default(),
+            reached: Vec::new(),
+            cost: 0,
+            used_address: true,
+            start,
+        };
         let mut input = shrinker.input.clone();
         let _ = shrinker.worker.runner.run(&mut input, false);
         shrinker.adopt(input);
@@ -100,7 +111,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         // Fewer steps than were asked for means that an earlier one ended the process, and the row is another function's.
         let calls_same_function =
             input.steps.last().map(|step| step.function) == self.input.steps.last().map(|step| step.function);
-        let holds = calls_same_function && self.holds(&input, outcome);
+        let holds =
+            calls_same_function && self.holds(&input, outcome) && self.condition.is_none_or(|holds| holds(&input));
         if holds {
             self.adopt(input);
         }

@@ -2,11 +2,13 @@
 
 use rustc_hash::FxHashSet;
 
+use crate::criteria::Criterion;
+use crate::criteria::matrix::{Matrix, Run};
 use crate::events::Trail;
 use crate::exec::input::Rules;
 use crate::exec::replay::{End, Replayer};
 use crate::exec::{Code, Fault};
-use crate::ir::{GoalId, Program, Span};
+use crate::ir::{Program, Span};
 use crate::minimize::{self, Row};
 use crate::suite::{Suite, Test};
 
@@ -16,26 +18,18 @@ pub(super) struct Existing {
     pub faults: Vec<KnownFault>,
     /// Of the tests that count for paths and flows, under the criteria that have those.
     pub trails: Vec<Trail>,
-    /// In the order of the suite's tests.
-    goals: Vec<Vec<GoalId>>,
 }
 
 pub(super) struct KnownFault {
     pub fault: Fault,
     pub span: Span,
-    /// The position of the test among the suite's.
-    pub test: usize,
     pub row: String,
 }
 
 impl Existing {
     pub fn replay(program: &Program, suite: &Suite, rules: &Rules) -> Self {
-        let mut existing = Self {
-            is_covered: vec![false; program.goals.len()],
-            faults: Vec::new(),
-            trails: Vec::new(),
-            goals: Vec::new(),
-        };
+        let mut existing =
+            Self { is_covered: vec![false; program.goals.len()], faults: Vec::new(), trails: Vec::new() };
         if suite.tests().next().is_none() {
             return existing;
         }
@@ -43,47 +37,44 @@ impl Existing {
         let mut replayer = Replayer::new(program, &code, suite);
         let graph = rules.graph.as_ref().filter(|_| rules.always_follows_graph);
         graph.into_iter().for_each(|_| replayer.keep_trail());
-        for (position, test) in suite.tests().enumerate() {
+        for test in suite.tests() {
             let replay = replayer.run(test);
             if graph.is_none_or(|graph| super::events::follows(graph, test)) && !replay.goals.is_empty() {
                 replay.goals.iter().for_each(|goal| existing.is_covered[goal.index()] = true);
                 existing.trails.push(Trail { goals: replay.trail, step_starts: replay.step_starts });
             }
-            existing.goals.push(replay.goals.into_iter().filter(|&goal| program.is_own_goal(goal)).collect());
             let broken = replay.broken.iter().filter_map(|&line| Some((Fault::BrokenEnsure, rules.span_at(line)?)));
             let ending =
                 if let End::Fault { fault, span: Some(span) } = replay.end { Some((fault, span)) } else { None };
             for (fault, span) in broken.chain(ending) {
-                existing.faults.push(KnownFault {
-                    fault,
-                    span,
-                    test: position,
-                    row: suite.text[test.location.range()].to_owned(),
-                });
+                existing.faults.push(KnownFault { fault, span, row: suite.text[test.location.range()].to_owned() });
             }
         }
         existing
     }
+}
 
-    /// Where the pending tests start that the others make needless. A test in which a person has stated anything, or
-    /// that shows a defect, is never one of them.
-    pub fn redundant(&self, suite: &Suite) -> Vec<usize> {
-        let tests: Vec<&Test> = suite.tests().collect();
-        let row = |(position, test): (usize, &&Test)| Row {
-            goals: self.goals[position].iter().map(|goal| goal.0).collect(),
-            cost: 1,
-            pinned: !test.is_pending()
-                || test.states_a_value()
-                || !test.tags.is_empty()
-                || self.faults.iter().any(|known| known.test == position),
-        };
-        let kept: FxHashSet<usize> =
-            minimize::cover(&tests.iter().enumerate().map(row).collect::<Vec<_>>()).into_iter().collect();
-        tests
-            .iter()
-            .enumerate()
-            .filter(|(position, _)| !kept.contains(position))
-            .map(|(_, test)| test.location.start)
-            .collect()
-    }
+/// Where the pending tests start that the others make needless. A test in which a person has stated anything, or
+/// that shows a defect, is never one of them.
+pub(super) fn redundant(program: &Program, suite: &Suite, criteria: &[Criterion]) -> Vec<usize> {
+    let matrix = Matrix::new(program, suite);
+    // A scenario may be there for the order of its calls, which is no goal of a single row.
+    let counts_order = criteria.iter().any(|criterion| matches!(criterion, Criterion::Paths | Criterion::DefUse));
+    let row = |((test, run), goals): ((&Test, Run), Vec<u32>)| Row {
+        goals,
+        cost: 1,
+        pinned: !test.is_pending()
+            || test.states_a_value()
+            || !test.tags.is_empty()
+            || !run.holds
+            || (counts_order && test.steps.len() > 1),
+    };
+    let rows: Vec<Row> = suite.tests().zip(matrix.runs()).zip(matrix.goals(criteria)).map(row).collect();
+    let kept: FxHashSet<usize> = minimize::cover(&rows).into_iter().collect();
+    suite
+        .tests()
+        .enumerate()
+        .filter(|(position, _)| !kept.contains(position))
+        .map(|(_, test)| test.location.start)
+        .collect()
 }

@@ -2,6 +2,7 @@
 
 mod events;
 mod existing;
+mod faults;
 mod models;
 mod outcome;
 mod row;
@@ -16,9 +17,10 @@ pub use outcome::{DefectReport, FunctionReport, Generated, GoalReport, GoalStatu
 
 use self::events::Events;
 use self::existing::Existing;
+use self::faults::Faults;
 use self::row::{Author, Draft};
 use crate::c::Unit;
-use crate::criteria::Criterion;
+use crate::criteria::{self, Criterion};
 use crate::diagnostic::Diagnostic;
 use crate::exec::Fault;
 use crate::exec::input::{Rules, Runner, Schema};
@@ -66,31 +68,43 @@ pub fn generate(
     }
     let (mut table, mut suite, expansion) = models::expand(table, &mut unit)?;
     if options.prune {
-        let mut program = unit.program.clone();
-        let rules = Rules::new(&mut program, &suite);
-        table = table.with_text(table.without_tests(Existing::replay(&program, &suite, &rules).redundant(&suite)))?;
+        table = table.with_text(table.without_tests(existing::redundant(&unit.program, &suite, &options.criteria)))?;
         suite = suite::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
+    let faults = match options.criteria.contains(&Criterion::Mutation) {
+        true => Faults::seed(&mut program, &suite, &chosen_functions(&unit.program, options)),
+        false => Faults::default(),
+    };
+    criteria::instrument(&mut program, &options.criteria);
     let mut schema = Schema::new(&mut program);
     schema.rules = Rules::new(&mut program, &suite);
     events::restrict(&program, &mut schema, &options.criteria);
     let mut timings = Timings { load: start.elapsed(), ..Timings::default() };
 
     let existing = Existing::replay(&program, &suite, &schema.rules);
-    let (plan, exclusions) = plan(&program, &suite, &existing, options);
+    let (mut plan, exclusions) = plan(&program, &suite, &existing, options);
+    faults.extend_plan(&mut plan);
     let subject = Subject::new(&program, &schema);
     let (findings, mut events) = Events::search(&subject, &plan, &options.criteria, &existing).unzip();
-    let findings =
+    let mut findings =
         findings.unwrap_or_else(|| explore::explore(&subject, &plan, &|done| progress(done, plan.functions.len())));
+    let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
+    let mut drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
+    faults.add_rows((&table, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
     timings.search = start.elapsed() - timings.load;
 
-    let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
-    let drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
     let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
+    let faults = faults.goals(&table, &mut unit, &verified.text)?;
     timings.replay = start.elapsed() - timings.load - timings.search;
-    let facts =
-        outcome::Facts { subject: &subject, unit: &unit, plan: &plan, existing: &existing, exclusions: &exclusions };
+    let facts = outcome::Facts {
+        subject: &subject,
+        unit: &unit,
+        plan: &plan,
+        existing: &existing,
+        exclusions: &exclusions,
+        faults: &faults,
+    };
     let events = events.as_mut().map(|events| events.report(&existing, &verified));
     let generated = facts.conclude(job, findings, &drafts, verified, timings);
     Ok(Generated {
@@ -131,14 +145,17 @@ fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
     Ok((table, unit))
 }
 
-/// What to search for, and by goal the reason for which the table excludes it.
-fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options) -> (Plan, Vec<Option<String>>) {
+fn chosen_functions(program: &Program, options: &Options) -> Vec<FunctionId> {
     let is_chosen = |id: &FunctionId| {
         options.functions.is_empty()
             || options.functions.iter().any(|pattern| pattern.matches(&program.function(*id).name))
     };
-    let functions: Vec<FunctionId> =
-        program.own_functions().into_iter().filter(|id| !options.models_only && is_chosen(id)).collect();
+    program.own_functions().into_iter().filter(|id| !options.models_only && is_chosen(id)).collect()
+}
+
+/// What to search for, and by goal the reason for which the table excludes it.
+fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options) -> (Plan, Vec<Option<String>>) {
+    let functions = chosen_functions(program, options);
     let chosen: BTreeSet<FunctionId> = functions.iter().copied().collect();
     let goals = || (0..program.goals.len()).map(GoalId::new);
     let rules: Vec<_> = suite
@@ -149,7 +166,7 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
     let exclusion = |id: GoalId| {
         let goal = program.goal(id);
         let mut own = rules.iter().filter(|(function, _)| *function == Some(goal.function));
-        own.find(|(_, rule)| rule.goal.as_ref().is_none_or(|text| *text == goal.text))
+        own.find(|(_, rule)| rule.goal.as_ref().is_none_or(|text| criteria::is_named(program, id, text)))
             .map(|(_, rule)| rule.reason.clone())
     };
     let exclusions: Vec<Option<String>> = goals().map(exclusion).collect();
@@ -158,7 +175,15 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
     });
     let (effort, timeout, solver) = (options.effort, options.timeout, options.solver);
     (
-        Plan { functions, wanted: wanted.collect(), is_covered: existing.is_covered.clone(), effort, timeout, solver },
+        Plan {
+            functions,
+            wanted: wanted.collect(),
+            is_covered: existing.is_covered.clone(),
+            keeps_stock: false,
+            effort,
+            timeout,
+            solver,
+        },
         exclusions,
     )
 }

@@ -55,7 +55,7 @@ pub struct FunctionReport {
     pub effort: Effort,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct GoalReport {
     pub span: Span,
     pub text: String,
@@ -87,6 +87,7 @@ pub(super) struct Facts<'a> {
     pub plan: &'a Plan,
     pub existing: &'a Existing,
     pub exclusions: &'a [Option<String>],
+    pub faults: &'a [(FunctionId, GoalReport)],
 }
 
 impl Facts<'_> {
@@ -122,11 +123,19 @@ impl Facts<'_> {
         };
         let function = |(&id, effort): (&FunctionId, &Effort)| {
             let counts = |own: &&GoalId| {
-                self.plan.wanted[own.index()] || (self.exclusions[own.index()].is_some() && program.is_own_goal(**own))
+                (self.plan.wanted[own.index()] || self.exclusions[own.index()].is_some()) && program.is_own_goal(**own)
             };
+            let faults = self.faults.iter().filter(|(function, _)| *function == id).map(|(_, goal)| goal.clone());
             FunctionReport {
                 name: program.function(id).name.clone(),
-                goals: self.subject.goals(id).iter().filter(counts).map(|&own| goal(own, effort)).collect(),
+                goals: self
+                    .subject
+                    .goals(id)
+                    .iter()
+                    .filter(counts)
+                    .map(|&own| goal(own, effort))
+                    .chain(faults)
+                    .collect(),
                 new_rows: new_rows.get(&id).copied().unwrap_or(0),
                 effort: effort.clone(),
             }

@@ -44,26 +44,7 @@ pub(super) fn verify(
     }
     rows.extend(drafts.new_defect_rows(existing).map(|draft| (None, draft)));
 
-    let (merged, suite) = loop {
-        let text = suite::merge(Some(table), &additions(unit, functions, rows.iter().map(|(_, draft)| *draft)));
-        let errors = match table.with_text(text.clone()).and_then(|merged| Ok((suite::check(&merged, unit)?, merged))) {
-            Ok((suite, merged)) => break (merged, suite),
-            Err(errors) => errors,
-        };
-        // A row that our own checker refuses costs that row, and not the table.
-        let lines: Vec<&str> = text.lines().map(str::trim).collect();
-        let line = |error: &Diagnostic| lines.get(error.location.as_ref()?.line.checked_sub(1)?).copied();
-        let count = rows.len();
-        rows.retain(|(position, draft)| {
-            let error = errors.iter().find(|error| draft.text.lines().any(|own| Some(own.trim()) == line(error)));
-            dropped.extend(position.zip(error.map(|error| format!("{}: {}", draft.text, error.message))));
-            error.is_none()
-        });
-        if rows.len() == count {
-            return Err(errors);
-        }
-    };
-
+    let (merged, suite) = merge_rows(table, unit, functions, &mut rows, &mut dropped)?;
     let by_text: FxHashMap<String, (Option<usize>, &Draft)> =
         rows.iter().map(|row| (key_of_draft(row.1), *row)).collect();
     let row_of = |id: TestId| by_text.get(&key_of_test(&suite, id)).copied();
@@ -114,6 +95,58 @@ pub(super) fn verify(
         },
         dropped,
     })
+}
+
+/// The table with these rows, less those that the checker refuses.
+pub(super) fn with_rows<'a>(
+    table: &Table,
+    unit: &mut Unit,
+    functions: &[FunctionId],
+    drafts: impl Iterator<Item = &'a Draft>,
+) -> Result<(Table, Suite), Vec<Diagnostic>> {
+    merge_rows(table, unit, functions, &mut drafts.map(|draft| (None, draft)).collect(), &mut FxHashMap::default())
+}
+
+/// Leaves in the suite only the tests that were written from these drafts, and tells for each from which.
+pub(super) fn keep_only(suite: &mut Suite, drafts: &[&Draft]) -> Vec<Vec<usize>> {
+    let mut by_text: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+    drafts
+        .iter()
+        .enumerate()
+        .for_each(|(position, draft)| by_text.entry(key_of_draft(draft)).or_default().push(position));
+    let owners: Vec<_> =
+        TestId::all(suite, |_| true).into_iter().map(|id| by_text.remove(&key_of_test(suite, id))).collect();
+    let mut is_kept = owners.iter().map(Option::is_some);
+    suite.sections.iter_mut().for_each(|section| section.tests.retain(|_| is_kept.next() == Some(true)));
+    owners.into_iter().flatten().collect()
+}
+
+fn merge_rows(
+    table: &Table,
+    unit: &mut Unit,
+    functions: &[FunctionId],
+    rows: &mut Vec<(Option<usize>, &Draft)>,
+    dropped: &mut FxHashMap<usize, String>,
+) -> Result<(Table, Suite), Vec<Diagnostic>> {
+    loop {
+        let text = suite::merge(Some(table), &additions(unit, functions, rows.iter().map(|(_, draft)| *draft)));
+        let errors = match table.with_text(text.clone()).and_then(|merged| Ok((suite::check(&merged, unit)?, merged))) {
+            Ok((suite, merged)) => return Ok((merged, suite)),
+            Err(errors) => errors,
+        };
+        // A row that our own checker refuses costs that row, and not the table.
+        let lines: Vec<&str> = text.lines().map(str::trim).collect();
+        let line = |error: &Diagnostic| lines.get(error.location.as_ref()?.line.checked_sub(1)?).copied();
+        let count = rows.len();
+        rows.retain(|(position, draft)| {
+            let error = errors.iter().find(|error| draft.text.lines().any(|own| Some(own.trim()) == line(error)));
+            dropped.extend(position.zip(error.map(|error| format!("{}: {}", draft.text, error.message))));
+            error.is_none()
+        });
+        if rows.len() == count {
+            return Err(errors);
+        }
+    }
 }
 
 fn additions<'a>(unit: &Unit, functions: &[FunctionId], drafts: impl Iterator<Item = &'a Draft>) -> Additions {

@@ -45,6 +45,18 @@ pub struct Mutant {
 }
 
 impl Mutant {
+    /// As a row's comment and an `exclude` line spell it.
+    pub fn goal_text(&self, program: &Program) -> String {
+        format!("catches {}", self.description(program))
+    }
+
+    /// The reason that the table gives, if it excludes this fault.
+    pub fn exclusion<'a>(&self, program: &Program, suite: &'a Suite) -> Option<&'a str> {
+        let own = suite.sections.iter().filter(|section| section.function == Some(self.function));
+        let mut rules = own.flat_map(|section| &section.contract.exclusions);
+        Some(&rules.find(|rule| rule.goal.as_ref().is_none_or(|text| *text == self.goal_text(program)))?.reason)
+    }
+
     /// It fits the program that it was seeded in, also after probes were added to that.
     pub fn body(&self) -> Body {
         self.change.applied_to(&self.original)
@@ -56,6 +68,11 @@ pub fn targets(program: &Program, suite: &Suite) -> Vec<FunctionId> {
     let is_whole = |section: &&Section| section.contract.exclusions.iter().any(|exclusion| exclusion.goal.is_none());
     let excluded: Vec<_> = suite.sections.iter().filter(is_whole).filter_map(|section| section.function).collect();
     program.own_functions().into_iter().filter(|function| !excluded.contains(function)).collect()
+}
+
+/// The mutants of these functions that the table does not exclude.
+pub fn counted(program: &Program, suite: &Suite, functions: &[FunctionId]) -> Vec<Mutant> {
+    seed(program, functions).into_iter().filter(|mutant| mutant.exclusion(program, suite).is_none()).collect()
 }
 
 /// For each mutant, a hidden goal that a run reaches when it meets the fault with values that are likely to show it.

@@ -23,9 +23,10 @@ pub struct Options {
 }
 
 /// From the worst for the table to the best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
+    #[default]
     NotReached,
     /// Rows run through it, and pass.
     Unnoticed,
@@ -44,11 +45,13 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Trial {
     pub verdict: Verdict,
     /// Those that catch it, as positions in [`Suite::tests`].
     pub rows: Vec<usize>,
+    /// Those of them that need neither a sanitizer nor a time-out for it.
+    pub failing_rows: Vec<usize>,
 }
 
 /// A row that passes without a fault.
@@ -81,7 +84,7 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
         let candidates = takers[trigger.index()].iter().chain(&takers[opposite]).map(|&number| &witnesses[number]);
         let candidates: Vec<_> = itertools::Itertools::unique_by(candidates, |witness| witness.position).collect();
         if candidates.is_empty() {
-            return Trial { verdict: Verdict::NotReached, rows: Vec::new() };
+            return Trial::default();
         }
         code.with_body(program, mutant.function, &mutant.body(), |code| {
             try_rows(&mut Replayer::new(program, code, suite), &candidates, options)
@@ -91,7 +94,7 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
 }
 
 fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -> Trial {
-    let (mut trial, mut slow) = (Trial { verdict: Verdict::Unnoticed, rows: Vec::new() }, Vec::new());
+    let (mut trial, mut slow) = (Trial { verdict: Verdict::Unnoticed, ..Trial::default() }, Vec::new());
     let mut run = |witness: &Witness, spare_steps: u64| {
         replayer.machine.step_limit = STEP_FACTOR * witness.steps + spare_steps;
         verdict(&replayer.run(witness.test), witness, options)
@@ -105,6 +108,9 @@ fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -
             return trial;
         }
     }
+    if trial.verdict == Verdict::Fails {
+        return trial;
+    }
     // One long run stands for all the rows that were slow, if it hangs.
     let mut is_hanging = false;
     for witness in slow {
@@ -112,7 +118,6 @@ fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -
         is_hanging = verdict == Verdict::Hangs;
         trial.add(witness, verdict);
     }
-    trial.rows.sort_unstable();
     trial
 }
 
@@ -120,6 +125,7 @@ impl Trial {
     fn add(&mut self, witness: &Witness, verdict: Verdict) {
         self.verdict = self.verdict.max(verdict);
         self.rows.extend(verdict.is_caught().then_some(witness.position));
+        self.failing_rows.extend((verdict == Verdict::Fails).then_some(witness.position));
     }
 }
 

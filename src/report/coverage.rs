@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::results::RowId;
+use super::truth::TruthTable;
 use crate::exec::Fault;
 
 /// By absolute path.
@@ -33,6 +34,8 @@ pub struct FunctionCoverage {
     pub lines: BTreeMap<u32, usize>,
     /// Whether a table excludes it as a whole.
     pub is_excluded: bool,
+    /// Under MC/DC, those of its decisions that have several conditions.
+    pub truth_tables: Vec<TruthTable>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +73,19 @@ pub enum Role {
     False,
     Case,
     Default,
+    DecidesTrue,
+    DecidesFalse,
+    EdgeTrue,
+    EdgeFalse,
+    /// A seeded fault.
+    Fault,
+}
+
+impl Role {
+    /// Whether it is a goal of `--criterion branch`.
+    pub fn is_branch(self) -> bool {
+        self <= Self::Default
+    }
 }
 
 /// Why a row earns no coverage.
@@ -116,6 +132,26 @@ impl Coverage {
         Tally::of(self.files().flat_map(FileCoverage::goals))
     }
 
+    /// The figure of each criterion by itself, with what it counts, if more than branches were measured.
+    pub fn by_criterion(&self) -> Vec<(&'static str, Tally, &'static str)> {
+        let goals = || self.files().flat_map(FileCoverage::goals);
+        let of = |is_own: &dyn Fn(Role) -> bool| Tally::of(goals().filter(|goal| is_own(goal.role)));
+        // MC/DC counts conditions, and each needs both of its goals.
+        let halves: Vec<_> =
+            goals().filter(|goal| matches!(goal.role, Role::DecidesTrue | Role::DecidesFalse)).collect();
+        let pairs = halves.chunks(2).map(|pair| Tally::of(pair.iter().copied())).filter(|pair| pair.total == 2);
+        let conditions =
+            Tally { covered: pairs.clone().filter(|pair| pair.covered == 2).count(), total: pairs.count() };
+        let mut figures = vec![
+            ("branch", of(&Role::is_branch), "goals"),
+            ("mcdc", conditions, "conditions"),
+            ("boundary", of(&|role| matches!(role, Role::EdgeTrue | Role::EdgeFalse)), "edges"),
+            ("mutation", of(&|role| role == Role::Fault), "faults"),
+        ];
+        figures.retain(|(_, tally, _)| tally.total > 0);
+        if figures.len() > 1 { figures } else { Vec::new() }
+    }
+
     /// `path` is absolute.
     pub fn add(&mut self, path: PathBuf, more: FileCoverage) {
         let FileCoverage { path: shown, text, functions, defects } = more;
@@ -152,6 +188,12 @@ impl FunctionCoverage {
     fn add(&mut self, more: Self) {
         self.is_excluded |= more.is_excluded;
         more.lines.into_iter().for_each(|(line, count)| *self.lines.entry(line).or_default() += count);
+        for table in more.truth_tables {
+            match self.truth_tables.iter_mut().find(|own| own.is_same_decision(&table)) {
+                Some(own) => own.add(table),
+                None => self.truth_tables.push(table),
+            }
+        }
         for goal in more.goals {
             match self.goals.binary_search_by_key(&goal.key(), GoalCoverage::key) {
                 Err(position) => self.goals.insert(position, goal),

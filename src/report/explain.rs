@@ -13,7 +13,12 @@ use crate::smt::SolverKind;
 use crate::suite::Suite;
 
 /// Searches the functions that have a goal which no row of the table reaches, as `dtlgen` would. Writes no file.
-pub fn explain(file: &mut FileCoverage, suite: &Suite, effort: u32) -> Result<(), Vec<Diagnostic>> {
+pub fn explain(
+    file: &mut FileCoverage,
+    suite: &Suite,
+    criteria: &[Criterion],
+    effort: u32,
+) -> Result<(), Vec<Diagnostic>> {
     let is_unexplained = |goal: &GoalCoverage| goal.is_open() && goal.other_row.is_none();
     let open = file.functions.iter().filter(|function| function.goals.iter().any(is_unexplained));
     let functions: Vec<_> = open.filter_map(|function| glob::Pattern::new(&function.name).ok()).collect();
@@ -28,7 +33,7 @@ pub fn explain(file: &mut FileCoverage, suite: &Suite, effort: u32) -> Result<()
     };
     let options = Options {
         functions,
-        criteria: vec![Criterion::Branch],
+        criteria: criteria.to_vec(),
         solver: SolverKind::find(),
         effort,
         timeout: None,

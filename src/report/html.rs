@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::coverage::{Coverage, FileCoverage, GoalCoverage, Role, Tally};
 use super::listing::{self, Piece, Shade};
 use super::results::{Counts, RowId, TableResult, Verdict};
+use super::truth::TruthTable;
 use super::{RenderError, template, terminal};
 
 /// How many of the rows that reach a goal are listed under it.
@@ -23,6 +24,8 @@ pub struct Page {
 struct Index<'a> {
     counts: Counts,
     meter: Meter,
+    /// The name of each, its figure and what that counts.
+    criteria: Vec<(&'a str, Meter, &'a str)>,
     files: Vec<Summary<'a>>,
     broken: Vec<Entry<'a>>,
     failed: Vec<Entry<'a>>,
@@ -84,7 +87,24 @@ struct Line<'a> {
     count: Option<usize>,
     goals: Vec<Outcome<'a>>,
     defects: Vec<String>,
+    decisions: Vec<Decision<'a>>,
     is_unfolded: bool,
+}
+
+#[derive(Serialize)]
+struct Decision<'a> {
+    /// Each with the numbers of the evaluations in which it decides, when true and when false.
+    conditions: Vec<(&'a str, [Option<usize>; 2])>,
+    evaluations: Vec<Evaluation<'a>>,
+}
+
+#[derive(Serialize)]
+struct Evaluation<'a> {
+    /// Each condition's value if it has one, and whether it decides.
+    values: Vec<(Option<bool>, bool)>,
+    result: bool,
+    row: Option<Entry<'a>>,
+    more_rows: usize,
 }
 
 #[derive(Serialize)]
@@ -102,6 +122,11 @@ pub fn render(tables: &[TableResult], coverage: &Coverage) -> Result<Vec<Page>, 
     let mut index = Index {
         counts: Counts::of(tables),
         meter: coverage.tally().into(),
+        criteria: coverage
+            .by_criterion()
+            .into_iter()
+            .map(|(name, tally, things)| (name, tally.into(), things))
+            .collect(),
         files: Vec::new(),
         broken: tables.iter().filter_map(broken_table).collect(),
         failed: rows_with(Verdict::Failed, tables),
@@ -204,7 +229,7 @@ fn annotate<'a>(file: &'a FileCoverage, tables: &'a [TableResult]) -> Vec<Line<'
     let counts: BTreeMap<u32, usize> = file.lines();
     let lines = listing::lines(file).into_iter().zip(1..).map(|(pieces, number)| {
         let count = counts.get(&number).copied();
-        Line { pieces, count, goals: Vec::new(), defects: Vec::new(), is_unfolded: false }
+        Line { pieces, count, goals: Vec::new(), defects: Vec::new(), decisions: Vec::new(), is_unfolded: false }
     });
     let mut lines: Vec<_> = lines.collect();
     for function in &file.functions {
@@ -214,6 +239,10 @@ fn annotate<'a>(file: &'a FileCoverage, tables: &'a [TableResult]) -> Vec<Line<'
             // Of a function that no row enters, one line says enough.
             line.is_unfolded |= goal.is_open() && (goal.role == Role::Entry || function.entries() > 0);
         }
+    }
+    for table in file.functions.iter().flat_map(|function| &function.truth_tables) {
+        let Some(line) = lines.get_mut((table.line as usize).wrapping_sub(1)) else { continue };
+        line.decisions.push(decision(table, tables));
     }
     for defect in file.defects.iter().filter(|defect| defect.path == file.path) {
         let Some(line) = lines.get_mut((defect.line as usize).wrapping_sub(1)) else { continue };
@@ -233,4 +262,16 @@ fn outcome<'a>(goal: &'a GoalCoverage, tables: &'a [TableResult]) -> Outcome<'a>
         more_rows: goal.rows.len().saturating_sub(ROWS_SHOWN),
         reason: needs_reason.then(|| terminal::reason(goal, tables).unwrap_or_else(|| "no row reaches it".to_owned())),
     }
+}
+
+fn decision<'a>(table: &'a TruthTable, tables: &'a [TableResult]) -> Decision<'a> {
+    let pair = |condition: usize| table.pair(condition).map(|position| position.map(|position| position + 1));
+    let evaluations = table.evaluations.iter().map(|(vector, evaluation)| Evaluation {
+        values: vector.iter().copied().zip(evaluation.decides.iter().copied()).collect(),
+        result: evaluation.result,
+        row: evaluation.rows.first().map(|&row| entry(row, tables)),
+        more_rows: evaluation.rows.len().saturating_sub(1),
+    });
+    let conditions = table.conditions.iter().enumerate().map(|(position, text)| (text.as_str(), pair(position)));
+    Decision { conditions: conditions.collect(), evaluations: evaluations.collect() }
 }

@@ -25,7 +25,8 @@ fn record(text: &mut String, file: &FileCoverage) -> std::fmt::Result {
     writeln!(text, "FNF:{}\nFNH:{entered}", functions.len())?;
 
     let mut lines = file.lines();
-    let is_branch = |goal: &&GoalCoverage| goal.role != Role::Entry && goal.exclusion.is_none();
+    let is_branch =
+        |goal: &&GoalCoverage| goal.role != Role::Entry && goal.role.is_branch() && goal.exclusion.is_none();
     let branches: Vec<_> = file.goals().filter(is_branch).collect();
     for on_line in branches.chunk_by(|left, right| left.place.line == right.place.line) {
         let line = on_line[0].place.line;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::coverage::{FileCoverage, GoalCoverage, Tally};
+use super::coverage::{FileCoverage, GoalCoverage, Role, Tally};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,7 +32,8 @@ impl Shade {
 
 /// The pieces of each line. A condition inside another keeps its own colour.
 pub fn lines(file: &FileCoverage) -> Vec<Vec<Piece<'_>>> {
-    let mut goals: Vec<_> = file.goals().filter(|goal| file.text.get(goal.place.range()).is_some()).collect();
+    let mut goals: Vec<_> =
+        file.goals().filter(|goal| goal.role != Role::Fault && file.text.get(goal.place.range()).is_some()).collect();
     goals.sort_by_key(|goal| (std::cmp::Reverse(goal.place.range().len()), goal.place.start));
     let mut shades = vec![None; file.text.len()];
     for together in goals.chunk_by(|left, right| left.place.range() == right.place.range()) {

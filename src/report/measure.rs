@@ -6,11 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::coverage::{Defect, FileCoverage, FunctionCoverage, GoalCoverage, Place, Role, Shortfall};
 use super::results::{RowId, RowResult, Verdict};
+use super::truth::Recorder;
+use crate::criteria::{self, Criterion};
 use crate::diagnostic::Diagnostic;
 use crate::exec::Code;
 use crate::exec::replay::{End, LineGoal, Replay, Replayer, probe_lines};
-use crate::ir::{FunctionId, GoalKind, Program, Span};
-use crate::suite::{Suite, Test};
+use crate::ir::{FunctionId, GoalId, GoalKind, Program, Span};
+use crate::mutation::{self, Mutant};
+use crate::suite::{Exclusion, Suite, Test};
 
 /// What the rows of one table reach, in terms of its own program.
 pub struct Measurement {
@@ -22,6 +25,9 @@ pub struct Measurement {
     /// About rows that passed, and earn less than they reach, and about `exclude` lines that name nothing.
     pub warnings: Vec<Diagnostic>,
     lines: Vec<LineGoal>,
+    truth: Recorder,
+    /// Each with the rows that catch it.
+    faults: Vec<(Mutant, Vec<RowId>)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -32,11 +38,19 @@ pub struct Reach {
 
 impl Measurement {
     /// `results` has one entry for each of the suite's tests, and `table` is the suite's place among the tables.
-    pub fn new(program: &Program, suite: &Suite, table: usize, results: &[RowResult]) -> Self {
+    pub fn new(program: &Program, suite: &Suite, table: usize, results: &[RowResult], criteria: &[Criterion]) -> Self {
+        let faults =
+            if criteria.contains(&Criterion::Mutation) { faults(program, suite, table, results) } else { Vec::new() };
         let mut program = program.clone();
         let lines = probe_lines(&mut program);
+        criteria::instrument(&mut program, criteria);
         let code = Code::compile(&program);
         let mut replayer = Replayer::new(&program, &code, suite);
+        let mut truth = Recorder::default();
+        if criteria.contains(&Criterion::Mcdc) {
+            truth = Recorder::new(&program);
+            replayer.keep_trail();
+        }
         let mut goals = vec![Reach::default(); program.goals.len()];
         let (mut defects, mut warnings) = (Vec::new(), Vec::new());
         for (row, (test, result)) in suite.tests().zip(results).enumerate() {
@@ -54,6 +68,9 @@ impl Measurement {
                     None => reach.rows.push(id),
                 }
             }
+            if shortfall.is_none() {
+                truth.record(&program, &replay.trail, id);
+            }
             if let End::Fault { fault, span } = replay.end {
                 let (path, line) = locate(&program, suite, test, span);
                 defects.push(Defect { fault, path, line, row: Some(id), call: result.title.clone() });
@@ -64,7 +81,7 @@ impl Measurement {
         }
         drop(replayer);
         warnings.extend(stale_exclusions(&program, suite));
-        Self { program, goals, defects, warnings, lines }
+        Self { program, goals, defects, warnings, lines, truth, faults }
     }
 
     /// The unit's goals, with what the table excludes marked.
@@ -79,10 +96,15 @@ impl Measurement {
                 goals: Vec::new(),
                 lines: Default::default(),
                 is_excluded: false,
+                truth_tables: Vec::new(),
             });
             coverage.lines.insert(*line, self.goals[goal.index()].rows.len());
         }
 
+        let mut rules: FxHashMap<FunctionId, Vec<&Exclusion>> = FxHashMap::default();
+        for (function, section) in suite.sections.iter().filter_map(|section| Some((section.function?, section))) {
+            rules.entry(function).or_default().extend(&section.contract.exclusions);
+        }
         let mut ordinals: FxHashMap<(Span, Role), u32> = FxHashMap::default();
         for (index, goal) in program.goals.iter().enumerate() {
             let (Some(role), Some(function)) = (role_of(goal.kind), functions.get_mut(&goal.function)) else {
@@ -100,19 +122,25 @@ impl Measurement {
                 Place { line: span.line, column: span.column, start: span.start, end: span.end, ordinal: *ordinal };
             let Reach { rows, other_row } = std::mem::take(&mut self.goals[index]);
             let text = goal.text.clone();
-            function.goals.push(GoalCoverage { place, role, text, rows, other_row, exclusion: None, finding: None });
+            let mut rules = rules.get(&goal.function).into_iter().flatten();
+            let names_it = |text: &String| criteria::is_named(program, GoalId::new(index), text);
+            let exclusion = rules.find(|rule| rule.goal.as_ref().is_none_or(names_it)).map(|rule| rule.reason.clone());
+            function.goals.push(GoalCoverage { place, role, text, rows, other_row, exclusion, finding: None });
+        }
+        for (mutant, rows) in self.faults {
+            let (Span { line, column, start, end, .. }, role) = (mutant.span, Role::Fault);
+            let ordinal = *ordinals.entry((mutant.span, role)).and_modify(|ordinal| *ordinal += 1).or_default();
+            let (place, text) = (Place { line, column, start, end, ordinal }, mutant.goal_text(program));
+            let exclusion = mutant.exclusion(program, suite).map(str::to_owned);
+            let goal = GoalCoverage { place, role, text, rows, other_row: None, exclusion, finding: None };
+            functions.entry(mutant.function).and_modify(|function| function.goals.push(goal));
+        }
+        for (function, table) in self.truth.into_tables() {
+            functions.entry(function).and_modify(|function| function.truth_tables.push(table));
         }
 
-        for section in &suite.sections {
-            let Some(function) = section.function.and_then(|function| functions.get_mut(&function)) else { continue };
-            for exclusion in &section.contract.exclusions {
-                function.is_excluded |= exclusion.goal.is_none();
-                let named = function
-                    .goals
-                    .iter_mut()
-                    .filter(|goal| exclusion.goal.as_ref().is_none_or(|text| *text == goal.text));
-                named.for_each(|goal| goal.exclusion = Some(exclusion.reason.clone()));
-            }
+        for (id, function) in &mut functions {
+            function.is_excluded = rules.get(id).into_iter().flatten().any(|rule| rule.goal.is_none());
         }
         let mut functions: Vec<_> = program.own_functions().iter().filter_map(|id| functions.remove(id)).collect();
         functions.iter_mut().for_each(|function| function.goals.sort_by_key(GoalCoverage::key));
@@ -127,7 +155,7 @@ fn stale_exclusions(program: &Program, suite: &Suite) -> Vec<Diagnostic> {
         let own = program.goals.iter().filter(|goal| Some(goal.function) == section.function);
         for exclusion in &section.contract.exclusions {
             let Some(text) = &exclusion.goal else { continue };
-            if own.clone().all(|goal| goal.text != *text) {
+            if own.clone().all(|goal| goal.text != *text) && !criteria::is_beyond_branches(text) {
                 let warning = Diagnostic::warning(format!("`{}` has no goal `{text}` to exclude", section.name))
                     .hint("spell it as `--coverage` does; if its code is gone, delete the line");
                 warnings.push(warning.at_line(&suite.path, exclusion.location.line as usize, 1));
@@ -137,6 +165,17 @@ fn stale_exclusions(program: &Program, suite: &Suite) -> Vec<Diagnostic> {
     warnings
 }
 
+fn faults(program: &Program, suite: &Suite, table: usize, results: &[RowResult]) -> Vec<(Mutant, Vec<RowId>)> {
+    let mutants = mutation::seed(program, &mutation::targets(program, suite));
+    let trials =
+        mutation::score(program, suite, &mutants, mutation::Options { counts_pending: false, finds_all_rows: true });
+    let rows = trials.into_iter().map(|trial| {
+        let passed = trial.rows.into_iter().filter(|&row| results[row].verdict == Verdict::Passed);
+        itertools::sorted(passed).map(|row| RowId { table, row }).collect()
+    });
+    mutants.into_iter().zip(rows).collect()
+}
+
 fn role_of(kind: GoalKind) -> Option<Role> {
     match kind {
         GoalKind::Entry => Some(Role::Entry),
@@ -144,7 +183,9 @@ fn role_of(kind: GoalKind) -> Option<Role> {
         GoalKind::Outcome { value: false, .. } => Some(Role::False),
         GoalKind::Case => Some(Role::Case),
         GoalKind::Default => Some(Role::Default),
-        GoalKind::Independence { .. } | GoalKind::Edge { .. } | GoalKind::Hidden => None,
+        GoalKind::Independence { value, .. } => Some(if value { Role::DecidesTrue } else { Role::DecidesFalse }),
+        GoalKind::Edge { value, .. } => Some(if value { Role::EdgeTrue } else { Role::EdgeFalse }),
+        GoalKind::Hidden => None,
     }
 }
 

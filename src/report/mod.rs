@@ -14,5 +14,6 @@ pub mod path;
 pub mod results;
 mod template;
 pub mod terminal;
+pub mod truth;
 
 pub use template::RenderError;

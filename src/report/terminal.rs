@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
-use super::coverage::{Coverage, Finding, GoalCoverage, Role, Shortfall, Tally};
+use super::coverage::{Coverage, Finding, FunctionCoverage, GoalCoverage, Role, Shortfall, Tally};
 use super::difference;
 use super::results::{Counts, RowId, RowResult, TableResult, Verdict};
 use crate::native::Failure;
@@ -98,6 +98,8 @@ pub fn coverage(coverage: &Coverage, tables: &[TableResult]) -> String {
                 let what = match goal.role {
                     Role::Entry if is_one_matter => format!("all of {}", function.name),
                     _ if function.is_excluded || (is_one_matter && goal.is_open()) => continue,
+                    // Where an outcome is open, so is all that needs it.
+                    role if !role.is_branch() && is_implied(goal, function) => continue,
                     _ => format!("{}: {}", function.name, goal.text),
                 };
                 let reason = reason(goal, tables).map(|reason| format!("  {DIM}({reason}){DIM:#}")).unwrap_or_default();
@@ -115,9 +117,29 @@ pub fn coverage(coverage: &Coverage, tables: &[TableResult]) -> String {
     let numbers = numbers.iter().map(|(name, tally @ Tally { covered, total })| {
         format!("  {name:name_width$}  {:>6}  {covered:digits$} of {total:digits$} goals\n", tally.percent())
     });
-    let parts = [("Not covered", open), ("Excluded", excluded), ("Coverage", numbers.collect())];
+    let criteria = coverage.by_criterion().into_iter().map(|(name, tally @ Tally { covered, total }, things)| {
+        format!("  {name:8}  {:>6}  {covered:digits$} of {total:digits$} {things}\n", tally.percent())
+    });
+    let parts = [
+        ("Not covered", open),
+        ("Excluded", excluded),
+        ("Criteria", criteria.collect()),
+        ("Coverage", numbers.collect()),
+    ];
     let parts = parts.iter().filter(|(_, lines)| !lines.is_empty());
     parts.map(|(heading, lines)| format!("\n{BOLD}{heading}{BOLD:#}\n{lines}")).collect()
+}
+
+fn is_implied(goal: &GoalCoverage, function: &FunctionCoverage) -> bool {
+    let role = match goal.role {
+        Role::DecidesTrue | Role::EdgeTrue => Role::True,
+        Role::DecidesFalse | Role::EdgeFalse => Role::False,
+        _ => return false,
+    };
+    let outcome = function.goals.binary_search_by_key(&(goal.place, role), GoalCoverage::key);
+    outcome
+        .map(|position| &function.goals[position])
+        .is_ok_and(|outcome| goal.text.starts_with(&outcome.text) && (outcome.is_open() || outcome.exclusion.is_some()))
 }
 
 /// Why a goal is excluded or not covered, if that is known.

@@ -102,6 +102,16 @@ impl Runner<'_> {
         (outcome, changes)
     }
 
+    /// Reads a byte of the input after the run, and gives its leaf if the run had not read that.
+    pub fn read_late(&mut self, input: &mut Input, at: u64) -> Option<super::Leaf> {
+        let count = self.world.log.leaves.len();
+        std::mem::swap(&mut self.world.input, input);
+        self.machine.memory.touch(address::object(at));
+        let outcome = self.world.read_unread(&mut self.machine, at, 1, false);
+        std::mem::swap(&mut self.world.input, input);
+        self.world.log.leaves.get(count).copied().filter(|_| outcome.is_ok())
+    }
+
     /// A hash of all that a row could check about the run that [`Self::observe`] has just made.
     pub fn digest(&self, outcome: Outcome, changes: &[Change]) -> u64 {
         let (mut hasher, log) = (FxHasher::default(), self.log());

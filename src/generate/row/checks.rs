@@ -22,6 +22,8 @@ impl Writer<'_> {
                 checks.extend(self.changed_places(change, changes));
             }
             checks.truncate(PLACE_LIMIT);
+            let mut telling = self.contrast.changes.iter().flat_map(|change| self.changed_places(change, changes));
+            checks.extend(telling.next().filter(|check| !checks.contains(check)));
             let written = self.log.devices.iter().filter(|device| device.step as usize == step && device.writes > 0);
             checks.extend(written.take(REGISTER_LIMIT).map(|device| {
                 let name = &self.register_names[&(device.address, device.scalar.width)];
@@ -40,7 +42,12 @@ impl Writer<'_> {
                 streams.filter(|(_, output)| (1..400).contains(&output.len())).map(|(check, _)| check.to_owned()),
             );
         }
+        let silent = ["$stdout = ?", "$stderr = ?"].into_iter().zip(self.contrast.is_silent);
+        checks.extend(silent.filter(|(_, is_silent)| *is_silent).map(|(check, _)| check.to_owned()));
         checks.extend(self.call_checks(step));
+        checks.extend(
+            self.contrast.uncalled.and_then(|stub| self.callee_name(stub)).map(|name| format!("{name}() times 0")),
+        );
         checks
     }
 

@@ -16,6 +16,7 @@ use names::Names;
 use crate::c::Unit;
 use crate::exec::input::{Change, DeviceRecord, Input, Leaf, Log, ObjectId, Outcome, Pointer, Runner, Shape, Source};
 use crate::exec::{Aim, Code};
+use crate::explore::Contrast;
 use crate::ir::{FunctionId, Program, Types};
 
 /// A row that is wider than this goes on in further lines.
@@ -57,6 +58,8 @@ impl Draft {
 
 /// Writes the rows of one unit.
 pub struct Author<'a> {
+    /// What the next row has to say besides, so that it catches a mutant.
+    pub contrast: Contrast,
     runner: Runner<'a>,
     literals: Literals,
     register_names: FxHashMap<(u64, u8), String>,
@@ -73,6 +76,7 @@ struct Writer<'a> {
     runner: &'a Runner<'a>,
     input: &'a Input,
     log: &'a Log,
+    contrast: &'a Contrast,
     /// By object: the leaves that the run read, by offset.
     leaves: FxHashMap<ObjectId, Vec<Leaf>>,
     names: Names,
@@ -89,6 +93,7 @@ impl<'a> Author<'a> {
     pub fn new(unit: &mut Unit, runner: Runner<'a>, titles: impl IntoIterator<Item = String>) -> Self {
         let literals = Literals::new(unit);
         Self {
+            contrast: Contrast::default(),
             runner,
             literals,
             register_names: FxHashMap::default(),
@@ -125,6 +130,7 @@ impl<'a> Author<'a> {
             runner: &self.runner,
             input: &input,
             log,
+            contrast: &self.contrast,
             leaves: FxHashMap::default(),
             names: Names::default(),
             register_names: &self.register_names,
@@ -261,7 +267,7 @@ fn register_name(unit: &mut Unit, program: &Program, code: &Code, device: &Devic
 
 impl Writer<'_> {
     fn gather_leaves(&mut self) {
-        for leaf in self.log.leaves.iter().filter(|leaf| leaf.shape != Shape::Length) {
+        for leaf in self.log.leaves.iter().chain(&self.contrast.leaves).filter(|leaf| leaf.shape != Shape::Length) {
             self.leaves.entry(leaf.object).or_default().push(*leaf);
         }
         for leaves in self.leaves.values_mut() {

@@ -1,0 +1,170 @@
+//! `--criterion mutation`: adds rows for the seeded faults that the table and the new rows would miss.
+//!
+//! Whether a row catches a fault is always judged from its text, as `dtl mutate` judges it.
+
+use super::outcome::{GoalReport, GoalStatus};
+use super::row::{Author, Draft};
+use super::{Drafts, verify};
+use crate::c::Unit;
+use crate::diagnostic::Diagnostic;
+use crate::exec::input::Runner;
+use crate::explore::{self, Findings, Plan, Quarry, Subject};
+use crate::ir::{FunctionId, GoalId, Program};
+use crate::minimize::{self, Row};
+use crate::mutation::{self, Mutant, Trial, Verdict};
+use crate::suite::{self, Suite, Table};
+
+/// A mutant is hunted so often, as long as the row that is found for it turns out not to catch it.
+const ATTEMPTS: u64 = 3;
+/// What a row costs for being one, beside its characters.
+const ROW_COST: u32 = 400;
+
+#[derive(Default)]
+pub(super) struct Faults {
+    mutants: Vec<Mutant>,
+    triggers: Vec<GoalId>,
+    exclusions: Vec<Option<String>>,
+}
+
+impl Faults {
+    /// Seeds faults into these functions, and adds their triggers to the program.
+    pub fn seed(program: &mut Program, suite: &Suite, functions: &[FunctionId]) -> Self {
+        let mut targets = mutation::targets(program, suite);
+        targets.retain(|function| functions.contains(function));
+        let mutants = mutation::seed(program, &targets);
+        let exclusions = mutants.iter().map(|mutant| mutant.exclusion(program, suite).map(str::to_owned)).collect();
+        Self { triggers: mutation::add_triggers(program, &mutants), mutants, exclusions }
+    }
+
+    /// Has the search reach each trigger, and write no row for it.
+    pub fn extend_plan(&self, plan: &mut Plan) {
+        for (trigger, _) in self.triggers.iter().zip(&self.exclusions).filter(|(_, exclusion)| exclusion.is_none()) {
+            (plan.wanted[trigger.index()], plan.is_covered[trigger.index()], plan.keeps_stock) = (true, true, true);
+        }
+    }
+
+    pub fn add_rows(
+        &self,
+        (table, unit): (&Table, &mut Unit),
+        (subject, plan): (&Subject, &Plan),
+        findings: &mut Findings,
+        drafts: &mut Drafts,
+    ) -> Result<(), Vec<Diagnostic>> {
+        let mut live: Vec<usize> = (0..self.mutants.len()).filter(|&own| self.exclusions[own].is_none()).collect();
+        if live.is_empty() {
+            return Ok(());
+        }
+        let (_, suite) = verify::with_rows(table, unit, &plan.functions, drafts.tests.iter().flatten())?;
+        let mut trials = self.try_out(&unit.program, &suite, &live, false).into_iter();
+        live.retain(|_| trials.next().is_some_and(|trial| trial.verdict != Verdict::Fails));
+        // A fault that only a sanitizer or a time-out shows is worth a row only if that row fails outright.
+        let mut is_half_caught = vec![false; self.mutants.len()];
+        for (&own, trial) in live.iter().zip(self.try_out(&unit.program, &suite, &live, false)) {
+            is_half_caught[own] = trial.verdict.is_caught();
+        }
+
+        let titles =
+            suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());
+        let mut author = Author::new(unit, Runner::new(subject.program, &subject.code, subject.schema), titles);
+        let (mut hunted, mut candidates) = (live.clone(), Vec::new());
+        for attempt in 0..ATTEMPTS {
+            let quarry = |&own: &usize| Quarry { mutant: &self.mutants[own], trigger: self.triggers[own], attempt };
+            let quarries: Vec<Quarry> = hunted.iter().map(quarry).collect();
+            let mut found = Vec::new();
+            for (&own, kill) in hunted.iter().zip(explore::hunt(subject, &findings.stock, &quarries, plan.effort)) {
+                let Some((test, contrast)) =
+                    kill.filter(|kill| !is_half_caught[own] || kill.1.verdict == Verdict::Fails)
+                else {
+                    continue;
+                };
+                let reason = self.reason(subject.program, own, test.function);
+                author.contrast = contrast;
+                found.extend(author.write(unit, &test.input, &reason, true).map(|draft| (own, test, draft)));
+            }
+            let rows: Vec<&Draft> = found.iter().map(|(.., draft)| draft).collect();
+            let catches = self.catches(table, unit, plan, &rows, &live, &is_half_caught)?;
+            hunted.clear();
+            for ((own, test, draft), caught) in found.into_iter().zip(catches) {
+                if caught.contains(&(own as u32)) {
+                    candidates.push((own, test, draft, caught))
+                } else {
+                    hunted.push(own)
+                }
+            }
+            if hunted.is_empty() {
+                break;
+            }
+        }
+
+        candidates.sort_by_key(|(own, ..)| *own);
+        let row = |(.., draft, caught): &(_, _, Draft, Vec<u32>)| Row {
+            goals: caught.clone(),
+            cost: ROW_COST * (1 + u32::from(draft.title.is_some())) + draft.code_length as u32,
+            pinned: false,
+        };
+        let chosen = minimize::cover(&candidates.iter().map(row).collect::<Vec<_>>());
+        for (position, (_, test, draft, _)) in candidates.into_iter().enumerate() {
+            if chosen.binary_search(&position).is_ok() {
+                findings.tests.push(test);
+                drafts.tests.push(Some(draft));
+            }
+        }
+        Ok(())
+    }
+
+    fn reason(&self, program: &Program, own: usize, called: FunctionId) -> String {
+        let mutant = &self.mutants[own];
+        let (text, name) = (mutant.goal_text(program), &program.function(mutant.function).name);
+        if mutant.function == called { text } else { format!("{text} in {name}") }
+    }
+
+    fn try_out(&self, program: &Program, suite: &Suite, chosen: &[usize], finds_all_rows: bool) -> Vec<Trial> {
+        let mutants: Vec<Mutant> = chosen.iter().map(|&own| self.mutants[own].clone()).collect();
+        mutation::score(program, suite, &mutants, mutation::Options { counts_pending: true, finds_all_rows })
+    }
+
+    /// For each row, those of the live mutants that it catches better than the table does.
+    fn catches(
+        &self,
+        table: &Table,
+        unit: &mut Unit,
+        plan: &Plan,
+        rows: &[&Draft],
+        live: &[usize],
+        is_half_caught: &[bool],
+    ) -> Result<Vec<Vec<u32>>, Vec<Diagnostic>> {
+        let (_, mut suite) = verify::with_rows(table, unit, &plan.functions, rows.iter().copied())?;
+        let owners = verify::keep_only(&mut suite, rows);
+        let mut catches = vec![Vec::new(); rows.len()];
+        for (&own, trial) in live.iter().zip(self.try_out(&unit.program, &suite, live, true)) {
+            let counted =
+                if is_half_caught[own] || trial.verdict == Verdict::Fails { trial.failing_rows } else { trial.rows };
+            counted.into_iter().flat_map(|test| &owners[test]).for_each(|&row| catches[row].push(own as u32));
+        }
+        Ok(catches)
+    }
+
+    /// What the finished table makes of each fault, as a goal of its function.
+    pub fn goals(
+        &self,
+        table: &Table,
+        unit: &mut Unit,
+        text: &str,
+    ) -> Result<Vec<(FunctionId, GoalReport)>, Vec<Diagnostic>> {
+        if self.mutants.is_empty() {
+            return Ok(Vec::new());
+        }
+        let suite = suite::check(&table.with_text(text.to_owned())?, unit)?;
+        let trials = self.try_out(&unit.program, &suite, &Vec::from_iter(0..self.mutants.len()), false);
+        let goal = |((mutant, exclusion), trial): ((&Mutant, &Option<String>), Trial)| {
+            let status = match (exclusion, trial.verdict) {
+                (_, verdict) if verdict.is_caught() => GoalStatus::Covered,
+                (Some(reason), _) => GoalStatus::Excluded(reason.clone()),
+                (_, Verdict::NotReached) => GoalStatus::NotReached("no row gets there".to_owned()),
+                _ => GoalStatus::NotReached("no input was found that shows it".to_owned()),
+            };
+            (mutant.function, GoalReport { span: mutant.span, text: mutant.goal_text(&unit.program), status })
+        };
+        Ok(self.mutants.iter().zip(&self.exclusions).zip(trials).map(goal).collect())
+    }
+}
