@@ -108,7 +108,7 @@ impl Search {
             self.corpus.attach(worker, false);
         });
         self.effort.time = time;
-        self.effort.runs += worker.runner.runs - runs - 1;
+        self.effort.runs = self.effort.runs + worker.runner.runs - runs - 1;
     }
 
     pub fn enter(&mut self, worker: &mut Worker, targets: &[GoalId]) {

@@ -126,6 +126,10 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         let patience = self.scaled(PATIENCE_PER_PATH * goals.paths.len() as u64).max(4 * SLICE);
         while self.has_time(end.min(last_news + patience)) {
             let (branches, known) = (self.open_branches(), self.search.corpus.samples.len());
+            // Its variants of arguments are of use to the paths, also when it has no branch left to look for.
+            if branches.is_empty() {
+                self.search.last_closed = self.search.effort.work;
+            }
             self.search.advance(self.worker, &branches, &library, SLICE);
             let branches = self.open_branches();
             self.search.enter(self.worker, &branches);
