@@ -258,7 +258,10 @@ impl Walk {
             Operation::Move { from, .. } => Some(self.symbol(ground, from)),
             Operation::Binary { operator, scalar, left, right, .. } => {
                 let (left, right) = (self.term(ground, left, scalar.width), self.term(ground, right, scalar.width));
-                let is_checked = matches!(operator, BinaryOperator::Add | BinaryOperator::Subtract);
+                // A product of two unknowns would cost the solver more than it tells.
+                let is_linear = [left, right].iter().any(|&side| ground.terms.as_constant(side).is_some());
+                let is_checked = matches!(operator, BinaryOperator::Add | BinaryOperator::Subtract)
+                    || (operator == BinaryOperator::Multiply && is_linear);
                 // A run with undefined behaviour covers nothing.
                 if is_checked && scalar.domain == Domain::Signed {
                     let overflows = ground.terms.overflows(operator, left, right);

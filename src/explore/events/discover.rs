@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::stock::{Stock, prefix, splice};
 use crate::events::{Flow, Goals, Prover, RouteId, Routes};
 use crate::exec::Aim;
-use crate::exec::input::{Input, Outcome};
+use crate::exec::input::{Input, OBJECT_LIMIT, Outcome, Pointer};
 use crate::explore::corpus::ends_well;
 use crate::explore::search::Search;
 use crate::explore::worker::Worker;
@@ -164,6 +164,9 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
             input = Input::clone(&*self.stock.any(&mut self.rng)?);
             self.append(&mut input, &example, 1);
         }
+        if self.rng.u8(..4) == 0 {
+            self.vary_last_argument(&mut input);
+        }
         let reads = self.routes.get(target.unwrap_or(nearest)).reads.clone();
         for _ in 0..self.rng.u8(..4) {
             let cell = self.rng.choice(&reads).copied().filter(|_| self.rng.u8(..4) > 0);
@@ -174,6 +177,24 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         self.offer(&mut input);
         if self.rng.u8(..3) == 0 {
             self.steer(input, target);
+        }
+        Some(())
+    }
+
+    /// Makes a number, or the length of a text, one that the unit spells or one beside it. The search's own mutations
+    /// spread over all steps, and seldom come to this one.
+    fn vary_last_argument(&mut self, input: &mut Input) -> Option<()> {
+        let types = &self.worker.subject.program.types;
+        let argument = *self.rng.choice(&input.steps.last()?.arguments)?;
+        let number = self.rng.choice(&self.search.facts.numbers)?.wrapping_add_signed(self.rng.i64(-1..=1));
+        match (types.integer(input.object(argument).element), input.object(argument).pointer(0)) {
+            (Some(integer), _) => input.object_mut(argument).write(0, integer.bytes.into(), number),
+            (None, Some(Pointer::Into { object, .. })) if number < OBJECT_LIMIT => {
+                types.integer(input.object(object).element).filter(|integer| integer.bytes == 1)?;
+                let text = input.object_mut(object);
+                (text.bytes, text.size) = ((b'a'..=b'z').cycle().take(number as usize).collect(), number as u32 + 1);
+            }
+            _ => {}
         }
         Some(())
     }

@@ -10,7 +10,7 @@ use crate::events::{Flow, Goals, RouteId, Trail};
 use crate::exec::input::Input;
 use crate::explore::Test;
 use crate::explore::shrink::{Keep, Shrinker};
-use crate::ir::{GoalId, GoalKind};
+use crate::ir::{FunctionId, GoalId, GoalKind};
 use crate::minimize::{self, Row};
 
 /// A scenario is extended to further flows up to this many steps.
@@ -222,7 +222,7 @@ impl Explorer<'_, '_, '_> {
         let (mut notes, mut title) = (vec![String::new(); input.steps.len()], None);
         for (position, note) in notes.iter_mut().enumerate() {
             if let Some((&duty, _)) = fulfilled.iter().rfind(|(_, at)| **at == position) {
-                *note = self.purpose(duty, goals);
+                *note = self.purpose(input.steps[position].function, duty, goals);
                 let handler = self.worker.subject.program.function(input.steps[position].function);
                 title = Some(format!("{} {note}", handler.name));
             }
@@ -236,7 +236,7 @@ impl Explorer<'_, '_, '_> {
     }
 
     /// As words that follow a handler's name.
-    fn purpose(&self, duty: Duty, goals: &Goals) -> String {
+    fn purpose(&self, handler: FunctionId, duty: Duty, goals: &Goals) -> String {
         let edges = match &duty {
             Duty::Flow(Flow { cell, writer, .. }) => {
                 return format!("reads {} from {}", self.routes.cell_name(*cell), self.routes.handler_name(*writer));
@@ -246,9 +246,14 @@ impl Explorer<'_, '_, '_> {
             }
             Duty::Goal(goal) => std::slice::from_ref(goal),
         };
-        let mut edges = edges.iter().map(|&edge| self.worker.subject.program.goal(edge));
-        let named = edges.rfind(|goal| !matches!(goal.kind, GoalKind::Entry | GoalKind::Hidden));
-        named.map_or_else(|| "runs".to_owned(), |goal| format!("when {}", goal.text))
+        let program = self.worker.subject.program;
+        let edges = edges.iter().map(|&edge| program.goal(edge));
+        let named = edges.filter(|goal| !matches!(goal.kind, GoalKind::Entry | GoalKind::Hidden));
+        match named.max_by_key(|goal| goal.function == handler) {
+            Some(goal) if goal.function == handler => format!("when {}", goal.text),
+            Some(goal) => format!("when {} in {}", goal.text, program.function(goal.function).name),
+            None => "runs".to_owned(),
+        }
     }
 }
 
