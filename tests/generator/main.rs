@@ -1,0 +1,42 @@
+//! `dtlgen` as a user runs it, with real compilers and solvers.
+
+mod cases;
+mod defects;
+mod neighbours;
+mod options;
+mod regeneration;
+mod rows;
+#[path = "../translator/project.rs"]
+mod scratch;
+
+use scratch::Project;
+use serde_json::Value;
+
+const THRESHOLD: &str = "int f(int x, int y) { if (x > 100) return 1; return 0; }\n";
+
+fn unit(source: &str) -> Project {
+    Project::new(&[("u.c", source)])
+}
+
+/// Runs `dtlgen` on `u.c`, and gives its report.
+#[track_caller]
+fn report(project: &Project, options: &str) -> Value {
+    project.output(&format!("dtlgen u.c --report report.json {options}"));
+    serde_json::from_str(&project.read("report.json")).unwrap()
+}
+
+fn list<'a>(report: &'a Value, field: &str) -> impl Iterator<Item = &'a Value> {
+    report[field].as_array().unwrap().iter()
+}
+
+/// The function, text and status of each goal that no row covers.
+fn open_goals(report: &Value) -> Vec<[&str; 3]> {
+    let open = list(report, "goals").filter(|goal| goal["status"] != "covered");
+    open.map(|goal| ["function", "text", "status"].map(|field| goal[field].as_str().unwrap())).collect()
+}
+
+/// A table's rows, without their comments.
+fn rows(table: &str) -> Vec<&str> {
+    let rows = table.lines().filter(|line| line.contains("=>"));
+    rows.map(|line| line.split("  //").next().unwrap().trim()).collect()
+}

@@ -1,0 +1,111 @@
+//! What the rows look like, and that they do not depend on the solver's presence or on threads.
+
+use crate::{THRESHOLD, list, open_goals, report, rows, unit};
+
+/// No search by trial finds the two factors.
+const FACTORS: &str = "#include <stdint.h>\n\
+    int f(uint16_t a, uint16_t b) { if ((uint32_t)a * b == 1009u * 1013u && a < b) return 1; return 0; }\n";
+
+#[test]
+fn a_comparison_gets_the_two_values_at_its_boundary() {
+    let project = unit(THRESHOLD);
+    let summary = project.output("dtlgen u.c");
+    assert_eq!(
+        project.read("u.dtl"),
+        "unit \"u.c\"\n\nf:  // int f(int x, int y)\n  101, _ => ?  // x > 100\n  100, _ => ?  // !(x > 100)\n"
+    );
+    assert!(summary.contains("f  3/3 covered; 2 new tests") && summary.contains("`dtl review u.dtl`"), "{summary}");
+}
+
+#[test]
+fn inputs_that_feed_the_result_get_values_that_tell_operators_apart() {
+    let source = "int add(int a, int b) { return a + b; }\n";
+    let project = unit(source);
+    project.output("dtlgen u.c --record && dtl test --deny-pending");
+    for wrong in ["a - b", "a * b", "a", "b", "a + a"] {
+        project.write("u.c", &source.replace("a + b", wrong));
+        assert_eq!(project.run("dtl test").status, 1, "{wrong} passes {}", project.read("u.dtl"));
+    }
+}
+
+#[test]
+fn enums_and_strings_are_spelled_as_a_person_would() {
+    let project = unit(
+        "#include <string.h>\nenum mode { SLOW = 3, FAST = 9 };\n\
+         int f(enum mode mode, const char *name) { if (mode == FAST && !strcmp(name, \"turbo\")) return 1; return 0; }\n",
+    );
+    let table = project.output("dtlgen u.c -o - --record");
+    assert!(rows(&table).contains(&"FAST, \"turbo\" => 1 @recorded"), "{table}");
+    assert!(rows(&table).contains(&"SLOW, _ => 0 @recorded"), "{table}");
+}
+
+#[test]
+fn every_solver_gives_tests_that_pass() {
+    for solver in ["z3", "cvc5", "cvc4", "none"] {
+        let project = unit(FACTORS);
+        let finished = project.run(&format!("dtlgen u.c --record --solver {solver}"));
+        assert_eq!((finished.status, finished.stderr.as_str()), (0, ""), "{solver}");
+        project.output("dtl test --deny-pending");
+        let table = project.read("u.dtl");
+        assert!(solver == "none" || rows(&table).contains(&"1009, 1013 => 1 @recorded"), "{solver}: {table}");
+    }
+}
+
+#[test]
+fn without_a_solver_one_line_says_what_to_install() {
+    let project = unit(THRESHOLD);
+    project.output("mkdir bin && for tool in dtlgen gcc as ld; do ln -s \"$(command -v $tool)\" bin; done");
+    let finished = project.run("CC=gcc PATH=\"$PWD/bin\" dtlgen u.c");
+    assert!(finished.stderr.lines().count() == 1 && finished.stderr.contains("install z3"), "{finished:?}");
+    assert_eq!(rows(&project.read("u.dtl")), ["101, _ => ?", "100, _ => ?"]);
+
+    let finished = project.run("CC=gcc PATH=\"$PWD/bin\" dtlgen u.c --solver cvc5");
+    assert!(finished.status == 2 && finished.stderr.contains("cvc5 is not on the PATH"), "{finished:?}");
+}
+
+#[test]
+fn the_number_of_threads_changes_no_byte() {
+    let project = unit(&[include_str!("units/sound.c"), include_str!("units/defects.c")].concat());
+    let results = [1, 2, 7].map(|jobs| {
+        let finished = project.run(&format!("dtlgen u.c -o - --record --report report.json --jobs {jobs}"));
+        [finished.stdout, finished.stderr, project.read("report.json")]
+    });
+    assert!(rows(&results[0][0]).len() > 40);
+    assert_eq!(results[0], results[1]);
+    assert_eq!(results[0], results[2]);
+}
+
+#[test]
+fn what_cannot_be_followed_costs_only_its_path_or_function() {
+    let project = unit(&format!(
+        "int nested(int x) {{ int inner(int y) {{ return x + y; }} return inner(1); }}\n\
+         int assembly(int x) {{ if (x > 3) __asm__(\"bswap %0\" : \"+r\"(x)); return x; }}\n{THRESHOLD}"
+    ));
+    let finished = project.run("CC=gcc dtlgen u.c --record && CC=gcc dtl test --deny-pending");
+    assert!(finished.status == 0 && finished.stderr.contains("u.c:1:") && finished.stderr.contains("u.c:2:"), "{finished:?}");
+    let table = project.read("u.dtl");
+    assert_eq!(rows(&table), ["3 => 3 @recorded", "101, _ => 1 @recorded", "100, _ => 0 @recorded"]);
+}
+
+#[test]
+fn only_what_is_proved_is_called_unreachable() {
+    let project = unit(
+        "int never(unsigned char c) { if (c > 5 && c < 3) return 1; return 0; }\n\
+         int far(void) { unsigned long i; for (i = 0; i < 4000000000ul; i++) if (i == 3999999999ul) return 1; return 0; }\n",
+    );
+    let report = report(&project, "--effort 10");
+    let open = open_goals(&report);
+    assert_eq!(open[0], ["never", "c < 3", "unreachable"]);
+    assert!(open.len() > 1 && open[1..].iter().all(|[_, _, status]| *status == "not-reached"), "{open:?}");
+    assert!(list(&report, "goals").all(|goal| goal["reason"].is_string() == (goal["status"] == "not-reached")));
+}
+
+#[test]
+fn an_excluded_goal_or_function_gets_no_row() {
+    let project = unit(&format!("{THRESHOLD}int g(void) {{ return 1; }}\n"));
+    project.write("u.dtl", "f:\n  exclude \"x > 100\" because \"never so hot\"\ng:\n  exclude because \"old\"\n");
+    let report = report(&project, "");
+    assert_eq!(open_goals(&report), [["f", "x > 100", "excluded"], ["g", "always", "excluded"]]);
+    assert_eq!(list(&report, "goals").filter_map(|goal| goal["reason"].as_str()).collect::<Vec<_>>(), ["never so hot", "old"]);
+    assert_eq!(rows(&project.read("u.dtl")), ["100, _ => ?"]);
+}
