@@ -144,25 +144,28 @@ fn run(arguments: &Arguments) -> Outcome {
     };
     let work = |job: &Job| {
         let generated = generate::generate(job, &options, &progress)?;
-        let is_unmatched = jobs.len() == 1 && !options.functions.is_empty() && generated.functions.is_empty();
-        if is_unmatched {
-            return Err(Diagnostic::error("no function that this file defines matches --function")
-                .in_file(&job.source)
-                .into());
-        }
-        if !arguments.check && !is_standard_output(arguments) {
+        let is_unmatched = !options.functions.is_empty() && generated.functions.is_empty();
+        if !is_unmatched && !arguments.check && !is_standard_output(arguments) {
             suite::replace_file(&job.table, job.existing.as_deref(), &generated.text)?;
         }
         bar.inc(1);
-        Ok(generated)
+        Ok((!is_unmatched).then_some(generated))
     };
-    let results: Vec<Result<Generated, Vec<Diagnostic>>> = jobs.par_iter().with_max_len(1).map(work).collect();
+    let new_folders = make_folders(&jobs)?;
+    let results: Vec<Result<_, Vec<Diagnostic>>> = jobs.par_iter().with_max_len(1).map(work).collect();
     bar.finish_and_clear();
+    if arguments.check {
+        new_folders.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
+    }
+    if !jobs.is_empty() && arguments.shard.is_none() && results.iter().all(|result| matches!(result, Ok(None))) {
+        return Err(Diagnostic::error("no function that the sources define matches --function").into());
+    }
 
     let (mut all, mut errors, mut status) = (Vec::new(), Vec::new(), Status::Done);
     for (job, result) in jobs.iter().zip(results) {
         match result {
-            Ok(generated) => {
+            Ok(None) => {}
+            Ok(Some(generated)) => {
                 if tell(arguments, job, &generated)? == Status::Failed {
                     status = Status::Failed;
                 }
@@ -239,11 +242,6 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
             return Err(Diagnostic::error(format!("{} is a name for C, not for a table", table.display()))
                 .hint("end the name in .dtl"));
         }
-        // The compiler runs in the table's folder.
-        if let Some(folder) = table.parent().filter(|_| source.path.is_file()) {
-            std::fs::create_dir_all(folder)
-                .map_err(|error| Diagnostic::error(format!("cannot make {}: {error}", folder.display())))?;
-        }
         let existing = if is_standard_output(arguments) { None } else { suite::read_text_if_present(&table)? };
         Ok(Job { source: source.path, cflags: [source.cflags, arguments.cflags.clone()].concat(), table, existing })
     };
@@ -252,6 +250,18 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
         None => sources.clone(),
     };
     share.into_iter().map(job).collect()
+}
+
+/// The compiler runs in each table's folder. Gives the folders that are new, parents first.
+fn make_folders(jobs: &[Job]) -> Result<Vec<&Path>, Diagnostic> {
+    let mut made = Vec::new();
+    for folder in jobs.iter().filter(|job| job.source.is_file()).filter_map(|job| job.table.parent()) {
+        made.extend(folder.ancestors().take_while(|folder| *folder != Path::new("") && !folder.exists()));
+        std::fs::create_dir_all(folder)
+            .map_err(|error| Diagnostic::error(format!("cannot make {}: {error}", folder.display())))?;
+    }
+    made.sort();
+    Ok(made)
 }
 
 /// Shows one source's results, and tells whether `--check` found a difference or a model is contradicted.

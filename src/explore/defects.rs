@@ -146,6 +146,8 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             Fault::NullDereference => has_null,
             // Asserting that an allocation worked is a way to handle its failure.
             Fault::FailedAssert => has_null || answers().any(|answer| answer.mode == Mode::Fails),
+            // An index is checked before the pointer that it is added to.
+            Fault::OutOfBounds => pointers().any(|(leaf, _)| leaf.bits == 0 && leaf.source == Source::Argument),
             Fault::WildPointer | Fault::UnrelatedPointers | Fault::BadConversion | Fault::Unreachable => true,
             Fault::InvalidFree => pointers().next().is_some(),
             Fault::UseAfterFree | Fault::DoubleFree => input.steps.len() > 1,
