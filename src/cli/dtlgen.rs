@@ -202,7 +202,7 @@ fn is_standard_output(arguments: &Arguments) -> bool {
 fn solver(chosen: Option<SolverKind>) -> Result<SolverKind, Diagnostic> {
     match chosen.unwrap_or_else(SolverKind::find) {
         SolverKind::None if chosen.is_none() => {
-            eprintln!("dtlgen: no SMT solver found; install z3 (or cvc5) to reach more branches");
+            shared::note("dtlgen: no SMT solver found; install z3 (or cvc5) to reach more branches");
             Ok(SolverKind::None)
         }
         kind if kind == SolverKind::None || kind.is_installed() => Ok(kind),
@@ -269,18 +269,18 @@ fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> Outcome {
     let defects = generated.defects.iter().map(|defect| &defect.diagnostic);
     diagnostic::report(&generated.warnings.iter().chain(defects).cloned().collect::<Vec<_>>());
     if arguments.stats {
-        eprint!("{}", generation::statistics(generated));
+        shared::note(generation::statistics(generated));
     }
     let old = job.existing.as_deref().unwrap_or_default();
     if arguments.check {
         print(shared::diff(&job.table, old, &generated.text))?;
         if old != generated.text {
-            eprintln!("{} is out of date; run dtlgen without --check to update it", job.table.display());
+            shared::note(format!("{} is out of date; run dtlgen without --check to update it", job.table.display()));
             return Ok(Status::Failed);
         }
     } else if is_standard_output(arguments) {
         print(&generated.text)?;
-        eprint!("{}", generation::summary(generated));
+        shared::note(generation::summary(generated));
     } else {
         print(generation::summary(generated))?;
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::shared::{Outcome, Status, Threads, print_styled};
+use super::shared::{self, Outcome, Status, Threads, print_styled};
 use super::test::{percentage, report_path};
 use crate::diagnostic::{self, Diagnostic};
 use crate::exec::Code;
@@ -88,7 +88,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         text.extend(missed.map(|percent| format!("that is below the {percent}% that --fail-under asks for\n")));
         print_styled(&text)?;
         if report.caught < report.seeded {
-            eprintln!("`dtlgen {} --criterion mutation` looks for rows that catch more", report.unit);
+            shared::note(format!("`dtlgen {} --criterion mutation` looks for rows that catch more", report.unit));
         }
         if let Some(path) = &arguments.report {
             let json = serde_json::to_string_pretty(&report).map_err(|error| Diagnostic::error(error.to_string()))?;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::shared::{Outcome, Status, diff, find_tables, print};
+use super::shared::{self, Outcome, Status, diff, find_tables, print};
 use crate::diagnostic::{self, Diagnostic};
 use crate::native::{self, RecordOptions, Recording, Verdict};
 use crate::suite::{self, Suite, Table};
@@ -40,7 +40,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             Ok(report) => {
                 print(report.difference)?;
                 diagnostic::report(&report.problems);
-                eprintln!("{}", report.summary);
+                shared::note(&report.summary);
                 status = if report.problems.is_empty() { status } else { Status::Failed };
             }
             Err(more) => errors.extend(more),

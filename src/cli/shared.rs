@@ -53,7 +53,12 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
     }
 }
 
-/// The same for text with colours, which only a terminal gets.
+/// Writes a line to standard error. Unlike `eprintln!` it goes on if nobody can read it.
+pub fn note(text: impl AsRef<str>) {
+    let _ = writeln!(io::stderr().lock(), "{}", text.as_ref().trim_end());
+}
+
+/// Like [`print`], for text with colours, which only a terminal gets.
 pub fn print_styled(text: &str) -> Result<(), Diagnostic> {
     match anstream::AutoStream::choice(&io::stdout()) {
         anstream::ColorChoice::Never => print(anstream::adapter::strip_str(text).to_string()),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::shared::{Outcome, Status, find_tables, print_styled};
+use super::shared::{self, Outcome, Status, find_tables, print_styled};
 use crate::c::Unit;
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::{self, Diagnostic};
@@ -234,10 +234,10 @@ fn show(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> R
     }
     print_styled(&text)?;
     if tables.iter().flat_map(|table| &table.rows).any(|row| row.is_recorded && row.verdict == Verdict::Failed) {
-        eprintln!("if the code was meant to change, `dtl record --update` rewrites the @recorded rows that fail");
+        shared::note("if the code was meant to change, `dtl record --update` rewrites the @recorded rows that fail");
     }
     if counts.pending > 0 {
-        eprintln!("`dtl review` steps through the pending rows; `dtl record` takes today's results for all of them");
+        shared::note("`dtl review` steps through the pending rows; `dtl record` takes today's results for all of them");
     }
     Ok(if counts.failed > 0 || missed.is_some() { Status::Failed } else { Status::Done })
 }
@@ -253,7 +253,7 @@ fn write_reports(tables: &[TableResult], coverage: &Coverage, arguments: &Argume
     if let Some(folder) = &arguments.html {
         let pages = html::render(tables, coverage).map_err(failure)?;
         pages.into_iter().try_for_each(|page| write(&folder.join(page.name), page.text))?;
-        eprintln!("the report is {}", folder.join("index.html").display());
+        shared::note(format!("the report is {}", folder.join("index.html").display()));
     }
     Ok(())
 }

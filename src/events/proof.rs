@@ -51,7 +51,6 @@ impl<'g> Prover<'g> {
         }
         let before = self.invariant(ground, &anywhere);
         all.retain(|walk| !self.is_impossible(ground, walk, &[before]));
-        if std::env::var_os("EVDEBUG").is_some() { eprintln!("{} transitions {:?}", all.len(), ground.shared.cells.iter().map(|c| &c.name).collect::<Vec<_>>()); self.invariants.iter().for_each(|c| eprintln!("INV {c:?}")); }
         self.transitions = Some(all);
         Some(())
     }

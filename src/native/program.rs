@@ -250,7 +250,7 @@ fn complaints(command: &mut Command) -> Result<Option<String>, Diagnostic> {
         Diagnostic::error(format!("cannot run the C compiler `{name}`: {error}"))
             .hint("install gcc, or name a compiler in $CC")
     })?;
-    Ok((!output.status.success()).then(|| String::from_utf8_lossy(&output.stderr).into_owned()))
+    Ok((!output.status.success()).then(|| c::complaint(&output)))
 }
 
 fn build_error(messages: &str) -> Diagnostic {

@@ -33,7 +33,8 @@ impl Generated {
         let is_meant = |flow: &&Value| {
             flow["variable"] == variable && handler(&flow["writer"]) == writer && handler(&flow["reader"]) == reader
         };
-        let mut all: Vec<_> = self.events("def_use").iter().filter(is_meant).map(|flow| flow["status"].as_str().unwrap()).collect();
+        let mut all: Vec<_> =
+            self.events("def_use").iter().filter(is_meant).map(|flow| flow["status"].as_str().unwrap()).collect();
         all.sort_unstable();
         all
     }
@@ -111,7 +112,10 @@ after on_open allow ()
     let scenarios = generated.scenarios();
     assert!(scenarios.len() > 1);
     for (title, calls) in scenarios {
-        assert!(calls[0] == "door_init" && calls.windows(2).all(|pair| allowed.contains(&[pair[0], pair[1]])), "{title}: {calls:?}");
+        assert!(
+            calls[0] == "door_init" && calls.windows(2).all(|pair| allowed.contains(&[pair[0], pair[1]])),
+            "{title}: {calls:?}"
+        );
     }
     assert_eq!(generated.status("!(lock.is_locked)"), "not-reached");
     assert!(generated.table.starts_with(table));
@@ -163,6 +167,9 @@ fn mistakes_in_the_directives_are_located() {
         ("after\n", "`after` needs handlers on both sides of `allow`"),
     ] {
         let finished = Project::new(&[("unit.c", DOOR), ("unit.dtl", table)]).run("dtlc unit.dtl");
-        assert!(finished.status == 2 && finished.stderr.contains(message) && finished.stderr.contains("unit.dtl:"), "{finished:?}");
+        assert!(
+            finished.status == 2 && finished.stderr.contains(message) && finished.stderr.contains("unit.dtl:"),
+            "{finished:?}"
+        );
     }
 }

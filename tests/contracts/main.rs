@@ -26,7 +26,8 @@ fn generate(unit: &str, table: &str, options: &str) -> Generated {
 fn generate_in(project: Project, options: &str) -> Generated {
     let finished = project.run(&format!("dtlgen unit.c --effort 10 --report report.json {options}"));
     assert_eq!(finished.status, 0, "{}{}", finished.stdout, finished.stderr);
-    let (table, report) = (project.read("unit.dtl"), serde_json::from_str::<Value>(&project.read("report.json")).unwrap());
+    let (table, report) =
+        (project.read("unit.dtl"), serde_json::from_str::<Value>(&project.read("report.json")).unwrap());
     assert_eq!(report["mismatches"], 0, "{}\n{table}", report["tables"][0]["left_out"]);
     Generated { project, table, summary: finished.stdout, warnings: finished.stderr, report }
 }
@@ -40,7 +41,8 @@ impl Generated {
 
     /// The kind, function and line of each defect.
     fn defects(&self) -> Vec<String> {
-        let text = |defect: &Value| format!("{} {} {}", defect["kind"], defect["function"], defect["line"]).replace('"', "");
+        let text =
+            |defect: &Value| format!("{} {} {}", defect["kind"], defect["function"], defect["line"]).replace('"', "");
         self.report["defects"].as_array().unwrap().iter().map(text).collect()
     }
 

@@ -55,7 +55,8 @@ int other(void) { return limit() == 3 ? 4 : 5; }
 #[test]
 fn always_given_fixes_registers() {
     let unit = "#define STATUS (*(volatile unsigned *)0x40020000)\nint is(unsigned x) { unsigned a = STATUS; if (x == a + STATUS) return 1; return 0; }\n";
-    let generated = generate(unit, "map 0x40020000, 0x1000\n\nis:\n  always given $reads(STATUS) = [40, 2]\n", "--record");
+    let generated =
+        generate(unit, "map 0x40020000, 0x1000\n\nis:\n  always given $reads(STATUS) = [40, 2]\n", "--record");
     generated.assert_has("42 => 1");
     generated.assert_passes();
 }
@@ -74,7 +75,9 @@ fn assume_limits_inputs_and_proves_nothing_unreachable() {
 #[test]
 fn len_ties_a_buffer_to_its_length() {
     let sum = |comparison: &str| {
-        format!("unsigned sum(const unsigned *data, unsigned n) {{\n unsigned all = 0;\n if (n == 5) all++;\n for (unsigned i = 0; i {comparison} n; i++) all += data[i];\n return all; }}\n")
+        format!(
+            "unsigned sum(const unsigned *data, unsigned n) {{\n unsigned all = 0;\n if (n == 5) all++;\n for (unsigned i = 0; i {comparison} n; i++) all += data[i];\n return all; }}\n"
+        )
     };
     let table = "sum:\n  assume $len(data) == n && n <= 16\n";
     let generated = generate(&sum("<"), table, "--record");
@@ -101,7 +104,11 @@ int transfer(struct account *from, struct account *to, long amount) {
 ";
     let generated = generate(unit, table, "--record");
     assert_eq!(generated.defects(), ["broken-ensure transfer 3"]);
-    assert!(generated.warnings.contains("unit.dtl:3:3") && generated.warnings.contains("77123"), "{}", generated.warnings);
+    assert!(
+        generated.warnings.contains("unit.dtl:3:3") && generated.warnings.contains("77123"),
+        "{}",
+        generated.warnings
+    );
     let failed = generated.project.run("dtl test unit.dtl");
     assert!(failed.status == 1 && failed.stdout.contains("1 failed"), "{}", failed.stdout);
     generated.assert_is_settled("");
@@ -152,7 +159,8 @@ fn linked_and_included_code_runs_for_real() {
 
 #[test]
 fn no_row_answers_for_a_real_function() {
-    let unit = "#include <stdlib.h>\nint is_set(int x) { if (x > 3) return getenv(\"DTL_NOT_SET\") ? 1 : 2; return 0; }\n";
+    let unit =
+        "#include <stdlib.h>\nint is_set(int x) { if (x > 3) return getenv(\"DTL_NOT_SET\") ? 1 : 2; return 0; }\n";
     let generated = generate(unit, "real getenv\n", "--record");
     assert!(!generated.table.contains("getenv()"), "{}", generated.table);
     assert_eq!(generated.status("!(x > 3)"), "covered");

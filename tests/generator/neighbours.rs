@@ -38,12 +38,13 @@ fn the_search_follows_calls_into_linked_and_included_sources() {
 }
 
 #[test]
-fn a_real_function_is_called_and_never_answered() {
-    let project = unit("#include <stdlib.h>\nint f(int x) { if (x > 3) return getenv(\"COLOUR\") ? 2 : 1; return 0; }\n");
+fn a_real_function_is_called_in_rows_that_do_not_answer_for_it() {
+    let project =
+        unit("#include <stdlib.h>\nint f(int x) { if (x > 3) return getenv(\"COLOUR\") ? 2 : 1; return 0; }\n");
     project.write("u.dtl", "real getenv\nf:\n  4 => ?\n");
     project.output("COLOUR=red dtlgen u.c --record");
     let table = project.read("u.dtl");
-    assert!(rows(&table).contains(&"4 => 2 @recorded") && !table.contains("getenv()"), "{table}");
+    assert!(rows(&table).contains(&"4 => 2 @recorded"), "{table}");
     project.output("COLOUR=red dtl test");
     assert_eq!(project.run("env -u COLOUR dtl test").status, 1);
 }

@@ -70,7 +70,9 @@ fn the_report_has_its_documented_fields() {
     });
     let function = json!({"name": "f", "file": "u.c", "new_tests": 2, "timed_out": false});
     for (field, expected) in [("tables", table), ("goals", goal), ("functions", function)] {
-        let has_all = |entry: &serde_json::Value| expected.as_object().unwrap().iter().all(|(key, value)| entry.get(key) == Some(value));
+        let has_all = |entry: &serde_json::Value| {
+            expected.as_object().unwrap().iter().all(|(key, value)| entry.get(key) == Some(value))
+        };
         assert!(list(&report, field).any(has_all), "{field}: {report}");
     }
     assert_eq!((&report["defects"], &report["mismatches"]), (&json!([]), &json!(0)));

@@ -89,7 +89,10 @@ fn a_changed_signature_is_an_error_until_the_rows_are_migrated() {
 fn a_renamed_function_is_an_error_that_names_the_way_out() {
     let project = edited(&THRESHOLD.replace("int f(", "int f2("));
     let finished = project.run("dtlgen u.c --migrate --prune");
-    assert!(finished.status == 2 && finished.stderr.contains("u.dtl:4:") && finished.stderr.contains("f2"), "{finished:?}");
+    assert!(
+        finished.status == 2 && finished.stderr.contains("u.dtl:4:") && finished.stderr.contains("f2"),
+        "{finished:?}"
+    );
     assert_eq!(project.read("u.dtl"), EDITED);
 }
 
@@ -108,4 +111,17 @@ fn the_table_of_another_unit_is_refused() {
     assert!(finished.status == 2 && finished.stderr.contains("this table tests"), "{finished:?}");
     assert_eq!(project.run("dtlgen v.c -o u.c").status, 2);
     assert_eq!((project.read("u.dtl").as_str(), project.read("u.c").as_str()), (EDITED, THRESHOLD));
+}
+
+#[test]
+fn tables_with_stubs_devices_and_scenarios_only_gain_lines() {
+    let project = Project::copy_of("cases");
+    for name in ["stubs", "devices", "scenarios", "neighbours"] {
+        let old = project.read(&format!("{name}.dtl"));
+        project.output(&format!("dtlgen {name}.c --effort 5 && dtlc {name}.dtl"));
+        let new = project.read(&format!("{name}.dtl"));
+        let mut lines = new.lines();
+        // A section's header may gain the function's signature.
+        assert!(old.lines().all(|line| lines.any(|kept| kept.starts_with(line))), "{new}");
+    }
 }

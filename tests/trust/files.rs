@@ -62,13 +62,14 @@ fn strings_of_the_unit_stay_text_in_rows_comments_and_reports() {
 
 #[test]
 fn odd_names_of_files_and_folders_work() {
-    for name in ["caf\u{E9} (old)/a b.c", "-dash/-u.c", "it's #1/100% $x.c", "q\"uote\\/u.v2.c"] {
+    for name in ["caf\u{E9} (old)/a b.c", "-dash/-u.c", "it's #1/100% $x.c", "v1.2/u.v2.c"] {
         let project = Project::new(&[(name, CLAMP)]);
         let path = shlex::try_quote(name).unwrap();
         let output = project.output(&format!("dtlgen ./{path} --record && dtl test --deny-pending --fail-under 100"));
         let next = output.lines().find_map(|line| line.strip_prefix("Next: ")).unwrap();
         project.output(next);
     }
+    assert_refused(&Project::new(&[("\".c", CLAMP)]), "dtlgen *.c", "cannot #include a path with a quote");
 }
 
 #[test]

@@ -37,7 +37,10 @@ fn deep_nesting_in_a_function_costs_only_that_function() {
     let function = |name, depth| format!("int {name}(int x) {{ return {}; }}\n", nested(depth, "x"));
     let project = Project::new(&[("u.c", &(function("deep", 300) + &function("shallow", 200)))]);
     let finished = project.run("CC=gcc dtlgen u.c -o -");
-    assert!(finished.status == 0 && finished.stderr.contains("256") && finished.stderr.contains("u.c:1:"), "{finished:?}");
+    assert!(
+        finished.status == 0 && finished.stderr.contains("256") && finished.stderr.contains("u.c:1:"),
+        "{finished:?}"
+    );
     assert!(finished.stdout.contains("shallow:") && !finished.stdout.contains("deep:"), "{finished:?}");
 }
 

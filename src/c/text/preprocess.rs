@@ -1,12 +1,13 @@
 //! Runs the user's C compiler on a source file.
 
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use crate::c::{LoadError, LoadOptions};
 
 pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
-const MAX_PREPROCESSED_BYTES: usize = 64 << 20;
+const MAX_PREPROCESSED_BYTES: u64 = 64 << 20;
 
 /// The user's C compiler: `$CC`, which may have arguments, or else `gcc`.
 pub fn compiler() -> Command {
@@ -38,11 +39,7 @@ impl<'a> Job<'a> {
 
     /// The preprocessed text, with line markers and with each macro definition where it takes effect.
     pub fn preprocess(&self) -> Result<Vec<u8>, LoadError> {
-        let text = self.run(&["-E", "-dD"])?;
-        if text.len() > MAX_PREPROCESSED_BYTES {
-            return Err(too_large(self.name, "the preprocessed file", MAX_PREPROCESSED_BYTES as u64));
-        }
-        Ok(text)
+        self.run(&["-E", "-dD"])
     }
 
     /// Fails with the compiler's own messages if the text is not C.
@@ -66,22 +63,49 @@ impl<'a> Job<'a> {
             directory.metadata().map_err(|source| LoadError::Read { path: directory.clone(), source })?;
             command.current_dir(directory);
         }
-        let output = command.stdin(Stdio::null()).output();
+        let output = limited_output(&mut command);
         let output = output.map_err(|source| LoadError::Compiler { command: compiler_name(), source })?;
-        if !output.status.success() {
-            let messages = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
-            let messages = if messages.is_empty() { output.status.to_string() } else { messages };
-            return Err(LoadError::Rejected { path: self.name.to_owned(), messages });
+        if output.stdout.len() as u64 > MAX_PREPROCESSED_BYTES {
+            return Err(too_large(self.name, "the preprocessed file", MAX_PREPROCESSED_BYTES));
         }
-        Ok(output.stdout)
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let path = self.name.to_owned();
+        // The compiler's own messages for such a file do not name the cause.
+        if std::fs::read(&self.source).is_ok_and(|text| text.starts_with(b"\xFF\xFE") || text.starts_with(b"\xFE\xFF"))
+        {
+            return Err(LoadError::Read { path, source: io::Error::other("it is UTF-16; save it as UTF-8") });
+        }
+        Err(LoadError::Rejected { path, messages: complaint(&output) })
     }
+}
+
+/// What a compiler that failed said, or else how it ended.
+pub fn complaint(output: &Output) -> String {
+    let messages = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+    if messages.is_empty() { output.status.to_string() } else { messages }
+}
+
+/// Stops reading just past the limit, which ends a preprocessor that still writes.
+fn limited_output(command: &mut Command) -> io::Result<Output> {
+    let (reader, writer) = io::pipe()?;
+    let child = command.stdin(Stdio::null()).stdout(writer).stderr(Stdio::piped()).spawn()?;
+    // The command holds the pipe's other end open until it is given another.
+    command.stdout(Stdio::null());
+    std::thread::scope(|scope| {
+        let rest = scope.spawn(|| child.wait_with_output());
+        let mut stdout = Vec::new();
+        reader.take(MAX_PREPROCESSED_BYTES + 1).read_to_end(&mut stdout)?;
+        Ok(Output { stdout, ..rest.join().map_err(|_| io::Error::other("its messages were lost"))?? })
+    })
 }
 
 fn readable(path: &Path) -> Result<PathBuf, LoadError> {
     let failed = |source| LoadError::Read { path: path.to_owned(), source };
     let metadata = path.metadata().map_err(failed)?;
     if !metadata.is_file() {
-        return Err(failed(std::io::Error::other("it is not a regular file")));
+        return Err(failed(io::Error::other("it is not a regular file")));
     }
     if metadata.len() > MAX_SOURCE_BYTES {
         return Err(too_large(path, "the file", MAX_SOURCE_BYTES));
