@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::shared::{Outcome, Status, Threads, diff, print};
+use super::shared::{Outcome, Status, Threads, diff, note, print};
 use super::test::{percentage, report_path};
 use crate::criteria::matrix::{Matrix, Run};
 use crate::criteria::{self, Criterion};
@@ -134,13 +134,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
             suite::replace_file(table.path(), Some(table.text()), &text)?;
         }
         print(diff(table.path(), table.text(), &text) + &summary(&report, &problem, &selection, arguments))?;
-        report.seconds.inspect(|seconds| eprintln!("choosing took {seconds:.4} s"));
+        report.seconds.inspect(|seconds| note(format!("choosing took {seconds:.4} s")));
         if let Some(path) = &arguments.report {
             let json = serde_json::to_string_pretty(&report).map_err(|error| Diagnostic::error(error.to_string()))?;
             suite::update_file(path, |_| Ok::<_, Diagnostic>(json + "\n"))?;
         }
         if !arguments.write && !removed.is_empty() {
-            eprintln!("nothing was written; --write removes these rows");
+            note("nothing was written; --write removes these rows");
         }
         Ok(Status::Done)
     })

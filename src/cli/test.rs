@@ -145,7 +145,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     let has_run_nothing = errors.is_empty() && tables.iter().all(|table| table.rows.is_empty());
     if let Some(revision) = arguments.changed_since.as_ref().filter(|_| has_run_nothing) {
-        eprintln!("no row reaches code that has changed since {revision}");
+        shared::note(format!("no row reaches code that has changed since {revision}"));
     } else if !arguments.filter.is_empty() && has_run_nothing {
         let hint = "a pattern matches a whole function name, scenario title, @tag or line number; `*` is any text";
         errors.push(Diagnostic::error("no row matches --filter").hint(hint));

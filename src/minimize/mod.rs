@@ -11,5 +11,5 @@ mod residual;
 mod select;
 
 pub use pareto::{Front, pareto_front};
-pub use problem::{Algorithm, Objective, Options, PairGoal, Pairing, Problem, Ranking, Row, Tally};
+pub use problem::{Algorithm, Objective, Options, Problem, Ranking, Row, Tally};
 pub use select::{Selection, cover, minimize};

@@ -12,27 +12,11 @@ pub struct Row {
     pub pinned: bool,
 }
 
-/// A goal that takes two rows, as a condition does under MC/DC. Any one of the pairings meets it.
-#[derive(Clone, Debug, Default)]
-pub struct PairGoal(pub Vec<Pairing>);
-
-/// Any row of the first set together with any row of the second, given as positions in `Problem::rows`.
-#[derive(Clone, Debug, Default)]
-pub struct Pairing(pub Vec<usize>, pub Vec<usize>);
-
-impl PairGoal {
-    pub(super) fn is_met(&self, is_kept: impl Fn(usize) -> bool) -> bool {
-        self.0
-            .iter()
-            .any(|Pairing(first, second)| [first, second].iter().all(|side| side.iter().any(|&row| is_kept(row))))
-    }
-}
-
 /// Every goal that all the rows together meet has to stay met.
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
     pub rows: Vec<Row>,
-    pub pairs: Vec<PairGoal>,
+
     /// For each row, its goals under a second criterion; or empty. Rows that the first criterion makes redundant are
     /// kept if they add to these (selective redundancy: Jeffrey and Gupta, 2005).
     pub secondary: Vec<Vec<u32>>,

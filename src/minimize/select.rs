@@ -2,16 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::classic::{delayed_greedy, gre, greedy, hgs};
 use super::exact::{Outcome, exact};
 use super::genetic::genetic;
 use super::instance::{Instance, Limits};
-use super::problem::{Algorithm, Objective, Options, PairGoal, Pairing, Problem, Ranking, Row, Tally, Weights};
-
-/// A pair goal with this many pairings at most is spelled out at once, as 2^n plain goals.
-const MOST_SPELLED_OUT: usize = 5;
-/// How often a cover is sought again with more plain goals, before the missing pairs are simply added.
-const MOST_ROUNDS: usize = 64;
+use super::problem::{Algorithm, Objective, Options, Problem, Ranking, Row, Tally, Weights};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Selection {
@@ -62,8 +59,6 @@ pub(super) struct Task<'a> {
     pinned: Vec<usize>,
     required: Vec<Vec<u32>>,
     faults: Vec<Vec<u32>>,
-    /// The pair goals that are not spelled out in `required`.
-    large_pairs: Vec<PairGoal>,
     pub weights: Weights,
     pub most_lost_faults: usize,
     pub most_rows: usize,
@@ -76,23 +71,11 @@ impl<'a> Task<'a> {
             pinned: (0..problem.rows.len()).filter(|&row| problem.rows[row].pinned).collect(),
             required: transpose(problem.rows.iter().map(|row| &row.goals)),
             faults: transpose(problem.faults.iter()),
-            large_pairs: Vec::new(),
+
             weights: Weights::new(&options.ranking, problem),
             most_lost_faults: options.most_lost_faults.unwrap_or(usize::MAX),
             most_rows: usize::MAX,
         };
-        for goal in &problem.pairs {
-            let pairings: Vec<Pairing> =
-                goal.0.iter().filter(|pairing| !pairing.0.is_empty() && !pairing.1.is_empty()).cloned().collect();
-            if pairings.len() > MOST_SPELLED_OUT {
-                task.large_pairs.push(PairGoal(pairings));
-            } else if !pairings.is_empty() {
-                let choices = 0..1 << pairings.len();
-                task.required.extend(
-                    choices.map(|choice: u32| one_side_of_each(&pairings, |place, _| choice >> place & 1 == 1)),
-                );
-            }
-        }
         for goals in [&mut task.required, &mut task.faults] {
             goals.retain(|rows| !rows.iter().any(|&row| problem.rows[row as usize].pinned));
         }
@@ -126,40 +109,19 @@ impl<'a> Task<'a> {
         (best.unwrap_or_default(), (options.algorithm == Algorithm::Exact).then_some(bound))
     }
 
-    /// A cover that misses a large pair goal shows a plain goal that it implies. That is added, and the search repeated.
     pub fn solve(&self, algorithm: Algorithm, budget: u64) -> Outcome {
-        let mut required = self.required.clone();
-        let (mut work, mut bound, mut round) = (0, 0, 0);
-        loop {
-            let instance = self.instance(required);
-            let share = if self.large_pairs.is_empty() { budget } else { budget.saturating_sub(work) / 4 };
-            let outcome = run(algorithm, &instance, share);
-            work += outcome.work + 8 * instance.rows_of.iter().map(|rows| 1 + rows.len() as u64).sum::<u64>();
-            bound = bound
-                .max(outcome.bound + self.score(&self.pinned) - self.weights.lost_fault * self.faults.len() as i128);
-            let Some(mut rows) = outcome.rows else { return Outcome { bound, work, ..outcome } };
-            rows.extend(&self.pinned);
-            rows.sort_unstable();
-            let is_kept = |row: &usize| rows.binary_search(row).is_ok();
-            let missed: Vec<&PairGoal> =
-                self.large_pairs.iter().filter(|goal| !goal.is_met(|row| is_kept(&row))).collect();
-            if missed.is_empty() {
-                return Outcome { rows: Some(rows), bound, is_proved: outcome.is_proved, work };
-            }
-            round += 1;
-            if round == MOST_ROUNDS || work > budget {
-                let rows = Some(self.with_pairs(rows)).filter(|rows| rows.len() <= self.most_rows);
-                return Outcome { rows, bound, is_proved: false, work };
-            }
-            required = instance.rows_of;
-            required.truncate(instance.first_optional);
-            required.extend(
-                missed.iter().map(|goal| one_side_of_each(&goal.0, |_, pairing| pairing.0.iter().any(is_kept))),
-            );
+        let instance = self.instance();
+        let outcome = run(algorithm, &instance, budget);
+        let settled = self.score(&self.pinned) - self.weights.lost_fault * self.faults.len() as i128;
+        Outcome {
+            rows: outcome.rows.map(|rows| rows.into_iter().chain(self.pinned.iter().copied()).sorted().collect()),
+            bound: (outcome.bound + settled).max(0),
+            is_proved: outcome.is_proved,
+            work: outcome.work + 8 * instance.rows_of.iter().map(|rows| 1 + rows.len() as u64).sum::<u64>(),
         }
     }
 
-    fn instance(&self, required: Vec<Vec<u32>>) -> Instance {
+    fn instance(&self) -> Instance {
         let costs = self.problem.rows.iter().map(|row| self.weights.row + self.weights.cost * i128::from(row.cost));
         let limits = Limits {
             penalty: self.weights.lost_fault,
@@ -167,25 +129,8 @@ impl<'a> Task<'a> {
             most_rows: self.most_rows - self.pinned.len(),
         };
         let faults_matter = limits.penalty > 0 || limits.most_given_up < self.faults.len();
-        Instance::new(costs.collect(), required, if faults_matter { self.faults.clone() } else { Vec::new() }, limits)
-    }
-
-    /// Completes each missed pair goal with the fewest and cheapest rows.
-    fn with_pairs(&self, mut rows: Vec<usize>) -> Vec<usize> {
-        for goal in &self.large_pairs {
-            let price = |&row: &usize| {
-                if rows.binary_search(&row).is_ok() { 0 } else { (1 << 33) + u64::from(self.problem.rows[row].cost) }
-            };
-            let pairs = goal
-                .0
-                .iter()
-                .map(|pairing| [&pairing.0, &pairing.1].map(|side| side.iter().copied().min_by_key(price)));
-            let cheapest = pairs.min_by_key(|pair| pair.iter().flatten().map(price).sum::<u64>());
-            rows.extend(cheapest.into_iter().flatten().flatten());
-            rows.sort_unstable();
-            rows.dedup();
-        }
-        rows
+        let faults = if faults_matter { self.faults.clone() } else { Vec::new() };
+        Instance::new(costs.collect(), self.required.clone(), faults, limits)
     }
 }
 
@@ -199,18 +144,6 @@ fn run(algorithm: Algorithm, instance: &Instance, budget: u64) -> Outcome {
         Algorithm::Genetic => genetic(instance, greedy(instance), budget),
     };
     Outcome { rows: Some(rows), bound: 0, is_proved: false, work: budget / 8 }
-}
-
-/// The rows of one side of each pairing. Whichever pairing is met, one of these rows is kept: so this is a plain goal.
-fn one_side_of_each(pairings: &[Pairing], takes_second: impl Fn(usize, &Pairing) -> bool) -> Vec<u32> {
-    let sides = pairings
-        .iter()
-        .enumerate()
-        .map(|(place, pairing)| if takes_second(place, pairing) { &pairing.1 } else { &pairing.0 });
-    let mut rows: Vec<u32> = sides.flatten().map(|&row| row as u32).collect();
-    rows.sort_unstable();
-    rows.dedup();
-    rows
 }
 
 /// From the goals of each row to the rows of each goal.

@@ -17,6 +17,10 @@ LIMIT_S = 600
 class StepFailed(Exception):
     """A program ended badly."""
 
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
 
 class Hung(StepFailed):
     """A program did not end in time."""
@@ -59,7 +63,7 @@ def run(command: Command, folder: Path | None = None, limit_s: float = LIMIT_S) 
         raise Hung(f"{name}: no answer in {limit_s:g} s")
     if child.returncode != 0:
         failure = Crashed if child.returncode < 0 or "panicked at" in complained else StepFailed
-        raise failure(f"{name}: exit {child.returncode}: {cause(complained + printed)}")
+        raise failure(f"{name}: exit {child.returncode}: {cause(complained + printed)}", child.returncode)
     return Run(printed, usage.ru_utime + usage.ru_stime, wall_s, usage.ru_maxrss / 1024)
 
 

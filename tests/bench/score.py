@@ -31,6 +31,7 @@ class Branch(NamedTuple):
 @dataclass
 class Score:
     unit: Unit
+    folder: Path
     total: int
     # The functions that gcc emits for the file.
     functions: set[str]
@@ -67,7 +68,7 @@ def compile_alone(unit: Unit, folder: Path) -> Score:
     run(["gcc", "-O0", "--coverage", *unit.cflags, "-c", unit.source, "-o", "alone.o"], folder)
     notes = folder / "alone.gcno"
     functions = {function["name"] for file in coverage_of(unit.source, notes) for function in file["functions"]}
-    return Score(unit, len(branches(unit.source, notes)), functions)
+    return Score(unit, folder, len(branches(unit.source, notes)), functions)
 
 
 def generate(unit: Unit, folder: Path, programs: Path, options: Sequence[str], limit_s: float = LIMIT_S) -> Run:

@@ -173,3 +173,10 @@ fn mistakes_in_the_directives_are_located() {
         );
     }
 }
+
+#[test]
+fn the_table_of_a_sample_is_what_dtlgen_writes() {
+    let project = Project::copy_of("samples/menu");
+    let summary = project.output("dtl test --fail-under 100 && dtlgen menu.c --criterion paths --check");
+    assert!(summary.contains(" 0 failed"), "{summary}");
+}

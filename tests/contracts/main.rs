@@ -1,7 +1,7 @@
 //! What a table asks of `dtlgen`: contracts and handler graphs, through the real programs and gcc.
 
 mod events;
-#[path = "../translator/project.rs"]
+#[path = "../support/project.rs"]
 mod project;
 mod rows;
 

@@ -5,7 +5,7 @@ mod changes;
 mod independence;
 mod minimizing;
 mod mutation;
-#[path = "../translator/project.rs"]
+#[path = "../support/project.rs"]
 mod scratch;
 
 use scratch::Project;

@@ -69,7 +69,7 @@ fn trades_rows_against_faults() {
 
 #[test]
 fn a_table_of_a_sample_loses_no_coverage() {
-    let project = Project::copy_of("../../samples/ring");
+    let project = Project::copy_of("samples/ring");
     assert_has(&project.output("dtl minimize ring.dtl"), &["(0.0% fewer)"]);
     project.output("dtl minimize ring.dtl --all --write && dtl test --fail-under 100");
 }

@@ -6,7 +6,7 @@ mod replay;
 mod reports;
 mod review;
 mod running;
-#[path = "../translator/project.rs"]
+#[path = "../support/project.rs"]
 mod scratch;
 
 use scratch::Project;

@@ -42,7 +42,7 @@ fn compare_with_compiled(path: &Path) -> (usize, usize) {
 
 #[test]
 fn rows_pass_and_fail_as_they_do_natively() {
-    let project = Project::copy_of("cases");
+    let project = Project::copy_of("tests/translator/cases");
     let tables =
         ["values", "stubs", "devices", "scenarios", "neighbours"].map(|name| project.path(&format!("{name}.dtl")));
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/language/examples/examples.dtl");

@@ -6,7 +6,7 @@ mod neighbours;
 mod options;
 mod regeneration;
 mod rows;
-#[path = "../translator/project.rs"]
+#[path = "../support/project.rs"]
 mod scratch;
 
 use scratch::Project;

@@ -115,7 +115,7 @@ fn the_table_of_another_unit_is_refused() {
 
 #[test]
 fn tables_with_stubs_devices_and_scenarios_only_gain_lines() {
-    let project = Project::copy_of("cases");
+    let project = Project::copy_of("tests/translator/cases");
     for name in ["stubs", "devices", "scenarios", "neighbours"] {
         let old = project.read(&format!("{name}.dtl"));
         project.output(&format!("dtlgen {name}.c --effort 5 && dtlc {name}.dtl"));

@@ -28,11 +28,6 @@ fn random_problem(random: &mut Rng) -> Problem {
     let mut problem = random_matrix(random, count, goals, per_row);
     problem.rows.iter_mut().for_each(|row| row.pinned = random.u8(..12) == 0);
     problem.faults = (0..count).map(|_| (0..random.u8(..4)).map(|_| random.u32(..10)).collect()).collect();
-    for _ in 0..random.u8(..3) {
-        let pairings = random.u8(..9);
-        let mut side = || (0..[0, 1, 1, 1, 1, 2][random.usize(..6)]).map(|_| random.usize(..count)).collect();
-        problem.pairs.push(PairGoal((0..pairings).map(|_| Pairing(side(), side())).collect()));
-    }
     problem
 }
 
@@ -45,11 +40,8 @@ fn random_options(random: &mut Rng) -> Options {
     Options { ranking, most_lost_faults: random.bool().then(|| random.usize(..4)), ..Options::default() }
 }
 
-/// The goals and the pair goals that some rows meet.
-fn met(problem: &Problem, rows: &[usize]) -> (BTreeSet<u32>, Vec<bool>) {
-    let has = |side: &[usize]| side.iter().any(|row| rows.contains(row));
-    let pairs = problem.pairs.iter().map(|goal| goal.0.iter().any(|pairing| has(&pairing.0) && has(&pairing.1)));
-    (rows.iter().flat_map(|&row| problem.rows[row].goals.iter().copied()).collect(), pairs.collect())
+fn met(problem: &Problem, rows: &[usize]) -> BTreeSet<u32> {
+    rows.iter().flat_map(|&row| problem.rows[row].goals.iter().copied()).collect()
 }
 
 fn is_valid(problem: &Problem, options: &Options, rows: &[usize]) -> bool {
@@ -174,14 +166,6 @@ fn cover_keeps_pinned_rows_and_prefers_cheap_and_early_ones() {
     (rows[2].cost, rows[5].pinned) = (5, true);
     assert_eq!(cover(&rows), [0, 3, 4, 5]);
     assert_eq!(cover(&[]), [0; 0]);
-}
-
-#[test]
-fn three_conditions_keep_four_rows() {
-    // `a && b && c`: all true is row 0, and each other row has one condition false.
-    let mut problem = plain(&[&[][..]; 7]);
-    problem.pairs = (1..=3).map(|row| PairGoal(vec![Pairing(vec![0], vec![row, row + 3])])).collect();
-    assert_eq!(minimize(&problem, &Options::default()).rows, [0, 1, 2, 3]);
 }
 
 #[test]

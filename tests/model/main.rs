@@ -4,7 +4,7 @@ mod fixture;
 mod interactions;
 mod machines;
 mod mistakes;
-#[path = "../translator/project.rs"]
+#[path = "../support/project.rs"]
 mod project;
 mod properties;
 mod samples;

@@ -4,7 +4,7 @@ use crate::project::Project;
 
 /// Records a table of `recordings/`, compares it with the approved one, and runs that.
 fn check(name: &str) {
-    let project = Project::copy_of("recordings");
+    let project = Project::copy_of("tests/translator/recordings");
     project.output(&format!("dtl record {name}.dtl && diff {name}.recorded {name}.dtl"));
     for flags in ["", "-fsanitize=address"] {
         let build = format!("dtlc {name}.dtl && $CC -Wall -Wextra -Werror {flags} test_{name}.c -lcunit -lm");

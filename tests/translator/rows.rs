@@ -7,7 +7,7 @@ use crate::project::Project;
 
 /// Builds the case without a warning, for CUnit and for TAP under AddressSanitizer, and gives CUnit's output.
 fn check(name: &str, more_flags: &str) -> String {
-    let project = Project::copy_of("cases");
+    let project = Project::copy_of("tests/translator/cases");
     let table = project.read(&format!("{name}.dtl"));
     let failures = (1..)
         .zip(table.lines())

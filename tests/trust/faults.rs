@@ -192,7 +192,7 @@ fn of_several_runs_at_once_none_loses_anothers_rows() {
 
 #[test]
 fn rows_that_misbehave_fail_alone_in_dtl_test_and_are_never_recorded() {
-    let project = Project::copy_of("cases");
+    let project = Project::copy_of("tests/translator/cases");
     let finished = project.run("DTL_TIME_LIMIT=0.5 dtl test faults.dtl");
     assert!(finished.status == 1 && finished.stdout.contains("4 passed, 8 failed"), "{finished:?}");
 

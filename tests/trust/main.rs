@@ -3,7 +3,7 @@
 mod faults;
 mod files;
 mod limits;
-#[path = "../translator/project.rs"]
+#[path = "../support/project.rs"]
 mod scratch;
 
 use scratch::Project;

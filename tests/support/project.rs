@@ -19,10 +19,10 @@ impl Project {
         project
     }
 
-    /// With a copy of each file in a folder beside this file.
+    /// With a copy of each file in a folder of the repository.
     pub fn copy_of(folder: &str) -> Self {
         let project = Self::new(&[]);
-        for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/translator").join(folder).read_dir().unwrap() {
+        for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).read_dir().unwrap() {
             let entry = entry.unwrap();
             std::fs::copy(entry.path(), project.0.path().join(entry.file_name())).unwrap();
         }
