@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 pub use error::{ExpressionError, LoadError, Warning};
 pub use table::{Binding, Expression, Place};
 pub use target::Target;
-pub use text::preprocess::{compiler, complaint};
+pub use text::preprocess::{compiler, complaint, reading_flags};
 
 use crate::ir::{FunctionId, Program, TypeId, VariableId};
 use symbols::{Symbol, Symbols};

@@ -40,6 +40,10 @@ pub(super) struct Dialect {
     pub has_gnu89_inline: bool,
     pub has_c23_keywords: bool,
     pub packs_records: bool,
+    /// What `#pragma pack` starts as.
+    pub pack: Option<u8>,
+    /// A bit-field that does not say `signed` is unsigned.
+    pub has_unsigned_bit_fields: bool,
 }
 
 impl Dialect {
@@ -61,6 +65,9 @@ impl Dialect {
             has_short_wchar: macros.replacement("__SIZEOF_WCHAR_T__") == Some("2"),
             has_gnu89_inline: macros.contains("__GNUC_GNU_INLINE__"),
             packs_records: setting("pack-struct") == Some(true),
+            pack: flags.iter().rev().find_map(|flag| flag.strip_prefix("-fpack-struct=")?.parse().ok()),
+            has_unsigned_bit_fields: !macros.contains("__clang__")
+                && (setting("unsigned-bitfields") == Some(true) || setting("signed-bitfields") == Some(false)),
         }
     }
 }

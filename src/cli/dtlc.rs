@@ -128,8 +128,8 @@ fn is_generated(path: &Path) -> bool {
 /// As `gcc -MMD -MP` writes it: a header that is gone breaks no build.
 fn rule(output: &Path, inputs: &[PathBuf]) -> Result<String, Diagnostic> {
     let inputs: Vec<String> = inputs.iter().map(|path| make_word(path)).collect::<Result<_, _>>()?;
-    // In a target, and only there, % makes a pattern.
-    let target = |word: &str| word.replace('%', "\\%");
+    // In a target, and only there, % makes a pattern and | means nothing.
+    let target = |word: &str| word.replace('%', "\\%").replace("\\|", "|");
     let empty_rules: String = inputs.iter().skip(1).map(|input| format!("\n{}:\n", target(input))).collect();
     Ok(format!("{}: {}\n{empty_rules}", target(&make_word(output)?), inputs.join(" \\\n  ")))
 }

@@ -8,7 +8,7 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::shared::{self, Outcome, Status, print};
+use super::shared::{self, Outcome, Status, Threads, print};
 use crate::criteria::Criterion;
 use crate::diagnostic::{self, Diagnostic};
 use crate::explore::USUAL_EFFORT;
@@ -18,9 +18,6 @@ use crate::project::{self, Project, Shard, Source};
 use crate::report::generation;
 use crate::smt::SolverKind;
 use crate::suite;
-
-/// Deeply nested C makes deep recursions.
-const STACK_SIZE: usize = 64 << 20;
 
 /// Generate a table of unit tests for a C file
 #[derive(Parser)]
@@ -57,9 +54,8 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 
-    /// How many threads to use [default: all cores]
-    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    jobs: Option<u16>,
+    #[command(flatten)]
+    threads: Threads,
 
     /// Take sources and flags from a compile_commands.json, or the one in this folder
     #[arg(short = 'p', value_name = "PATH")]
@@ -109,10 +105,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
 
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let threads =
-        rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, usize::from)).stack_size(STACK_SIZE);
-    let pool = threads.build().map_err(|error| Diagnostic::error(format!("cannot start threads: {error}")).into());
-    shared::exit_code(pool.and_then(|pool| pool.install(|| run(&arguments))))
+    shared::exit_code(arguments.threads.run(|| run(&arguments)))
 }
 
 fn run(arguments: &Arguments) -> Outcome {
@@ -229,6 +222,8 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
             Diagnostic::error("only one table can go to standard output").hint("name one source, or a folder with -o")
         );
     }
+    let cflags = project::expand_flags(arguments.cflags.clone(), Path::new(""))
+        .map_err(|error| Diagnostic::error(format!("the command line {error}")))?;
     let job = |source: Source| {
         let table = match &arguments.output {
             None => source.path.with_extension("dtl"),
@@ -243,7 +238,7 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
                 .hint("end the name in .dtl"));
         }
         let existing = if is_standard_output(arguments) { None } else { suite::read_text_if_present(&table)? };
-        Ok(Job { source: source.path, cflags: [source.cflags, arguments.cflags.clone()].concat(), table, existing })
+        Ok(Job { source: source.path, cflags: [source.cflags, cflags.clone()].concat(), table, existing })
     };
     let share = match arguments.shard {
         Some(shard) => shard.take(sources.clone()),

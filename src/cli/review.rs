@@ -15,7 +15,7 @@ use crate::exec::replay::{End, Replayer, probe_lines};
 use crate::native::{self, Build, RecordOptions, Recorded, TestId, Verdict};
 use crate::report::terminal::{self, BOLD, DIM, GREEN, RED, printable};
 use crate::report::{measure, path};
-use crate::suite::{self, Action, Callee, Edit, Ending, Expectation, Pattern, Step, Suite, Table, Test};
+use crate::suite::{self, Edit, Ending, Expectation, Pattern, Step, Suite, Table, Test};
 
 /// Step through the pending rows: see the source and today's result; accept it, type a value, or skip
 #[derive(clap::Args)]
@@ -126,10 +126,7 @@ fn paths_of<'t>(unit: &Unit, suite: &Suite, tests: impl Iterator<Item = &'t Test
     let mut replayer = Replayer::new(&program, &code, suite);
     let paths = tests.map(|test| {
         let (end, mut seen) = (replayer.run(test).end, FxHashSet::default());
-        let called = test.steps.iter().filter(|step| step.is_pending()).filter_map(|step| match &step.action {
-            Action::Call(suite::Call { callee: Callee::Function(function), .. }) => Some(*function),
-            _ => None,
-        });
+        let called = test.steps.iter().filter(|step| step.is_pending()).filter_map(Step::function);
         let listings = called.filter(|&function| seen.insert(function));
         let listings =
             listings.map(|function| path::render(&program, &lines, function, replayer.goals_in_spite_of_faults()));

@@ -1,12 +1,11 @@
 //! `dtl test`: builds and runs tables, and writes the reports.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::shared::{self, Outcome, Status, find_tables, print_styled};
+use super::shared::{self, Outcome, Status, Threads, find_tables, print_styled};
 use crate::c::Unit;
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::{self, Diagnostic};
@@ -74,9 +73,8 @@ pub struct Arguments {
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
 
-    /// How many tables to work on at once [default: all cores]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    threads: Threads,
 
     /// More flags for the C compiler, after each table's `cflags`
     #[arg(last = true, value_name = "CFLAGS")]
@@ -123,12 +121,16 @@ struct Run {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
+    arguments.threads.run(|| run_and_report(arguments))
+}
+
+fn run_and_report(arguments: &Arguments) -> Outcome {
     let mut paths = find_tables(&arguments.paths)?;
     if let Some(shard) = arguments.shard {
         paths = shard.take(paths);
     }
     let (mut tables, mut coverage, mut errors) = (Vec::new(), Coverage::default(), Vec::new());
-    for (run, path) in run_all(&paths, arguments)?.into_iter().zip(paths) {
+    for (run, path) in run_all(&paths, arguments).into_iter().zip(paths) {
         let mut table = TableResult { path, ..TableResult::default() };
         match run {
             Ok(run) => {
@@ -155,17 +157,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if errors.is_empty() { Ok(status) } else { Err(errors) }
 }
 
-fn run_all(paths: &[PathBuf], arguments: &Arguments) -> Result<Vec<Result<Run, Vec<Diagnostic>>>, Diagnostic> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(arguments.jobs.map_or(0, NonZeroUsize::get));
-    let pool = pool.stack_size(64 << 20).build();
-    let pool = pool.map_err(|error| Diagnostic::error(format!("cannot start the jobs: {error}")))?;
+fn run_all(paths: &[PathBuf], arguments: &Arguments) -> Vec<Result<Run, Vec<Diagnostic>>> {
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} tables").unwrap_or(ProgressStyle::default_bar());
     let progress = ProgressBar::new(paths.len() as u64).with_style(style);
     progress.tick();
     let runs = paths.par_iter().with_max_len(1).enumerate().map(|(number, path)| run_table(number, path, arguments));
-    let runs = pool.install(|| runs.inspect(|_| progress.inc(1)).collect());
+    let runs = runs.inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
-    Ok(runs)
+    runs
 }
 
 fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, Vec<Diagnostic>> {

@@ -133,10 +133,13 @@ impl Goals {
             routes.visit_flows(&steps, |_, flow| _ = flows.insert(flow, is_old));
             taken.extend(steps.into_iter().map(|route| (route, is_old)));
         }
-        let status = |is_covered, is_refuted| match (is_covered, is_refuted) {
-            (true, _) => Status::Covered,
-            (false, true) => Status::Infeasible,
-            (false, false) => Status::Open,
+        let status = |is_covered: bool, is_refuted: bool| {
+            debug_assert!(!(is_covered && is_refuted), "a test takes what was proved infeasible");
+            match (is_covered, is_refuted) {
+                (true, _) => Status::Covered,
+                (false, true) => Status::Infeasible,
+                (false, false) => Status::Open,
+            }
         };
         let path = |path: &PathGoal| PathReport {
             handler: routes.handler_name(path.route).to_owned(),

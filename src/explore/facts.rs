@@ -34,7 +34,7 @@ struct Mentions {
 }
 
 /// What matters to the search that starts at one function.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Facts {
     /// The functions that a call can reach, itself first.
     pub reach: Vec<FunctionId>,

@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use fastrand::Rng;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::contrast::{Contrast, Contrasts};
@@ -53,6 +54,18 @@ impl Stock {
             Shelf { function: search.function, facts: search.facts.clone(), samples }
         };
         Self(searches.iter().map(shelf).collect())
+    }
+
+    /// From one search that served many handlers. Each sequence goes to the handler that it calls last.
+    pub(super) fn of_handlers(subject: &Subject, facts: &Facts, mut samples: Vec<Arc<Sample>>) -> Self {
+        samples.sort_by_key(|sample| sample.cost);
+        let by_handler = samples.into_iter().filter_map(|sample| Some((sample.input.steps.last()?.function, sample)));
+        let shelf = |(function, samples)| Shelf {
+            function,
+            facts: Arc::new(Facts { reach: subject.reach(function), ..facts.clone() }),
+            samples,
+        };
+        Self(by_handler.into_group_map().into_iter().sorted_by_key(|(function, _)| *function).map(shelf).collect())
     }
 }
 

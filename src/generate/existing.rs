@@ -8,9 +8,9 @@ use crate::events::Trail;
 use crate::exec::input::Rules;
 use crate::exec::replay::{End, Replayer};
 use crate::exec::{Code, Fault};
-use crate::ir::{Program, Span};
+use crate::ir::{FunctionId, Program, Span};
 use crate::minimize::{self, Row};
-use crate::suite::{Suite, Test};
+use crate::suite::{Step, Suite, Test};
 
 pub(super) struct Existing {
     /// By goal. A pending row counts: it needs an expectation, not a second row.
@@ -23,6 +23,8 @@ pub(super) struct Existing {
 pub(super) struct KnownFault {
     pub fault: Fault,
     pub span: Span,
+    /// The function that the test calls last.
+    pub called: Option<FunctionId>,
     pub row: String,
 }
 
@@ -47,7 +49,9 @@ impl Existing {
             let ending =
                 if let End::Fault { fault, span: Some(span) } = replay.end { Some((fault, span)) } else { None };
             for (fault, span) in broken.chain(ending) {
-                existing.faults.push(KnownFault { fault, span, row: suite.text[test.location.range()].to_owned() });
+                let (called, row) =
+                    (test.steps.iter().rev().find_map(Step::function), suite.text[test.location.range()].to_owned());
+                existing.faults.push(KnownFault { fault, span, called, row });
             }
         }
         existing

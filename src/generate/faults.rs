@@ -55,13 +55,12 @@ impl Faults {
             return Ok(());
         }
         let (_, suite) = verify::with_rows(table, unit, &plan.functions, drafts.tests.iter().flatten())?;
-        let mut trials = self.try_out(&unit.program, &suite, &live, false).into_iter();
-        live.retain(|_| trials.next().is_some_and(|trial| trial.verdict != Verdict::Fails));
+        let trials = self.try_out(&unit.program, &suite, &live, false);
         // A fault that only a sanitizer or a time-out shows is worth a row only if that row fails outright.
         let mut is_half_caught = vec![false; self.mutants.len()];
-        for (&own, trial) in live.iter().zip(self.try_out(&unit.program, &suite, &live, false)) {
-            is_half_caught[own] = trial.verdict.is_caught();
-        }
+        live.iter().zip(&trials).for_each(|(&own, trial)| is_half_caught[own] = trial.verdict.is_caught());
+        let mut trials = trials.iter();
+        live.retain(|_| trials.next().is_some_and(|trial| trial.verdict != Verdict::Fails));
 
         let titles =
             suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());

@@ -167,19 +167,25 @@ impl Facts<'_> {
         let program = self.subject.program;
         let found =
             findings.defects.iter().zip(&drafts.defects).filter(|(defect, _)| defect.severity == Severity::Real);
-        let found =
-            found.map(|(defect, draft)| (defect.fault, defect.span, draft.as_ref().map(|draft| draft.call(program))));
-        let known = self.existing.faults.iter().map(|known| (known.fault, known.span, Some(known.row.clone())));
+        let found = found.map(|(defect, draft)| {
+            let called = defect.input.steps.last().map(|step| step.function);
+            (defect.fault, defect.span, called, draft.as_ref().map(|draft| draft.call(program)))
+        });
+        let known =
+            self.existing.faults.iter().map(|known| (known.fault, known.span, known.called, Some(known.row.clone())));
         let mut all: Vec<_> = found.chain(known).collect();
-        all.sort_by_key(|(fault, span, _)| (span.file, span.line, *fault));
-        all.dedup_by_key(|(fault, span, _)| (span.file, span.line, *fault));
-        let report = |(fault, span, row): (Fault, Span, Option<String>)| {
+        all.sort_by_key(|(fault, span, ..)| (span.file, span.line, *fault));
+        all.dedup_by_key(|(fault, span, ..)| (span.file, span.line, *fault));
+        let report = |(fault, span, called, row): (Fault, Span, Option<FunctionId>, Option<String>)| {
             let diagnostic = Diagnostic::warning(fault.to_string()).in_program(program, span);
             DefectReport {
                 fault,
                 file: program.files[span.file.index()].path.clone(),
                 line: span.line,
-                function: function_at(program, span),
+                function: match called.filter(|_| fault == Fault::BrokenEnsure) {
+                    Some(called) => program.function(called).name.clone(),
+                    None => function_at(program, span),
+                },
                 diagnostic: row.iter().fold(diagnostic, |diagnostic, row| diagnostic.hint(format!("shown by {row}"))),
                 row,
             }

@@ -162,8 +162,10 @@ impl<'a> Program<'a> {
         let mut command = c::compiler();
         command.current_dir(self.table_folder()).arg(source).arg(&self.runtime);
         command.args(self.suite.links.iter().map(|path| absolute(path)));
-        command.args(&self.suite.cflags).args(map_flag_paths(&self.suite.extra_cflags, absolute));
-        command.args(["-O0", "-w", "-pipe"]).args(match build.sanitizer {
+        command.args(c::reading_flags(
+            &[self.suite.cflags.clone(), map_flag_paths(&self.suite.extra_cflags, absolute)].concat(),
+        ));
+        command.args(["-O0", "-w", "-pipe", "-fdiagnostics-color=never"]).args(match build.sanitizer {
             Sanitizer::None => &[][..],
             Sanitizer::Address => &["-fsanitize=address"],
             Sanitizer::AddressAndUndefined => &["-fsanitize=address,undefined"],

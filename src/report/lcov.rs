@@ -33,9 +33,10 @@ fn record(text: &mut String, file: &FileCoverage) -> std::fmt::Result {
         // A label has no code of its own, but readers drop the branches of a line that has no count.
         let count = *lines.entry(line).or_insert(on_line.iter().map(|goal| goal.rows.len()).max().unwrap_or(0));
         for (block, outcomes) in on_line.chunk_by(|left, right| left.place == right.place).enumerate() {
+            let is_skipped = count == 0 || (outcomes.len() == 2 && outcomes.iter().all(|goal| goal.rows.is_empty()));
             for (number, goal) in outcomes.iter().enumerate() {
                 let taken =
-                    if count == 0 && goal.rows.is_empty() { "-".to_owned() } else { goal.rows.len().to_string() };
+                    if is_skipped && goal.rows.is_empty() { "-".to_owned() } else { goal.rows.len().to_string() };
                 writeln!(text, "BRDA:{line},{block},{number},{taken}")?;
             }
         }

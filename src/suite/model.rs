@@ -408,6 +408,16 @@ impl Suite {
     }
 }
 
+impl Step {
+    /// The function that it calls by name, if any.
+    pub fn function(&self) -> Option<FunctionId> {
+        match &self.action {
+            Action::Call(Call { callee: Callee::Function(function), .. }) => Some(*function),
+            _ => None,
+        }
+    }
+}
+
 impl Test {
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)

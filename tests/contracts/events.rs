@@ -110,7 +110,7 @@ after on_open allow ()
     let allowed =
         [["door_init", "on_lock"], ["on_unlock", "on_lock"], ["on_lock", "on_unlock"], ["on_lock", "on_open"]];
     let scenarios = generated.scenarios();
-    assert!(scenarios.len() > 1);
+    assert!(scenarios.iter().any(|(_, calls)| calls.ends_with(&["on_lock", "on_open"])), "{scenarios:?}");
     for (title, calls) in scenarios {
         assert!(
             calls[0] == "door_init" && calls.windows(2).all(|pair| allowed.contains(&[pair[0], pair[1]])),
@@ -179,4 +179,18 @@ fn the_table_of_a_sample_is_what_dtlgen_writes() {
     let project = Project::copy_of("samples/menu");
     let summary = project.output("dtl test --fail-under 100 && dtlgen menu.c --criterion paths --check");
     assert!(summary.contains(" 0 failed"), "{summary}");
+}
+
+#[test]
+fn faults_are_hunted_through_the_handlers_alone() {
+    let unit = "static int level, is_armed;
+void on_arm(void) { is_armed = 1; }
+void on_level(int value) { level = value; }
+int on_ask(void) { return is_armed && level >= 70; }
+";
+    let generated = generate(unit, "", "--criterion paths,mutation --record");
+    assert!(!generated.table.contains("given"), "{}", generated.table);
+    generated.assert_has("on_level(69)");
+    generated.project.output("dtl mutate unit.dtl --fail-under 100");
+    generated.assert_is_settled("--criterion paths,mutation");
 }

@@ -113,3 +113,39 @@ fn a_flag_with_a_new_value_replaces_the_old_one() {
     project.output("dtlgen u.c --check -- -DSIZE=3 -std=c99 && dtlgen u.c -- -DSIZE=4 -std=c11");
     assert_eq!(project.read("u.dtl"), "cflags \"-DSIZE=4 -DSIZE_MORE=1 -std=c11\"  // mine\n\nsize:\n  () => SIZE\n");
 }
+
+#[test]
+fn every_spelling_of_a_flag_is_read() {
+    let project = Project::new(&[
+        ("u.c", "int sum(void) { return A + B + C; }"),
+        ("outer.rsp", "@inner.rsp --std=c99 -fwrapv -fno-wrapv"),
+        ("inner.rsp", "-Wp,-DA=1 --include=b.h"),
+        ("b.h", "#define B 2\n"),
+        ("c.h", "#define C 4\n"),
+        ("loop.rsp", "@loop.rsp"),
+        (
+            "compile_commands.json",
+            r#"[{"directory": ".", "file": "u.c", "command":
+            "cc @outer.rsp -mthumb -Xclang -include-pch -Xclang c.pch -Xclang -include -Xclang c.h -c u.c"}]"#,
+        ),
+    ]);
+    project.output("CC=clang-14 dtlgen -p . --record && dtlgen u.c -o tests/u.dtl --record -- @inner.rsp -DC=8");
+    let expected = ["-DA=1", "-include", "b.h", "-std=c99", "-fwrapv", "-fno-wrapv", "-include", "c.h"];
+    assert_eq!(flags_of(&project, "u.dtl"), expected);
+    assert!(project.read("u.dtl").contains("=> 7") && project.read("tests/u.dtl").contains("=> 11"));
+    assert!(project.run("dtlgen u.c -- @loop.rsp").stderr.contains("name each other"));
+}
+
+#[test]
+fn flags_that_write_files_write_none() {
+    let project = Project::new(&[("u.c", "int main(void) { return 3; }")]);
+    project.output("dtlgen u.c --record -- -c -ou.o -MD -MF u.d -fdiagnostics-color=always && dtl test --deny-pending");
+    assert_eq!(project.output("ls"), "u.c\nu.dtl\n");
+}
+
+#[test]
+fn a_linked_source_finds_the_headers_beside_the_link() {
+    let project = Project::new(&[("src/u.c", SCALE), ("board/config.h", "#define LIMIT 9\n#define NAME \"ab\"\n")]);
+    project.output("ln -s ../src/u.c board && dtlgen board/u.c --record && dtl test --fail-under 100");
+    project.output("dtlc board/u.dtl && $CC test_u.c -lcunit && ./a.out");
+}

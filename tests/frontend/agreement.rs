@@ -57,6 +57,7 @@ fn flags_that_change_the_language() {
     let semantics = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/semantics");
     assert!(compare(&semantics.join("integers.c"), &["-funsigned-char", "-fshort-enums"], "60"));
     assert!(compare(&semantics.join("builtins.c"), &["-O2", "-D_FORTIFY_SOURCE=2", "-D_GNU_SOURCE"], "60"));
+    assert!(compare(&semantics.join("packing.c"), &["-fpack-struct=2", "-funsigned-bitfields"], "60"));
     let overflow = "int main(void) { int x = 0x7fffffff; return x + 1 < 0; }";
     assert_eq!(run_main(&load_with(overflow, &["-fwrapv"]).program).unwrap().status, 1);
     assert!(run_main(&load_with(overflow, &[]).program).is_err());

@@ -10,7 +10,7 @@ fn repository_file(path: &str) -> String {
 }
 
 pub fn sample(name: &str) -> Project {
-    let copy = Project::copy_of(&format!("../../samples/{name}"));
+    let copy = Project::copy_of(&format!("samples/{name}"));
     copy.write("unit.c", &copy.read(&format!("{name}.c")));
     copy.write("unit.dtl", &copy.read(&format!("{name}.dtl")).replace(&format!("{name}.c"), "unit.c"));
     copy

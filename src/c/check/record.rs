@@ -61,12 +61,8 @@ impl Checker<'_> {
                 return invalid(self.extent(syntax), "this type is defined twice");
             }
             let is_packed = attributes.is_packed || self.unit.dialect.packs_records;
-            lay_out(
-                self.types(),
-                &mut record,
-                fields,
-                Rules { is_packed, alignment: attributes.alignment, pack: attributes.pack },
-            );
+            let pack = attributes.pack.or(self.unit.dialect.pack.map(Into::into));
+            lay_out(self.types(), &mut record, fields, Rules { is_packed, alignment: attributes.alignment, pack });
             if record.size > MAX_OBJECT_BYTES {
                 return unsupported(self.extent(syntax), "a struct of 4 GiB or more");
             }
@@ -86,8 +82,16 @@ impl Checker<'_> {
             let Attributes { is_packed, alignment, .. } = specified.attributes;
             fields.push(Field { name: None, ty: specified.ty, width: None, is_packed, alignment });
         }
+        let leaves_sign_open = parts.iter().all(|part| {
+            use TypeSpecifier::{Char, Int, Long, Short};
+            !matches!(part, Part::Type(own) if !matches!(own.node, Char | Short | Int | Long))
+        });
         for declarator in &syntax.node.declarators {
-            fields.push(self.field(&specified, declarator)?);
+            let mut field = self.field(&specified, declarator)?;
+            if self.unit.dialect.has_unsigned_bit_fields && leaves_sign_open && field.width.is_some() {
+                field.ty = self.sized_integer(self.types().size(field.ty).unwrap_or(4), false);
+            }
+            fields.push(field);
         }
         Ok(())
     }

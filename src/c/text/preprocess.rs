@@ -118,15 +118,16 @@ fn too_large(path: &Path, what: &str, limit: u64) -> LoadError {
     LoadError::Limit { path: path.to_owned(), line: 1, message }
 }
 
-/// Leaves out the flags that write files or change the form of the preprocessor's output.
-fn reading_flags(cflags: &[String]) -> Vec<&str> {
+/// Leaves out the flags that write files or change the form of the compiler's output.
+pub fn reading_flags(cflags: &[String]) -> Vec<&str> {
     let mut kept = Vec::new();
     let mut flags = cflags.iter().map(String::as_str);
     while let Some(flag) = flags.next() {
         match flag {
-            "-o" | "-MF" | "-MT" | "-MQ" => drop(flags.next()),
+            "-o" | "-MF" | "-MT" | "-MQ" | "-MJ" => drop(flags.next()),
+            "-Xlinker" | "-Xassembler" => kept.extend(std::iter::once(flag).chain(flags.next())),
             "-c" | "-S" | "-P" | "-C" | "-CC" | "-dM" | "-fdirectives-only" => {}
-            _ if ["-M", "-Wp,-M", "-save-temps"].iter().any(|prefix| flag.starts_with(prefix)) => {}
+            _ if ["-o", "-M", "-Wp,-M", "-save-temps"].iter().any(|prefix| flag.starts_with(prefix)) => {}
             _ => kept.push(flag),
         }
     }

@@ -114,7 +114,11 @@ impl Reader<'_> {
 
     fn directive(&mut self, line: &str) {
         match line.strip_prefix("#pragma pack") {
-            Some(arguments) => self.packing.obey(&self.output.macros.expand(&tokenize(arguments)).unwrap_or_default()),
+            // Of the two compilers, only clang expands macros here.
+            Some(arguments) if self.output.macros.contains("__clang__") => {
+                self.packing.obey(&self.output.macros.expand(&tokenize(arguments)).unwrap_or_default())
+            }
+            Some(arguments) => self.packing.obey(&tokenize(arguments)),
             None => self.output.macros.obey(line),
         }
     }
@@ -162,8 +166,16 @@ struct Packing {
 impl Packing {
     fn obey(&mut self, arguments: &[Token]) {
         let words: Vec<_> = arguments.iter().filter(|token| token.nesting() == 0 && !token.is(",")).collect();
-        let value = words.iter().find_map(|token| token.text.parse().ok());
-        let label = words.get(1).map(|token| token.text.to_string()).filter(|text| text.parse::<u8>().is_err());
+        let number = |token: &&Token| match literal::number(&token.text)? {
+            literal::Number::Integer(value, _) => Some(value),
+            _ => None,
+        };
+        let value = match words.iter().find_map(number) {
+            Some(value @ (0 | 1 | 2 | 4 | 8 | 16)) => Some(value as u8),
+            Some(_) => return,
+            None => None,
+        };
+        let label = words.get(1).filter(|token| number(token).is_none()).map(|token| token.text.to_string());
         match words.first().map(|token| &*token.text) {
             Some("push") => self.saved.push((label, self.current)),
             Some("pop") => {

@@ -12,7 +12,7 @@ use super::stock::{Stock, prefix, splice};
 use crate::events::{Flow, Goals, Prover, RouteId, Routes};
 use crate::exec::Aim;
 use crate::exec::input::{Input, OBJECT_LIMIT, Outcome, Pointer};
-use crate::explore::corpus::ends_well;
+use crate::explore::corpus::{Sample, ends_well};
 use crate::explore::search::Search;
 use crate::explore::worker::Worker;
 use crate::explore::{Plan, USUAL_EFFORT};
@@ -80,6 +80,20 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     pub fn finish(self) -> Search {
         self.search.corpus.attach(self.worker, false);
         self.search
+    }
+
+    /// Every sequence that was kept, with what its run does.
+    pub fn samples(&mut self) -> Vec<Arc<Sample>> {
+        let champions = self.search.corpus.goals.iter().filter_map(|state| state.champion.as_ref());
+        let reaching =
+            champions.flat_map(|sample| (1..=sample.input.steps.len()).map(|length| prefix(&sample.input, length)));
+        let inputs: Vec<Input> = self.stock.all().map(|input| Input::clone(input)).chain(reaching).collect();
+        self.worker.runner.machine.step_limit = STEP_LIMIT;
+        let sample = |mut input: Input| {
+            let outcome = self.worker.runner.run(&mut input, false);
+            ends_well(outcome).then(|| Arc::new(Sample::new(self.worker, &input, outcome)))
+        };
+        inputs.into_iter().filter_map(sample).collect()
     }
 
     pub fn discover(&mut self, goals: &mut Goals, prover: &mut Prover) {

@@ -52,6 +52,10 @@ pub fn explore_events(
         explorer.discover(goals, &mut prover);
         let (tests, stories) = explorer.pack(goals, tested).into_iter().unzip();
         findings.tests = tests;
+        if plan.keeps_stock {
+            let samples = explorer.samples();
+            findings.stock = super::Stock::of_handlers(subject, &explorer.search.facts, samples);
+        }
         (explorer.finish(), stories)
     });
     for state in search.corpus.goals.iter().filter(|state| state.champion.is_none()) {

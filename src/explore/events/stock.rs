@@ -38,6 +38,10 @@ impl Stock {
         rng.choice(self.examples.get(route.index())?).cloned()
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Input>> {
+        self.examples.iter().flatten().chain(&self.oddities)
+    }
+
     pub fn any(&self, rng: &mut Rng) -> Option<Arc<Input>> {
         let oddity = rng.choice(&self.oddities).filter(|_| rng.u8(..3) == 0).cloned();
         oddity.or_else(|| rng.choice(&self.taken).and_then(|&route| self.example(rng, route)))
