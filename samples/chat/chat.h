@@ -1,4 +1,4 @@
-/* The session of a chat client. Call chat_init first; after that events may come in any order. */
+/* The session of a chat client. Call chat_init first. The network is silent right after it and on_disconnect. */
 #ifndef CHAT_H
 #define CHAT_H
 
