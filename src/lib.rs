@@ -12,6 +12,7 @@ pub mod explore;
 pub mod generate;
 pub mod ir;
 pub mod library;
+pub mod matrix;
 pub mod minimize;
 pub mod model;
 pub mod mutation;

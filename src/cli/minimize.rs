@@ -9,9 +9,9 @@ use serde::Serialize;
 
 use super::shared::{Outcome, Status, Threads, diff, note, print};
 use super::test::{percentage, report_path};
-use crate::criteria::matrix::{Matrix, Run};
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::Diagnostic;
+use crate::matrix::{Matrix, Run};
 use crate::minimize::{self, Algorithm, Objective, Options, Problem, Ranking, Row, Selection};
 use crate::report::coverage::Tally;
 use crate::suite::{self, Table, Test};

@@ -3,7 +3,6 @@
 mod boundary;
 pub mod decision;
 mod independence;
-pub mod matrix;
 mod probe;
 
 pub use probe::Prober;

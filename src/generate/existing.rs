@@ -3,12 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use crate::criteria::Criterion;
-use crate::criteria::matrix::{Matrix, Run};
 use crate::events::Trail;
 use crate::exec::input::Rules;
 use crate::exec::replay::{End, Replayer};
 use crate::exec::{Code, Fault};
 use crate::ir::{FunctionId, Program, Span};
+use crate::matrix::{Matrix, Run};
 use crate::minimize::{self, Row};
 use crate::suite::{Step, Suite, Test};
 

@@ -1,6 +1,6 @@
 //! Living with tables: `dtl test` and its reports, `dtl review`, and whole projects.
 
-mod guide;
+mod manual;
 mod projects;
 mod replay;
 mod reports;

@@ -81,6 +81,18 @@ fn keywords_of_c23() {
     assert_eq!(run_main(&unit.program).unwrap().status, 1 + 2 + 4 + 8 + 120);
 }
 
+/// Each row that the search makes up must run in compiled code as it did in the interpreter.
+fn assert_no_mismatch(source: &Path) {
+    let report = source.with_extension("json");
+    let mut dtlgen = Command::new(env!("CARGO_BIN_EXE_dtlgen"));
+    dtlgen.arg(source).args(["--record", "--effort", "3", "--solver", "none", "--report"]).arg(&report);
+    let output = dtlgen.args(["--", "-I/usr/include/csmith"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let report: serde_json::Value = serde_json::from_slice(&std::fs::read(report).unwrap()).unwrap();
+    assert_eq!(report["mismatches"], 0, "{}", report["tables"][0]);
+    assert_ne!(report["tables"][0]["new_tests"], 0);
+}
+
 /// `make csmith` sets `DTL_CSMITH_PROGRAMS`. Some random programs never end, and those do not count.
 #[test]
 fn random_programs() {
@@ -91,7 +103,11 @@ fn random_programs() {
         let mut csmith = Command::new("csmith");
         csmith.args(["--seed", &seed, "--max-funcs", "4", "--output"]).arg(&source).current_dir(folder.path());
         assert!(csmith.status().unwrap().success());
-        compare(&source, &["-I/usr/include/csmith"], "1")
+        let ends = compare(&source, &["-I/usr/include/csmith"], "1");
+        if ends {
+            assert_no_mismatch(&source);
+        }
+        ends
     };
     // csmith writes platform.info into its folder at its first run, which must not be raced.
     let (mut compared, mut next_seed) = (usize::from(agrees(&1)), 2);

@@ -43,13 +43,11 @@ fn make_test(sample: &Path) -> (bool, String) {
 }
 
 #[test]
-fn every_sample_with_a_table_passes() {
+fn every_sample_passes() {
     let copy = copy_of_samples();
     let makefiles = files(copy.path(), "*/Makefile");
-    let folders = makefiles.iter().map(|makefile| makefile.parent().unwrap());
-    let with_tables: Vec<_> = folders.filter(|folder| !files(folder, "**/*.dtl").is_empty()).collect();
-    assert!(with_tables.len() >= 5, "{with_tables:?}");
-    for sample in with_tables {
+    assert!(makefiles.len() >= 11, "{makefiles:?}");
+    for sample in makefiles.iter().map(|makefile| makefile.parent().unwrap()) {
         let (passed, output) = make_test(sample);
         assert!(passed, "{}:\n{output}", sample.display());
     }

@@ -93,8 +93,9 @@ impl Writer<'_> {
         if let Root::Object(object) = change.root
             && let Some(Base::Pointer { text, offset: 0, is_typed: true, .. }) =
                 self.names.objects.get(&object).and_then(|name| name.base.as_ref())
-            && let Some(check) =
-                self.array_check(text, self.input.object(object).element, &offsets).filter(|_| place(0).is_some())
+            && let Some(check) = self
+                .array_check(text, self.input.object(object).element, &offsets, false)
+                .filter(|_| place(0).is_some())
         {
             return vec![check];
         }
@@ -110,7 +111,16 @@ impl Writer<'_> {
                     .collect::<Vec<_>>()
             };
             let as_array = |place: &Place| match self.types.kind(place.ty) {
-                TypeKind::Array { element, .. } => self.array_check(&place.text(), *element, &within(place)),
+                TypeKind::Array { element, length } => {
+                    // A NUL that was there before is no change, but with it the characters read as a string.
+                    let changed = within(place);
+                    let is_text = self.types.integer(*element).is_some_and(|integer| integer.rank == Rank::PlainChar)
+                        && changed.last().is_some_and(|&last| u64::from(last) + 1 < length.unwrap_or(0))
+                        && change.bytes[next..next + changed.len()]
+                            .iter()
+                            .all(|(_, byte)| (b' '..=b'~').contains(byte));
+                    self.array_check(&place.text(), *element, &changed, is_text)
+                }
                 _ => None,
             };
             let place = start.descend(self.types, false, |place| as_array(place).is_some());
@@ -123,11 +133,11 @@ impl Writer<'_> {
     }
 
     /// One check for an array of numbers in which several of the leading elements changed.
-    fn array_check(&self, text: &str, element: TypeId, offsets: &[u32]) -> Option<String> {
+    fn array_check(&self, text: &str, element: TypeId, offsets: &[u32], with_next: bool) -> Option<String> {
         self.types.scalar(element).filter(|_| self.types.pointee(element).is_none())?;
         let mut indices: Vec<u32> = offsets.iter().map(|offset| offset / element_size(self.types, element)).collect();
         indices.dedup();
-        let count = (indices.last()? + 1).min(ELEMENT_LIMIT);
+        let count = (indices.last()? + 1 + u32::from(with_next)).min(ELEMENT_LIMIT);
         let leading = indices.iter().filter(|&&index| index < count).count() as u32;
         (leading >= 2 && leading * 3 >= count).then(|| format!("{text} = [?; {count}]"))
     }

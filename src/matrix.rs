@@ -1,6 +1,6 @@
 //! What each row of a table does under some criteria, as plain numbers for a set cover. Pending rows count too.
 
-use super::{Criterion, instrument};
+use crate::criteria::{Criterion, instrument};
 use crate::exec::Code;
 use crate::exec::replay::{End, Replayer};
 use crate::ir::Program;
