@@ -1,23 +1,27 @@
 //! DTL: unit tests for C, generated as tables that people can edit.
+//!
+//! The interface is the programs `dtlgen`, `dtlc` and `dtl`. This library has no stable one: a module is `pub` only
+//! where a program, a test or a fuzz target needs it.
+#![doc(hidden)]
 
 pub mod c;
-pub mod changes;
+mod changes;
 pub mod cli;
 pub mod criteria;
 pub mod diagnostic;
-pub mod emit;
-pub mod events;
+mod emit;
+mod events;
 pub mod exec;
-pub mod explore;
-pub mod generate;
+mod explore;
+mod generate;
 pub mod ir;
-pub mod library;
-pub mod matrix;
+mod library;
+mod matrix;
 pub mod minimize;
 pub mod model;
 pub mod mutation;
 pub mod native;
-pub mod project;
-pub mod report;
+mod project;
+mod report;
 pub mod smt;
 pub mod suite;

@@ -175,7 +175,6 @@ fn problem(matrix: &Matrix, tests: &[&Test], arguments: &Arguments) -> Problem {
         rows: tests.iter().zip(matrix.runs()).zip(matrix.goals(&arguments.criterion)).map(row).collect(),
         secondary: if second.is_empty() { Vec::new() } else { matrix.goals(second) },
         faults: matrix.faults().by_row.clone(),
-        ..Problem::default()
     }
 }
 

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-pub use question::{Anchor, Asked, Form, Owner, Question, Symbol, Targets, shown_member};
+pub use question::{Asked, Form, Owner, Question, Symbol, Targets, shown_member};
 pub use runtime::observing_runtime;
 pub use text::{operand, quoted};
 

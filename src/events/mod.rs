@@ -11,10 +11,10 @@ mod shortest;
 mod transitions;
 mod walk;
 
-pub use goals::{EventReport, FlowReport, Goals, PathGoal, PathReport, Status};
+pub use goals::{EventReport, FlowReport, Goals, PathReport, Status};
 pub use graphviz::graphviz;
 pub use proof::Prover;
-pub use routes::{Flow, Route, RouteId, Routes};
+pub use routes::{Flow, RouteId, Routes};
 
 use crate::ir::GoalId;
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use events::draw_handlers;
-pub use outcome::{DefectReport, FunctionReport, Generated, GoalReport, GoalStatus, Timings};
+pub use outcome::{FunctionReport, Generated, GoalStatus, Timings};
 
 use self::events::Events;
 use self::existing::Existing;

@@ -5,5 +5,5 @@ mod promise;
 mod treatment;
 
 pub use model::{ModelFile, model};
-pub use promise::{Answer, Extent, Failure, Output, Promise, promise};
+pub use promise::{Answer, Extent, Failure, Promise, promise};
 pub use treatment::{Treatment, treatment};

@@ -114,3 +114,10 @@ fn an_excluded_goal_or_function_gets_no_row() {
     );
     assert_eq!(rows(&project.read("u.dtl")), ["100, _ => ?"]);
 }
+
+#[test]
+fn text_copied_into_a_zeroed_array_is_recorded_as_a_string() {
+    let project = unit("#include <string.h>\nchar nick[16];\nvoid reset(void) { strcpy(nick, \"guest\"); }\n");
+    let table = project.output("dtlgen u.c -o - --record");
+    assert!(table.contains("then nick = \"guest\" @recorded"), "{table}");
+}

@@ -65,8 +65,12 @@ class Sample:
             possible = [goal for goal in goals if goal["status"] != "infeasible"]
             return percent(sum(goal[key] in ("covered", True) for goal in possible), len(possible))
 
-        scenarios = [re.findall(r"^  (\w+)\(", text, re.MULTILINE) for text in path.read_text().split("\nscenario ")[1:]]
-        covered, goals = re.findall(r"(\d+) of (\d+) goals", output([self.bench.dtl, "test", "--coverage"], path.parent))[0]
+        scenarios = [
+            re.findall(r"^  (\w+)\(", text, re.MULTILINE) for text in path.read_text().split("\nscenario ")[1:]
+        ]
+        covered, goals = re.findall(
+            r"(\d+) of (\d+) goals", output([self.bench.dtl, "test", "--coverage"], path.parent)
+        )[0]
         seeded = faults.seed(self.bench.dtl, path, path.with_suffix(".c"))
         self.bench.has_failed |= any(fault.is_caught and self.is_equivalent(fault) for fault in seeded)
         seeded = [fault for fault in seeded if not self.is_equivalent(fault)]
