@@ -90,10 +90,15 @@ fn lay_out(source: &str, line: &[Token], level: usize, pieces: &mut Vec<Piece>) 
     // For each open bracket: the level of the line that opened it, and whether it is padded inside.
     let mut brackets: Vec<(usize, bool)> = Vec::new();
     let (mut line_level, mut previous, mut binds_next) = (level, None::<Kind>, false);
+    // The rest of a `given` or `then` that has its own line goes deeper than that.
+    let mut clause_level = level;
     for (position, token) in tokens.iter().enumerate() {
         let closed = if token.kind.closes() { brackets.pop() } else { None };
         if token.starts_line && (position > 0 || has_keyword) {
-            line_level = closed.map_or(brackets.last().map_or(level, |&(opened, _)| opened) + 1, |(opened, _)| opened);
+            let starts_clause = brackets.is_empty() && matches!(token.kind, Kind::Given | Kind::Yields | Kind::Then);
+            let outer = brackets.last().map_or(if starts_clause { level } else { clause_level }, |&(opened, _)| opened);
+            line_level = closed.map_or(outer + 1, |(opened, _)| opened);
+            clause_level = if starts_clause { line_level } else { clause_level };
         }
         let follows_operand = previous.is_some_and(Kind::ends_operand);
         let is_spaced = match token.kind {

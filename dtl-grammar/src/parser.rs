@@ -18,6 +18,10 @@ pub fn parse(source: &str) -> (File, Vec<SyntaxError>) {
         let error = SyntaxError::new(Span::at(0), format!("this table is larger than {} MiB", MAX_BYTES >> 20));
         return (File::default(), vec![error.hint("split it into several files")]);
     }
+    if let Some(offset) = lone_carriage_return(source) {
+        let error = SyntaxError::new(Span::at(offset), "this line ends in a carriage return with no line feed");
+        return (File::default(), vec![error.hint("save the table with LF or CRLF line ends")]);
+    }
     let (tokens, comments) = tokenize(source);
     let mut parser = Parser { source, rest: &tokens, file: File { comments, ..File::default() }, errors: Vec::new() };
     parser.body(Parser::top_line);
@@ -26,6 +30,14 @@ pub fn parse(source: &str) -> (File, Vec<SyntaxError>) {
         parser.file.blocks.extend(block);
     }
     (parser.file, parser.errors)
+}
+
+/// An editor may show what follows one as a new line, while a comment before it would swallow that.
+fn lone_carriage_return(source: &str) -> Option<usize> {
+    source.split('\n').find_map(|line| {
+        let position = line.trim_end().find('\r')?;
+        Some(line.as_ptr().addr() - source.as_ptr().addr() + position)
+    })
 }
 
 /// Parses one value that stands alone, such as a result that a person typed.

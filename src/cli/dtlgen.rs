@@ -8,7 +8,7 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::shared::{self, Outcome, Status, Threads, print};
+use super::shared::{self, Outcome, Status, Threads, print, report_path, write_report};
 use crate::criteria::Criterion;
 use crate::diagnostic::{self, Diagnostic};
 use crate::explore::USUAL_EFFORT;
@@ -86,7 +86,7 @@ pub struct Arguments {
     graph: bool,
 
     /// Write each goal's status and the defects as JSON
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
     report: Option<PathBuf>,
 
     /// Show where the time went
@@ -151,7 +151,9 @@ fn run(arguments: &Arguments) -> Outcome {
         new_folders.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
     }
     if !jobs.is_empty() && arguments.shard.is_none() && results.iter().all(|result| matches!(result, Ok(None))) {
-        return Err(Diagnostic::error("no function that the sources define matches --function").into());
+        return Err(Diagnostic::error("no function that the sources define matches --function")
+            .hint("`*` stands for any text, as in --function 'ring_*'")
+            .into());
     }
 
     let (mut all, mut errors, mut status) = (Vec::new(), Vec::new(), Status::Done);
@@ -168,7 +170,7 @@ fn run(arguments: &Arguments) -> Outcome {
         }
     }
     if let Some(path) = &arguments.report {
-        suite::update_file(path, |_| Ok::<_, Diagnostic>(generation::json(&all, arguments.stats)))?;
+        write_report(path, generation::json(&all, arguments.stats))?;
     }
     if !arguments.check && !is_standard_output(arguments) && !all.is_empty() {
         print(next_command(&all))?;
@@ -230,7 +232,9 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
             Some(_) if is_standard_output(arguments) => {
                 Path::new(source.path.file_name().unwrap_or_default()).with_extension("dtl")
             }
-            Some(folder) if is_several || folder.is_dir() => project::mirrored_table(&source.path, &root, folder),
+            Some(folder) if is_several || folder.is_dir() || folder.to_string_lossy().ends_with('/') => {
+                project::mirrored_table(&source.path, &root, folder)
+            }
             Some(file) => file.clone(),
         };
         if table.extension().is_some_and(|extension| extension == "c" || extension == "h") {

@@ -7,8 +7,8 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::shared::{Outcome, Status, Threads, diff, note, print};
-use super::test::{percentage, report_path};
+use super::shared::{Outcome, Status, Threads, diff, note, print, report_path, write_report};
+use super::test::percentage;
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::Diagnostic;
 use crate::matrix::{Matrix, Run};
@@ -137,7 +137,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         report.seconds.inspect(|seconds| note(format!("choosing took {seconds:.4} s")));
         if let Some(path) = &arguments.report {
             let json = serde_json::to_string_pretty(&report).map_err(|error| Diagnostic::error(error.to_string()))?;
-            suite::update_file(path, |_| Ok::<_, Diagnostic>(json + "\n"))?;
+            write_report(path, json + "\n")?;
         }
         if !arguments.write && !removed.is_empty() {
             note("nothing was written; --write removes these rows");

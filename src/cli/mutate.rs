@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::shared::{self, Outcome, Status, Threads, print_styled};
-use super::test::{percentage, report_path};
+use super::shared::{self, Outcome, Status, Threads, print_styled, report_path, write_report};
+use super::test::percentage;
 use crate::diagnostic::{self, Diagnostic};
 use crate::exec::Code;
 use crate::exec::replay::Replayer;
@@ -14,7 +14,7 @@ use crate::mutation::{self, Kind, Mutant, Trial, Verdict};
 use crate::report::coverage::Tally;
 use crate::report::measure::shown_path;
 use crate::report::terminal::{BOLD, GREEN, RED, printable};
-use crate::suite::{self, Suite, Table};
+use crate::suite::{Suite, Table};
 
 /// List the faults, seeded into the unit, that a table's rows would miss
 #[derive(clap::Args)]
@@ -92,7 +92,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         }
         if let Some(path) = &arguments.report {
             let json = serde_json::to_string_pretty(&report).map_err(|error| Diagnostic::error(error.to_string()))?;
-            suite::update_file(path, |_| Ok::<_, Diagnostic>(json + "\n"))?;
+            write_report(path, json + "\n")?;
         }
         Ok(if missed.is_some() { Status::Failed } else { Status::Done })
     })

@@ -66,6 +66,22 @@ pub fn print_styled(text: &str) -> Result<(), Diagnostic> {
     }
 }
 
+/// `dtl test --junit clamp.dtl` is an easy slip, and must not cost the table.
+pub fn report_path(text: &str) -> Result<PathBuf, &'static str> {
+    match Path::new(text).extension().and_then(|extension| extension.to_str()) {
+        Some("dtl" | "c" | "h") => Err("this names the report to write, which must not replace a table or a source"),
+        _ if text == "-" => Err("standard output holds the summary; name a file for the report"),
+        _ => Ok(text.into()),
+    }
+}
+
+pub fn write_report(path: &Path, text: String) -> Result<(), Diagnostic> {
+    let folder = path.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Diagnostic::error(format!("cannot make the folder {}: {error}", folder.display())))?;
+    crate::suite::update_file(path, |_| Ok(text))
+}
+
 /// A unified diff that `patch -p0` accepts.
 pub fn diff(path: &Path, old: &str, new: &str) -> String {
     let name = path.to_string_lossy();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::shared::{self, Outcome, Status, Threads, find_tables, print_styled};
+use super::shared::{self, Outcome, Status, Threads, find_tables, print_styled, report_path, write_report};
 use crate::c::Unit;
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::{self, Diagnostic};
@@ -16,7 +16,7 @@ use crate::report::coverage::{Coverage, FileCoverage};
 use crate::report::measure::Measurement;
 use crate::report::results::{Counts, RowResult, TableResult, Verdict};
 use crate::report::{RenderError, explain, html, junit, lcov, terminal};
-use crate::suite::{self, Section, Suite, Table, Test};
+use crate::suite::{Section, Suite, Table, Test};
 
 /// Build and run tables
 #[derive(clap::Args)]
@@ -84,14 +84,6 @@ pub struct Arguments {
 pub(super) fn percentage(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').parse().ok();
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or("give a number from 0 to 100")
-}
-
-/// `dtl test --junit clamp.dtl` is an easy slip, and must not cost the table.
-pub(super) fn report_path(text: &str) -> Result<PathBuf, &'static str> {
-    match Path::new(text).extension().and_then(|extension| extension.to_str()) {
-        Some("dtl" | "c" | "h") => Err("this names the report to write, which must not replace a table or a source"),
-        _ => Ok(text.into()),
-    }
 }
 
 impl Arguments {
@@ -244,22 +236,15 @@ fn show(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> R
 fn write_reports(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> Result<(), Diagnostic> {
     let failure = |error: RenderError| Diagnostic::error(error.to_string());
     if let Some(path) = &arguments.junit {
-        write(path, junit::render(tables).map_err(failure)?)?;
+        write_report(path, junit::render(tables).map_err(failure)?)?;
     }
     if let Some(path) = &arguments.lcov {
-        write(path, lcov::render(coverage))?;
+        write_report(path, lcov::render(coverage))?;
     }
     if let Some(folder) = &arguments.html {
         let pages = html::render(tables, coverage).map_err(failure)?;
-        pages.into_iter().try_for_each(|page| write(&folder.join(page.name), page.text))?;
+        pages.into_iter().try_for_each(|page| write_report(&folder.join(page.name), page.text))?;
         shared::note(format!("the report is {}", folder.join("index.html").display()));
     }
     Ok(())
-}
-
-fn write(path: &Path, text: String) -> Result<(), Diagnostic> {
-    let folder = path.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder)
-        .map_err(|error| Diagnostic::error(format!("cannot make the folder {}: {error}", folder.display())))?;
-    suite::update_file(path, |_| Ok(text))
 }

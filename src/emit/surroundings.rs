@@ -70,6 +70,13 @@ impl Emitter<'_> {
         if program.files.iter().any(|file| file.text.contains("asm")) {
             code.verbatim(runtime::FOREIGN_ASSEMBLY);
         }
+        let marks_handler =
+            |line: &str| line.split_once("__attribute").is_some_and(|(_, rest)| rest.contains("interrupt"));
+        let mut lines = program.files.iter().flat_map(|file| file.text.lines());
+        if !self.unit.is_macro("interrupt") && !self.file_scope_names.contains("interrupt") && lines.any(marks_handler)
+        {
+            code.verbatim(runtime::INTERRUPT_HANDLERS);
+        }
         self.stubs.redirect(code);
         // A linked source may hold the one external definition of an inline function.
         for Function { name, .. } in self.inline_functions().filter(|_| !self.suite.links.is_empty()) {

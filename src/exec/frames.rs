@@ -1,5 +1,6 @@
 //! Calls and returns: frames, arguments, and the decision to ask the environment instead.
 
+use super::builtins::Builtin;
 use super::code::{ArgumentType, Callable, Cell, Routine, Site};
 use super::environment::{Reply, StubCall};
 use super::machine::Interception;
@@ -127,6 +128,13 @@ impl Machine<'_> {
                 (!is_standard, is_standard)
             }
         };
+        let is_library =
+            self.program.functions.get(callee.index()).is_some_and(|callee| callee.declared_in_system_header);
+        if is_library && !call.is_internal && !matches!(callable, Callable::Builtin(Builtin::Free | Builtin::Realloc)) {
+            let zeros = stack.arguments.iter().zip(&call.types).filter(|(argument, _)| argument.bits == 0);
+            self.null_arguments +=
+                zeros.filter(|(_, passed)| self.program.types.pointee(passed.ty).is_some()).count() as u32;
+        }
         let mut reply = Reply::Real;
         if asks {
             self.interactions += u64::from(!has_real_function);

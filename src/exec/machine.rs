@@ -55,6 +55,8 @@ pub struct Machine<'a> {
     pub unsupported_reason: String,
     /// Whether the run turned a pointer into a number, which the compiled code may not repeat.
     pub used_address: bool,
+    /// How many NULLs the run gave to library functions, most of which forbid one even with a length of zero.
+    pub null_arguments: u32,
     /// The variable that stands for `errno`, if the program uses it.
     pub errno: Option<VariableId>,
     /// How often the run has dealt with a stub or a device.
@@ -88,6 +90,7 @@ impl<'a> Machine<'a> {
             fault_address: 0,
             unsupported_reason: String::new(),
             used_address: false,
+            null_arguments: 0,
             errno: program.errno(),
             interactions: 0,
             interceptions: interceptions.collect(),
@@ -103,6 +106,7 @@ impl<'a> Machine<'a> {
         self.output.iter_mut().for_each(Vec::clear);
         self.stop_site = None;
         self.used_address = false;
+        self.null_arguments = 0;
     }
 
     /// From now on, asks the environment about every call of this function.

@@ -130,6 +130,9 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             .memory
             .touched_variables()
             .any(|id| program.types.get(program.variable(id).ty).is_volatile)
+            || log.leaves.iter().any(|leaf| {
+                [leaf.ty, input.object(leaf.object).element].iter().any(|&ty| program.types.get(ty).is_volatile)
+            })
     };
     // A contract says itself which inputs it holds for.
     if fault == Fault::BrokenEnsure {
@@ -146,6 +149,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             Fault::NullDereference => has_null,
             // Asserting that an allocation worked is a way to handle its failure.
             Fault::FailedAssert => has_null || answers().any(|answer| answer.mode == Mode::Fails),
+            Fault::OutOfBounds if log.overstates_a_transfer => true,
             // An index is checked before the pointer that it is added to.
             Fault::OutOfBounds => pointers().any(|(leaf, _)| leaf.bits == 0 && leaf.source == Source::Argument),
             Fault::WildPointer | Fault::UnrelatedPointers | Fault::BadConversion | Fault::Unreachable => true,

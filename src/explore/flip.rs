@@ -10,7 +10,7 @@ use super::corpus::Sample;
 use super::search::{LONG_STEP_LIMIT, STEP_LIMIT, Search};
 use super::worker::Worker;
 use crate::exec::input::{Input, Leaf, Mode, Pointer, Shape};
-use crate::exec::{Aim, Fork, Site, Stop};
+use crate::exec::{Aim, Fault, Fork, Site, Stop};
 use crate::smt::{Answer, Reach};
 
 /// How many forks of one run are flipped towards goals that are not open.
@@ -123,7 +123,9 @@ impl Search {
         let (log, symbolic) = (worker.runner.log(), &worker.runner.machine.symbolic);
         self.flips.has_gaps |= symbolic.is_approximate
             || outcome.is_err_and(|stop| !stop.is_a_result() && !matches!(stop, Stop::Fault(_)))
-            || worker.runner.machine.used_address
+            // A linker may well put two objects in order.
+|| matches!(outcome, Err(Stop::Fault(Fault::UnrelatedPointers | Fault::WildPointer)))
+|| worker.runner.machine.used_address
             || !self.facts.state_setters.is_empty()
             || !log.calls.is_empty()
                 && (log.calls.iter().any(|call| call.is_allocator) || !self.facts.variables.is_empty())
@@ -167,7 +169,7 @@ impl Search {
                     urgent.push(candidate)
                 }
                 _ if !is_new => {}
-                Aim::Fault(crate::exec::Fault::BrokenEnsure) => routine.push(candidate),
+                Aim::Fault(Fault::BrokenEnsure) => routine.push(candidate),
                 Aim::Fault(fault) => {
                     if hunts_defects && attempts < FAULT_ATTEMPTS && self.suspects.is_open(worker, site, fault) {
                         routine.push(candidate);

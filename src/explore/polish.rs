@@ -14,6 +14,7 @@ impl Shrinker<'_, '_> {
         if let Some(reason) = reason {
             self.move_to_boundary(reason);
             self.give_telling_values();
+            self.make_stores_show();
         }
         self.trim();
         self.agree_with_lengths();
@@ -99,6 +100,37 @@ impl Shrinker<'_, '_> {
             input.set(types, &leaf, 0);
             if self.digest(&input) == digest && self.insist(|own| *own = input) {
                 digest = self.digest(&self.input.clone());
+            }
+        }
+    }
+
+    /// Clearing a bit that is clear, or storing NULL over NULL, leaves a row with nothing to check.
+    fn make_stores_show(&mut self) {
+        let (program, types) = (self.worker.subject.program, self.types());
+        let shows_change =
+            |shrinker: &mut Self| !shrinker.worker.runner.observe(&mut shrinker.input.clone(), false).1.is_empty();
+        let has_result =
+            self.input.steps.last().is_some_and(|step| !types.is_void(program.signature(step.function).result));
+        if has_result || shows_change(self) {
+            return;
+        }
+        let path = self.path();
+        for leaf in self.log.leaves.iter().rev().take(TELLING_VALUES.len()).copied().collect::<Vec<_>>() {
+            let before = self.input.clone();
+            let is_changed = match leaf.shape {
+                Shape::Number(scalar) if leaf.source != Source::Argument && scalar.domain != Domain::Float => {
+                    self.set(&leaf, mask(scalar.width))
+                }
+                Shape::Pointer if leaf.bits == 0 => self.attempt(|input| {
+                    let target = input.fresh_target(types, leaf.object, leaf.ty);
+                    input.point(&leaf, target);
+                }),
+                _ => false,
+            };
+            if is_changed && self.path() == path && shows_change(self) {
+                return;
+            } else if is_changed {
+                self.insist(|input| *input = before);
             }
         }
     }

@@ -35,6 +35,7 @@ pub(super) struct Shrinker<'w, 'a> {
     pub reached: Vec<GoalId>,
     pub cost: u32,
     used_address: bool,
+    null_arguments: u32,
     start: (u64, u64),
 }
 
@@ -52,6 +53,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             reached: Vec::new(),
             cost: 0,
             used_address: true,
+            null_arguments: u32::MAX,
             start,
         };
         let mut input = shrinker.input.clone();
@@ -69,6 +71,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         self.log.clone_from(self.worker.runner.log());
         self.reached.clone_from(&machine.coverage.reached);
         (self.cost, self.used_address) = (cost(self.worker, &input), machine.used_address);
+        self.null_arguments = machine.null_arguments;
         self.input = input;
     }
 
@@ -89,6 +92,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                 ends_well(outcome)
                     && goals.iter().all(|&goal| machine.coverage.count(goal) > 0)
                     && (self.used_address || !machine.used_address)
+                    && machine.null_arguments <= self.null_arguments
             }
             Keep::Fault(site, fault) => {
                 outcome == Err(Stop::Fault(*fault))
@@ -129,6 +133,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             let before = self.cost;
             self.drop_steps();
             self.drop_oddities();
+            self.drop_answers();
             self.simplify_pointers();
             self.zero_numbers();
             self.shorten_arrays();
@@ -172,6 +177,37 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                     if !answer.effects.is_empty() {
                         self.attempt(|input| input.step_mut(step).answer_mut(callee, call).effects.clear());
                     }
+                }
+            }
+        }
+    }
+
+    /// Cuts stretches out of each stub's answers, so that a polling loop goes round no more often than it must.
+    fn drop_answers(&mut self) {
+        for step in 0..self.input.steps.len() {
+            for script in 0..self.input.steps[step].scripts.len() {
+                let callee = self.input.steps[step].scripts[script].callee;
+                let calls = |log: &Log| {
+                    log.calls.iter().filter(|call| (call.step as usize, call.callee) == (step, callee)).count()
+                };
+                let mut length = calls(&self.log) / 2;
+                while length > 0 {
+                    let mut start = 0;
+                    while start + length < calls(&self.log).min(self.input.steps[step].answers(callee).len())
+                        && self.has_budget()
+                    {
+                        let (before, count) = (self.input.clone(), calls(&self.log));
+                        let is_cut = self.attempt(|input| {
+                            drop(input.step_mut(step).scripts[script].answers.drain(start..start + length))
+                        });
+                        if is_cut && calls(&self.log) < count {
+                            continue;
+                        } else if is_cut {
+                            self.insist(|input| *input = before);
+                        }
+                        start += length;
+                    }
+                    length /= 2;
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::criteria::Criterion;
+use crate::criteria::{self, Criterion};
 use crate::events::Trail;
 use crate::exec::input::Rules;
 use crate::exec::replay::{End, Replayer};
@@ -10,7 +10,7 @@ use crate::exec::{Code, Fault};
 use crate::ir::{FunctionId, Program, Span};
 use crate::matrix::{Matrix, Run};
 use crate::minimize::{self, Row};
-use crate::suite::{Step, Suite, Test};
+use crate::suite::{Step, Suite, Table, Test};
 
 pub(super) struct Existing {
     /// By goal. A pending row counts: it needs an expectation, not a second row.
@@ -58,9 +58,14 @@ impl Existing {
     }
 }
 
-/// Where the pending tests start that the others make needless. A test in which a person has stated anything, or
-/// that shows a defect, is never one of them.
-pub(super) fn redundant(program: &Program, suite: &Suite, criteria: &[Criterion]) -> Vec<usize> {
+/// The pending tests that the others make needless. A test in which a person has stated or noted anything, or that shows
+/// a defect, is never one of them.
+pub(super) fn redundant<'a>(
+    program: &Program,
+    table: &Table,
+    suite: &'a Suite,
+    criteria: &[Criterion],
+) -> Vec<&'a Test> {
     let matrix = Matrix::new(program, suite);
     // A scenario may be there for the order of its calls, which is no goal of a single row.
     let counts_order = criteria.iter().any(|criterion| matches!(criterion, Criterion::Paths | Criterion::DefUse));
@@ -70,15 +75,28 @@ pub(super) fn redundant(program: &Program, suite: &Suite, criteria: &[Criterion]
         pinned: !test.is_pending()
             || test.states_a_value()
             || !test.tags.is_empty()
+            || table.comments_of(test.location.range()).any(is_a_note)
             || !run.holds
             || (counts_order && test.steps.len() > 1),
     };
     let rows: Vec<Row> = suite.tests().zip(matrix.runs()).zip(matrix.goals(criteria)).map(row).collect();
     let kept: FxHashSet<usize> = minimize::cover(&rows).into_iter().collect();
-    suite
-        .tests()
-        .enumerate()
-        .filter(|(position, _)| !kept.contains(position))
-        .map(|(_, test)| test.location.start)
-        .collect()
+    suite.tests().enumerate().filter(|(position, _)| !kept.contains(position)).map(|(_, test)| test).collect()
+}
+
+/// Whether a comment has words that no reason of ours has. The reason may be that of code which has since changed, so
+/// only its form can tell: it is C, in which two names never stand side by side.
+fn is_a_note(comment: &str) -> bool {
+    const OURS: &str = "in is case calls when reads from sizeof struct enum const unsigned char short int long";
+    let Some(text) = comment.strip_prefix("// ") else { return true };
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let is_ours = |word: &str| OURS.split(' ').any(|ours| word.trim_matches(|letter| !is_in_name(letter)) == ours);
+    let words: Vec<&str> = text.split_whitespace().collect();
+    !criteria::is_beyond_branches(text)
+        && words.windows(2).any(|pair| {
+            pair[0].ends_with(|letter| is_in_name(letter) || letter == ':')
+                && pair[0].len() > 1
+                && pair[1].starts_with(is_in_name)
+                && !pair.iter().any(|word| is_ours(word))
+        })
 }

@@ -67,8 +67,15 @@ pub fn generate(
         table = table.with_text(table.migrated(&mut unit)?)?;
     }
     let (mut table, mut suite, expansion) = models::expand(table, &mut unit)?;
+    let mut pruned = Vec::new();
     if options.prune {
-        table = table.with_text(table.without_tests(existing::redundant(&unit.program, &suite, &options.criteria)))?;
+        let needless = existing::redundant(&unit.program, &table, &suite, &options.criteria);
+        let quote = |test: &&suite::Test| {
+            let comments = table.comments_of(test.location.range()).map(|comment| format!("  {comment}"));
+            dtl_grammar::one_line(&table.text()[test.location.range()]) + &comments.collect::<String>()
+        };
+        pruned.extend(needless.iter().map(quote));
+        table = table.with_text(table.without_tests(needless.iter().map(|test| test.location.start)))?;
         suite = suite::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
@@ -109,6 +116,7 @@ pub fn generate(
     let generated = facts.conclude(job, findings, &drafts, verified, timings);
     Ok(Generated {
         added: generated.added + expansion.new_count,
+        pruned,
         events,
         models: expansion.summary,
         warnings: [expansion.findings, generated.warnings].concat(),
@@ -118,7 +126,10 @@ pub fn generate(
 
 /// The table with its `unit` and `cflags` lines in place, and its unit.
 fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
-    if !job.source.is_file() {
+    if job.source.is_dir() {
+        let hint = format!("name the C files in it, as in `dtlgen {}`", job.source.join("*.c").display());
+        return Err(Diagnostic::error(format!("{} is a folder", job.source.display())).hint(hint).into());
+    } else if !job.source.is_file() {
         return Err(Diagnostic::error(format!("there is no file {}", job.source.display())).into());
     }
     let absolute = |path: &Path| crate::project::resolve(&Path::new(".").join(path));

@@ -22,6 +22,8 @@ pub struct Generated {
     pub text: String,
     pub added: usize,
     pub pending: usize,
+    /// The tests that `--prune` dropped, each on one line.
+    pub pruned: Vec<String>,
     pub functions: Vec<FunctionReport>,
     pub defects: Vec<DefectReport>,
     /// The functions in which only extreme, untested values overflow.
@@ -151,6 +153,7 @@ impl Facts<'_> {
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
             models: Vec::new(),
+            pruned: Vec::new(),
             events: None,
             warnings: self.warnings(&findings),
             mismatches: verified.dropped.into_iter().collect::<BTreeMap<_, _>>().into_values().collect(),

@@ -37,6 +37,7 @@ static FILES: &[ModelFile] = model_files![
     "math.c",
     "math_long.c",
     "multibyte.c",
+    "options.c",
     "printf.c",
     "puts.c",
     "sort.c",
@@ -53,7 +54,7 @@ static FILES: &[ModelFile] = model_files![
     "wide_string.c"
 ];
 
-/// The file that defines this function, or the variable `errno`.
+/// The file that defines this function, or a variable such as `errno`.
 pub fn model(name: &str) -> Option<&'static ModelFile> {
     static INDEX: LazyLock<FxHashMap<&str, &ModelFile>> = LazyLock::new(|| {
         FILES.iter().flat_map(|file| file.text.lines().filter_map(defined_name).map(move |name| (name, file))).collect()
@@ -80,6 +81,8 @@ mod tests {
     use crate::ir::{Exit, Origin};
     use crate::library::treatment::{ALLOCATORS, MODELLED, PRINTERS, Treatment, treatment_of_name};
 
+    const VARIABLES: [&str; 5] = ["errno", "optarg", "opterr", "optind", "optopt"];
+
     fn defined_names() -> BTreeSet<&'static str> {
         FILES.iter().flat_map(|file| file.text.lines().filter_map(defined_name)).collect()
     }
@@ -98,7 +101,7 @@ mod tests {
         assert_eq!(missing, ["malloc", "calloc", "realloc", "free"]);
 
         let is_stubbed = |name: &&str| !name.starts_with("__dtl_") && treatment_of_name(name) == Treatment::Stub;
-        assert_eq!(defined_names().into_iter().filter(is_stubbed).collect::<Vec<_>>(), ["errno"]);
+        assert_eq!(defined_names().into_iter().filter(is_stubbed).collect::<Vec<_>>(), VARIABLES);
     }
 
     #[test]
@@ -110,7 +113,7 @@ mod tests {
 
     #[test]
     fn the_front_end_reads_every_model_in_full() {
-        let is_library_function = |name: &&str| *name != "errno" && !name.starts_with("__builtin_");
+        let is_library_function = |name: &&str| !VARIABLES.contains(name) && !name.starts_with("__builtin_");
         let called = defined_names().into_iter().filter(is_library_function);
         let text: String =
             called.map(|name| format!("void {name}(); void *use_{name}(void) {{ return {name}; }}\n")).collect();
@@ -154,7 +157,7 @@ mod tests {
         assert_eq!(compiled, names);
 
         let checks = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/models");
-        let sources = ["main.c", "formats.c", "numbers.c", "strings.c"].map(|name| checks.join(name));
+        let sources = ["main.c", "formats.c", "numbers.c", "options.c", "strings.c"].map(|name| checks.join(name));
         run(gcc().args(sources).args(["models.o", "-lm", "-o", "compare"]));
         run(&mut Command::new(folder.path().join("compare")));
     }

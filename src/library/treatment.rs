@@ -97,7 +97,7 @@ pub(super) const MODELLED: &str = "__errno_location _Exit quick_exit __assert __
     towlower towupper wcwidth btowc wctob mbsinit mbrtowc mbrlen mbtowc mblen wcrtomb wctomb mbstowcs wcstombs
     strtol strtoll strtoul strtoull strtoimax strtoumax atoi atol atoll strtod strtof strtold atof
     sscanf vsscanf sprintf snprintf vsprintf vsnprintf
-    qsort qsort_r bsearch abs labs llabs imaxabs div ldiv lldiv imaxdiv rand_r
+    qsort qsort_r bsearch abs labs llabs imaxabs div ldiv lldiv imaxdiv rand_r getopt getopt_long
     ffs ffsl ffsll htons htonl ntohs ntohl difftime gmtime gmtime_r timegm
     __memcpy_chk __memmove_chk __mempcpy_chk __memset_chk __explicit_bzero_chk
     __strcpy_chk __stpcpy_chk __strncpy_chk __stpncpy_chk __strcat_chk __strncat_chk

@@ -38,7 +38,7 @@ impl Printer<'_> {
         for (position, check) in checks.iter().enumerate() {
             let text = self.clause(check) + if position + 1 < checks.len() { "," } else { "" };
             if position > 0 && line.len() + 1 + text.len() > WIDTH {
-                full_lines += &(std::mem::replace(&mut line, "   ".to_owned()) + "\n");
+                full_lines += &(std::mem::replace(&mut line, "     ".to_owned()) + "\n");
             }
             line += &format!(" {text}");
         }

@@ -128,7 +128,8 @@ impl End {
     fn new(kind: &str, status: i32) -> Option<Self> {
         Some(match kind {
             "0" => Self::Returned,
-            "1" => Self::Exited(status),
+            // A parent process sees only the low byte.
+            "1" => Self::Exited(status & 0xFF),
             "2" => Self::Aborted,
             "3" => Self::Stopped,
             "4" if status == libc::SIGPROF || status == libc::SIGXCPU => Self::TimedOut,

@@ -94,10 +94,12 @@ impl<'a> Program<'a> {
         self.execute(build, &self.build(build)?, FILLS[usize::from(build.is_varied)])
     }
 
-    /// Like [`Self::run`], and then once more with zeros in unset memory, as an ordinary process mostly has them.
-    pub(super) fn run_twice(&self, build: &Build) -> Result<[Vec<Outcome>; 2], Diagnostic> {
+    /// Like [`Self::run`], and after a pause once more with zeros in unset memory, as an ordinary process mostly has them.
+    pub(super) fn run_twice(&self, build: &Build, pause: Duration) -> Result<[Vec<Outcome>; 2], Diagnostic> {
         let built = self.build(build)?;
-        Ok([self.execute(build, &built, FILLS[usize::from(build.is_varied)])?, self.execute(build, &built, 0)?])
+        let first = self.execute(build, &built, FILLS[usize::from(build.is_varied)])?;
+        std::thread::sleep(pause);
+        Ok([first, self.execute(build, &built, 0)?])
     }
 
     fn build(&self, build: &Build) -> Result<Built, Diagnostic> {

@@ -11,6 +11,7 @@ use crate::emit::{Owner, Question};
 use crate::suite::{self, Edit, Ending, Expectation, Location, Step, Suite, Table, Test, apply_edits};
 
 pub(super) const TAG: &str = "recorded";
+const CLOCKS: [&str; 5] = ["time", "gettimeofday", "clock_gettime", "timespec_get", "ftime"];
 
 /// On x86-64, AddressSanitizer keeps its own data here, so a device at such an address cannot be mapped under it.
 const SANITIZER_SHADOW: std::ops::Range<u64> = 0x7FFF_8000..0x8FFF_7000;
@@ -121,11 +122,14 @@ pub fn record(suite: &Suite, unit: &Unit, options: &RecordOptions) -> Result<Rec
             (!is_in_the_way).then(|| program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }));
         sanitized.and_then(Result::ok).map_or_else(|| program.run(&varied), Ok)
     };
+    // Runs within one second would agree on the time.
+    let reads_clock = suite.real.iter().any(|&real| CLOCKS.contains(&unit.program.function(real).name.as_str()));
+    let pause = Duration::from_secs(reads_clock.into());
     let ([first, zeroed], second) = if options.is_parallel {
-        let (first, second) = rayon::join(|| program.run_twice(&plain), run_varied);
+        let (first, second) = rayon::join(|| program.run_twice(&plain, pause), run_varied);
         (first?, second?)
     } else {
-        (program.run_twice(&plain)?, run_varied()?)
+        (program.run_twice(&plain, pause)?, run_varied()?)
     };
     let runs = ids.into_iter().zip(first.into_iter().zip(second).zip(zeroed)).enumerate();
     let tests = runs.map(|(position, (id, ((first, second), zeroed)))| {

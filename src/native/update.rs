@@ -9,6 +9,9 @@ use crate::suite::{
     self, CallCheck, CheckKind, Edit, Ending, Expectation, Pattern, Step, Suite, Table, Test, apply_edits,
 };
 
+/// More calls of one stub in a row than this are written with `times`.
+const CALLS_SPELLED: usize = 16;
+
 #[derive(Clone, Debug)]
 pub struct Updated {
     pub text: String,
@@ -90,8 +93,15 @@ fn reopen_step(text: &str, step: &Step, calls: Option<&str>, edits: &mut Vec<Edi
     let mut made = Vec::new();
     for call in calls.split(", ").filter(|&call| call != "none") {
         let (callee, times) = call.rsplit_once("()").unwrap_or((call, ""));
-        let known = listed.iter().find(|known| name(known) == name(callee));
-        made.push(known.cloned().unwrap_or_else(|| format!("{callee}()")) + times);
+        let known = listed.iter().zip(&step.calls.expected).find(|(known, _)| name(known) == name(callee));
+        let count = times.strip_prefix(" times ").and_then(|count| count.parse().ok());
+        match (known, count) {
+            // Each of these calls may have values of its own.
+            (Some((known, call)), Some(count @ ..=CALLS_SPELLED)) if call.times == 1 && known.contains('?') => {
+                made.extend(std::iter::repeat_n(known.clone(), count));
+            }
+            _ => made.push(known.map_or_else(|| format!("{callee}()"), |(known, _)| known.clone()) + times),
+        }
     }
     for known in listed.iter().map(|known| name(known)) {
         if !made.iter().any(|call| name(call) == known) {

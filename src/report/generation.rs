@@ -51,10 +51,11 @@ pub fn summary(generated: &Generated) -> String {
     let width = generated.functions.iter().map(|function| function.name.len()).max().unwrap_or(0);
     generated.functions.iter().for_each(|function| function_lines(&mut text, function, width));
     generated.events.iter().for_each(|events| super::events::summary(&mut text, events));
+    text.extend(generated.pruned.iter().map(|test| format!("  dropped: {test}\n")));
     if !generated.stubs.is_empty() {
         let _ = writeln!(
             text,
-            "  stubbed: {} (`link` a source to call its functions for real)",
+            "  stubbed: {} (to call one for real, `link` its source, or name a library function after `real`)",
             generated.stubs.join(", ")
         );
     }

@@ -59,6 +59,13 @@ impl Table {
         end
     }
 
+    /// The comments that would go with this row or scenario.
+    pub fn comments_of(&self, test: Range<usize>) -> impl Iterator<Item = &str> {
+        let (comments, end) = (&self.syntax.comments, self.end_of_line(Span::new(test.start, test.end)));
+        let own = &comments[comments.partition_point(|comment| comment.start < test.start)..];
+        own.iter().take_while(move |comment| comment.start < end).map(|comment| comment.text(self.text()))
+    }
+
     /// The text without the rows and scenarios that start at these offsets, as a test's location gives them. A comment
     /// goes only if it is on a line of theirs. A section stays, even with no rows left.
     pub fn without_tests(&self, starts: impl IntoIterator<Item = usize>) -> String {

@@ -133,7 +133,8 @@ impl Table {
             return Err(missing);
         }
         c::Unit::load(&self.load_options()).map_err(|error| {
-            let diagnostic = Diagnostic::error(error.to_string().trim_end()).in_file(self.path());
+            let file = if self.path().is_file() { self.path() } else { &self.unit };
+            let diagnostic = Diagnostic::error(error.to_string().trim_end()).in_file(file);
             vec![match error {
                 c::LoadError::Rejected { .. } => {
                     diagnostic.hint("give the flags that the unit needs in a `cflags \"...\"` line, or after `--`")

@@ -117,7 +117,7 @@ after on_open allow ()
             "{title}: {calls:?}"
         );
     }
-    assert_eq!(generated.status("!(lock.is_locked)"), "not-reached");
+    assert_eq!(generated.status("!lock.is_locked"), "not-reached");
     assert!(generated.table.starts_with(table));
     generated.project.output("dtl fmt --check unit.dtl");
 }

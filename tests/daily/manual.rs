@@ -56,8 +56,9 @@ fn every_link_leads_somewhere() {
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             assert!(target.exists(), "{}: {link}", path.display());
-            let is_heading =
-                |line: &str| line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-") == anchor;
+            let is_heading = |line: &str| {
+                line.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-").replace('`', "") == anchor
+            };
             let is_found = anchor.is_empty() || std::fs::read_to_string(target).unwrap().lines().any(is_heading);
             assert!(is_found, "{}: {link}", path.display());
         }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod defects;
+mod idioms;
 mod neighbours;
 mod options;
 mod regeneration;

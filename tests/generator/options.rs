@@ -40,6 +40,11 @@ fn several_sources_are_mirrored_and_a_bad_one_costs_only_itself() {
 }
 
 #[test]
+fn an_output_that_ends_in_a_slash_is_a_folder() {
+    unit(THRESHOLD).output("dtlgen u.c -o tests/ && test -f tests/u.dtl");
+}
+
+#[test]
 fn shards_of_a_project_mirror_one_tree() {
     let project = Project::new(&[]);
     let entries = ["a/one.c", "a/two.c", "b/three.c"].map(|name| {
@@ -94,7 +99,18 @@ fn a_run_that_the_timeout_cut_short_says_so_and_keeps_its_rows() {
 #[test]
 fn bad_usage_is_status_two() {
     let project = unit(THRESHOLD);
-    for arguments in ["", "gone.c", ".", "u.c --jobs 0", "u.c --effort 0", "u.c --timeout=-1", "u.c --solver yices"] {
+    for arguments in [
+        "",
+        "gone.c",
+        ".",
+        "u.c --jobs 0",
+        "u.c --effort 0",
+        "u.c --timeout=-1",
+        "u.c --solver yices",
+        "u.c --report u.c",
+        "u.c --report u.dtl",
+        "u.c --report -",
+    ] {
         let finished = project.run(&format!("dtlgen {arguments}"));
         assert!(finished.status == 2 && finished.stderr.contains("error"), "{arguments}: {finished:?}");
     }

@@ -72,6 +72,16 @@ fn prune_drops_only_pending_rows_that_add_nothing() {
 }
 
 #[test]
+fn prune_keeps_a_row_with_a_note_and_lists_those_that_it_drops() {
+    let project = unit(THRESHOLD);
+    let kept = "f:\n  101, _ => 1\n  100, _ => 0\n  7, _ => ?  // ask the hardware team\n  8, _ => ? /* ? */\n";
+    project.write("u.dtl", &format!("{kept}  51, _ => ?  // x > 50 in limit\n"));
+    let summary = project.output("dtlgen u.c --prune");
+    assert!(project.read("u.dtl").ends_with(kept), "{}", project.read("u.dtl"));
+    assert!(summary.contains("dropped: 51, _ => ?  // x > 50 in limit\n"), "{summary}");
+}
+
+#[test]
 fn a_changed_signature_is_an_error_until_the_rows_are_migrated() {
     let project = edited(&THRESHOLD.replace("int x, int y", "int y, char added, int x"));
     let finished = project.run("dtlgen u.c");

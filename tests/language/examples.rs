@@ -54,7 +54,7 @@ fn every_example_in_the_reference_is_among_those_tested() {
     let reference = fs::read_to_string(data("../../docs/language.md")).unwrap();
     let examples = fs::read_to_string(data("examples/examples.dtl")).unwrap();
     // The first two blocks are the page's own introduction and the shape of a row.
-    let lines: Vec<_> = reference.split("```\n").skip(5).step_by(2).flat_map(str::lines).collect();
+    let lines: Vec<_> = reference.split("```").skip(5).step_by(2).flat_map(|block| block.lines().skip(1)).collect();
     assert!(lines.len() > 40);
     for line in lines {
         assert!(examples.contains(line), "{line}");

@@ -40,6 +40,7 @@ void after_model(int is_same_result, const char *name, const char *file, int lin
 void compare_strings(void);
 void compare_numbers(void);
 void compare_formats(void);
+void compare_options(void);
 void compare_characters(void);
 
 /* In `expression`, `f` is first the real function and then its model. */

@@ -104,6 +104,7 @@ int main(void) {
         compare_strings();
         compare_numbers();
         compare_formats();
+        compare_options();
     }
     return failures != 0;
 }

@@ -51,13 +51,29 @@ fn update_rewrites_only_recorded_rows_that_fail() {
         1 => 2 then total = 6 @recorded  // why\n\
         1 => 0x2 @recorded\n\
         2 => 2\n\
-        3 => 4 then on(3) times 2, off() times 0, total = 2 @recorded\n\
+        3 => 4 then on(3), on(3), off() times 0, total = 2 @recorded\n\
         4 => exits 1 @recorded\n\
         0 => 0 @recorded\n\
         5 => 6 @recorded\n";
     assert_eq!(project.read("u.dtl"), updated, "{finished:?}");
     assert!(finished.stdout.contains("\n-4 => 4 @recorded\n"), "{finished:?}");
     assert!(finished.status == 1 && finished.stderr.contains("f(0): crashed"), "{finished:?}");
+}
+
+#[test]
+fn update_keeps_the_values_of_calls_whose_number_has_changed() {
+    let unit = "void set(int);\nvoid f(void) { set(1); set(2); set(3); }";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", "f:\n() => _ then set(1), set(2) @recorded\n")]);
+    project.output("dtl record --update");
+    assert_eq!(project.read("u.dtl"), "f:\n() => _ then set(1), set(2), set(3) @recorded\n");
+}
+
+#[test]
+fn the_time_is_never_recorded() {
+    let unit = "#include <time.h>\nlong f(void) { return time(0); }";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", "real time\nf:\n() => ?\n")]);
+    project.output("dtl record");
+    assert_eq!(project.read("u.dtl"), "real time\nf:\n() => _ @recorded\n");
 }
 
 #[test]

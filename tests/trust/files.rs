@@ -42,6 +42,13 @@ fn a_file_in_utf_16_gets_a_message_that_names_the_encoding() {
 }
 
 #[test]
+fn a_table_with_carriage_returns_alone_gets_a_message_that_names_them() {
+    let project = clamp();
+    project.write("u.dtl", &format!("// rows\n{TABLE}").replace('\n', "\r"));
+    assert_refused(&project, "dtl test", "carriage return");
+}
+
+#[test]
 fn strings_of_the_unit_stay_text_in_rows_comments_and_reports() {
     let project = Project::new(&[]);
     let source = b"#include <string.h>\nvoid log_line(const char *text);\n\

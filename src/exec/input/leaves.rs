@@ -124,6 +124,8 @@ impl World<'_> {
             let Region { object, start, end, source, .. } = self.log.regions[position];
             let types = &self.program.types;
             let Some(field) = field_at(types, self.input.object(object).element, offset - start, is_pointer) else {
+                // Padding, or a type that we cannot vary, such as `__int128`.
+                machine.symbolic.is_approximate = true;
                 machine.put(machine.memory.range(memory).start + offset as usize, 1, 0.into());
                 continue;
             };

@@ -14,6 +14,8 @@ pub struct Log {
     /// The calls of stubs and allocators, up to a limit.
     pub calls: Vec<CallRecord>,
     pub has_more_calls: bool,
+    /// A stub that was given a buffer and its length answered more than that length.
+    pub overstates_a_transfer: bool,
     pub devices: Vec<DeviceRecord>,
     /// Of each step that returned.
     pub results: Vec<Option<Value>>,
@@ -125,6 +127,7 @@ impl Log {
         self.regions.clear();
         self.calls.clear();
         self.has_more_calls = false;
+        self.overstates_a_transfer = false;
         self.devices.clear();
         self.results.clear();
         self.arguments.clear();

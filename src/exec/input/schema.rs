@@ -204,7 +204,11 @@ impl Input {
 
     /// Something new for a pointer of type `ty` in `holder` to point to: a zeroed object, or a stub.
     pub fn fresh_target(&mut self, types: &Types, holder: ObjectId, ty: TypeId) -> Pointer {
-        let Some(target) = types.pointee(ty) else { return Pointer::Null };
+        let Some(mut target) = types.pointee(ty) else { return Pointer::Null };
+        // The rows of `int a[n][n]` have no size of their own, so the input is a flat array.
+        while let (TypeKind::Array { element, .. }, None) = (types.kind(target), types.size(target)) {
+            target = *element;
+        }
         if types.function(target).is_some() {
             self.stub_count += 1;
             return Pointer::Stub(self.stub_count - 1);

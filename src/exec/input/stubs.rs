@@ -70,6 +70,14 @@ impl World<'_> {
         self.call_counts[counter].2 = result;
 
         let width = types.scalar(result_type).map_or(64, |scalar| scalar.width);
+        let is_length = |position: &usize| {
+            types.pointee(call.types[position - 1].ty).is_some() && types.integer(call.types[*position].ty).is_some()
+        };
+        let length = (1..call.arguments.len()).find(is_length).filter(|_| types.integer(result_type).is_some());
+        let is_negative = types.scalar(result_type).is_some_and(|scalar| scalar.domain == Domain::Signed)
+            && sign_extend(result.bits, width) < 0;
+        self.log.overstates_a_transfer |=
+            !is_negative && length.is_some_and(|position| result.bits > call.arguments[position].bits);
         let failure = promise
             .and_then(|promise| promise.failure)
             .filter(|failure| failure.result == sign_extend(result.bits, width));

@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::Writer;
 use super::names::{Base, Place, identifier};
 use crate::exec::ArgumentType;
-use crate::exec::input::{Change, ObjectId, Outcome, Root, element_size};
-use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope};
+use crate::exec::input::{CallRecord, Change, ObjectId, Outcome, Root, element_size};
+use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
 
 /// The most that one row checks, so that a person can still fill it in.
 const PLACE_LIMIT: usize = 8;
@@ -143,17 +143,19 @@ impl Writer<'_> {
     }
 
     fn call_checks(&self, step: usize) -> Vec<String> {
-        let is_stub = |call: &&crate::exec::input::CallRecord| call.step as usize == step && !call.is_allocator;
+        let is_stub = |call: &&CallRecord| call.step as usize == step && !call.is_allocator;
         let calls: Vec<_> = self.log.calls.iter().zip(&self.log.arguments).filter(|(call, _)| is_stub(call)).collect();
-        let named: Vec<_> =
-            calls.iter().filter_map(|(call, arguments)| Some((self.callee_name(call.callee)?, *arguments))).collect();
+        let named: Vec<_> = calls
+            .iter()
+            .filter_map(|(call, arguments)| Some((self.callee_name(call.callee)?, (*call, *arguments))))
+            .collect();
         if self.log.has_more_calls {
             return Vec::new();
         }
-        if named.len() <= CALL_LIMIT && named.iter().any(|(_, arguments)| !arguments.is_empty()) {
+        if named.len() <= CALL_LIMIT && named.iter().any(|(_, (_, arguments))| !arguments.is_empty()) {
             return named
                 .iter()
-                .map(|(name, arguments)| format!("{name}({})", self.call_arguments(arguments)))
+                .map(|(name, (call, arguments))| format!("{name}({})", self.call_arguments(call, arguments)))
                 .collect();
         }
         let counted =
@@ -167,23 +169,34 @@ impl Writer<'_> {
     }
 
     /// Numbers and text are worth checking. A buffer that the stub is to fill is not.
-    fn call_arguments(&self, arguments: &[(ArgumentType, u64)]) -> String {
+    fn call_arguments(&self, call: &CallRecord, arguments: &[(ArgumentType, u64)]) -> String {
+        let answer = self.input.steps[call.step as usize].answers(call.callee).get(call.number as usize);
+        let callee = self.program.functions.get(call.callee.index());
+        let lacks_prototype = callee.is_some() && !self.program.signature(call.callee).has_prototype;
         let text = |(position, (argument, bits)): (usize, &(ArgumentType, u64))| {
-            let target =
-                self.types.pointee(argument.ty).filter(|&target| self.types.get(target).is_const && *bits != 0);
-            let length = arguments
-                .get(position + 1)
-                .filter(|(next, _)| self.types.integer(next.ty).is_some())
-                .map(|(_, length)| *length);
-            let length = length.filter(|&length| (1..=ELEMENT_LIMIT.into()).contains(&length));
-            match (target.and_then(|target| self.types.integer(target)).map(|integer| integer.rank), length) {
-                _ if argument.is_extra => "_".to_owned(),
-                (Some(Rank::PlainChar), _) => "?".to_owned(),
-                (Some(Rank::Char), Some(length)) => format!("[?; {length}]"),
-                _ if self.types.pointee(argument.ty).is_some() || self.types.scalar(argument.ty).is_none() => {
-                    "_".to_owned()
-                }
-                _ => "?".to_owned(),
+            let Some(target) = self.types.pointee(argument.ty) else {
+                // A `?` that nothing gives a type is an `int`.
+                let is_int = self.types.integer(argument.ty).is_some_and(|integer| integer.rank == Rank::Int);
+                let has_type = !argument.is_extra || (lacks_prototype && is_int);
+                return if has_type && self.types.scalar(argument.ty).is_some() { "?" } else { "_" }.to_owned();
+            };
+            // Many a driver takes what it is to send without `const`.
+            let is_filled_by_unit = call.writable >> position.min(31) & 1 == 1
+                && !answer.is_some_and(|answer| answer.writes.iter().any(|(own, _)| *own as usize == position))
+                && !self.log.regions.iter().any(|region| region.memory == address::object(*bits));
+            let mut later = arguments[position..].iter().skip_while(|(next, _)| self.types.pointee(next.ty).is_some());
+            let length = later.next().filter(|(next, length)| {
+                self.types.integer(next.ty).is_some() && (1..=ELEMENT_LIMIT.into()).contains(length)
+            });
+            let (is_const, rank) =
+                (self.types.get(target).is_const, self.types.integer(target).map(|integer| integer.rank));
+            let holds_bytes = argument.pointee.is_some_and(|element| self.types.size(element) == Some(1));
+            match (rank, length) {
+                _ if argument.is_extra || *bits == 0 || !(is_const || is_filled_by_unit) => "_".to_owned(),
+                (Some(Rank::PlainChar), _) if is_const => "?".to_owned(),
+                (Some(Rank::Char), Some((_, length))) => format!("[?; {length}]"),
+                (None, Some((_, length))) if self.types.is_void(target) && holds_bytes => format!("[?; {length}]"),
+                _ => "_".to_owned(),
             }
         };
         let mut texts: Vec<String> = arguments.iter().enumerate().map(text).collect();

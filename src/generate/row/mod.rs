@@ -317,9 +317,14 @@ impl Writer<'_> {
         };
         let clause = |keyword: &str, items: Vec<String>| (!items.is_empty()).then(|| (format!("{keyword} "), items));
         let is_last = position + 1 == self.input.steps.len();
-        let has_result = is_last || !self.types.is_void(self.program.signature(step.function).result);
+        let is_void = self.types.is_void(self.program.signature(step.function).result);
         let checks = changes.map(|changes| self.checks(position, changes, outcome)).unwrap_or_default();
-        let result = if has_result { vec!["?".to_owned()] } else { Vec::new() };
+        let result = match self.log.results.get(position) {
+            _ if is_void && !is_last => Vec::new(),
+            // Old code leaves out `void`, and then returns nothing.
+            Some(None) if !is_void => vec!["_".to_owned()],
+            _ => vec!["?".to_owned()],
+        };
         let clauses: Vec<_> = [clause("given", self.given(position)), clause("=>", result), clause("then", checks)]
             .into_iter()
             .flatten()
