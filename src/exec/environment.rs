@@ -54,8 +54,9 @@ pub trait Environment {
     }
 
     /// Pointers into different objects were ordered or subtracted. To return is to let the numbers decide.
-    fn unrelated_pointers(&mut self, _machine: &mut Machine, _left: u64, _right: u64) -> Result<(), Stop> {
-        Err(Fault::UnrelatedPointers.into())
+    fn unrelated_pointers(&mut self, _machine: &mut Machine, left: u64, right: u64) -> Result<(), Stop> {
+        // Old code subtracts NULL to get a number, and compares with NULL by order.
+        if address::object(left.min(right)) == 0 { Ok(()) } else { Err(Fault::UnrelatedPointers.into()) }
     }
 
     /// Called for stubs, allocators, and the functions that [`Machine::intercept`] names.

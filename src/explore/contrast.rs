@@ -25,6 +25,8 @@ pub struct Contrast {
     pub uncalled: Option<FunctionId>,
     /// Whether only the mutant prints to `stdout`, and to `stderr`.
     pub is_silent: [bool; 2],
+    /// Whether the two differ in what they give to stubs, and in what they write to registers.
+    pub sends_otherwise: [bool; 2],
 }
 
 pub(super) struct Contrasts<'a> {
@@ -191,6 +193,10 @@ impl<'a> Contrasts<'a> {
             |callee: &FunctionId| !ours.contains(callee) && callee.index() < original.program.functions.len();
         contrast.uncalled =
             stubs(self.mutant.log()).into_iter().find(is_extra).filter(|_| !self.original.log().has_more_calls);
+        let sent = |log: &Log| (log.arguments.iter().flatten().map(|(_, bits)| *bits).collect::<Vec<_>>(), stubs(log));
+        let written = |log: &Log| log.devices.iter().map(|device| (device.address, device.written)).collect::<Vec<_>>();
+        let logs = [self.original.log(), self.mutant.log()];
+        contrast.sends_otherwise = [sent(logs[0]) != sent(logs[1]), written(logs[0]) != written(logs[1])];
         contrast.is_silent =
             [0, 1].map(|stream| original.output[stream].is_empty() && !mutant.output[stream].is_empty());
     }

@@ -1,7 +1,7 @@
 //! The last touches that make a small input read as if a person had chosen it.
 
 use super::shrink::{Shrinker, is_character};
-use crate::exec::input::{Input, Leaf, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
+use crate::exec::input::{Input, Leaf, Log, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
 use crate::ir::{Domain, GoalId, TypeKind, float_bits, mask};
 
 /// Values that are easy to tell apart in a result.
@@ -15,6 +15,7 @@ impl Shrinker<'_, '_> {
             self.move_to_boundary(reason);
             self.give_telling_values();
             self.make_stores_show();
+            self.make_returned_pointer_show();
         }
         self.trim();
         self.agree_with_lengths();
@@ -132,6 +133,29 @@ impl Shrinker<'_, '_> {
             } else if is_changed {
                 self.insist(|input| *input = before);
             }
+        }
+    }
+
+    /// A function that picks one of its pointers shows nothing while all of them are NULL.
+    fn make_returned_pointer_show(&mut self) {
+        let (program, types) = (self.worker.subject.program, self.types());
+        let Some(result) = self.input.steps.last().map(|step| program.signature(step.function).result) else { return };
+        let returns_null = |log: &Log| log.results.last().copied().flatten().is_some_and(|value| value.bits == 0);
+        let could_be_returned =
+            |leaf: &&Leaf| leaf.source == Source::Argument && leaf.bits == 0 && types.same(leaf.ty, result);
+        let nulls: Vec<Leaf> = self.log.leaves.iter().filter(could_be_returned).copied().collect();
+        if types.pointee(result).is_none() || nulls.is_empty() || !returns_null(&self.log) {
+            return;
+        }
+        let (path, before) = (self.path(), self.input.clone());
+        let is_changed = self.attempt(|input| {
+            for leaf in &nulls {
+                let target = input.fresh_target(types, leaf.object, leaf.ty);
+                input.point(leaf, target);
+            }
+        });
+        if is_changed && (self.path() != path || returns_null(&self.log)) {
+            self.insist(|input| *input = before);
         }
     }
 

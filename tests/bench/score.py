@@ -7,11 +7,13 @@ For each C file it runs what a user would:
     gcc CFLAGS t.c -lcunit -lm        once with --coverage, once with -fsanitize=address
 
 A file scores the gcov branches taken on its own lines. It scores zero unless both builds pass, and a third,
-with one expected number made wrong, fails.
+with one expected number made wrong, fails. Builds that gcov does not judge use `$CC`.
 """
 
 import json
+import os
 import re
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -77,8 +79,9 @@ def generate(unit: Unit, folder: Path, programs: Path, options: Sequence[str], l
 
 
 def build(unit: Unit, folder: Path, source: str, name: str, *flags: str) -> None:
-    run(["gcc", "-O0", *flags, *unit.cflags, "-c", source, "-o", f"{name}.o"], folder)
-    run(["gcc", *flags, f"{name}.o", "-o", name, "-lcunit", "-lm"], folder)
+    compiler = ["gcc"] if "--coverage" in flags else shlex.split(os.environ.get("CC", "gcc"))
+    run([*compiler, "-O0", *flags, *unit.cflags, "-c", source, "-o", f"{name}.o"], folder)
+    run([*compiler, *flags, f"{name}.o", "-o", name, "-lcunit", "-lm"], folder)
 
 
 def require_that_tests_can_fail(score: Score, folder: Path, programs: Path) -> None:

@@ -132,3 +132,22 @@ fn a_long_row_is_written_in_the_one_layout() {
     let table = covering_table(&format!("{variables}void f(void) {{ {stores}}}\n"));
     assert!(table.contains(",\n      a_rather_long_name_"), "{table}");
 }
+
+#[test]
+fn subtracting_null_to_test_alignment_earns_coverage() {
+    covering_table("int f(char *p) { if ((p - (char *)0) % 2) return *p; return 7; }\n");
+}
+
+#[test]
+fn a_pointer_that_is_picked_can_be_told_from_the_others() {
+    let table = covering_table("int *pick(int *a, int *b, int first) { return first ? a : b; }\n");
+    assert_eq!(rows(&table), ["&_, &_, 1 => a @recorded", "&_, &_, 0 => b @recorded"]);
+}
+
+#[test]
+fn a_fault_in_one_of_many_calls_or_registers_is_caught() {
+    let calls: String = (1..9).map(|number| format!("set({number}); PORT[{number}] = {number}; ")).collect();
+    let project =
+        unit(&format!("#define PORT ((volatile int *)0x40000000)\nvoid set(int);\nvoid f(void) {{ {calls}}}\n"));
+    project.output("dtlgen u.c --record --criterion mutation && dtl mutate u.dtl --fail-under 100");
+}

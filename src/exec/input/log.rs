@@ -106,7 +106,7 @@ pub struct DeviceRecord {
     pub reads: u32,
     pub writes: u32,
     /// A hash of the values written.
-    pub(super) written: u64,
+    pub written: u64,
     pub(super) value: Option<Value>,
 }
 

@@ -102,7 +102,7 @@ impl World<'_> {
         };
         let (earlier, later) = (left.min(right), left.max(right));
         if address::object(earlier) == 0 {
-            // Old code subtracts NULL to get a number, and compares with NULL by order.
+            // The code may use NULL so, but one that we made up is a bad input.
             let is_invented = self.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0);
             return if is_invented && self.fill_unset_pointer() {
                 Err(Stop::Retry)

@@ -13,6 +13,8 @@ const PLACE_LIMIT: usize = 8;
 const ELEMENT_LIMIT: u32 = 16;
 const CALL_LIMIT: usize = 6;
 const REGISTER_LIMIT: usize = 4;
+/// The same for calls or registers, in a row that is there for a fault which shows in them.
+const TELLING_LIMIT: usize = 32;
 
 impl Writer<'_> {
     pub fn checks(&self, step: usize, changes: &[Change], outcome: Outcome) -> Vec<String> {
@@ -25,7 +27,8 @@ impl Writer<'_> {
             let mut telling = self.contrast.changes.iter().flat_map(|change| self.changed_places(change, changes));
             checks.extend(telling.next().filter(|check| !checks.contains(check)));
             let written = self.log.devices.iter().filter(|device| device.step as usize == step && device.writes > 0);
-            checks.extend(written.take(REGISTER_LIMIT).map(|device| {
+            let limit = if self.contrast.sends_otherwise[1] { TELLING_LIMIT } else { REGISTER_LIMIT };
+            checks.extend(written.take(limit).map(|device| {
                 let name = &self.register_names[&(device.address, device.scalar.width)];
                 let can_be_watched = cfg!(target_arch = "x86_64") && (2..=ELEMENT_LIMIT).contains(&device.writes);
                 let is_scripted = self.input.steps[step]
@@ -152,7 +155,8 @@ impl Writer<'_> {
         if self.log.has_more_calls {
             return Vec::new();
         }
-        if named.len() <= CALL_LIMIT && named.iter().any(|(_, (_, arguments))| !arguments.is_empty()) {
+        let limit = if self.contrast.sends_otherwise[0] { TELLING_LIMIT } else { CALL_LIMIT };
+        if named.len() <= limit && named.iter().any(|(_, (_, arguments))| !arguments.is_empty()) {
             return named
                 .iter()
                 .map(|(name, (call, arguments))| format!("{name}({})", self.call_arguments(call, arguments)))
@@ -162,7 +166,7 @@ impl Writer<'_> {
             |name: &str, times: usize| if times == 1 { format!("{name}()") } else { format!("{name}() times {times}") };
         let runs: Vec<String> =
             named.chunk_by(|left, right| left.0 == right.0).map(|run| counted(&run[0].0, run.len())).collect();
-        match named.first().filter(|_| runs.len() > CALL_LIMIT) {
+        match named.first().filter(|_| runs.len() > limit) {
             Some((first, _)) => vec![counted(first, named.iter().filter(|(name, _)| name == first).count())],
             None => runs,
         }
