@@ -34,8 +34,9 @@ pub fn parse(source: &str) -> (File, Vec<SyntaxError>) {
 
 /// An editor may show what follows one as a new line, while a comment before it would swallow that.
 fn lone_carriage_return(source: &str) -> Option<usize> {
-    source.split('\n').find_map(|line| {
-        let position = line.trim_end().find('\r')?;
+    source.split_inclusive('\n').find_map(|line| {
+        let has_end = line.ends_with('\n') || !line.trim().is_empty();
+        let position = if has_end { line.trim_end_matches(['\r', '\n']) } else { line }.find('\r')?;
         Some(line.as_ptr().addr() - source.as_ptr().addr() + position)
     })
 }

@@ -46,6 +46,8 @@ fn a_table_with_carriage_returns_alone_gets_a_message_that_names_them() {
     let project = clamp();
     project.write("u.dtl", &format!("// rows\n{TABLE}").replace('\n', "\r"));
     assert_refused(&project, "dtl test", "carriage return");
+    project.write("u.dtl", &format!("{TABLE}\n \r"));
+    assert_refused(&project, "dtlgen u.c", "carriage return");
 }
 
 #[test]

@@ -45,6 +45,12 @@ fn deep_nesting_in_a_function_costs_only_that_function() {
 }
 
 #[test]
+fn a_long_run_of_increments_is_refused_and_does_not_hang() {
+    let source = format!("int f(int x) {{ return {} int; }}\n", "++".repeat(60));
+    assert_refused(&Project::new(&[("u.c", &source)]), "dtlgen u.c", "u.c:1:");
+}
+
+#[test]
 fn a_value_that_is_too_large_is_a_located_error() {
     let project = Project::new(&[("u.c", "int f(char *p) { return *p; }\n"), ("u.dtl", "f:\n[0; 1000000] => 0\n")]);
     project.output("dtl test");

@@ -16,6 +16,8 @@ use crate::c::text::words::Extent;
 const MAX_NESTING: usize = 256;
 /// Bounds the recursion that needs no brackets, as in a long sum or a chain of `else if`.
 const MAX_CHAIN: usize = 40_000;
+/// lang-c tries `++` as two signs too, so each one that touches no name doubles the time that it takes to give up.
+const MAX_INCREMENTS: usize = 12;
 
 pub type TypedefTest<'a> = &'a dyn Fn(&str) -> bool;
 
@@ -158,7 +160,7 @@ fn spell(token: &Token, text: &mut String) {
 
 fn check_limits(tokens: &[Token]) -> Result<(), SyntaxError> {
     // The chain so far, and its length where each open bracket started.
-    let (mut chain, mut outer) = (0, Vec::new());
+    let (mut chain, mut outer, mut increments) = (0, Vec::new(), 0);
     for (position, token) in tokens.iter().enumerate() {
         chain += 1;
         match token.nesting() {
@@ -168,10 +170,17 @@ fn check_limits(tokens: &[Token]) -> Result<(), SyntaxError> {
         }
         if token.is(",") || (token.is(";") || token.is("}")) && text_at(tokens, position + 1) != "else" {
             chain = outer.last().copied().unwrap_or(0);
+            increments = 0;
         }
+        let is_name = |other: &Token| other.is("]") || other.kind == Kind::Name && !other.is("sizeof");
+        let mut neighbours = tokens[position.saturating_sub(1)..].iter().take(3);
+        increments += usize::from((token.is("++") || token.is("--")) && !neighbours.any(is_name));
         let message = match (outer.len() > MAX_NESTING, chain > MAX_CHAIN) {
             (true, _) => format!("nesting deeper than {MAX_NESTING} brackets"),
             (_, true) => format!("a chain of more than {MAX_CHAIN} tokens"),
+            _ if increments > MAX_INCREMENTS => {
+                format!("a chain of more than {MAX_INCREMENTS} `++` or `--` that touch no name")
+            }
             _ => continue,
         };
         return Err(SyntaxError { span: token.span, message, is_limit: true });
