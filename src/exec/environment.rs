@@ -19,6 +19,27 @@ pub struct StubCall<'a> {
     pub site: Site,
 }
 
+impl StubCall<'_> {
+    /// Answers with a value, or with zero. A struct or union is given by its address.
+    pub fn give(
+        &self,
+        machine: &mut Machine,
+        environment: &mut dyn Environment,
+        value: Option<Value>,
+    ) -> Result<Reply, Stop> {
+        let program = machine.program;
+        if let Some(destination) = self.result_address {
+            let result = program.types.function(self.signature).map(|signature| signature.result);
+            let size = result.and_then(|ty| program.types.size(ty)).unwrap_or(0);
+            match value {
+                Some(source) => machine.copy(environment, destination.into(), source, size)?,
+                None => machine.fill(environment, destination.into(), 0.into(), size)?,
+            }
+        }
+        Ok(Reply::Result(value.unwrap_or_default()))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Reply {
     Result(Value),

@@ -90,20 +90,20 @@ impl<'a> Task<'a> {
     fn best_effort(&self, options: &Options) -> (Vec<usize>, Option<i128>) {
         let outcome = self.solve(options.algorithm, options.budget);
         let (mut candidates, mut bound) = (Vec::from_iter(outcome.rows), outcome.bound / self.weights.unit);
-        if options.algorithm == Algorithm::Exact && !outcome.is_proved {
+        if !outcome.is_proved {
             // The first priority alone is often easy to settle when the breaking of its ties is not.
             if let Ranking::Priority(order) = &options.ranking
                 && self.weights.unit > 1
             {
                 let weights = Weights::new(&Ranking::Priority(order[..1].to_vec()), self.problem);
-                let alone = Self { weights, ..self.clone() }.solve(Algorithm::Exact, options.budget);
+                let alone = Self { weights, ..self.clone() }.solve(options.algorithm, options.budget);
                 bound = bound.max(alone.bound);
                 candidates.extend(alone.rows);
             }
             let heuristics =
                 [Algorithm::Greedy, Algorithm::Hgs, Algorithm::Gre, Algorithm::DelayedGreedy, Algorithm::Genetic];
-            candidates
-                .extend(heuristics.into_iter().filter_map(|algorithm| self.solve(algorithm, options.budget).rows));
+            let helpers = heuristics.into_iter().filter(|_| options.algorithm == Algorithm::Exact);
+            candidates.extend(helpers.filter_map(|algorithm| self.solve(algorithm, options.budget).rows));
         }
         let best = candidates.into_iter().min_by_key(|rows| self.score(rows));
         (best.unwrap_or_default(), (options.algorithm == Algorithm::Exact).then_some(bound))

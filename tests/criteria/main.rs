@@ -5,25 +5,13 @@ mod changes;
 mod independence;
 mod minimizing;
 mod mutation;
+#[path = "../support/clamp.rs"]
+mod sample;
 #[path = "../support/project.rs"]
 mod scratch;
 
+use sample::{CLAMP, clamp};
 use scratch::Project;
-
-const CLAMP: &str = "\
-int clamp(int x, int lo, int hi)
-{
-    if (x < lo)
-        return lo;
-    if (x > hi)
-        return hi;
-    return x;
-}
-";
-
-fn clamp(rows: &str) -> Project {
-    Project::new(&[("clamp.c", CLAMP), ("clamp.dtl", &format!("clamp:\n{rows}"))])
-}
 
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {

@@ -136,14 +136,6 @@ impl<'t> World<'t> {
             Some(suite::Reply::Value(value)) => Some(self.evaluator(machine).build(value)?),
             Some(suite::Reply::Default) | None => None,
         };
-        if let Some(destination) = call.result_address {
-            let result = program.types.function(call.signature).map(|signature| signature.result);
-            let size = result.and_then(|ty| program.types.size(ty)).unwrap_or(0);
-            match value {
-                Some(source) => machine.copy(self, destination.into(), source, size)?,
-                None => machine.fill(self, destination.into(), 0.into(), size)?,
-            }
-        }
-        Ok(Reply::Result(value.unwrap_or_default()))
+        call.give(machine, self, value)
     }
 }
