@@ -45,9 +45,10 @@ fn deep_nesting_in_a_function_costs_only_that_function() {
 }
 
 #[test]
-fn a_long_run_of_increments_is_refused_and_does_not_hang() {
+fn a_long_run_of_increments_gets_a_warning_and_does_not_hang() {
     let source = format!("int f(int x) {{ return {} int; }}\n", "++".repeat(60));
-    assert_refused(&Project::new(&[("u.c", &source)]), "dtlgen u.c", "u.c:1:");
+    let finished = Project::new(&[("u.c", &source)]).run("dtlgen u.c");
+    assert!(finished.stderr.contains("more than 12 `++`") && finished.stderr.contains("u.c:1:"), "{finished:?}");
 }
 
 #[test]
