@@ -23,7 +23,7 @@ use crate::mutation::{Mutant, Verdict};
 use crate::smt::SolverKind;
 
 /// The work for one mutant, in interpreted instructions.
-const HUNT_WORK: u64 = 3_000_000;
+const HUNT_WORK: u64 = 7_000_000;
 /// A difference that only a sanitizer or a time-out would show is good enough after this share of the work.
 const WEAK_SHARE: u64 = 6;
 /// So many of the known inputs are tried, and so many inputs are kept to vary.
