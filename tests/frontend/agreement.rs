@@ -81,16 +81,17 @@ fn keywords_of_c23() {
     assert_eq!(run_main(&unit.program).unwrap().status, 1 + 2 + 4 + 8 + 120);
 }
 
-/// Each row that the search makes up must run in compiled code as it did in the interpreter.
-fn assert_no_mismatch(source: &Path) {
+/// Each row that the search makes up must run in compiled code as it did in the interpreter. Gives the report of a
+/// table in which one did not.
+fn mismatches(source: &Path) -> Option<String> {
     let report = source.with_extension("json");
     let mut dtlgen = Command::new(env!("CARGO_BIN_EXE_dtlgen"));
     dtlgen.arg(source).args(["--record", "--effort", "3", "--solver", "none", "--report"]).arg(&report);
     let output = dtlgen.args(["--", "-I/usr/include/csmith"]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let report: serde_json::Value = serde_json::from_slice(&std::fs::read(report).unwrap()).unwrap();
-    assert_eq!(report["mismatches"], 0, "{}", report["tables"][0]);
     assert_ne!(report["tables"][0]["new_tests"], 0);
+    (report["mismatches"] != 0).then(|| report["tables"][0].to_string())
 }
 
 /// `make csmith` sets `DTL_CSMITH_PROGRAMS`. Some random programs never end, and those do not count.
@@ -98,6 +99,7 @@ fn assert_no_mismatch(source: &Path) {
 fn random_programs() {
     let wanted: usize = std::env::var("DTL_CSMITH_PROGRAMS").map_or(3, |count| count.parse().unwrap());
     let folder = tempfile::tempdir().unwrap();
+    let failures = std::sync::Mutex::new(Vec::new());
     let agrees = |seed: &usize| {
         let (source, seed) = (folder.path().join(format!("seed_{seed}.c")), seed.to_string());
         let mut csmith = Command::new("csmith");
@@ -105,7 +107,8 @@ fn random_programs() {
         assert!(csmith.status().unwrap().success());
         let ends = compare(&source, &["-I/usr/include/csmith"], "1");
         if ends {
-            assert_no_mismatch(&source);
+            let found = mismatches(&source);
+            failures.lock().unwrap().extend(found);
         }
         ends
     };
@@ -116,4 +119,6 @@ fn random_programs() {
         next_seed = seeds.end;
         compared += seeds.into_par_iter().filter(agrees).count();
     }
+    let failures = failures.into_inner().unwrap();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

@@ -151,3 +151,10 @@ fn a_fault_in_one_of_many_calls_or_registers_is_caught() {
         unit(&format!("#define PORT ((volatile int *)0x40000000)\nvoid set(int);\nvoid f(void) {{ {calls}}}\n"));
     project.output("dtlgen u.c --record --criterion mutation && dtl mutate u.dtl --fail-under 100");
 }
+
+#[test]
+fn a_pointer_into_a_union_that_starts_with_a_bit_field_can_be_spelled() {
+    covering_table(
+        "union { int low : 4; int all; } word;\nint f(int *p) { if (p == &word.all) return 1; return 0; }\n",
+    );
+}

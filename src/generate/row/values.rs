@@ -334,8 +334,11 @@ impl Writer<'_> {
         let target = self.types.pointee(ty)?;
         let is_it =
             |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
-        let place = place.descend(self.types, false, is_it);
-        match is_it(&place) {
+        let inner = place.clone().descend(self.types, false, is_it);
+        // A bit-field has no address, but the union that it shares with the wanted member has.
+        let place =
+            if inner.is_bit_field { place.descend(self.types, false, |place| place.offset == 0) } else { inner };
+        match is_it(&place) && !place.is_bit_field {
             true => Some(
                 place
                     .address()
