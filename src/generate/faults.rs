@@ -105,7 +105,7 @@ impl Faults {
         for (position, (_, test, draft, _)) in candidates.into_iter().enumerate() {
             if chosen.binary_search(&position).is_ok() {
                 findings.tests.push(test);
-                drafts.tests.push(Some(draft));
+                drafts.tests.push(Ok(draft));
             }
         }
         Ok(())

@@ -18,7 +18,7 @@ pub use outcome::{FunctionReport, Generated, GoalStatus, Timings};
 use self::events::Events;
 use self::existing::Existing;
 use self::faults::Faults;
-use self::row::{Author, Draft};
+use self::row::{Author, Draft, Unspellable};
 use crate::c::Unit;
 use crate::criteria::{self, Criterion};
 use crate::diagnostic::Diagnostic;
@@ -199,9 +199,9 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
     )
 }
 
-/// The findings as text: one entry for each of their tests and defects, `None` where there is to be no row.
+/// The findings as text: one entry for each of their tests and defects. A defect that gets no row has `None`.
 struct Drafts {
-    tests: Vec<Option<Draft>>,
+    tests: Vec<Result<Draft, Unspellable>>,
     defects: Vec<Option<Draft>>,
 }
 
@@ -225,7 +225,7 @@ impl Drafts {
         let tests = findings.tests.iter().enumerate().map(&mut test).collect();
         let defect = |defect: &explore::Defect| {
             let draft = (defect.severity == Severity::Real)
-                .then(|| author.write(unit, &defect.input, &format!("defect: {}", defect.fault), false));
+                .then(|| author.write(unit, &defect.input, &format!("defect: {}", defect.fault), false).ok());
             draft.flatten()
         };
         Self { tests, defects: findings.defects.iter().map(defect).collect() }

@@ -38,8 +38,8 @@ pub(super) fn verify(
     let mut rows: Vec<(Option<usize>, &Draft)> = Vec::new();
     for (position, draft) in drafts.tests.iter().enumerate() {
         match draft {
-            Some(draft) => rows.push((Some(position), draft)),
-            None => drop(dropped.insert(position, "a table cannot spell its input".to_owned())),
+            Ok(draft) => rows.push((Some(position), draft)),
+            Err(reason) => drop(dropped.insert(position, format!("a table cannot spell {reason}"))),
         }
     }
     rows.extend(drafts.new_defect_rows(existing).map(|draft| (None, draft)));

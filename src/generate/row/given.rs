@@ -1,8 +1,8 @@
 //! The `given` of a step: the variables, registers and stub answers that differ from what a row gets unasked.
 
-use super::Writer;
 use super::literals::hexadecimal;
 use super::names::identifier;
+use super::{Unspellable, Writer};
 use crate::exec::input::{ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, element_size, stub_number};
 use crate::ir::{FunctionId, TypeKind, VariableId};
 
@@ -104,7 +104,7 @@ impl Writer<'_> {
         if texts.iter().all(|(_, is_usual)| *is_usual) {
             return Vec::new();
         }
-        let name = self.callee_name(first.callee).unwrap_or_else(|| self.give_up());
+        let name = self.callee_name(first.callee).unwrap_or_else(|| self.give_up(Unspellable::NamelessCallback));
         let runs: Vec<_> = texts.chunk_by(|left, right| left.0 == right.0).collect();
         let entry = |(position, run): (usize, &&[(String, bool)])| match run.len() {
             times @ 2.. if position + 1 < runs.len() => format!("{name}{} times {times}", run[0].0),

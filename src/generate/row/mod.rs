@@ -56,6 +56,19 @@ impl Draft {
     }
 }
 
+/// What an input holds that a table has no words for.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Unspellable {
+    #[error("a pointer that shares its bytes with a number")]
+    NumberAsPointer,
+    #[error("a value of a type that has no name")]
+    NamelessType,
+    #[error("a pointer to a place that has no name")]
+    NamelessPlace,
+    #[error("a callback that has no name")]
+    NamelessCallback,
+}
+
 /// Writes the rows of one unit.
 pub struct Author<'a> {
     /// What the next row has to say besides, so that it catches a mutant.
@@ -85,7 +98,7 @@ struct Writer<'a> {
     significant: FxHashSet<ObjectId>,
     is_row: bool,
     /// Set when the input holds something that a table cannot spell.
-    is_unspellable: std::cell::Cell<bool>,
+    unspellable: std::cell::Cell<Option<Unspellable>>,
 }
 
 impl<'a> Author<'a> {
@@ -102,8 +115,14 @@ impl<'a> Author<'a> {
         }
     }
 
-    /// `None` if a table cannot spell the input. A row without checks only states its inputs.
-    pub fn write(&mut self, unit: &mut Unit, input: &Input, reason: &str, has_checks: bool) -> Option<Draft> {
+    /// A row without checks only states its inputs.
+    pub fn write(
+        &mut self,
+        unit: &mut Unit,
+        input: &Input,
+        reason: &str,
+        has_checks: bool,
+    ) -> Result<Draft, Unspellable> {
         let mut input = input.clone();
         self.untype_misaligned(&mut input);
         self.runner.machine.looks_for_cycles = !has_checks;
@@ -117,7 +136,7 @@ impl<'a> Author<'a> {
             let key = (device.address, device.scalar.width);
             self.register_names.entry(key).or_insert_with(|| register_name(unit, program, code, device));
         }
-        let function = input.steps.last()?.function;
+        let function = input.steps[input.steps.len() - 1].function;
         let rules = &self.runner.schema().rules;
         let breaks_invariant =
             self.runner.machine.stop_site.is_some_and(|site| rules.is_invariant(code.source(site).0));
@@ -135,7 +154,7 @@ impl<'a> Author<'a> {
             names: Names::default(),
             register_names: &self.register_names,
             significant,
-            is_unspellable: false.into(),
+            unspellable: None.into(),
         };
         writer.gather_leaves();
         writer.name_objects();
@@ -148,7 +167,7 @@ impl<'a> Author<'a> {
             let plain = story.as_ref().map_or(plain, |story| story.title.clone());
             let mut titles =
                 (1..).map(|number| if number == 1 { plain.clone() } else { format!("{plain} ({number})") });
-            let title = titles.find(|title| self.titles.insert(title.clone()))?;
+            let title = titles.find(|title| self.titles.insert(title.clone())).unwrap_or_default();
             let steps = (0..input.steps.len()).map(|step| {
                 let text = match step + 1 == input.steps.len() {
                     true => writer.step(step, changes, outcome, "  "),
@@ -168,7 +187,8 @@ impl<'a> Author<'a> {
             .flatten()
             .filter(|_| outcome.is_ok() && returns_integer && !self.runner.machine.used_address);
         let stubs = log.calls.iter().filter(|call| !call.is_allocator && call.callee.index() < program.functions.len());
-        (!writer.is_unspellable.get()).then(|| Draft {
+        writer.unspellable.get().map_or(Ok(()), Err)?;
+        Ok(Draft {
             function,
             code_length: text.len() - if title.is_some() { 0 } else { reason.len() + "  // ".len() },
             fault_line: self.runner.machine.stop_site.map(|site| code.source(site).1.line),
@@ -285,8 +305,8 @@ impl Writer<'_> {
         self.leaves(object).iter().filter_map(|leaf| Some((leaf, self.input.pointer(leaf)?)))
     }
 
-    fn give_up<T: Default>(&self) -> T {
-        self.is_unspellable.set(true);
+    fn give_up<T: Default>(&self, reason: Unspellable) -> T {
+        self.unspellable.set(Some(reason));
         T::default()
     }
 

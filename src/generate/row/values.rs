@@ -1,8 +1,8 @@
 //! Spells the values of an input. What the run never read is left out.
 
-use super::Writer;
 use super::literals::{is_printable, string};
 use super::names::{Base, Place, identifier, member_at};
+use super::{Unspellable, Writer};
 use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, field_at, flexible_member};
 use crate::exec::memory::bits_of;
 use crate::ir::{Member, Rank, Scalar, TypeId, TypeKind, VariableId, VariableScope, address, mask};
@@ -76,7 +76,7 @@ impl Writer<'_> {
                 leaves
                     .iter()
                     .find(|leaf| leaf.shape == Shape::Pointer)
-                    .map_or_else(|| self.give_up(), |leaf| self.pointer(leaf)),
+                    .map_or_else(|| self.give_up(Unspellable::NumberAsPointer), |leaf| self.pointer(leaf)),
             ),
             TypeKind::Array { element, .. } => {
                 let count = size / element_size(self.types, *element);
@@ -230,7 +230,7 @@ impl Writer<'_> {
             || (self.types.size(element).is_none() && !is_bytes);
         let is_row = matches!(self.types.kind(element), TypeKind::Array { .. });
         if needs_type && !self.types.can_be_named(element) {
-            return self.give_up();
+            return self.give_up(Unspellable::NamelessType);
         }
         if is_one && offset == 0 && !is_row && !(is_bytes && self.leaves(object).iter().any(|leaf| leaf.bits != 0)) {
             let is_read = self.types.scalar(element).is_some() && !self.leaves(object).is_empty();
@@ -257,7 +257,7 @@ impl Writer<'_> {
             return if offset.is_multiple_of(stride) {
                 format!("{text} + {}{cast}", offset / stride)
             } else {
-                self.give_up()
+                self.give_up(Unspellable::NamelessPlace)
             };
         }
         let element = if is_bytes { self.runner.schema().unsigned(8) } else { element };
@@ -287,7 +287,7 @@ impl Writer<'_> {
                 )
             }
             _ if self.types.can_be_named(leaf.ty) => format!("$stub as {}", self.types.name(leaf.ty)),
-            _ => self.give_up(),
+            _ => self.give_up(Unspellable::NamelessType),
         };
         self.names.shared.iter().map(|(name, leaf)| format!("let {name} = {}", value(leaf))).collect()
     }
@@ -295,19 +295,24 @@ impl Writer<'_> {
     pub fn pointer(&self, leaf: &Leaf) -> String {
         match self.input.pointer(leaf).unwrap_or(Pointer::Null) {
             Pointer::Null | Pointer::Unset => "NULL".to_owned(),
-            Pointer::Result(step) => {
-                self.names.results.get(&(step as usize)).cloned().unwrap_or_else(|| self.give_up())
-            }
+            Pointer::Result(step) => self
+                .names
+                .results
+                .get(&(step as usize))
+                .cloned()
+                .unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace)),
             pointer @ Pointer::Stub(_) => {
                 let shared = self.names.shared.iter().find(|(_, other)| self.input.pointer(other) == Some(pointer));
                 shared.map_or("$stub", |(name, _)| name).to_owned()
             }
-            Pointer::Fixed(bits) => self.fixed(bits, leaf.ty).unwrap_or_else(|| self.give_up()),
+            Pointer::Fixed(bits) => {
+                self.fixed(bits, leaf.ty).unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace))
+            }
             Pointer::Into { object, offset, .. } => match self.names.objects.get(&object) {
                 Some(name) if name.owner == Some((leaf.object, leaf.offset)) => {
                     self.fresh(object, self.input.object(object).size, offset, leaf.ty, false)
                 }
-                _ => self.alias(object, offset, leaf.ty).unwrap_or_else(|| self.give_up()),
+                _ => self.alias(object, offset, leaf.ty).unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace)),
             },
         }
     }
