@@ -184,11 +184,9 @@ impl Machine<'_> {
                     let computation = code.computations[site as usize].expect("it was compiled from one");
                     let (left, right) = (cells[computation.left as usize], cells[computation.right as usize]);
                     if let Formula::Convert(source, target) = computation.formula {
-                        self.used_address |= source.domain == Domain::Pointer && address::object(left) != 0;
-                        let is_forged = target.domain == Domain::Pointer
-                            && !self.used_address
-                            && self.memory.object(address::object(left)).is_some();
-                        require!(!is_forged || address::object(left) == 0, Fault::WildPointer);
+                        if source.domain == Domain::Pointer || target.domain == Domain::Pointer {
+                            require!(self.note_conversion(left, target.domain == Domain::Pointer), Fault::WildPointer);
+                        }
                         if source.domain == Domain::Float && target.domain != Domain::Float {
                             require!(target.fits(float_value(left, source.width)), Fault::BadConversion);
                         }

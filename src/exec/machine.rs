@@ -55,6 +55,11 @@ pub struct Machine<'a> {
     pub unsupported_reason: String,
     /// Whether the run turned a pointer into a number, which the compiled code may not repeat.
     pub used_address: bool,
+    /// The object whose address it turned into a number last, and whether it turned any such number back.
+    pub numbered_object: u32,
+    pub restored_address: bool,
+    /// Whether it made a pointer of a number that is no address.
+    pub forged_pointer: bool,
     /// How many NULLs the run gave to library functions, most of which forbid one even with a length of zero.
     pub null_arguments: u32,
     /// The variable that stands for `errno`, if the program uses it.
@@ -90,6 +95,9 @@ impl<'a> Machine<'a> {
             fault_address: 0,
             unsupported_reason: String::new(),
             used_address: false,
+            numbered_object: 0,
+            restored_address: false,
+            forged_pointer: false,
             null_arguments: 0,
             errno: program.errno(),
             interactions: 0,
@@ -105,8 +113,21 @@ impl<'a> Machine<'a> {
         self.symbolic.reset(with_terms);
         self.output.iter_mut().for_each(Vec::clear);
         self.stop_site = None;
-        self.used_address = false;
+        (self.used_address, self.restored_address, self.forged_pointer) = (false, false, false);
         self.null_arguments = 0;
+    }
+
+    /// Notes a conversion between a pointer and a number. False if a number only happens to equal one of our addresses.
+    pub(super) fn note_conversion(&mut self, bits: u64, makes_pointer: bool) -> bool {
+        let object = address::object(bits);
+        let is_address = object != 0 && (address::function(bits).is_some() || self.memory.object(object).is_some());
+        match (makes_pointer, is_address) {
+            (true, true) => self.restored_address = true,
+            (true, false) => self.forged_pointer = true,
+            (false, _) if object == 0 || (bits as i64) < 0 => {}
+            (false, _) => (self.used_address, self.numbered_object) = (true, object),
+        }
+        self.used_address || !is_address
     }
 
     /// From now on, asks the environment about every call of this function.

@@ -104,7 +104,8 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     let log = worker.runner.log();
     let leaves = log.leaves.iter().map(|leaf| match leaf.shape {
         Shape::Pointer => match input.pointer(leaf) {
-            Some(Pointer::Into { offset: 1.., slides: false, .. }) => 30,
+            Some(Pointer::Into { object, offset: 1.., slides: false }) if input.object(object).core.is_none() => 30,
+            Some(Pointer::Number(_)) => 8,
             Some(Pointer::Null | Pointer::Unset) => 1,
             _ => 4,
         },

@@ -111,8 +111,11 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let pointers = || log.leaves.iter().filter_map(|leaf| Some((leaf, input.pointer(leaf)?)));
     let mut targets = FxHashSet::default();
     let has_alias = pointers().any(|(leaf, pointer)| match pointer {
-        Pointer::Into { object, offset, .. } => offset != 0 || (!targets.insert(object) && input.steps.len() == 1),
-        Pointer::Result(_) => true,
+        Pointer::Into { object, offset, .. } => {
+            i64::from(offset) != input.object(object).core.map_or(0, |core| core.offset)
+                || (!targets.insert(object) && input.steps.len() == 1)
+        }
+        Pointer::Result(_) | Pointer::Number(..=-1 | 1..) => true,
         Pointer::Fixed(_) => leaf.bits != worker.runner.initial_bits(input, leaf).unwrap_or(0),
         _ => false,
     });
@@ -146,7 +149,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         || has_side_effect
         || !is_allowed && mixes_functions
         || match fault {
-            Fault::NullDereference => has_null,
+            Fault::NullDereference => has_null || worker.runner.machine.forged_pointer,
             // Asserting that an allocation worked is a way to handle its failure.
             Fault::FailedAssert => has_null || answers().any(|answer| answer.mode == Mode::Fails),
             Fault::OutOfBounds if log.overstates_a_transfer => true,

@@ -229,6 +229,9 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             if shrinker.is_initial(&leaf) || shrinker.attempt(|input| input.point(&leaf, Pointer::Null)) {
                 return;
             }
+            if shrinker.skip_node(&leaf, pointer) {
+                return;
+            }
             let is_alias = |object| {
                 shrinker.input.object(object).parent != Some(leaf.object)
                     || shrinker
@@ -240,13 +243,20 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                         > 1
             };
             match pointer {
+                Pointer::Into { object, .. } if shrinker.input.object(object).core.is_some() => {
+                    shrinker.attempt(|input| input.strip(types, object));
+                }
+                Pointer::Number(number) if number > 0 => {
+                    shrinker.bisect(number as u64, |shrinker, number| shrinker.set(&leaf, number));
+                }
+                Pointer::Number(_) => drop(shrinker.set(&leaf, u64::MAX)),
                 Pointer::Into { object, offset, slides } if offset != 0 || slides || is_alias(object) => {
                     let copy = |input: &mut Input| {
                         let mut copy = input.object(object).clone();
                         copy.parent = Some(leaf.object);
-                        if copy.pointers.is_empty() {
-                            copy.bytes.drain(..copy.bytes.len().min(offset as usize));
-                        }
+                        copy.bytes.drain(..copy.bytes.len().min(offset as usize));
+                        copy.pointers.retain(|(own, _)| *own >= offset);
+                        copy.pointers.iter_mut().for_each(|(own, _)| *own -= offset);
                         let is_same_type = copy.is_opaque
                             || types.pointee(leaf.ty).is_some_and(|target| types.same(target, copy.element));
                         let pointer = if is_same_type {
@@ -270,6 +280,16 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                 _ => {}
             }
         });
+    }
+
+    /// Takes a node out of a list, or puts a child in the place of its parent.
+    fn skip_node(&mut self, leaf: &Leaf, pointer: Pointer) -> bool {
+        let (Pointer::Into { object, .. }, types) = (pointer, self.types()) else { return false };
+        let links = self.log.leaves.iter().filter(|link| link.object == object && types.same(link.ty, leaf.ty));
+        let links =
+            links.filter_map(|link| self.input.pointer(link)).filter(|link| !link.is_null() && *link != pointer);
+        let links: Vec<Pointer> = links.take(2).collect();
+        links.into_iter().any(|link| self.attempt(|input| input.point(leaf, link)))
     }
 
     /// What a leaf is when a row does not mention it.

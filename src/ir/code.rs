@@ -132,7 +132,7 @@ pub enum Operation {
         index: Operand,
         limit: Operand,
     },
-    /// Says that a `void *` or a `char *` was converted to a pointer to `target`, so that an input can take that type.
+    /// Says that a pointer was converted to a pointer to `target`, so that an input can take that type.
     View {
         pointer: Operand,
         target: TypeId,

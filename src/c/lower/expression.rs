@@ -155,11 +155,23 @@ impl Lowering<'_> {
             let is_bytes = |ty| self.types().integer(ty).is_some_and(|integer| integer.bytes == 1);
             let is_untyped = |ty| self.types().is_untyped(ty);
             let tells_more = is_untyped(source) && !is_untyped(target) || is_bytes(source) && !is_bytes(target);
-            if tells_more && self.types().size(target).is_some() && matches!(value, Operand::Register(_)) {
+            let is_record = |ty| self.types().record(ty).is_some();
+            let finds_whole = is_record(target) && (is_record(source) || is_bytes(source));
+            if (tells_more || finds_whole)
+                && self.types().size(target).is_some()
+                && matches!(value, Operand::Register(_))
+            {
+                if finds_whole && !self.is_cast_to(target) {
+                    self.cast_targets.push(target);
+                }
                 self.emit(Operation::View { pointer: value, target }, span);
             }
         }
         self.convert(value, self.scalar(operand.ty), ty, span)
+    }
+
+    pub(super) fn is_cast_to(&self, ty: TypeId) -> bool {
+        self.cast_targets.iter().any(|&target| self.types().same(target, ty))
     }
 
     fn is_bool(&self, ty: TypeId) -> bool {

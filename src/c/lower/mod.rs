@@ -78,6 +78,8 @@ struct Lowering<'a> {
     switches: Vec<SwitchLabels>,
     /// The old value and the operand of the update that is being lowered.
     update: (Operand, Operand),
+    /// The structs that pointers to other structs or to bytes have been cast to so far.
+    cast_targets: Vec<TypeId>,
 }
 
 impl<'a> Lowering<'a> {
@@ -106,6 +108,7 @@ impl<'a> Lowering<'a> {
             continues: Vec::new(),
             switches: Vec::new(),
             update: (Operand::Constant(0), Operand::Constant(0)),
+            cast_targets: Vec::new(),
         }
     }
 

@@ -66,7 +66,14 @@ impl Lowering<'_> {
                     None => Place::at(self.value(pointer)),
                 }
             }
-            _ => Place::at(self.value(pointer)),
+            _ => {
+                let (value, target) = (self.value(pointer), self.types().pointee(pointer.ty));
+                // Where one pointer is cast to several structs up front, only the access tells which of them it is.
+                if let Some(target) = target.filter(|&target| self.cast_targets.len() > 1 && self.is_cast_to(target)) {
+                    self.emit(Operation::View { pointer: value, target }, self.span(pointer.extent));
+                }
+                Place::at(value)
+            }
         }
     }
 

@@ -16,6 +16,7 @@ const LEAF_LIMIT: usize = 40_000;
 /// What reading a leaf costs, in ordinary instructions.
 const LEAF_STEPS: u64 = 20;
 const COUNT: Scalar = Scalar::unsigned(8);
+const NUMBER: Scalar = Scalar { domain: Domain::Signed, width: 32 };
 
 impl World<'_> {
     /// The address of an input object, which gets its memory when a run first needs it.
@@ -45,7 +46,18 @@ impl World<'_> {
         let (memory, start) = (address::object(at), address::offset(at) as u32);
         self.top_region.resize(self.top_region.len().max(memory as usize + 1), None);
         let below = self.top_region[memory as usize].replace(self.log.regions.len() as u32);
-        self.log.regions.push(Region { object, memory, start, end: start + size, kind, source, below, is_used: false });
+        self.log.regions.push(Region {
+            object,
+            memory,
+            start,
+            end: start + size,
+            kind,
+            source,
+            below,
+            is_used: false,
+            view: None,
+            is_read_around_core: false,
+        });
         Ok(())
     }
 
@@ -120,6 +132,7 @@ impl World<'_> {
                 (self.log.regions[position].start..self.log.regions[position].end).contains(&offset)
             };
             let position = self.regions_over(memory).find(holds).ok_or(Stop::Rejected)?;
+            self.enclose(position, offset.into(), true)?;
             self.log.regions[position].is_used = true;
             let Region { object, start, end, source, .. } = self.log.regions[position];
             let types = &self.program.types;
@@ -253,6 +266,10 @@ impl World<'_> {
             }
             Pointer::Null | Pointer::Unset => Value::default(),
             Pointer::Fixed(address) => address.into(),
+            Pointer::Number(number) => {
+                let number = self.variable(machine, NUMBER.width, u64::from(number as u32));
+                machine.symbolic.convert(NUMBER, Scalar::unsigned(64), number)
+            }
             Pointer::Stub(stub) => address::of_function(stub_function(stub)).into(),
             Pointer::Result(step) => self.log.results.get(step as usize).copied().flatten().ok_or(Stop::Rejected)?,
             Pointer::Into { object, offset, slides } => {
@@ -281,8 +298,11 @@ impl World<'_> {
         let ancestors =
             || std::iter::successors(Some(holder), |&object| self.input.object(object).parent).take(FRESH_DEPTH + 1);
         let target = types.pointee(ty).filter(|&target| types.record(target).is_some());
-        let is_recursive = target
-            .is_some_and(|target| ancestors().any(|object| types.same(self.input.object(object).element, target)));
+        let is_of_type = |object: &Object, ty: TypeId| {
+            types.same(object.element, ty) || object.core.is_some_and(|core| types.same(core.ty, ty))
+        };
+        let is_recursive =
+            target.is_some_and(|target| ancestors().any(|object| is_of_type(self.input.object(object), target)));
         // An array of pointers often ends at a NULL, and so must ours.
         let is_later_element = offset >= element_size(types, self.input.object(holder).element);
         if is_recursive || is_later_element || ancestors().count() > FRESH_DEPTH {

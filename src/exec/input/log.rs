@@ -1,6 +1,6 @@
 //! What a run read from its input, and what it did to the world outside.
 
-use super::{Input, ObjectId, Pointer};
+use super::{Input, ObjectId, Part, Pointer};
 use crate::exec::{ArgumentType, Site, Value};
 use crate::ir::{FunctionId, Scalar, TypeId, VariableId};
 
@@ -73,6 +73,9 @@ pub struct Region {
     pub(super) below: Option<u32>,
     /// The run has used it, so that its type can no longer change.
     pub(super) is_used: bool,
+    /// The struct around its core that the run last cast it to, and whether the run has read any of that.
+    pub(super) view: Option<Part>,
+    pub(super) is_read_around_core: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,6 +153,7 @@ impl Input {
                 let offset = in_bytes(self, object);
                 self.point(leaf, Pointer::Into { object, offset, slides });
             }
+            (Shape::Pointer, Some(Pointer::Number(_))) => self.point(leaf, Pointer::Number(bits as i32)),
             (Shape::Pointer, _) => {}
             (Shape::Flag, _) => self.object_mut(leaf.object).write(leaf.offset, 1, bits & 1),
             (Shape::Number(_), _) => self.object_mut(leaf.object).write(leaf.offset, leaf.size(), bits),

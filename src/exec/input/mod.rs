@@ -5,6 +5,7 @@
 
 mod contract;
 mod devices;
+mod enclose;
 mod fixture;
 mod leaves;
 mod log;

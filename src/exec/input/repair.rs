@@ -1,7 +1,7 @@
 //! Learns an input's shape from how the code uses it: its length, its type, and which pointers share an array.
 
 use super::runner::World;
-use super::{OBJECT_LIMIT, ObjectId, Pointer, Region, RegionKind, Shape, element_size, flexible_member};
+use super::{OBJECT_LIMIT, Object, ObjectId, Pointer, Region, RegionKind, Shape, element_size, flexible_member};
 use crate::exec::memory::UNREAD;
 use crate::exec::{Fault, Machine, Stop};
 use crate::ir::address;
@@ -10,6 +10,8 @@ use crate::ir::address;
 const FEW_ELEMENTS: u64 = 16;
 /// The most bytes that are put before the place where an input pointer points.
 const FRONT_LIMIT: u32 = 256;
+/// A number that stands for the start of an object is aligned as that is.
+const ALIGNMENT: i32 = 8;
 
 impl World<'_> {
     /// Grows an input object to hold these bytes.
@@ -21,6 +23,8 @@ impl World<'_> {
         let position =
             self.base_position(memory).filter(|&position| self.log.regions[position].kind == RegionKind::Growing);
         let position = position.ok_or(Fault::OutOfBounds)?;
+        self.enclose(position, offset, false)?;
+        self.enclose(position, offset.saturating_add_unsigned(size.saturating_sub(1)), false)?;
         let Region { object, end, .. } = self.log.regions[position];
         let (types, element) = (&self.program.types, self.input.object(object).element);
         let flexible = flexible_member(types, element);
@@ -64,6 +68,7 @@ impl World<'_> {
         }
         let (object, shift) = (self.input.object_mut(id), shift as u32);
         object.size += shift;
+        object.core.iter_mut().for_each(|core| core.offset += i64::from(shift));
         object.bytes.splice(..0, std::iter::repeat_n(0, shift as usize));
         object.pointers.iter_mut().for_each(|(offset, _)| *offset += shift);
         self.input.redirect(|pointer| match pointer {
@@ -85,11 +90,12 @@ impl World<'_> {
             return Ok(());
         }
         self.log.regions[position].is_used = true;
-        if types.same(self.input.object(object).element, target) {
+        let Object { element, core, .. } = *self.input.object(object);
+        if types.same(element, target) || core.is_some_and(|core| types.same(core.ty, target)) {
             return Ok(());
         }
         let object = self.input.object_mut(object);
-        (object.element, object.size) = (target, element_size(types, target));
+        (object.element, object.size, object.core) = (target, element_size(types, target), None);
         object.bytes.clear();
         object.pointers.clear();
         Err(Stop::Retry)
@@ -103,7 +109,11 @@ impl World<'_> {
         let (earlier, later) = (left.min(right), left.max(right));
         if address::object(earlier) == 0 {
             // The code may use NULL so, but one that we made up is a bad input.
-            let is_invented = self.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0);
+            let is_invented = self.log.leaves.iter().any(|leaf| {
+                leaf.shape == Shape::Pointer
+                    && address::object(leaf.bits) == 0
+                    && !matches!(self.input.pointer(leaf), Some(Pointer::Fixed(1..)))
+            });
             return if is_invented && self.fill_unset_pointer() {
                 Err(Stop::Retry)
             } else if is_invented {
@@ -125,6 +135,45 @@ impl World<'_> {
         self.input
             .redirect(|pointer| matches!(pointer, Pointer::Into { object, .. } if object == joined).then_some(target));
         Err(Stop::Retry)
+    }
+
+    /// A `void *` that the run turned into a number, and never followed, is meant as a number. Our addresses would not be
+    /// those of the compiled code.
+    pub fn number_pointer(&mut self, machine: &Machine) -> bool {
+        let (types, memory) = (&self.program.types, machine.numbered_object);
+        let is_untouched = |region: &&Region| {
+            region.kind == RegionKind::Growing
+                && !region.is_used
+                && self.input.object(region.object).is_opaque
+                && types.is_untyped(self.input.object(region.object).element)
+                && machine.memory.states(memory).first() == Some(&UNREAD)
+                && machine.memory.states(memory).iter().all(|&state| state == UNREAD)
+        };
+        if machine.restored_address || self.base_region(memory).filter(is_untouched).is_none() {
+            return false;
+        }
+        let is_into = |leaf: &&super::Leaf| leaf.shape == Shape::Pointer && address::object(leaf.bits) == memory;
+        let [&leaf] = self.log.leaves.iter().filter(is_into).collect::<Vec<_>>()[..] else { return false };
+        let offset = address::offset(leaf.bits) as i32;
+        self.input.point(&leaf, Pointer::Number(if offset == 0 { ALIGNMENT } else { offset }));
+        true
+    }
+
+    /// After an access at this address: gives a target, aligned alike, to the number that the run took for a pointer.
+    pub fn fill_number(&mut self, at: u64) -> bool {
+        let number = |leaf: &super::Leaf| match self.input.pointer(leaf)? {
+            Pointer::Number(number @ 1..) if at.abs_diff(leaf.bits) < OBJECT_LIMIT => Some((*leaf, number)),
+            _ => None,
+        };
+        let Some((leaf, number)) = self.log.leaves.iter().rev().find_map(number) else { return false };
+        let target = match self.input.fresh_target(&self.program.types, leaf.object, leaf.ty) {
+            Pointer::Into { object, .. } if self.input.object(object).is_opaque => {
+                Pointer::Into { object, offset: (number % ALIGNMENT) as u32, slides: false }
+            }
+            other => other,
+        };
+        self.input.point(&leaf, target);
+        true
     }
 
     /// After a NULL dereference: gives a target to the last pointer read that was NULL only by default.

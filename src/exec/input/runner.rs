@@ -64,12 +64,23 @@ impl<'a> Runner<'a> {
     pub fn run(&mut self, input: &mut Input, with_terms: bool) -> Outcome {
         std::mem::swap(&mut self.world.input, input);
         let mut outcome = Err(Stop::Rejected);
-        for _ in 0..RETRY_LIMIT {
+        let mut follows_numbers = false;
+        for attempt in 1..=RETRY_LIMIT {
             self.machine.reset(with_terms);
             outcome = self.world.run(&mut self.machine);
             self.runs += 1;
             self.work += RUN_STEPS + self.machine.steps + TERM_STEPS * self.machine.symbolic.operations;
-            let is_mended = outcome == Err(Fault::NullDereference.into()) && self.world.fill_unset_pointer();
+            let is_mended = match outcome {
+                Err(Stop::Fault(Fault::NullDereference)) => {
+                    let has_filled = self.world.fill_number(self.machine.fault_address);
+                    follows_numbers |= has_filled;
+                    has_filled || self.world.fill_unset_pointer()
+                }
+                Ok(()) if self.machine.used_address && !follows_numbers && attempt < RETRY_LIMIT / 2 => {
+                    self.world.number_pointer(&self.machine)
+                }
+                _ => false,
+            };
             if outcome != Err(Stop::Retry) && !is_mended {
                 break;
             }
@@ -172,6 +183,7 @@ impl Environment for World<'_> {
     }
 
     fn view(&mut self, _machine: &mut Machine, pointer: u64, target: TypeId) -> Result<(), Stop> {
+        self.note_view(pointer, target);
         if address::offset(pointer) == 0 { self.retype(address::object(pointer), target) } else { Ok(()) }
     }
 

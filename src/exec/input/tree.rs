@@ -31,6 +31,15 @@ pub struct Object {
     pub pointers: Vec<(u32, Pointer)>,
     /// The object whose pointer first led here.
     pub parent: Option<ObjectId>,
+    /// What it was made as, if a cast has since put a larger struct around that.
+    pub core: Option<Part>,
+}
+
+/// A value of this type, so many bytes from the start of an object.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub ty: TypeId,
+    pub offset: i64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +55,8 @@ pub enum Pointer {
     },
     /// The address of a function, or of a place in a variable.
     Fixed(u64),
+    /// A number in disguise, such as `MAP_FAILED` or a callback's `(void *)3`. It points at nothing.
+    Number(i32),
     /// A stub, numbered from zero in its input.
     Stub(u32),
     /// What the step at this position returned.
@@ -104,7 +115,7 @@ impl Pointer {
     }
 
     pub fn is_null(self) -> bool {
-        matches!(self, Self::Null | Self::Unset)
+        matches!(self, Self::Null | Self::Unset | Self::Number(0))
     }
 }
 
@@ -283,7 +294,7 @@ pub fn stub_number(function: FunctionId) -> Option<u32> {
 
 impl Object {
     pub fn new(element: TypeId, size: u32) -> Self {
-        Self { element, is_opaque: false, size, bytes: Vec::new(), pointers: Vec::new(), parent: None }
+        Self { element, is_opaque: false, size, bytes: Vec::new(), pointers: Vec::new(), parent: None, core: None }
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! Variants of one pointer: NULL, a fresh object, a place in another input or in a variable, a function.
 
 use super::Mutator;
+use crate::exec::LOWEST_DEVICE_ADDRESS;
 use crate::exec::input::{Leaf, Pointer, Region, RegionKind, Shape, Source, element_size};
 use crate::ir::{TypeId, TypeKind, Types, VariableScope, address};
 
@@ -23,12 +24,15 @@ impl Mutator<'_> {
                 };
                 Some(Pointer::Into { object, offset: count.min(0xFF) * stride, slides: true })
             }
+            (0..=8, Pointer::Number(_)) => Some(Pointer::Number(self.small_count() as i32)),
             (0 | 1, _) if !current.is_null() => Some(Pointer::Null),
             (0..=4, _) if current.is_null() || self.one_in(3) => {
                 Some(self.input.fresh_target(types, leaf.object, leaf.ty))
             }
             _ if types.function(target).is_some() => self.some_function(target),
-            (2..=5, Pointer::Into { object, .. }) if types.record(target).is_some() => self.insert_node(leaf, object),
+            (2..=5, Pointer::Into { object, offset, .. }) if types.record(target).is_some() => {
+                self.insert_node(leaf, object, offset)
+            }
             (6, Pointer::Into { object, .. }) if element_size(types, self.input.object(object).element) == 1 => {
                 // Code that works a word at a time looks at alignment.
                 let offset = self.rng.u32(1..8);
@@ -45,15 +49,17 @@ impl Mutator<'_> {
     }
 
     /// Makes a list or a tree one longer, with a copy of a node in front of it.
-    fn insert_node(&mut self, leaf: &Leaf, object: crate::exec::input::ObjectId) -> Option<Pointer> {
+    fn insert_node(&mut self, leaf: &Leaf, object: crate::exec::input::ObjectId, offset: u32) -> Option<Pointer> {
         let types = self.types();
         let is_link =
             |other: &&Leaf| other.object == object && other.shape == Shape::Pointer && types.same(other.ty, leaf.ty);
         let links: Vec<&Leaf> = self.base.log.leaves.iter().filter(is_link).collect();
         let link = self.rng.choice(links)?;
         let mut node = self.input.object(object).clone();
-        node.pointers = vec![(link.offset, Pointer::to(object))];
-        Some(Pointer::to(self.input.add(node)))
+        let offset = if node.core.is_some() { offset } else { 0 };
+        let to = |object| Pointer::Into { object, offset, slides: false };
+        node.pointers = vec![(link.offset, to(object))];
+        Some(to(self.input.add(node)))
     }
 
     fn some_function(&mut self, ty: TypeId) -> Option<Pointer> {
@@ -157,6 +163,7 @@ impl Mutator<'_> {
         let pointer = match (region, offset) {
             _ if own == other => self.input.fresh_target(self.types(), leaf.object, leaf.ty),
             _ if other == 0 => Pointer::Null,
+            _ if (wanted as i64).unsigned_abs() < LOWEST_DEVICE_ADDRESS => Pointer::Number(wanted as i32),
             (Some(region), Ok(offset)) => Pointer::Into {
                 object: region.object,
                 offset,

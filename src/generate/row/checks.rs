@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::Writer;
 use super::names::{Base, Place, identifier};
-use crate::exec::ArgumentType;
 use crate::exec::input::{CallRecord, Change, ObjectId, Outcome, Root, element_size};
+use crate::exec::{ArgumentType, LOWEST_DEVICE_ADDRESS};
 use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
 
 /// The most that one row checks, so that a person can still fill it in.
@@ -196,7 +196,12 @@ impl Writer<'_> {
                 (self.types.get(target).is_const, self.types.integer(target).map(|integer| integer.rank));
             let holds_bytes = argument.pointee.is_some_and(|element| self.types.size(element) == Some(1));
             match (rank, length) {
-                _ if argument.is_extra || *bits == 0 || !(is_const || is_filled_by_unit) => "_".to_owned(),
+                _ if argument.is_extra
+                    || (*bits as i64) < LOWEST_DEVICE_ADDRESS as i64
+                    || !(is_const || is_filled_by_unit) =>
+                {
+                    "_".to_owned()
+                }
                 (Some(Rank::PlainChar), _) if is_const => "?".to_owned(),
                 (Some(Rank::Char), Some((_, length))) => format!("[?; {length}]"),
                 (None, Some((_, length))) if self.types.is_void(target) && holds_bytes => format!("[?; {length}]"),

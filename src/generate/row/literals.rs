@@ -1,5 +1,7 @@
 //! Spells numbers and strings as a person who had read the source would.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use crate::c::Unit;
@@ -15,6 +17,7 @@ pub struct Literals {
     characters: FxHashSet<u8>,
     /// The values of `errno` that the unit has names for.
     errors: Vec<(u64, &'static str)>,
+    has_offsetof: bool,
 }
 
 impl Literals {
@@ -38,7 +41,12 @@ impl Literals {
             characters: characters.filter(|&byte| is_printable(byte)).collect(),
             hexadecimal: numbers.collect(),
             errors,
+            has_offsetof: unit.is_macro("offsetof"),
         }
+    }
+
+    pub fn offset_of(&self, ty: &str, member: &str) -> String {
+        format!("`{}({ty}, {member})`", if self.has_offsetof { "offsetof" } else { "__builtin_offsetof" })
     }
 
     pub fn error_name(&self, bits: u64) -> Option<String> {
@@ -76,6 +84,42 @@ impl Literals {
             _ if self.hexadecimal.contains(&bits) || looks_like_bits(scalar, bits) => hexadecimal(bits),
             _ => value.to_string(),
         }
+    }
+}
+
+/// The macros in these conditions that stand for a pointer which is only a number, as `MAP_FAILED` does.
+pub fn sentinels<'a>(unit: &mut Unit, conditions: impl Iterator<Item = &'a str>) -> Vec<Sentinel> {
+    let words = conditions.flat_map(|text| text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_'));
+    let names: BTreeSet<&str> = words.filter(|word| unit.is_macro(word)).collect();
+    let sentinel = |name: &str| {
+        let expression = unit.expression(name, &[]).ok()?;
+        let types = &unit.program.types;
+        let target = types.pointee(expression.ty)?;
+        Some(Sentinel {
+            name: super::names::identifier(name),
+            bits: expression.constant?,
+            target: types.name(target),
+            is_function: types.function(target).is_some(),
+        })
+    };
+    names.into_iter().filter_map(sentinel).collect()
+}
+
+pub struct Sentinel {
+    pub name: String,
+    bits: u64,
+    /// The name of the type that it points to.
+    target: String,
+    is_function: bool,
+}
+
+impl Sentinel {
+    pub fn spells(&self, types: &Types, ty: TypeId, bits: u64) -> bool {
+        self.bits == bits
+            && types.pointee(ty).is_some_and(|target| match types.function(target) {
+                Some(_) => self.is_function,
+                None => self.target == "void" || self.target == types.name(target),
+            })
     }
 }
 

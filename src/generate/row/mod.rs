@@ -93,6 +93,7 @@ struct Writer<'a> {
     /// By object: the leaves that the run read, by offset.
     leaves: FxHashMap<ObjectId, Vec<Leaf>>,
     names: Names,
+    sentinels: Vec<literals::Sentinel>,
     register_names: &'a FxHashMap<(u64, u8), String>,
     /// The arguments that are zero and yet matter.
     significant: FxHashSet<ObjectId>,
@@ -136,6 +137,9 @@ impl<'a> Author<'a> {
             let key = (device.address, device.scalar.width);
             self.register_names.entry(key).or_insert_with(|| register_name(unit, program, code, device));
         }
+        let has_number = log.leaves.iter().any(|leaf| matches!(input.pointer(leaf), Some(Pointer::Number(_))));
+        let conditions = self.runner.machine.coverage.reached.iter().filter(|_| has_number);
+        let sentinels = literals::sentinels(unit, conditions.map(|&goal| program.goal(goal).text.as_str()));
         let function = input.steps[input.steps.len() - 1].function;
         let rules = &self.runner.schema().rules;
         let breaks_invariant =
@@ -152,6 +156,7 @@ impl<'a> Author<'a> {
             contrast: &self.contrast,
             leaves: FxHashMap::default(),
             names: Names::default(),
+            sentinels,
             register_names: &self.register_names,
             significant,
             unspellable: None.into(),

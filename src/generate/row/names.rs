@@ -130,8 +130,12 @@ impl Writer<'_> {
         let (element, size) = (self.input.object(object).element, self.input.object(object).size);
         match self.names.objects.get(&object)?.base.as_ref()? {
             Base::Whole(text, ty) => Some(Place::whole(text, *ty, offset)),
-            Base::Pointer { is_typed: false, .. } => None,
-            Base::Pointer { text, offset: start, .. } => {
+            Base::Pointer { text, offset: start, target, is_typed } => {
+                let (text, start) = &if *is_typed {
+                    (text.clone(), *start)
+                } else {
+                    self.cast_to_element(text, *start, *target, element)?
+                };
                 let stride = if flexible_member(self.types, element).is_some() {
                     size.max(offset + 1)
                 } else {
@@ -147,6 +151,23 @@ impl Writer<'_> {
                 start.is_multiple_of(stride).then_some(Place { is_behind_pointer: is_alone, ..place })
             }
         }
+    }
+
+    /// A pointer to `target` at this offset of an object, as a pointer to the element that it is in, and the offset of that.
+    fn cast_to_element(&self, text: &str, offset: u32, target: TypeId, element: TypeId) -> Option<(String, u32)> {
+        if self.types.size(element).is_none() || !self.types.can_be_named(element) {
+            return None;
+        }
+        let (ty, inside) = (self.types.declaration(element, "*"), offset % element_size(self.types, element));
+        if inside == 0 {
+            return Some((format!("({text} as {ty})"), offset));
+        }
+        let is_target =
+            |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
+        let part = Place::whole("", element, inside).descend(self.types, false, is_target);
+        let member = part.text.strip_prefix('.').filter(|_| part.offset == 0 && !part.is_bit_field)?;
+        let distance = self.literals.offset_of(&self.types.name(element), member);
+        Some((format!("(({text} as char *) - {distance} as {ty})"), offset - inside))
     }
 
     pub fn leaf_place(&self, leaf: &Leaf) -> Option<Place> {

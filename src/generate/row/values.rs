@@ -229,6 +229,11 @@ impl Writer<'_> {
             || (size <= stride && !is_text)
             || (self.types.size(element).is_none() && !is_bytes);
         let is_row = matches!(self.types.kind(element), TypeKind::Array { .. });
+        if !offset.is_multiple_of(stride) {
+            return self
+                .part_of_fresh(object, offset, ty, is_one)
+                .unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace));
+        }
         if needs_type && !self.types.can_be_named(element) {
             return self.give_up(Unspellable::NamelessType);
         }
@@ -254,11 +259,7 @@ impl Writer<'_> {
         }
         if offset != 0 {
             let cast = if needs_type { format!(" as {}", self.types.declaration(element, "*")) } else { String::new() };
-            return if offset.is_multiple_of(stride) {
-                format!("{text} + {}{cast}", offset / stride)
-            } else {
-                self.give_up(Unspellable::NamelessPlace)
-            };
+            return format!("{text} + {}{cast}", offset / stride);
         }
         let element = if is_bytes { self.runner.schema().unsigned(8) } else { element };
         let is_all_zero =
@@ -271,6 +272,24 @@ impl Writer<'_> {
             ),
             false => text,
         }
+    }
+
+    /// A pointer into the middle of a fresh struct, or of one in an array.
+    fn part_of_fresh(&self, object: ObjectId, offset: u32, ty: TypeId, is_one: bool) -> Option<String> {
+        let (element, size) = (self.input.object(object).element, self.input.object(object).size);
+        let stride = element_size(self.types, element);
+        let place = if is_one {
+            let content = self.value(object, 0, element).unwrap_or_else(|| "_".to_owned());
+            Place::whole(&format!("({content} as {})", self.types.name(element)), element, offset)
+        } else {
+            let count = size.max(offset).div_ceil(stride);
+            let (content, whole) = (
+                self.elements(object, 0, element, count, false).0,
+                self.types.declaration(element, &format!("[{count}]")),
+            );
+            Place::whole(&format!("({content} as {whole})[{}]", offset / stride), element, offset % stride)
+        };
+        self.address_in(place, ty, false).filter(|_| self.types.can_be_named(element))
     }
 
     pub fn lets(&self) -> Vec<String> {
@@ -294,7 +313,14 @@ impl Writer<'_> {
 
     pub fn pointer(&self, leaf: &Leaf) -> String {
         match self.input.pointer(leaf).unwrap_or(Pointer::Null) {
-            Pointer::Null | Pointer::Unset => "NULL".to_owned(),
+            Pointer::Null | Pointer::Unset | Pointer::Number(0) => "NULL".to_owned(),
+            Pointer::Number(_) if !self.types.can_be_named(leaf.ty) => self.give_up(Unspellable::NamelessType),
+            Pointer::Number(number) => {
+                match self.sentinels.iter().find(|own| own.spells(self.types, leaf.ty, leaf.bits)) {
+                    Some(sentinel) => sentinel.name.clone(),
+                    None => format!("{number} as {}", self.types.name(leaf.ty)),
+                }
+            }
             Pointer::Result(step) => self
                 .names
                 .results
@@ -329,13 +355,14 @@ impl Writer<'_> {
             count => format!("{text} {} {}", if count < 0 { '-' } else { '+' }, count.abs()),
         });
         let agrees = self.types.is_void(*own) || self.types.is_void(target) || self.types.same(target, *own);
-        let by_place = || self.address_in(self.place(object, offset)?, ty);
+        let by_place = || self.address_in(self.place(object, offset)?, ty, true);
         let by_cast =
             || Some(format!("{} as {}", moved.as_ref()?, self.types.name(ty))).filter(|_| self.types.can_be_named(ty));
         moved.clone().filter(|_| agrees).or_else(by_place).or_else(by_cast)
     }
 
-    fn address_in(&self, place: Place, ty: TypeId) -> Option<String> {
+    /// With `may_decay`, an array stands for its first element.
+    fn address_in(&self, place: Place, ty: TypeId, may_decay: bool) -> Option<String> {
         let target = self.types.pointee(ty)?;
         let is_it =
             |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
@@ -349,6 +376,7 @@ impl Writer<'_> {
                     .address()
                     .strip_prefix('&')
                     .and_then(|text| text.strip_suffix("[0]"))
+                    .filter(|_| may_decay)
                     .map_or_else(|| place.address(), str::to_owned),
             ),
             false => (place.offset == 0 && !place.is_bit_field && self.types.can_be_named(ty))
@@ -366,7 +394,9 @@ impl Writer<'_> {
         let (variable, offset) =
             (self.program.variables.get(VariableId(variable).index())?, u32::try_from(address::offset(bits)).ok()?);
         match variable.scope {
-            VariableScope::File => self.address_in(Place::whole(&identifier(&variable.name), variable.ty, offset), ty),
+            VariableScope::File => {
+                self.address_in(Place::whole(&identifier(&variable.name), variable.ty, offset), ty, true)
+            }
             VariableScope::Literal => {
                 Some(string(variable.initial.get(offset as usize..)?.split(|&byte| byte == 0).next()?))
             }

@@ -388,7 +388,9 @@ impl Checker<'_> {
             Kind::Text(_) | Kind::WideText(_) | Kind::Array(_) | Kind::Repeat { .. } => true,
             Kind::As { value, .. } => matches!(value.kind, Kind::Any | Kind::Braces(_)) || self.is_fresh(value),
             Kind::Binary(Add | Subtract, left, _) => self.is_fresh(left),
-            Kind::Unary(UnaryOperator::AddressOf, operand) => !self.has_address(operand),
+            Kind::Unary(UnaryOperator::AddressOf, operand) => {
+                super::value::whole_of(value).is_some() || !self.has_address(operand)
+            }
             _ => false,
         }
     }

@@ -17,6 +17,28 @@ const MAX_STUBS: usize = 1024;
 /// The size of `&_` where the pointer's target has none: `void`, or a struct that is only declared.
 const OPAQUE_BYTES: u64 = 64;
 
+/// The object in `&(content as ty).path`.
+pub(super) struct Whole<'a> {
+    content: &'a syntax::Expression,
+    ty: &'a syntax::Word,
+    path: syntax::Span,
+}
+
+pub(super) fn whole_of(value: &syntax::Expression) -> Option<Whole<'_>> {
+    let Kind::Unary(UnaryOperator::AddressOf, part) = &value.bare().kind else { return None };
+    let mut whole = &**part;
+    while let Kind::Member { base, through_pointer: false, .. } | Kind::Index { base, .. } = &whole.kind {
+        whole = base;
+    }
+    let Kind::As { value: content, ty } = &whole.bare().kind else { return None };
+    let is_literal = matches!(content.bare().kind, Kind::Any | Kind::Braces(_) | Kind::Array(_) | Kind::Repeat { .. });
+    (is_literal && whole.span.end < part.span.end).then(|| Whole {
+        content,
+        ty,
+        path: syntax::Span::new(whole.span.end, part.span.end),
+    })
+}
+
 impl Checker<'_> {
     /// A value for a place that is no larger than its type.
     pub(super) fn value(&mut self, value: &syntax::Expression, ty: TypeId) -> Option<Value> {
@@ -65,6 +87,7 @@ impl Checker<'_> {
             (TypeKind::Pointer(_), TypeKind::Array { .. }) => self.object(value, named)?,
             (TypeKind::Pointer(_), TypeKind::Pointer(_)) => {
                 match is_literal || is_builtin(value, "stub") || self.is_fresh(value) {
+                    true if whole_of(value).is_some() => self.part_of_object(value)?.0,
                     true => self.value(value, named)?.input,
                     false => self.cast(value, named, ty)?,
                 }
@@ -153,6 +176,11 @@ impl Checker<'_> {
         if is_function {
             return self.mismatch(value, ty);
         }
+        if whole_of(value).is_some() {
+            let (input, part) = self.part_of_object(value)?;
+            let fits = self.types().is_void(target) || self.types().same(part, target);
+            return if fits { Some(input) } else { self.mismatch(value, ty) };
+        }
         let content = match &value.kind {
             Kind::Binary(operator, base, count) => return self.moved_pointer(base, *operator, count, ty),
             Kind::Unary(UnaryOperator::AddressOf, inner) => {
@@ -232,6 +260,26 @@ impl Checker<'_> {
             return self.fail(written.span, format!("{} is too large", self.quote(written.span)), hint);
         }
         Some(extent)
+    }
+
+    /// `&({ .id = 1 } as struct task).link`, and the type of that part.
+    fn part_of_object(&mut self, value: &syntax::Expression) -> Option<(Input, TypeId)> {
+        let Whole { content, ty: name, path } = whole_of(value)?;
+        let ty = self.named_type(name)?;
+        let Input::Object(mut object) = self.object(content, ty)? else { return None };
+        let part = self
+            .compile_text(format!("(*(__typeof__({}) *)0){}", name.text, path.text(self.table.text())), path)?
+            .compiled;
+        let offset = part.place.filter(|place| place.field.is_none()).and_then(|place| place.constant_address);
+        let Some(offset) = offset.filter(|&offset| offset <= object.size) else {
+            return self.fail(
+                path,
+                "this has no address inside the object",
+                "name a member that is no bit-field, or an element by a constant index",
+            );
+        };
+        object.offset = offset as i64;
+        Some((Input::Object(object), part.ty))
     }
 
     /// `"xabc" + 1`.
