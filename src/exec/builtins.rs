@@ -33,6 +33,8 @@ pub(super) enum Builtin {
     ParseFloat,
     Unsupported,
     Length,
+    SetJump,
+    LongJump,
     Math(Math),
 }
 
@@ -59,6 +61,8 @@ impl Builtin {
             "__dtl_parse_float" => Self::ParseFloat,
             "__dtl_unsupported" => Self::Unsupported,
             "__dtl_length" => Self::Length,
+            "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Self::SetJump,
+            "longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk" => Self::LongJump,
             _ => Self::Math(Math::named(name)?),
         })
     }
@@ -118,6 +122,7 @@ impl Machine<'_> {
                 let reason = self.read_string(environment, first.bits)?;
                 Err(self.unsupported(&String::from_utf8_lossy(&reason)))
             }
+            Builtin::SetJump | Builtin::LongJump => Err(self.unsupported("a jump that no function of the unit makes")),
             Builtin::Length => environment.bytes_after(self, first.bits),
             Builtin::Math(function) => self.call_math(environment, function, arguments),
         }

@@ -1,7 +1,7 @@
 //! Calls and returns: frames, arguments, and the decision to ask the environment instead.
 
 use super::builtins::Builtin;
-use super::code::{ArgumentType, Callable, Cell, Routine, Site};
+use super::code::{ArgumentType, Callable, Cell, Instruction, Routine, Site};
 use super::environment::{Reply, StubCall};
 use super::machine::Interception;
 use super::memory::{Mark, ObjectKind, UNINITIALISED};
@@ -17,6 +17,8 @@ const STACK_ARRAY_LIMIT: u64 = 256 << 10;
 const CYCLE_STEPS: u64 = 20_000;
 /// Each extra argument of a variadic call takes this many bytes.
 const ARGUMENT_SIZE: u64 = 8;
+/// Keeps ordinary numbers from passing for what `setjmp` saved.
+const JUMP_KEY: u64 = 0x5E7_1A3B << 36;
 
 #[derive(Default)]
 pub(super) struct Stack {
@@ -145,6 +147,8 @@ impl Machine<'_> {
         }
         let result = match (reply, callable) {
             (Reply::Result(value), _) => value,
+            (Reply::Real, Callable::Builtin(Builtin::SetJump)) => self.set_jump(environment, stack)?,
+            (Reply::Real, Callable::Builtin(Builtin::LongJump)) => return self.long_jump(stack),
             (Reply::Real, Callable::Builtin(builtin)) => self.call_builtin(environment, *builtin, &stack.arguments)?,
             (Reply::Real, Callable::Body(routine)) => {
                 let linkage = Linkage { types: &call.types, result: call.result, result_address, extras: None };
@@ -229,14 +233,60 @@ impl Machine<'_> {
         if value.is_none() && stack.frames.last().is_some_and(|frame| frame.has_result && frame.result.is_some()) {
             return Err(Fault::MissingResult.into());
         }
-        let frame = stack.frames.pop().expect("a function is returning");
-        frame.allocations.iter().for_each(|&object| self.memory.retire(object, ObjectKind::Expired));
-        self.memory.release(frame.locals.0, frame.locals.1);
+        let frame = self.pop_frame(stack);
         let Some(caller) = stack.frames.last() else { return Ok(true) };
         if let Some(cell) = frame.result {
             stack.assign(caller.base + cell as usize, value.unwrap_or_default(), self.symbolic.is_on);
         }
         Ok(false)
+    }
+
+    #[inline]
+    fn pop_frame(&mut self, stack: &mut Stack) -> Frame {
+        let frame = stack.frames.pop().expect("a function is running");
+        frame.allocations.iter().for_each(|&object| self.memory.retire(object, ObjectKind::Expired));
+        self.memory.release(frame.locals.0, frame.locals.1);
+        frame
+    }
+
+    /// The buffer gets the depth of the stack and the site of the call, so that a copy of it works as well.
+    fn set_jump(&mut self, environment: &mut dyn Environment, stack: &Stack) -> Result<Value, Stop> {
+        let mark = (stack.frames.len() as u64) << 32 | u64::from(self.site);
+        let buffer = stack.arguments.first().copied().unwrap_or_default();
+        self.store(environment, buffer, Scalar::unsigned(64), (mark ^ JUMP_KEY).into())?;
+        Ok(Value::default())
+    }
+
+    fn long_jump(&mut self, stack: &mut Stack) -> Result<(), Stop> {
+        let [buffer, value] =
+            std::array::from_fn(|position| stack.arguments.get(position).copied().unwrap_or_default());
+        let mark = self.memory.load_plain::<8>(buffer.bits).unwrap_or(0) ^ JUMP_KEY;
+        let (depth, site) = ((mark >> 32) as usize, mark as Site);
+        let frame = depth.checked_sub(1).and_then(|position| stack.frames.get(position));
+        let call = match (frame, self.code.instructions.get(site as usize)) {
+            (Some(frame), Some(Instruction::Call(call)))
+                if self.code.source(site).0 == self.code.source(frame.site - 1).0 =>
+            {
+                *call
+            }
+            // A caller of this function will take the same path.
+_ if self.code.functions.iter().any(|callable| matches!(callable, Callable::Builtin(Builtin::SetJump))) => return Err(Stop::Rejected),
+_ => return Err(self.unsupported("a `longjmp` to a `setjmp` that is not in the unit")),
+        };
+        while stack.frames.len() > depth {
+            self.pop_frame(stack);
+        }
+        stack.frames[depth - 1].site = site + 1;
+        if let Some(cell) = self.code.calls[call as usize].result {
+            let value = if value.bits == 0 {
+                self.symbolic.drop_term(value);
+                1.into()
+            } else {
+                value
+            };
+            stack.assign(stack.frames[depth - 1].base + cell as usize, value, self.symbolic.is_on);
+        }
+        Ok(())
     }
 
     /// Puts the extra arguments of a call where `va_arg` finds them. One of unknown type fills its place.

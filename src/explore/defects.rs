@@ -121,6 +121,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     });
     let has_null = pointers().any(|(leaf, _)| leaf.bits == 0);
     let answers = || input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
+    let has_failed_allocation = || answers().any(|answer| answer.mode == Mode::Fails);
     let has_side_effect = answers()
         .flat_map(|answer| &answer.effects)
         .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno);
@@ -149,9 +150,13 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         || has_side_effect
         || !is_allowed && mixes_functions
         || match fault {
+            // The real function may have set the pointer whose address a stub was given, as `getline` does.
+            Fault::NullDereference if !has_failed_allocation() && log.calls.iter().any(|call| call.writable != 0) => {
+                true
+            }
             Fault::NullDereference => has_null || worker.runner.machine.forged_pointer,
             // Asserting that an allocation worked is a way to handle its failure.
-            Fault::FailedAssert => has_null || answers().any(|answer| answer.mode == Mode::Fails),
+            Fault::FailedAssert => has_null || has_failed_allocation(),
             Fault::OutOfBounds if log.overstates_a_transfer => true,
             // An index is checked before the pointer that it is added to.
             Fault::OutOfBounds => pointers().any(|(leaf, _)| leaf.bits == 0 && leaf.source == Source::Argument),

@@ -135,8 +135,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             self.drop_oddities();
             self.drop_answers();
             self.simplify_pointers();
-            self.zero_numbers();
-            self.shorten_arrays();
+            self.shorten_inner_strings(); self.zero_numbers(); self.shorten_arrays();
             self.lower_pairs();
             self.reduce_numbers();
             if self.cost >= before {
@@ -339,6 +338,34 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                     if !is_cut || self.cost >= before {
                         start += length;
                     }
+                }
+                length /= 2;
+            }
+        }
+    }
+
+    /// The same for the characters of an array in a struct, where what follows the array has to stay in its place.
+    fn shorten_inner_strings(&mut self) {
+        let types = self.types();
+        let is_inner = |leaf: &&Leaf| {
+            leaf.size() == 1 && leaf.bits != 0 && types.record(self.input.object(leaf.object).element).is_some()
+        };
+        let mut bytes: Vec<(ObjectId, usize)> =
+            self.log.leaves.iter().filter(is_inner).map(|leaf| (leaf.object, leaf.offset as usize)).collect();
+        bytes.sort_unstable();
+        for string in bytes.chunk_by(|left, right| (left.0, left.1 + 1) == *right).filter(|string| string.len() > 8) {
+            let ((object, first), mut end) = (string[0], string[0].1 + string.len());
+            let mut length = string.len() / 2;
+            while length > 0 {
+                let mut start = first;
+                while start + length <= end && self.has_budget() {
+                    let is_cut = self.attempt(|input| {
+                        if let Some(rest) = input.object_mut(object).bytes.get_mut(start..end) {
+                            rest[..length].fill(0);
+                            rest.rotate_left(length);
+                        }
+                    });
+                    if is_cut { end -= length } else { start += length }
                 }
                 length /= 2;
             }

@@ -132,7 +132,8 @@ pub enum Operation {
         index: Operand,
         limit: Operand,
     },
-    /// Says that a pointer was converted to a pointer to `target`, so that an input can take that type.
+    /// Says that what a pointer points to is taken as a `target`, by a cast or as a member of a union, so that an input
+    /// can take that type.
     View {
         pointer: Operand,
         target: TypeId,

@@ -3,7 +3,7 @@
 use super::{Home, Lowering};
 use crate::c::text::words::Extent;
 use crate::c::tree::{Expression, Kind, LocalId, Piece, Update};
-use crate::ir::{BitField, Domain, Operand, Operation, Register, Scalar, Span, TypeId, address};
+use crate::ir::{BitField, Domain, Member, Operand, Operation, Register, Scalar, Span, TypeId, Types, address};
 
 /// From so many constants on, an initialiser is one copy and not a store each.
 const LEAST_COPIED_PIECES: usize = 8;
@@ -21,6 +21,15 @@ impl Place {
     }
 }
 
+/// Whether this is a union, or has an anonymous one at the offset.
+fn has_union_at(types: &Types, ty: TypeId, offset: u64) -> bool {
+    let holds = |member: &Member| {
+        let inside = offset.checked_sub(member.offset).filter(|&inside| Some(inside) < types.size(member.ty));
+        member.name.is_none() && inside.is_some_and(|inside| has_union_at(types, member.ty, inside))
+    };
+    types.record(ty).is_some_and(|record| record.is_union || record.members.iter().any(holds))
+}
+
 impl Lowering<'_> {
     pub(super) fn local_place(&mut self, local: LocalId) -> Place {
         match self.home(local) {
@@ -35,8 +44,18 @@ impl Lowering<'_> {
             Kind::Local(local) => self.local_place(*local),
             Kind::Dereference(pointer) => self.target(pointer),
             Kind::Member { base, offset, field, .. } => {
-                let base = self.place(base);
-                self.part(base, *offset, *field, expression.extent)
+                let whole = self.place(base);
+                let part = self.part(whole, *offset, *field, expression.extent);
+                if field.is_none()
+                    && self.types().scalar(expression.ty).is_some()
+                    && self.is_in_union(expression)
+                    && self.may_be_input(part)
+                {
+                    let span = self.span(expression.extent);
+                    let pointer = self.address(part, span);
+                    self.emit(Operation::View { pointer, target: expression.ty }, span);
+                }
+                part
             }
             Kind::Text(bytes) => Place::at(self.data(expression.ty, bytes.clone(), expression.extent)),
             Kind::Literal(local, pieces) => {
@@ -44,6 +63,22 @@ impl Lowering<'_> {
                 self.local_place(*local)
             }
             _ => Place::at(self.value(expression)),
+        }
+    }
+
+    fn is_in_union(&self, expression: &Expression) -> bool {
+        let Kind::Member { base, offset, .. } = &expression.kind else { return false };
+        has_union_at(self.types(), base.ty, *offset) || self.is_in_union(base)
+    }
+
+    /// Neither a local nor a device is.
+    fn may_be_input(&self, place: Place) -> bool {
+        match place {
+            Place::Memory { address: Operand::Register(register), .. } => {
+                self.body.slots.iter().all(|slot| slot.address != register)
+            }
+            Place::Memory { address: Operand::Constant(at), .. } => address::object(at) != 0,
+            Place::Register(_) => false,
         }
     }
 

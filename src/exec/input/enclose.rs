@@ -9,7 +9,7 @@ use crate::exec::Stop;
 use crate::ir::{TypeId, TypeKind, Types, address};
 
 /// Whether `whole` is of the part's type, or has a member or an element of it, at the part's offset.
-fn has_part(types: &Types, whole: TypeId, part: Part) -> bool {
+pub(super) fn has_part(types: &Types, whole: TypeId, part: Part) -> bool {
     let inside = |ty: TypeId, start: i64| {
         (start..start + i64::from(element_size(types, ty))).contains(&part.offset)
             && has_part(types, ty, Part { offset: part.offset - start, ..part })

@@ -1,8 +1,10 @@
 //! Lays input objects over memory, and gives each of their scalars its value when the run first reads it.
 
+use super::enclose::has_part;
 use super::runner::World;
 use super::{
-    Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at, stub_function,
+    Field, Leaf, Object, ObjectId, Part, Pointer, Region, RegionKind, Shape, Source, element_size, field_at,
+    field_of_type, stub_function,
 };
 use crate::exec::memory::{ObjectKind, UNREAD, bits_of};
 use crate::exec::{Machine, Stop, Value};
@@ -136,7 +138,10 @@ impl World<'_> {
             self.log.regions[position].is_used = true;
             let Region { object, start, end, source, .. } = self.log.regions[position];
             let types = &self.program.types;
-            let Some(field) = field_at(types, self.input.object(object).element, offset - start, is_pointer) else {
+            let usual = field_at(types, self.input.object(object).element, offset - start, is_pointer);
+            let meant =
+                usual.filter(|_| offset == first).and_then(|usual| self.member_meant(machine, at, position, usual));
+            let Some(field) = meant.or(usual) else {
                 // Padding, or a type that we cannot vary, such as `__int128`.
                 machine.symbolic.is_approximate = true;
                 machine.put(machine.memory.range(memory).start + offset as usize, 1, 0.into());
@@ -171,6 +176,35 @@ impl World<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The member of a union that the code names, unless that would split the usual one, or some of it is read already.
+    fn member_meant(&mut self, machine: &Machine, at: u64, position: usize, usual: Field) -> Option<Field> {
+        let (types, (_, ty)) = (&self.program.types, self.last_view.filter(|(viewed, _)| *viewed == at)?);
+        let (Region { object, start, memory, .. }, size) = (self.log.regions[position], element_size(types, ty));
+        let inside = address::offset(at) as u32 - start;
+        let field = field_of_type(types, self.input.object(object).element, inside, ty)?;
+        let states = machine.memory.states(memory).get((start + inside) as usize..(start + inside + size) as usize)?;
+        let covers_usual = usual.offset == inside && usual.ty.is_none_or(|usual| element_size(types, usual) <= size);
+        if field.offset != inside || !covers_usual || states.iter().any(|&state| state != UNREAD) {
+            return None;
+        }
+        // A variant of the input may have changed the tag, and left the pointer of another member.
+        let is_stale = |target: TypeId| match self.input.object(object).pointer(inside) {
+            Some(Pointer::Stub(_)) => types.function(target).is_none(),
+            Some(Pointer::Into { object, .. }) if types.is_untyped(target) || self.input.object(object).is_opaque => {
+                false
+            }
+            Some(Pointer::Into { object, offset, .. }) => {
+                let element = self.input.object(object).element;
+                !has_part(types, element, Part { ty: target, offset: (offset % element_size(types, element)).into() })
+            }
+            _ => false,
+        };
+        if types.pointee(ty).is_some_and(is_stale) {
+            self.input.object_mut(object).pointers.retain(|(offset, _)| *offset != inside);
+        }
+        Some(field)
     }
 
     pub fn read_leaf(

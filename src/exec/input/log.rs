@@ -1,5 +1,7 @@
 //! What a run read from its input, and what it did to the world outside.
 
+use std::collections::BTreeMap;
+
 use super::{Input, ObjectId, Part, Pointer};
 use crate::exec::{ArgumentType, Site, Value};
 use crate::ir::{FunctionId, Scalar, TypeId, VariableId};
@@ -23,6 +25,8 @@ pub struct Log {
     pub step: usize,
     /// The arguments of each of `calls`, when the run is observed.
     pub arguments: Vec<Vec<(ArgumentType, u64)>>,
+    /// By address, when the run is observed: the scalar type that the place was last taken as.
+    pub views: BTreeMap<u64, TypeId>,
 }
 
 /// One scalar of an input.
@@ -134,6 +138,7 @@ impl Log {
         self.devices.clear();
         self.results.clear();
         self.arguments.clear();
+        self.views.clear();
     }
 }
 

@@ -21,7 +21,7 @@ pub use contract::Rules;
 pub use log::*;
 pub use observe::{Change, Root};
 pub use runner::{Outcome, Runner};
-pub use schema::{Field, Schema, element_size, field_at, flexible_member};
+pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member};
 pub use stubs::ANSWER_LIMIT;
 pub use tree::*;
 

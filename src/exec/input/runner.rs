@@ -33,6 +33,8 @@ pub(super) struct World<'a> {
     /// For each stub that this step has called: how often, and its last scalar result.
     pub call_counts: Vec<(FunctionId, u32, Value)>,
     pub observer: Option<Observer>,
+    /// The address that the run last gave a type, and that type. It tells which member of a union is meant.
+    pub last_view: Option<(u64, TypeId)>,
 }
 
 impl<'a> Runner<'a> {
@@ -40,7 +42,8 @@ impl<'a> Runner<'a> {
         let machine = Machine::new(program, code, |variable| schema.is_input[variable.index()]);
         let (addresses, top_region, call_counts) = (Vec::new(), Vec::new(), Vec::new());
         let (input, log) = Default::default();
-        let world = World { program, schema, input, log, addresses, top_region, call_counts, observer: None };
+        let world =
+            World { program, schema, input, log, addresses, top_region, call_counts, observer: None, last_view: None };
         Self { machine, world, work: 0, runs: 0 }
     }
 
@@ -114,6 +117,7 @@ impl World<'_> {
         self.log.clear();
         self.addresses.clear();
         self.top_region.clear();
+        self.last_view = None;
         self.follow_graph()?;
         for step in 0..self.input.steps.len() {
             self.log.step = step;
@@ -183,6 +187,10 @@ impl Environment for World<'_> {
     }
 
     fn view(&mut self, _machine: &mut Machine, pointer: u64, target: TypeId) -> Result<(), Stop> {
+        self.last_view = Some((pointer, target));
+        if self.observer.is_some() && self.program.types.scalar(target).is_some() {
+            self.log.views.insert(pointer, target);
+        }
         self.note_view(pointer, target);
         if address::offset(pointer) == 0 { self.retype(address::object(pointer), target) } else { Ok(()) }
     }

@@ -159,17 +159,25 @@ pub fn flexible_member(types: &Types, ty: TypeId) -> Option<(&Member, TypeId)> {
 /// The scalar that holds a byte of an array of `element`; `None` for padding. In a union, a pointer is chosen only for
 /// a read of a pointer.
 pub fn field_at(types: &Types, element: TypeId, offset: u32, is_pointer: bool) -> Option<Field> {
+    field_that(types, element, offset, &|field| field.ty.and_then(|ty| types.pointee(ty)).is_some() == is_pointer)
+}
+
+/// The same, if it can be one of this type.
+pub fn field_of_type(types: &Types, element: TypeId, offset: u32, ty: TypeId) -> Option<Field> {
+    let suits = |field: &Field| field.ty.is_some_and(|own| types.same(own, ty));
+    field_that(types, element, offset, &suits).filter(suits)
+}
+
+fn field_that(types: &Types, element: TypeId, offset: u32, suits: &impl Fn(&Field) -> bool) -> Option<Field> {
     let start =
         if flexible_member(types, element).is_some() { 0 } else { offset - offset % element_size(types, element) };
     let inside = offset - start;
     let field = match types.kind(element) {
-        TypeKind::Array { element, .. } => field_at(types, *element, inside, is_pointer)?,
+        TypeKind::Array { element, .. } => field_that(types, *element, inside, suits)?,
         TypeKind::Record(_) => match types.record(element).filter(|record| record.is_complete) {
             Some(record) => {
-                let mut fields =
-                    record.members.iter().filter_map(|member| member_field(types, member, inside, is_pointer));
+                let mut fields = record.members.iter().filter_map(|member| member_field(types, member, inside, suits));
                 let first = fields.next()?;
-                let suits = |field: &Field| field.ty.and_then(|ty| types.pointee(ty)).is_some() == is_pointer;
                 if suits(&first) || !record.is_union { first } else { fields.find(suits).unwrap_or(first) }
             }
             None => return None,
@@ -183,14 +191,14 @@ pub fn field_at(types: &Types, element: TypeId, offset: u32, is_pointer: bool) -
     Some(Field { offset: start + field.offset, ..field })
 }
 
-fn member_field(types: &Types, member: &Member, offset: u32, is_pointer: bool) -> Option<Field> {
+fn member_field(types: &Types, member: &Member, offset: u32, suits: &impl Fn(&Field) -> bool) -> Option<Field> {
     let inside = offset.checked_sub(member.offset as u32)?;
     if let Some(field) = member.field {
         return (inside * 8 < u32::from(field.shift) + u32::from(field.width)).then_some(Field { offset, ty: None });
     }
     let field = match types.kind(member.ty) {
-        TypeKind::Array { element, length: None | Some(0) } => field_at(types, *element, inside, is_pointer)?,
-        _ if inside < element_size(types, member.ty) => field_at(types, member.ty, inside, is_pointer)?,
+        TypeKind::Array { element, length: None | Some(0) } => field_that(types, *element, inside, suits)?,
+        _ if inside < element_size(types, member.ty) => field_that(types, member.ty, inside, suits)?,
         _ => return None,
     };
     Some(Field { offset: member.offset as u32 + field.offset, ..field })

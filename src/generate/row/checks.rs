@@ -126,13 +126,32 @@ impl Writer<'_> {
                 }
                 _ => None,
             };
-            let place = start.descend(self.types, false, |place| as_array(place).is_some());
+            // What `setjmp` saves is the C library's own business.
+            let is_opaque = |place: &Place| {
+                self.types.record(place.ty).is_some_and(|record| record.tag.as_deref() == Some("__jmp_buf_tag"))
+            };
+            let place = start.descend(self.types, self.viewed_type(change.root, offset), |place| {
+                is_opaque(place) || as_array(place).is_some()
+            });
             let is_scalar = self.types.scalar(place.ty).is_some();
             let check = as_array(&place).or_else(|| is_scalar.then(|| format!("{} = ?", place.text())));
             next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
             checks.extend(check.filter(|check| seen.insert(check.clone())));
         }
         checks
+    }
+
+    /// The type of the member through which the run used this byte of a union.
+    fn viewed_type(&self, root: Root, offset: u32) -> Option<TypeId> {
+        let start = match root {
+            Root::Variable(variable) => address::of_variable(variable),
+            Root::Object(object) => {
+                address::of_object(self.log.regions.iter().find(|region| region.object == object)?.memory)
+            }
+        };
+        let at = start + u64::from(offset);
+        let (&viewed, &ty) = self.log.views.range(..=at).next_back()?;
+        (at - viewed < element_size(self.types, ty).into()).then_some(ty)
     }
 
     /// One check for an array of numbers in which several of the leading elements changed.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Writer;
-use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, field_at, flexible_member};
+use crate::exec::input::{Leaf, ObjectId, Pointer, element_size, field_at, field_of_type, flexible_member};
 use crate::ir::{Member, TypeId, TypeKind, Types};
 
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl Place {
     }
 
     /// Goes down to the part that holds the offset, until `is_enough` or there are no more parts.
-    pub fn descend(mut self, types: &Types, is_pointer: bool, is_enough: impl Fn(&Self) -> bool) -> Self {
+    pub fn descend(mut self, types: &Types, wanted: Option<TypeId>, is_enough: impl Fn(&Self) -> bool) -> Self {
         while !is_enough(&self) {
             self = match types.kind(self.ty) {
                 TypeKind::Array { element, .. } => {
@@ -96,7 +96,7 @@ impl Place {
                         self.offset % stride,
                     )
                 }
-                _ => match member_at(types, self.ty, self.offset, is_pointer) {
+                _ => match member_at(types, self.ty, self.offset, wanted) {
                     Some(member) => self.member(member),
                     None => break,
                 },
@@ -106,8 +106,9 @@ impl Place {
     }
 }
 
-/// In a union, the member that has a pointer there is chosen only for a pointer.
-pub fn member_at(types: &Types, ty: TypeId, offset: u32, is_pointer: bool) -> Option<&Member> {
+/// In a union: the member that has a scalar of the wanted type there. Failing that, a pointer only for a pointer.
+pub fn member_at(types: &Types, ty: TypeId, offset: u32, wanted: Option<TypeId>) -> Option<&Member> {
+    let is_pointer = wanted.is_some_and(|wanted| types.pointee(wanted).is_some());
     let inside = |member: &Member| offset.checked_sub(member.offset as u32);
     let holds = |member: &&Member| {
         inside(member).is_some_and(|inside| match (member.field, types.size(member.ty)) {
@@ -121,7 +122,14 @@ pub fn member_at(types: &Types, ty: TypeId, offset: u32, is_pointer: bool) -> Op
         field.is_some_and(|field| field.ty.and_then(|ty| types.pointee(ty)).is_some() == is_pointer)
     };
     let members = &types.record(ty)?.members;
-    members.iter().filter(holds).find(suits).or_else(|| members.iter().find(holds))
+    let is_exact = |member: &&Member| {
+        member.field.is_none()
+            && inside(member)
+                .zip(wanted)
+                .is_some_and(|(inside, ty)| field_of_type(types, member.ty, inside, ty).is_some())
+    };
+    let holders = || members.iter().filter(holds);
+    holders().find(is_exact).or_else(|| holders().find(suits)).or_else(|| holders().next())
 }
 
 impl Writer<'_> {
@@ -164,14 +172,14 @@ impl Writer<'_> {
         }
         let is_target =
             |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
-        let part = Place::whole("", element, inside).descend(self.types, false, is_target);
+        let part = Place::whole("", element, inside).descend(self.types, Some(target), is_target);
         let member = part.text.strip_prefix('.').filter(|_| part.offset == 0 && !part.is_bit_field)?;
         let distance = self.literals.offset_of(&self.types.name(element), member);
         Some((format!("(({text} as char *) - {distance} as {ty})"), offset - inside))
     }
 
     pub fn leaf_place(&self, leaf: &Leaf) -> Option<Place> {
-        let place = self.place(leaf.object, leaf.offset)?.descend(self.types, leaf.shape == Shape::Pointer, |_| false);
+        let place = self.place(leaf.object, leaf.offset)?.descend(self.types, Some(leaf.ty), |_| false);
         (place.offset == 0 && !place.is_bit_field && self.types.scalar(place.ty) == self.types.scalar(leaf.ty))
             .then_some(place)
     }

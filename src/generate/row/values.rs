@@ -3,7 +3,7 @@
 use super::literals::{is_printable, string};
 use super::names::{Base, Place, identifier, member_at};
 use super::{Unspellable, Writer};
-use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, field_at, flexible_member};
+use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, field_at, field_of_type, flexible_member};
 use crate::exec::memory::bits_of;
 use crate::ir::{Member, Rank, Scalar, TypeId, TypeKind, VariableId, VariableScope, address, mask};
 
@@ -127,7 +127,7 @@ impl Writer<'_> {
         texts
     }
 
-    /// The first member that can hold all that was read, a pointer as a pointer.
+    /// The member that was read, or else the first that can hold all that was, a pointer as a pointer.
     fn union_member(&self, object: ObjectId, offset: u32, ty: TypeId, size: u32) -> Option<&Member> {
         let leaves: Vec<&Leaf> = self.leaves_in(object, offset, size).iter().filter(|leaf| leaf.bits != 0).collect();
         let can_hold = |member: &&Member| {
@@ -142,8 +142,14 @@ impl Writer<'_> {
             })
         };
         let first = leaves.first()?;
-        let holder = self.types.record(ty)?.members.iter().filter(|member| member.field.is_none()).find(can_hold);
-        holder.or_else(|| member_at(self.types, ty, first.offset.saturating_sub(offset), first.shape == Shape::Pointer))
+        let was_read = |member: &&Member| {
+            leaves
+                .iter()
+                .all(|leaf| field_of_type(self.types, member.ty, leaf.offset.saturating_sub(offset), leaf.ty).is_some())
+        };
+        let holders = self.types.record(ty)?.members.iter().filter(|member| member.field.is_none()).filter(can_hold);
+        let holder = holders.clone().find(was_read).or_else(|| holders.clone().next());
+        holder.or_else(|| member_at(self.types, ty, first.offset.saturating_sub(offset), Some(first.ty)))
     }
 
     /// The few elements of a long array that are not zero.
@@ -366,10 +372,9 @@ impl Writer<'_> {
         let target = self.types.pointee(ty)?;
         let is_it =
             |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
-        let inner = place.clone().descend(self.types, false, is_it);
+        let inner = place.clone().descend(self.types, Some(target), is_it);
         // A bit-field has no address, but the union that it shares with the wanted member has.
-        let place =
-            if inner.is_bit_field { place.descend(self.types, false, |place| place.offset == 0) } else { inner };
+        let place = if inner.is_bit_field { place.descend(self.types, None, |place| place.offset == 0) } else { inner };
         match is_it(&place) && !place.is_bit_field {
             true => Some(
                 place
