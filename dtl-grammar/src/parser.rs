@@ -301,7 +301,7 @@ impl<'a> Parser<'a> {
                         .hint("a scenario has steps, `let` and `invariant`"));
                 }
                 word if DIRECTIVES.contains(&word) => return Err(misplaced_directive(line)),
-                _ => steps.push(parser.step(line)?),
+                _ => steps.push(parser.scenario_step(line)?),
             }
             Ok(())
         });
@@ -309,12 +309,22 @@ impl<'a> Parser<'a> {
         Some(Scenario { title: title?, tags, header, comment: self.comment_after(header), invariants, steps, span })
     }
 
+    /// A step of a contract or a model.
     pub fn step(&self, line: &[Token]) -> Result<Step, SyntaxError> {
+        let step = self.scenario_step(line)?;
+        match step.times {
+            Some(times) => Err(SyntaxError::new(times.span, "only a scenario can repeat a call")
+                .hint("write the call as often as it is made")),
+            None => Ok(step),
+        }
+    }
+
+    fn scenario_step(&self, line: &[Token]) -> Result<Step, SyntaxError> {
         let (keyword, span) = (self.keyword(line), span_of(line));
         let Phrase { head, tail } = Phrase::parse(self.source, &line[usize::from(matches!(keyword, "let" | "do"))..])?;
         let usage = "a step is a call such as `push(s, 7) => 0`, a `let name = value`, or a `place = value`";
         let [clause] = exactly(head, span, usage)?;
-        if clause.times.is_some() || !clause.effects.is_empty() {
+        if clause.times.is_some() && clause.value.is_some() || !clause.effects.is_empty() {
             return Err(SyntaxError::new(clause.span, "`times` and `do` belong after `given` or `then`").hint(usage));
         }
         let action = match (keyword, clause.subject, clause.value) {
@@ -328,7 +338,7 @@ impl<'a> Parser<'a> {
             }
             (_, other, None) => return Err(SyntaxError::new(other.span, "expected a call").hint(usage)),
         };
-        Ok(Step { action, tail, span, comment: self.comment_after(span) })
+        Ok(Step { action, times: clause.times, tail, span, comment: self.comment_after(span) })
     }
 }
 

@@ -222,6 +222,8 @@ pub struct Scenario {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     pub action: Action,
+    /// How often a scenario makes the call.
+    pub times: Option<Expression>,
     pub tail: Tail,
     pub span: Span,
     pub comment: Option<Span>,

@@ -203,6 +203,11 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             Ending::Stops => "DTL_STOPS",
         };
         self.part("DTL_CALL", &format!("{ending}, "), |writer| {
+            let times = if let Action::Call(call) = &step.action { call.times } else { 1 };
+            if times > 1 {
+                writer.code.line("long dtl_round;");
+                writer.code.open(format!("for (dtl_round = 0; dtl_round < {times}; dtl_round++) {{"));
+            }
             // A function that answers for its own recursive calls is still real the first time.
             if let Action::Call(Call { callee: Callee::Function(id), .. }) = step.action
                 && writer.emitter.stubs.is_intercepted(id)
@@ -212,6 +217,9 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             match &result {
                 Some(result) => writer.store_record(result, &text),
                 None => writer.code.line(format!("{text};")),
+            }
+            if times > 1 {
+                writer.code.close("}");
             }
         });
         result

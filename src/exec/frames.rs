@@ -270,8 +270,10 @@ impl Machine<'_> {
                 *call
             }
             // A caller of this function will take the same path.
-_ if self.code.functions.iter().any(|callable| matches!(callable, Callable::Builtin(Builtin::SetJump))) => return Err(Stop::Rejected),
-_ => return Err(self.unsupported("a `longjmp` to a `setjmp` that is not in the unit")),
+            _ if self.code.functions.iter().any(|callable| matches!(callable, Callable::Builtin(Builtin::SetJump))) => {
+                return Err(Stop::Rejected);
+            }
+            _ => return Err(self.unsupported("a `longjmp` to a `setjmp` that is not in the unit")),
         };
         while stack.frames.len() > depth {
             self.pop_frame(stack);

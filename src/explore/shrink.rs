@@ -5,7 +5,9 @@ use super::corpus::{cost, ends_well};
 use super::defects::has_excuse;
 use super::search::STEP_LIMIT;
 use super::worker::Worker;
-use crate::exec::input::{Input, Leaf, Log, Mode, ObjectId, Outcome, Pointer, RegionKind, Shape, Source, element_size};
+use crate::exec::input::{
+    Input, Leaf, Log, Mode, ObjectId, Outcome, Pointer, RegionKind, SPARE_DEVICE, Shape, Source, element_size,
+};
 use crate::exec::{Fault, Site, Stop};
 use crate::ir::{Domain, GoalId, Rank, Scalar, TypeKind, Types, float_bits, float_value, mask, sign_extend};
 
@@ -135,7 +137,9 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             self.drop_oddities();
             self.drop_answers();
             self.simplify_pointers();
-            self.shorten_inner_strings(); self.zero_numbers(); self.shorten_arrays();
+            self.shorten_inner_strings();
+            self.zero_numbers();
+            self.shorten_arrays();
             self.lower_pairs();
             self.reduce_numbers();
             if self.cost >= before {
@@ -150,6 +154,35 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                 self.attempt(|input| input.remove_step(step));
             }
         }
+        self.fold_steps();
+        for step in 0..self.input.steps.len() {
+            self.bisect(self.input.steps[step].times.into(), |shrinker, times| {
+                shrinker.attempt(|input| input.step_mut(step).times = times as u32)
+            });
+        }
+    }
+
+    /// Makes one repeated call of several calls of a function.
+    fn fold_steps(&mut self) {
+        let (subject, mut start) = (self.worker.subject, 0);
+        while start + 1 < self.input.steps.len() {
+            let earlier = &self.input.steps[start..self.input.steps.len() - 1];
+            let function = earlier[0].function;
+            let counts: Vec<u32> =
+                earlier.iter().take_while(|step| step.function == function).map(|step| step.times).collect();
+            let can_repeat = subject.schema.rules.can_repeat(subject.program, function);
+            for length in (2..=counts.len()).rev().filter(|_| can_repeat) {
+                let times = counts[..length].iter().sum();
+                let fold = |input: &mut Input| {
+                    (1..length).for_each(|_| input.remove_step(start + 1));
+                    input.step_mut(start).repeat(times);
+                };
+                if times <= 2 || self.attempt(fold) {
+                    break;
+                }
+            }
+            start += 1;
+        }
     }
 
     fn drop_oddities(&mut self) {
@@ -161,6 +194,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                 if !self.input.steps[step].registers[register].is_plain {
                     self.attempt(|input| input.step_mut(step).registers[register].is_plain = true);
                 }
+                self.drop_readings(self.input.steps[step].registers[register].values);
             }
             for script in self.input.steps[step].scripts.clone() {
                 let callee = script.callee;
@@ -177,6 +211,21 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                         self.attempt(|input| input.step_mut(step).answer_mut(callee, call).effects.clear());
                     }
                 }
+            }
+        }
+    }
+
+    /// Makes a loop wait for a register no longer than it must.
+    fn drop_readings(&mut self, values: ObjectId) {
+        let size = element_size(self.types(), self.input.object(values).element);
+        for position in (0..self.elements_read(values, size).saturating_sub(1)).rev() {
+            let range = (position * size) as usize..((position + 1) * size) as usize;
+            if range.end < self.input.object(values).bytes.len() {
+                self.attempt(|input| {
+                    let object = input.object_mut(values);
+                    object.bytes.drain(range);
+                    object.size -= size;
+                });
             }
         }
     }
@@ -244,6 +293,12 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             match pointer {
                 Pointer::Into { object, .. } if shrinker.input.object(object).core.is_some() => {
                     shrinker.attempt(|input| input.strip(types, object));
+                }
+                Pointer::Number(_) if leaf.bits == SPARE_DEVICE => {
+                    shrinker.attempt(|input| {
+                        let pointer = input.fresh_target(types, leaf.object, leaf.ty);
+                        input.point(&leaf, pointer);
+                    });
                 }
                 Pointer::Number(number) if number > 0 => {
                     shrinker.bisect(number as u64, |shrinker, number| shrinker.set(&leaf, number));
@@ -415,6 +470,9 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                 return;
             }
             let Shape::Number(scalar) = leaf.shape else { return };
+            if leaf.bits == SPARE_DEVICE && !shrinker.log.devices.is_empty() {
+                return;
+            }
             let preferred = shrinker.preferred_values(&leaf, scalar);
             let nicer = preferred.iter().take_while(|&&bits| bits != leaf.bits);
             if nicer.into_iter().any(|&bits| shrinker.set(&leaf, bits)) || preferred.contains(&leaf.bits) {

@@ -32,7 +32,9 @@ pub(super) fn follows(graph: &HandlerGraph, test: &Test) -> bool {
     for step in &test.steps {
         match &step.action {
             _ if !step.given.settings.is_empty() || step.is_inherited => return false,
-            Action::Call(crate::suite::Call { callee: Callee::Function(function), .. }) => calls.push(*function),
+            Action::Call(crate::suite::Call { callee: Callee::Function(function), times, .. }) => {
+                calls.extend(vec![*function; (*times).min(2) as usize])
+            }
             Action::Bind(..) => {}
             _ => return false,
         }

@@ -255,6 +255,7 @@ impl<'a> Follower<'a> {
     fn prepare(&mut self, written: &Step, step: &mut Step) -> Result<bool, ModelError> {
         let Some(line) = self.oracle.machine.setup.get(self.prepared) else { return Ok(false) };
         if std::mem::discriminant(&line.action) != std::mem::discriminant(&written.action)
+            || written.times.is_some()
             || !self.matcher(None).steps(line, written)
         {
             return Ok(false);
@@ -273,7 +274,9 @@ impl<'a> Follower<'a> {
         let machine = self.oracle.machine;
         let arguments = |event: &'a Event| -> Option<Vec<i64>> {
             let mut matcher = self.matcher(Some(event));
-            let is_match = !matches!(step.action, Action::Assign(_)) && matcher.steps(event.call.as_ref()?, step);
+            let is_match = step.times.is_none()
+                && !matches!(step.action, Action::Assign(_))
+                && matcher.steps(event.call.as_ref()?, step);
             (is_match && matcher.arguments.len() == event.parameters.len())
                 .then(|| matcher.arguments.into_values().collect())
         };

@@ -180,6 +180,8 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// `$result`, or the name of a `let`. `None` only for a `void` function.
     pub result: Option<BindingId>,
+    /// How often it is made with the same arguments. The result is the last one's.
+    pub times: u32,
 }
 
 #[derive(Clone, Debug)]

@@ -75,6 +75,16 @@ impl Rules {
         self.lines.iter().copied().find(|span| span.start as usize == location.start)
     }
 
+    /// A contract and a handler graph speak of single calls, and a struct would have to be passed anew.
+    pub fn can_repeat(&self, program: &Program, function: FunctionId) -> bool {
+        let signature = program.signature(function);
+        self.graph.is_none()
+            && !self.has_invariants()
+            && self.obligation(function).is_none()
+            && !signature.is_variadic
+            && signature.parameters.iter().all(|&ty| program.types.scalar(ty).is_some())
+    }
+
     /// Whether a function's rows inherit calls or settings, which no setting of their own may undo.
     pub fn is_prepared(&self, function: FunctionId) -> bool {
         self.contract(function).is_some_and(prepares)

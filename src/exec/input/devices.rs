@@ -1,7 +1,7 @@
 //! Registers at fixed addresses: each read is an input of its own, unless the register is taken as plain memory.
 
 use super::runner::World;
-use super::{DeviceRecord, Object, Register, Source};
+use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Source};
 use crate::exec::{Machine, Stop, Value};
 use crate::ir::{Domain, Scalar};
 
@@ -29,7 +29,8 @@ impl World<'_> {
             return Ok(position);
         }
         // An address that is far from any that the source spells came from a number that we made up.
-        if !self.schema.is_near_device(address) {
+        let is_spare = address.wrapping_sub(SPARE_DEVICE) < OBJECT_LIMIT && address.is_multiple_of(size(scalar));
+        if !is_spare && !self.schema.is_near_device(address) {
             return Err(Stop::Rejected);
         }
         if SHADOW.contains(&address) {

@@ -305,6 +305,9 @@ impl World<'_> {
                 machine.symbolic.convert(NUMBER, Scalar::unsigned(64), number)
             }
             Pointer::Stub(stub) => address::of_function(stub_function(stub)).into(),
+            Pointer::Result(step) if self.input.steps.get(step as usize).is_some_and(|step| step.times > 1) => {
+                return Err(Stop::Rejected);
+            }
             Pointer::Result(step) => self.log.results.get(step as usize).copied().flatten().ok_or(Stop::Rejected)?,
             Pointer::Into { object, offset, slides } => {
                 let source = if source == Source::Argument { Source::Target } else { source };

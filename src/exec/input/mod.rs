@@ -27,3 +27,6 @@ pub use tree::*;
 
 /// The most bytes to which an input object grows, unless a few of its elements take more.
 pub const OBJECT_LIMIT: u64 = 4096;
+
+/// Where a device is put whose address the unit leaves to its callers. A Cortex-M has its peripherals there.
+pub const SPARE_DEVICE: u64 = 0x4000_0000;

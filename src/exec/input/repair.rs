@@ -1,10 +1,13 @@
 //! Learns an input's shape from how the code uses it: its length, its type, and which pointers share an array.
 
 use super::runner::World;
-use super::{OBJECT_LIMIT, Object, ObjectId, Pointer, Region, RegionKind, Shape, element_size, flexible_member};
+use super::{
+    OBJECT_LIMIT, Object, ObjectId, Pointer, Region, RegionKind, SPARE_DEVICE, Shape, Source, element_size,
+    flexible_member,
+};
 use crate::exec::memory::UNREAD;
 use crate::exec::{Fault, Machine, Stop};
-use crate::ir::address;
+use crate::ir::{Domain, address};
 
 /// However large its elements, an array may have this many.
 const FEW_ELEMENTS: u64 = 16;
@@ -173,6 +176,24 @@ impl World<'_> {
             other => other,
         };
         self.input.point(&leaf, target);
+        true
+    }
+
+    /// The same for an integer that the code casts to a pointer, as a driver does with a base address. `guesses` are
+    /// the integers that were tried before, each with the address of its fault.
+    pub fn fill_base_address(&mut self, at: u64, guesses: &mut Vec<(super::Leaf, u64)>) -> bool {
+        if let Some((wrong, _)) = guesses.last().filter(|(_, earlier)| *earlier == at) {
+            self.input.set(&self.program.types, wrong, wrong.bits);
+        }
+        let is_base = |leaf: &&super::Leaf| {
+            matches!(leaf.shape, Shape::Number(scalar) if scalar.width >= 32 && scalar.domain != Domain::Float)
+                && leaf.source != Source::Device
+                && guesses.iter().all(|(guess, _)| (guess.object, guess.offset) != (leaf.object, leaf.offset))
+                && at.abs_diff(leaf.bits) < OBJECT_LIMIT
+        };
+        let Some(&leaf) = self.log.leaves.iter().find(is_base) else { return false };
+        self.input.set(&self.program.types, &leaf, SPARE_DEVICE);
+        guesses.push((leaf, at));
         true
     }
 

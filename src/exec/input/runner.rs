@@ -67,7 +67,7 @@ impl<'a> Runner<'a> {
     pub fn run(&mut self, input: &mut Input, with_terms: bool) -> Outcome {
         std::mem::swap(&mut self.world.input, input);
         let mut outcome = Err(Stop::Rejected);
-        let mut follows_numbers = false;
+        let (mut follows_numbers, mut guesses) = (false, Vec::new());
         for attempt in 1..=RETRY_LIMIT {
             self.machine.reset(with_terms);
             outcome = self.world.run(&mut self.machine);
@@ -77,7 +77,10 @@ impl<'a> Runner<'a> {
                 Err(Stop::Fault(Fault::NullDereference)) => {
                     let has_filled = self.world.fill_number(self.machine.fault_address);
                     follows_numbers |= has_filled;
-                    has_filled || self.world.fill_unset_pointer()
+                    has_filled
+                        || self.world.fill_unset_pointer()
+                        || self.machine.forged_pointer
+                            && self.world.fill_base_address(self.machine.fault_address, &mut guesses)
                 }
                 Ok(()) if self.machine.used_address && !follows_numbers && attempt < RETRY_LIMIT / 2 => {
                     self.world.number_pointer(&self.machine)
@@ -98,7 +101,11 @@ impl<'a> Runner<'a> {
             outcome = Err(Stop::Rejected);
         }
         // What comes after a step that ends the process is no part of the test.
-        if outcome.is_err_and(Stop::is_a_result) {
+        if outcome.is_err_and(Stop::is_a_result)
+            && self.world.input.steps.get(self.world.log.step).is_some_and(|step| step.times > 1)
+        {
+            outcome = Err(Stop::Rejected);
+        } else if outcome.is_err_and(Stop::is_a_result) {
             while self.world.input.steps.len() > self.world.log.step + 1 {
                 self.world.input.remove_step(self.world.log.step + 1);
             }
@@ -111,6 +118,7 @@ impl<'a> Runner<'a> {
 /// What making and starting a run, and building one term, cost in ordinary instructions.
 const RUN_STEPS: u64 = 200;
 const TERM_STEPS: u64 = 60;
+const REPETITION_STEPS: u64 = 16;
 
 impl World<'_> {
     fn run(&mut self, machine: &mut Machine) -> Outcome {
@@ -118,6 +126,10 @@ impl World<'_> {
         self.addresses.clear();
         self.top_region.clear();
         self.last_view = None;
+        // The last call is the one that the test is about.
+        if self.input.steps.last().is_some_and(|step| step.times > 1) {
+            return Err(Stop::Rejected);
+        }
         self.follow_graph()?;
         for step in 0..self.input.steps.len() {
             self.log.step = step;
@@ -133,6 +145,13 @@ impl World<'_> {
             let mut arguments = Vec::with_capacity(signature.parameters.len());
             for (position, &ty) in signature.parameters.iter().enumerate() {
                 arguments.push(self.argument(machine, position, ty)?);
+            }
+            for _ in 1..self.input.steps[step].times {
+                machine.call(self, function, &arguments)?;
+                machine.steps += REPETITION_STEPS;
+                if machine.steps > machine.step_limit {
+                    return Err(Stop::OutOfSteps);
+                }
             }
             self.note_state_before_last(machine);
             let result = match signature.is_variadic {

@@ -70,6 +70,8 @@ pub struct Step {
     pub arguments: Vec<ObjectId>,
     pub scripts: Vec<Script>,
     pub registers: Vec<Register>,
+    /// How often the call is made. The answers of its stubs run on from one time to the next.
+    pub times: u32,
 }
 
 /// The answers of one stub, call by call.
@@ -121,7 +123,15 @@ impl Pointer {
 
 impl Step {
     pub fn new(function: FunctionId) -> Self {
-        Self { function, arguments: Vec::new(), scripts: Vec::new(), registers: Vec::new() }
+        Self { function, arguments: Vec::new(), scripts: Vec::new(), registers: Vec::new(), times: 1 }
+    }
+
+    /// Makes the call so often, with the same answers each time.
+    pub fn repeat(&mut self, times: u32) {
+        self.times = times;
+        for script in &mut self.scripts {
+            script.answers = script.answers.iter().cycle().take(super::ANSWER_LIMIT as usize).cloned().collect();
+        }
     }
 
     /// The answer to one call of a stub, made up along with all before it if need be.

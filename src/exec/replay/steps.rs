@@ -78,7 +78,15 @@ impl<'t> World<'t> {
         match &step.action {
             Action::Call(call) => {
                 let (function, arguments) = self.evaluator(machine).prepare(call)?;
-                let result = self.under_test(machine, |world, machine| machine.call(world, function, &arguments))?;
+                let mut result =
+                    self.under_test(machine, |world, machine| machine.call(world, function, &arguments))?;
+                for _ in 1..call.times {
+                    if machine.steps > machine.step_limit {
+                        return Err(Stop::OutOfSteps);
+                    }
+                    let (function, arguments) = self.evaluator(machine).prepare(call)?;
+                    result = self.under_test(machine, |world, machine| machine.call(world, function, &arguments))?;
+                }
                 match (call.result, result) {
                     (Some(binding), Some(value)) => self.scope.set(binding, value),
                     (Some(_), None) if !matches!(step.ending, Ending::Returns(None)) => {

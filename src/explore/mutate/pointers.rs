@@ -1,9 +1,14 @@
 //! Variants of one pointer: NULL, a fresh object, a place in another input or in a variable, a function.
 
 use super::Mutator;
-use crate::exec::LOWEST_DEVICE_ADDRESS;
-use crate::exec::input::{Leaf, Pointer, Region, RegionKind, Shape, Source, element_size};
+use crate::exec::input::{Leaf, Pointer, Region, RegionKind, SPARE_DEVICE, Shape, Source, element_size};
+use crate::exec::{LOWEST_DEVICE_ADDRESS, Stop};
 use crate::ir::{TypeId, TypeKind, Types, VariableScope, address};
+
+fn is_volatile(types: &Types, ty: TypeId) -> bool {
+    types.get(ty).is_volatile
+        || types.record(ty).is_some_and(|record| record.members.iter().any(|member| is_volatile(types, member.ty)))
+}
 
 impl Mutator<'_> {
     pub(super) fn change_some_pointer(&mut self) -> bool {
@@ -24,7 +29,13 @@ impl Mutator<'_> {
                 };
                 Some(Pointer::Into { object, offset: count.min(0xFF) * stride, slides: true })
             }
-            (0..=8, Pointer::Number(_)) => Some(Pointer::Number(self.small_count() as i32)),
+            // Only a register can end a loop that waits for it.
+            (0..=8, _) if self.base.outcome == Err(Stop::OutOfSteps) && is_volatile(types, target) => {
+                Some(Pointer::Number(SPARE_DEVICE as i32))
+            }
+            (0..=8, Pointer::Number(_)) if leaf.bits != SPARE_DEVICE => {
+                Some(Pointer::Number(self.small_count() as i32))
+            }
             (0 | 1, _) if !current.is_null() => Some(Pointer::Null),
             (0..=4, _) if current.is_null() || self.one_in(3) => {
                 Some(self.input.fresh_target(types, leaf.object, leaf.ty))

@@ -5,6 +5,7 @@ use crate::exec::input::{Pointer, Step};
 use crate::ir::FunctionId;
 
 const STEP_LIMIT: usize = 24;
+const REPETITION_LIMIT: u64 = 10_000;
 
 impl Mutator<'_> {
     pub(super) fn change_sequence(&mut self) -> bool {
@@ -16,6 +17,7 @@ impl Mutator<'_> {
                 true
             }
             _ if count >= STEP_LIMIT => false,
+            1 if !self.facts.state_setters.is_empty() && self.count_up() => true,
             0..=2 if count > 1 || !self.facts.state_setters.is_empty() || !self.facts.collaborators.is_empty() => {
                 self.repeat_step()
             }
@@ -31,6 +33,21 @@ impl Mutator<'_> {
             }
             _ => self.add_collaborator(),
         }
+    }
+
+    /// Makes a call as often as one of the unit's numbers says, for a counter that only calls can move.
+    fn count_up(&mut self) -> bool {
+        let (program, rules, last) = (self.subject.program, &self.subject.schema.rules, self.input.steps.len() - 1);
+        let position = if self.rng.bool() { last } else { self.rng.usize(..=last) };
+        let mut step = self.input.copy_of_step(&self.input.steps[position].clone());
+        let counts = self.facts.numbers.iter().filter(|number| (3..=REPETITION_LIMIT).contains(number));
+        let Some(&count) = self.rng.choice(counts.collect::<Vec<_>>()) else { return false };
+        if !rules.can_repeat(program, step.function) {
+            return false;
+        }
+        step.repeat(count as u32 - self.rng.u32(..2));
+        self.input.insert_step(position, step);
+        true
     }
 
     /// Repeats a call once or several times, each time with one of its numbers a little further on.

@@ -29,7 +29,7 @@ impl Writer<'_> {
             let written = self.log.devices.iter().filter(|device| device.step as usize == step && device.writes > 0);
             let limit = if self.contrast.sends_otherwise[1] { TELLING_LIMIT } else { REGISTER_LIMIT };
             checks.extend(written.take(limit).map(|device| {
-                let name = &self.register_names[&(device.address, device.scalar.width)];
+                let name = self.register(device);
                 let can_be_watched = cfg!(target_arch = "x86_64") && (2..=ELEMENT_LIMIT).contains(&device.writes);
                 let is_scripted = self.input.steps[step]
                     .registers

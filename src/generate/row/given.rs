@@ -77,7 +77,7 @@ impl Writer<'_> {
             while values.len() > 1 && values[values.len() - 1] == values[values.len() - 2] {
                 values.pop();
             }
-            let name = &self.register_names[&(device.address, device.scalar.width)];
+            let name = self.register(device);
             match &values[..] {
                 [] => None,
                 [only] if register.is_plain || device.writes == 0 => {

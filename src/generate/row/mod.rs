@@ -310,6 +310,24 @@ impl Writer<'_> {
         self.leaves(object).iter().filter_map(|leaf| Some((leaf, self.input.pointer(leaf)?)))
     }
 
+    /// A register behind one of the row's pointers is named through that.
+    fn register(&self, device: &DeviceRecord) -> String {
+        let through = |leaf: &Leaf| {
+            let Pointer::Number(_) = self.input.pointer(leaf)? else { return None };
+            let (target, offset) = (self.types.pointee(leaf.ty)?, device.address.checked_sub(leaf.bits)?);
+            let place = names::Place::behind(&self.leaf_place(leaf)?.text(), target, offset as u32).descend(
+                self.types,
+                None,
+                |_| false,
+            );
+            let is_whole =
+                place.offset == 0 && !place.is_bit_field && self.types.scalar(place.ty)?.width == device.scalar.width;
+            (is_whole && offset < self.types.size(target)?).then(|| place.text())
+        };
+        let name = self.log.leaves.iter().filter(|_| self.is_row).find_map(through);
+        name.unwrap_or_else(|| self.register_names[&(device.address, device.scalar.width)].clone())
+    }
+
     fn give_up<T: Default>(&self, reason: Unspellable) -> T {
         self.unspellable.set(Some(reason));
         T::default()
@@ -338,6 +356,7 @@ impl Writer<'_> {
                 }
             }
             Some(result) => format!("let {result} = {name}({arguments})"),
+            None if step.times > 1 => format!("{name}({arguments}) times {}", step.times),
             None => format!("{name}({arguments})"),
         };
         let clause = |keyword: &str, items: Vec<String>| (!items.is_empty()).then(|| (format!("{keyword} "), items));

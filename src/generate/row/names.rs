@@ -61,6 +61,10 @@ impl Place {
         Self { text: text.to_owned(), is_behind_pointer: false, ty, offset, is_bit_field: false }
     }
 
+    pub fn behind(pointer: &str, ty: TypeId, offset: u32) -> Self {
+        Self { is_behind_pointer: true, ..Self::whole(pointer, ty, offset) }
+    }
+
     pub fn text(&self) -> String {
         if self.is_behind_pointer { format!("*{}", self.text) } else { self.text.clone() }
     }

@@ -3,6 +3,7 @@
 use super::literals::{is_printable, string};
 use super::names::{Base, Place, identifier, member_at};
 use super::{Unspellable, Writer};
+use crate::exec::LOWEST_DEVICE_ADDRESS;
 use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, field_at, field_of_type, flexible_member};
 use crate::exec::memory::bits_of;
 use crate::ir::{Member, Rank, Scalar, TypeId, TypeKind, VariableId, VariableScope, address, mask};
@@ -324,6 +325,9 @@ impl Writer<'_> {
             Pointer::Number(number) => {
                 match self.sentinels.iter().find(|own| own.spells(self.types, leaf.ty, leaf.bits)) {
                     Some(sentinel) => sentinel.name.clone(),
+                    None if i64::from(number) >= LOWEST_DEVICE_ADDRESS as i64 => {
+                        format!("0x{number:X} as {}", self.types.name(leaf.ty))
+                    }
                     None => format!("{number} as {}", self.types.name(leaf.ty)),
                 }
             }

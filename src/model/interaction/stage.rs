@@ -137,7 +137,8 @@ impl Stage<'_, '_> {
         let mut step = match &operation.call {
             Some(call) => {
                 let tail = Tail { given: operation.tail.given.clone(), ..Tail::default() };
-                let step = Step { action: Action::Call(call.clone()), tail, span: operation.span, comment: None };
+                let step =
+                    Step { action: Action::Call(call.clone()), times: None, tail, span: operation.span, comment: None };
                 step.rewritten(&self.meaning(before))
             }
             None => match self.oracles[*receiver].call(&first.input, &first.branches[0].from) {

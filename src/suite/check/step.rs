@@ -13,6 +13,9 @@ const C_KEYWORDS: &str = "asm auto break case char const continue default do dou
     inline int long register restrict return short signed sizeof static struct switch typedef typeof union unsigned \
     void volatile while";
 
+/// The most that `times` repeats a step.
+const MAX_REPETITIONS: u32 = 1_000_000;
+
 /// What a step takes over from the lines above it.
 #[derive(Default)]
 pub(super) struct Inherited<'a> {
@@ -42,6 +45,7 @@ impl Checker<'_> {
             callee: Callee::Function(function),
             arguments: arguments.unwrap_or_default(),
             result: contract.result,
+            times: 1,
         };
         self.finish(Action::Call(call), &row.tail, row.span, title, inherited).filter(|_| is_sound)
     }
@@ -233,9 +237,22 @@ impl Checker<'_> {
         let arguments = self.arguments(values, &parameters);
         parameters.iter().for_each(|&parameter| self.scope.reveal(parameter, Role::Argument));
         let result = self.result_binding(&signature, if name.is_empty() { RESULT } else { name });
-        let is_sound = arguments.is_some();
-        let action = Action::Call(Call { callee, arguments: arguments.unwrap_or_default(), result });
+        let times = step.times.as_ref().map_or(Some(1), |times| self.repetitions(times));
+        let is_sound = arguments.is_some() && times.is_some();
+        let action =
+            Action::Call(Call { callee, arguments: arguments.unwrap_or_default(), result, times: times.unwrap_or(1) });
         Some((self.finish(action, &step.tail, step.span, title, inherited).filter(|_| is_sound)?, result))
+    }
+
+    fn repetitions(&mut self, times: &syntax::Expression) -> Option<u32> {
+        let count = u32::try_from(self.whole_number(times, "a number of calls")?).ok();
+        count.filter(|count| (1..=MAX_REPETITIONS).contains(count)).or_else(|| {
+            self.fail(
+                times.span,
+                "a call cannot be made so often",
+                format!("`times` takes 1 to {MAX_REPETITIONS} here"),
+            )
+        })
     }
 
     /// In a step, a parameter's name is used only if it means nothing else: `swap(b, a)` passes the variables.
@@ -270,6 +287,13 @@ impl Checker<'_> {
         title: String,
         inherited: &Inherited,
     ) -> Option<Step> {
+        if let Some(times) = &step.times {
+            return self.fail(
+                times.span,
+                "only a call of a function can be repeated",
+                "write this line as often as it is meant",
+            );
+        }
         let expression = self.compile(call, None)?;
         let ty = self.decayed(expression.compiled.ty);
         let expected = match step.tail.outcome.as_ref().map(|outcome| &outcome.kind) {
