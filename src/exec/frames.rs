@@ -1,7 +1,7 @@
 //! Calls and returns: frames, arguments, and the decision to ask the environment instead.
 
 use super::builtins::Builtin;
-use super::code::{ArgumentType, Callable, Cell, Instruction, Routine, Site};
+use super::code::{ArgumentType, Callable, Cell, Routine, Site};
 use super::environment::{Reply, StubCall};
 use super::machine::Interception;
 use super::memory::{Mark, ObjectKind, UNINITIALISED};
@@ -17,15 +17,13 @@ const STACK_ARRAY_LIMIT: u64 = 256 << 10;
 const CYCLE_STEPS: u64 = 20_000;
 /// Each extra argument of a variadic call takes this many bytes.
 const ARGUMENT_SIZE: u64 = 8;
-/// Keeps ordinary numbers from passing for what `setjmp` saved.
-const JUMP_KEY: u64 = 0x5E7_1A3B << 36;
 
 #[derive(Default)]
 pub(super) struct Stack {
     pub cells: Vec<u64>,
     pub terms: Vec<Option<Term>>,
     pub frames: Vec<Frame>,
-    arguments: Vec<Value>,
+    pub arguments: Vec<Value>,
 }
 
 pub(super) struct Frame {
@@ -242,53 +240,11 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn pop_frame(&mut self, stack: &mut Stack) -> Frame {
+    pub(super) fn pop_frame(&mut self, stack: &mut Stack) -> Frame {
         let frame = stack.frames.pop().expect("a function is running");
         frame.allocations.iter().for_each(|&object| self.memory.retire(object, ObjectKind::Expired));
         self.memory.release(frame.locals.0, frame.locals.1);
         frame
-    }
-
-    /// The buffer gets the depth of the stack and the site of the call, so that a copy of it works as well.
-    fn set_jump(&mut self, environment: &mut dyn Environment, stack: &Stack) -> Result<Value, Stop> {
-        let mark = (stack.frames.len() as u64) << 32 | u64::from(self.site);
-        let buffer = stack.arguments.first().copied().unwrap_or_default();
-        self.store(environment, buffer, Scalar::unsigned(64), (mark ^ JUMP_KEY).into())?;
-        Ok(Value::default())
-    }
-
-    fn long_jump(&mut self, stack: &mut Stack) -> Result<(), Stop> {
-        let [buffer, value] =
-            std::array::from_fn(|position| stack.arguments.get(position).copied().unwrap_or_default());
-        let mark = self.memory.load_plain::<8>(buffer.bits).unwrap_or(0) ^ JUMP_KEY;
-        let (depth, site) = ((mark >> 32) as usize, mark as Site);
-        let frame = depth.checked_sub(1).and_then(|position| stack.frames.get(position));
-        let call = match (frame, self.code.instructions.get(site as usize)) {
-            (Some(frame), Some(Instruction::Call(call)))
-                if self.code.source(site).0 == self.code.source(frame.site - 1).0 =>
-            {
-                *call
-            }
-            // A caller of this function will take the same path.
-            _ if self.code.functions.iter().any(|callable| matches!(callable, Callable::Builtin(Builtin::SetJump))) => {
-                return Err(Stop::Rejected);
-            }
-            _ => return Err(self.unsupported("a `longjmp` to a `setjmp` that is not in the unit")),
-        };
-        while stack.frames.len() > depth {
-            self.pop_frame(stack);
-        }
-        stack.frames[depth - 1].site = site + 1;
-        if let Some(cell) = self.code.calls[call as usize].result {
-            let value = if value.bits == 0 {
-                self.symbolic.drop_term(value);
-                1.into()
-            } else {
-                value
-            };
-            stack.assign(stack.frames[depth - 1].base + cell as usize, value, self.symbolic.is_on);
-        }
-        Ok(())
     }
 
     /// Puts the extra arguments of a call where `va_arg` finds them. One of unknown type fills its place.
@@ -356,7 +312,7 @@ impl Machine<'_> {
 
 impl Stack {
     #[inline]
-    fn assign(&mut self, position: usize, value: Value, with_terms: bool) {
+    pub fn assign(&mut self, position: usize, value: Value, with_terms: bool) {
         self.cells[position] = value.bits;
         if with_terms {
             self.terms[position] = value.term;

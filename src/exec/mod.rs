@@ -10,6 +10,7 @@ mod environment;
 mod frames;
 pub mod input;
 mod interpreter;
+mod jump;
 mod machine;
 mod math;
 pub mod memory;

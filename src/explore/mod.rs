@@ -9,7 +9,7 @@ mod facts;
 mod flip;
 mod hunt;
 mod mutate;
-mod polish;
+
 mod schedule;
 mod search;
 mod select;

@@ -177,6 +177,7 @@ impl Recorder<'_> {
         for (number, question) in self.program.questions(self.position).iter().enumerate() {
             let Some(location) = question.location else { continue };
             let text = self.answer(question, runs.each_ref().map(|outcome| &outcome.sightings[number][..]));
+            let text = text.map(|text| self.error_name(question, &text).map_or(text, str::to_owned));
             answers.push(Answer { step: question.step, location, text, owner: question.owner });
         }
         for (position, (step, outcome)) in self.test.steps.iter().zip(&runs[0].steps).enumerate() {
@@ -220,6 +221,15 @@ impl Recorder<'_> {
         }
         let targets = self.program.targets(self.position);
         Seen { suite: self.suite, unit: self.unit, test: self.test, targets, sightings }.answer(question)
+    }
+
+    /// `ERANGE` for the 34 in `errno = 34`, if the unit knows that name.
+    fn error_name(&self, question: &Question, number: &str) -> Option<&'static str> {
+        let Owner::Check(position) = question.owner else { return None };
+        let check = &self.suite.text[self.test.steps[question.step].checks[position].location.range()];
+        let number: i32 = number.parse().ok().filter(|_| check.split('=').next().map(str::trim) == Some("errno"))?;
+        let (_, name) = crate::library::ERROR_NAMES.iter().find(|(own, _)| *own == number)?;
+        self.unit.is_macro(name).then_some(name)
     }
 
     fn edits(&self, step: &Step, answers: &[&Answer]) -> Vec<Edit> {

@@ -29,7 +29,9 @@ impl World<'_> {
             return Ok(position);
         }
         // An address that is far from any that the source spells came from a number that we made up.
-        let is_spare = address.wrapping_sub(SPARE_DEVICE) < OBJECT_LIMIT && address.is_multiple_of(size(scalar));
+        let is_spare = address.wrapping_sub(SPARE_DEVICE) < OBJECT_LIMIT
+            && address.is_multiple_of(size(scalar))
+            && self.log.leaves.iter().any(|leaf| leaf.bits == SPARE_DEVICE);
         if !is_spare && !self.schema.is_near_device(address) {
             return Err(Stop::Rejected);
         }

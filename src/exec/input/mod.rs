@@ -5,6 +5,7 @@
 
 mod contract;
 mod devices;
+mod disguise;
 mod enclose;
 mod fixture;
 mod leaves;

@@ -1,20 +1,15 @@
 //! Learns an input's shape from how the code uses it: its length, its type, and which pointers share an array.
 
 use super::runner::World;
-use super::{
-    OBJECT_LIMIT, Object, ObjectId, Pointer, Region, RegionKind, SPARE_DEVICE, Shape, Source, element_size,
-    flexible_member,
-};
+use super::{OBJECT_LIMIT, Object, ObjectId, Pointer, Region, RegionKind, Shape, element_size, flexible_member};
 use crate::exec::memory::UNREAD;
 use crate::exec::{Fault, Machine, Stop};
-use crate::ir::{Domain, address};
+use crate::ir::address;
 
 /// However large its elements, an array may have this many.
 const FEW_ELEMENTS: u64 = 16;
 /// The most bytes that are put before the place where an input pointer points.
 const FRONT_LIMIT: u32 = 256;
-/// A number that stands for the start of an object is aligned as that is.
-const ALIGNMENT: i32 = 8;
 
 impl World<'_> {
     /// Grows an input object to hold these bytes.
@@ -138,63 +133,6 @@ impl World<'_> {
         self.input
             .redirect(|pointer| matches!(pointer, Pointer::Into { object, .. } if object == joined).then_some(target));
         Err(Stop::Retry)
-    }
-
-    /// A `void *` that the run turned into a number, and never followed, is meant as a number. Our addresses would not be
-    /// those of the compiled code.
-    pub fn number_pointer(&mut self, machine: &Machine) -> bool {
-        let (types, memory) = (&self.program.types, machine.numbered_object);
-        let is_untouched = |region: &&Region| {
-            region.kind == RegionKind::Growing
-                && !region.is_used
-                && self.input.object(region.object).is_opaque
-                && types.is_untyped(self.input.object(region.object).element)
-                && machine.memory.states(memory).first() == Some(&UNREAD)
-                && machine.memory.states(memory).iter().all(|&state| state == UNREAD)
-        };
-        if machine.restored_address || self.base_region(memory).filter(is_untouched).is_none() {
-            return false;
-        }
-        let is_into = |leaf: &&super::Leaf| leaf.shape == Shape::Pointer && address::object(leaf.bits) == memory;
-        let [&leaf] = self.log.leaves.iter().filter(is_into).collect::<Vec<_>>()[..] else { return false };
-        let offset = address::offset(leaf.bits) as i32;
-        self.input.point(&leaf, Pointer::Number(if offset == 0 { ALIGNMENT } else { offset }));
-        true
-    }
-
-    /// After an access at this address: gives a target, aligned alike, to the number that the run took for a pointer.
-    pub fn fill_number(&mut self, at: u64) -> bool {
-        let number = |leaf: &super::Leaf| match self.input.pointer(leaf)? {
-            Pointer::Number(number @ 1..) if at.abs_diff(leaf.bits) < OBJECT_LIMIT => Some((*leaf, number)),
-            _ => None,
-        };
-        let Some((leaf, number)) = self.log.leaves.iter().rev().find_map(number) else { return false };
-        let target = match self.input.fresh_target(&self.program.types, leaf.object, leaf.ty) {
-            Pointer::Into { object, .. } if self.input.object(object).is_opaque => {
-                Pointer::Into { object, offset: (number % ALIGNMENT) as u32, slides: false }
-            }
-            other => other,
-        };
-        self.input.point(&leaf, target);
-        true
-    }
-
-    /// The same for an integer that the code casts to a pointer, as a driver does with a base address. `guesses` are
-    /// the integers that were tried before, each with the address of its fault.
-    pub fn fill_base_address(&mut self, at: u64, guesses: &mut Vec<(super::Leaf, u64)>) -> bool {
-        if let Some((wrong, _)) = guesses.last().filter(|(_, earlier)| *earlier == at) {
-            self.input.set(&self.program.types, wrong, wrong.bits);
-        }
-        let is_base = |leaf: &&super::Leaf| {
-            matches!(leaf.shape, Shape::Number(scalar) if scalar.width >= 32 && scalar.domain != Domain::Float)
-                && leaf.source != Source::Device
-                && guesses.iter().all(|(guess, _)| (guess.object, guess.offset) != (leaf.object, leaf.offset))
-                && at.abs_diff(leaf.bits) < OBJECT_LIMIT
-        };
-        let Some(&leaf) = self.log.leaves.iter().find(is_base) else { return false };
-        self.input.set(&self.program.types, &leaf, SPARE_DEVICE);
-        guesses.push((leaf, at));
-        true
     }
 
     /// After a NULL dereference: gives a target to the last pointer read that was NULL only by default.

@@ -54,7 +54,13 @@ impl Writer<'_> {
             ))
         };
         let is_prepared = self.runner.schema().rules.is_prepared(self.input.steps[0].function);
-        let is_sparse = changed.last().is_some_and(|last| (last.offset / last.size()) as usize > 8 * changed.len());
+        let stride = |leaf: &Leaf| match self.types.kind(variable.ty) {
+            TypeKind::Array { element, .. } if self.types.record(*element).is_some() => {
+                element_size(self.types, *element)
+            }
+            _ => leaf.size(),
+        };
+        let is_sparse = changed.last().is_some_and(|last| (last.offset / stride(last)) as usize > 8 * changed.len());
         let parts = (!is_unsized && (changed.len() <= PARTS_SHOWN || is_sparse || is_prepared))
             .then(|| changed.iter().map(part).collect::<Option<Vec<_>>>());
         parts.flatten().unwrap_or_else(|| {

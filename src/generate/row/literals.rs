@@ -7,9 +7,6 @@ use rustc_hash::FxHashSet;
 use crate::c::Unit;
 use crate::ir::{Domain, Rank, Scalar, TypeId, TypeKind, Types, float_value, mask, sign_extend};
 
-const ERROR_NAMES: &str = "EPERM ENOENT EINTR EIO EBADF EAGAIN ENOMEM EACCES EBUSY EEXIST ENODEV ENOTDIR EISDIR EINVAL ENFILE \
-    EMFILE ENOSPC EPIPE EDOM ERANGE ENOSYS EOVERFLOW ETIMEDOUT ECONNREFUSED";
-
 pub struct Literals {
     /// The numbers that the unit writes in hexadecimal.
     hexadecimal: FxHashSet<u64>,
@@ -24,7 +21,7 @@ impl Literals {
     pub fn new(unit: &mut Unit) -> Self {
         let error =
             |name: &'static str| Some((unit.is_macro(name).then(|| unit.expression(name, &[]))?.ok()?.constant?, name));
-        let errors = ERROR_NAMES.split(' ').filter_map(error).collect();
+        let errors = crate::library::ERROR_NAMES.iter().map(|(_, name)| *name).filter_map(error).collect();
         let words = unit
             .program
             .files

@@ -4,6 +4,7 @@ mod checks;
 mod given;
 mod literals;
 mod names;
+mod pointers;
 mod values;
 
 use std::collections::BTreeSet;

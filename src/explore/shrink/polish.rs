@@ -1,6 +1,6 @@
 //! The last touches that make a small input read as if a person had chosen it.
 
-use super::shrink::{Shrinker, is_character};
+use super::{Shrinker, is_character};
 use crate::exec::input::{Input, Leaf, Log, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
 use crate::ir::{Domain, GoalId, TypeKind, float_bits, mask};
 
@@ -54,7 +54,7 @@ impl Shrinker<'_, '_> {
                     let nearest = self.worker.runner.machine.coverage.approaches.first();
                     let is_nearer =
                         nearest.is_some_and(|nearest| nearest.distance < approach.distance && nearest.distance <= 1);
-                    let stays_small = super::corpus::cost(self.worker, &input) <= before + 12;
+                    let stays_small = crate::explore::corpus::cost(self.worker, &input) <= before + 12;
                     if is_nearer && stays_small && self.holds(&input, outcome) && self.insist(|own| *own = input) {
                         return;
                     }

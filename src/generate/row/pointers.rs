@@ -1,0 +1,199 @@
+//! Spells the pointers of an input: the object that one makes, or the place that it shares with another.
+
+use super::literals::string;
+use super::names::{Base, Place, identifier};
+use super::{Unspellable, Writer};
+use crate::exec::LOWEST_DEVICE_ADDRESS;
+use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, flexible_member};
+use crate::ir::{Rank, TypeId, TypeKind, VariableId, VariableScope, address};
+
+impl Writer<'_> {
+    pub fn pointer(&self, leaf: &Leaf) -> String {
+        match self.input.pointer(leaf).unwrap_or(Pointer::Null) {
+            Pointer::Null | Pointer::Unset | Pointer::Number(0) => "NULL".to_owned(),
+            Pointer::Number(_) if !self.types.can_be_named(leaf.ty) => self.give_up(Unspellable::NamelessType),
+            Pointer::Number(number) => {
+                match self.sentinels.iter().find(|own| own.spells(self.types, leaf.ty, leaf.bits)) {
+                    Some(sentinel) => sentinel.name.clone(),
+                    None if i64::from(number) >= LOWEST_DEVICE_ADDRESS as i64 => {
+                        format!("0x{number:X} as {}", self.types.name(leaf.ty))
+                    }
+                    None => format!("{number} as {}", self.types.name(leaf.ty)),
+                }
+            }
+            Pointer::Result(step) => self
+                .names
+                .results
+                .get(&(step as usize))
+                .cloned()
+                .unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace)),
+            pointer @ Pointer::Stub(_) => {
+                let shared = self.names.shared.iter().find(|(_, other)| self.input.pointer(other) == Some(pointer));
+                shared.map_or("$stub", |(name, _)| name).to_owned()
+            }
+            Pointer::Fixed(bits) => {
+                self.fixed(bits, leaf.ty).unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace))
+            }
+            Pointer::Into { object, offset, .. } => match self.names.objects.get(&object) {
+                Some(name) if name.owner == Some((leaf.object, leaf.offset)) => {
+                    self.fresh(object, self.input.object(object).size, offset, leaf.ty, false)
+                }
+                _ => self.alias(object, offset, leaf.ty).unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace)),
+            },
+        }
+    }
+
+    /// A fresh object for a pointer of type `ty`, of which `size` bytes are needed.
+    pub fn fresh(&self, object: ObjectId, size: u32, offset: u32, ty: TypeId, needs_type: bool) -> String {
+        let element = self.input.object(object).element;
+        let stride = element_size(self.types, element);
+        let is_bytes = self.types.is_void(element);
+        let needs_type =
+            needs_type || (!is_bytes && self.types.pointee(ty).is_none_or(|target| !self.types.same(target, element)));
+        let is_text = self.types.integer(element).is_some_and(|integer| integer.rank == Rank::PlainChar);
+        let is_one = flexible_member(self.types, element).is_some()
+            || (size <= stride && !is_text)
+            || (self.types.size(element).is_none() && !is_bytes);
+        let is_row = matches!(self.types.kind(element), TypeKind::Array { .. });
+        if !offset.is_multiple_of(stride) {
+            return self
+                .part_of_fresh(object, offset, ty, is_one)
+                .unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace));
+        }
+        if needs_type && !self.types.can_be_named(element) {
+            return self.give_up(Unspellable::NamelessType);
+        }
+        if is_one && offset == 0 && !is_row && !(is_bytes && self.leaves(object).iter().any(|leaf| leaf.bits != 0)) {
+            let is_read = self.types.scalar(element).is_some() && !self.leaves(object).is_empty();
+            let content = self
+                .value(object, 0, element)
+                .unwrap_or_else(|| if is_read { self.zero(element) } else { "_".to_owned() });
+            // `&name` would be the address of that name, and `&"a" + 1` would bind the wrong way.
+            let is_literal = content.starts_with(['{', '_', '\'', '$'])
+                || content.parse::<f64>().is_ok()
+                || content.starts_with("0x")
+                || ["NULL", "true", "false"].contains(&content.as_str());
+            let text = if is_literal { format!("&{content}") } else { format!("[{content}]") };
+            return if needs_type { format!("{text} as {}", self.types.declaration(element, "*")) } else { text };
+        }
+        let count = size.div_ceil(stride).max(1);
+        let (mut text, mut spelled) = self.elements(object, 0, element, count, false);
+        let has_length = self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);
+        let can_state_size = offset == 0 && self.types.can_be_named(element);
+        if (spelled < count && !can_state_size) || (has_length && spelled > count) {
+            (text, spelled) = self.elements(object, 0, element, count, true);
+        }
+        if offset != 0 {
+            let cast = if needs_type { format!(" as {}", self.types.declaration(element, "*")) } else { String::new() };
+            return format!("{text} + {}{cast}", offset / stride);
+        }
+        let element = if is_bytes { self.runner.schema().unsigned(8) } else { element };
+        let is_all_zero =
+            self.leaves(object).iter().all(|leaf| leaf.bits == 0) && !is_text && self.types.scalar(element).is_some();
+        match spelled < count || needs_type {
+            true if is_all_zero && !needs_type => format!("[{}; {count}]", self.zero(element)),
+            true => format!(
+                "{text} as {}",
+                self.types.declaration(element, &format!("[{}]", count.max(spelled))).replace("const ", "")
+            ),
+            false => text,
+        }
+    }
+
+    /// A pointer into the middle of a fresh struct, or of one in an array.
+    fn part_of_fresh(&self, object: ObjectId, offset: u32, ty: TypeId, is_one: bool) -> Option<String> {
+        let (element, size) = (self.input.object(object).element, self.input.object(object).size);
+        let stride = element_size(self.types, element);
+        let place = if is_one {
+            let content = self.value(object, 0, element).unwrap_or_else(|| "_".to_owned());
+            Place::whole(&format!("({content} as {})", self.types.name(element)), element, offset)
+        } else {
+            let count = size.max(offset).div_ceil(stride);
+            let (content, whole) = (
+                self.elements(object, 0, element, count, false).0,
+                self.types.declaration(element, &format!("[{count}]")),
+            );
+            Place::whole(&format!("({content} as {whole})[{}]", offset / stride), element, offset % stride)
+        };
+        self.address_in(place, ty, false).filter(|_| self.types.can_be_named(element))
+    }
+
+    pub fn lets(&self) -> Vec<String> {
+        let value = |leaf: &Leaf| match self.input.pointer(leaf) {
+            Some(Pointer::Into { object, .. }) if !self.types.is_void(self.input.object(object).element) => {
+                self.fresh(object, self.input.object(object).size, 0, leaf.ty, true)
+            }
+            Some(Pointer::Into { object, .. }) => {
+                let size = self.input.object(object).size;
+                format!(
+                    "{} as unsigned char[{}]",
+                    self.elements(object, 0, self.input.object(object).element, size, false).0,
+                    size + 1
+                )
+            }
+            _ if self.types.can_be_named(leaf.ty) => format!("$stub as {}", self.types.name(leaf.ty)),
+            _ => self.give_up(Unspellable::NamelessType),
+        };
+        self.names.shared.iter().map(|(name, leaf)| format!("let {name} = {}", value(leaf))).collect()
+    }
+
+    fn alias(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<String> {
+        let Base::Pointer { text, offset: start, target: own, .. } = self.names.objects.get(&object)?.base.as_ref()?
+        else {
+            return None;
+        };
+        let (target, stride) = (self.types.pointee(ty)?, i64::from(element_size(self.types, *own)));
+        let distance = i64::from(offset) - i64::from(*start);
+        let moved = (distance % stride == 0).then(|| match distance / stride {
+            0 => text.clone(),
+            count => format!("{text} {} {}", if count < 0 { '-' } else { '+' }, count.abs()),
+        });
+        let agrees = self.types.is_void(*own) || self.types.is_void(target) || self.types.same(target, *own);
+        let by_place = || self.address_in(self.place(object, offset)?, ty, true);
+        let by_cast =
+            || Some(format!("{} as {}", moved.as_ref()?, self.types.name(ty))).filter(|_| self.types.can_be_named(ty));
+        moved.clone().filter(|_| agrees).or_else(by_place).or_else(by_cast)
+    }
+
+    /// With `may_decay`, an array stands for its first element.
+    fn address_in(&self, place: Place, ty: TypeId, may_decay: bool) -> Option<String> {
+        let target = self.types.pointee(ty)?;
+        let is_it =
+            |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
+        let inner = place.clone().descend(self.types, Some(target), is_it);
+        // A bit-field has no address, but the union that it shares with the wanted member has.
+        let place = if inner.is_bit_field { place.descend(self.types, None, |place| place.offset == 0) } else { inner };
+        match is_it(&place) && !place.is_bit_field {
+            true => Some(
+                place
+                    .address()
+                    .strip_prefix('&')
+                    .and_then(|text| text.strip_suffix("[0]"))
+                    .filter(|_| may_decay)
+                    .map_or_else(|| place.address(), str::to_owned),
+            ),
+            false => (place.offset == 0 && !place.is_bit_field && self.types.can_be_named(ty))
+                .then(|| format!("{} as {}", place.address(), self.types.name(ty))),
+        }
+    }
+
+    fn fixed(&self, bits: u64, ty: TypeId) -> Option<String> {
+        if let Some(function) = address::function(bits) {
+            return Some(identifier(&self.program.functions.get(function.index())?.name));
+        }
+        let Some(variable) = address::object(bits).checked_sub(1) else {
+            return Some(format!("0x{bits:X} as {}", self.types.name(ty)));
+        };
+        let (variable, offset) =
+            (self.program.variables.get(VariableId(variable).index())?, u32::try_from(address::offset(bits)).ok()?);
+        match variable.scope {
+            VariableScope::File => {
+                self.address_in(Place::whole(&identifier(&variable.name), variable.ty, offset), ty, true)
+            }
+            VariableScope::Literal => {
+                Some(string(variable.initial.get(offset as usize..)?.split(|&byte| byte == 0).next()?))
+            }
+            VariableScope::Function(_) => None,
+        }
+    }
+}
