@@ -7,7 +7,7 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::worker::Worker;
-use crate::exec::input::{Input, Log, Mode, ObjectId, Outcome, Pointer, Shape, Source};
+use crate::exec::input::{Input, Leaf, Log, Mode, ObjectId, Outcome, Pointer, Shape, Source};
 use crate::exec::{Approach, Stop};
 use crate::ir::{GoalId, Origin};
 
@@ -101,10 +101,15 @@ impl Sample {
 
 /// Of the run that the worker has just made.
 pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
-    let log = worker.runner.log();
+    let (log, types) = (worker.runner.log(), &worker.subject.program.types);
+    let is_struct_punned = |leaf: &Leaf, object: ObjectId, offset: u32| {
+        let target = types.pointee(leaf.ty).filter(|&target| types.record(target).is_some());
+        target.is_some_and(|target| input.is_punned(types, object, offset, target))
+    };
     let leaves = log.leaves.iter().map(|leaf| match leaf.shape {
         Shape::Pointer => match input.pointer(leaf) {
             Some(Pointer::Into { object, offset: 1.., slides: false }) if input.object(object).core.is_none() => 30,
+            Some(Pointer::Into { object, offset, .. }) if is_struct_punned(leaf, object, offset) => 60,
             Some(Pointer::Number(_)) => 8,
             Some(Pointer::Null | Pointer::Unset) => 1,
             _ => 4,

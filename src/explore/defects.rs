@@ -112,7 +112,8 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let mut targets = FxHashSet::default();
     let has_alias = pointers().any(|(leaf, pointer)| match pointer {
         Pointer::Into { object, offset, .. } => {
-            i64::from(offset) != input.object(object).core.map_or(0, |core| core.offset)
+            program.types.pointee(leaf.ty).is_some_and(|target| input.is_punned(&program.types, object, offset, target))
+                || i64::from(offset) != input.object(object).core.map_or(0, |core| core.offset)
                 || (!targets.insert(object) && input.steps.len() == 1)
         }
         Pointer::Result(_) | Pointer::Number(..=-1 | 1..) => true,

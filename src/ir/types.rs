@@ -92,6 +92,8 @@ pub struct FunctionType {
 pub struct Record {
     pub tag: Option<String>,
     pub is_union: bool,
+    /// It ends in an array of one element that the code uses as a longer one, as was the custom before C99.
+    pub is_open_ended: bool,
     pub is_complete: bool,
     /// Defined inside a function, a linked source or a library model: a test cannot name it.
     pub is_hidden: bool,

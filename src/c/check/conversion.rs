@@ -17,6 +17,7 @@ impl Checker<'_> {
     pub fn rvalue(&mut self, expression: Expression) -> Checked<Expression> {
         let (ty, extent) = (expression.ty, expression.extent);
         if matches!(self.kind(ty), TypeKind::Array { .. } | TypeKind::Function(_)) {
+            self.note_open_end(&expression);
             let pointer = self.decayed(ty);
             return Ok(self.address_as(expression, pointer, extent));
         }

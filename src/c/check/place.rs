@@ -130,6 +130,9 @@ impl Checker<'_> {
             TypeKind::Array { element, length } => {
                 // Old code ends a struct with `data[1]` and allocates more.
                 let is_open_ended = matches!(array.kind, Kind::Member { is_last: true, .. }) && length <= Some(1);
+                if index.constant() != Some(0) {
+                    self.note_open_end(&array);
+                }
                 let (ty, extent) = (self.pointer_to(element), array.extent);
                 (self.exact_address(array, ty, extent), length.filter(|&length| length > 0 && !is_open_ended))
             }
@@ -141,6 +144,17 @@ impl Checker<'_> {
         let index = self.rvalue(index)?;
         let pointer = self.offset(base, index, 1, limit, extent)?;
         self.dereference(pointer, extent)
+    }
+
+    /// Takes note of an array that is used beyond its first element.
+    pub(super) fn note_open_end(&mut self, array: &Expression) {
+        if let Kind::Member { base, is_last: true, .. } = &array.kind
+            && let TypeKind::Array { length: Some(1), .. } = self.kind(array.ty)
+            && let TypeKind::Record(id) = *self.kind(base.ty)
+        {
+            let record = &mut self.unit.program.types.records[id.index()];
+            record.is_open_ended = !record.is_union;
+        }
     }
 
     pub(super) fn member(

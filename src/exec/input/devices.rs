@@ -1,7 +1,7 @@
 //! Registers at fixed addresses: each read is an input of its own, unless the register is taken as plain memory.
 
 use super::runner::World;
-use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Source};
+use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Shape, Source};
 use crate::exec::{Machine, Stop, Value};
 use crate::ir::{Domain, Scalar};
 
@@ -36,6 +36,10 @@ impl World<'_> {
             return Err(Stop::Rejected);
         }
         if SHADOW.contains(&address) {
+            // A large index may have carried a NULL of ours there.
+            if self.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0) {
+                return Err(Stop::Rejected);
+            }
             return Err(machine.unsupported("a fixed address that a test cannot map on this host"));
         }
         if self.log.devices.len() >= REGISTER_LIMIT || scalar.domain == Domain::Pointer {

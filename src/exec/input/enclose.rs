@@ -4,12 +4,12 @@
 //! A cast alone changes nothing, since a list's head is cast like its nodes. An access outside the struct does.
 
 use super::runner::World;
-use super::{Input, ObjectId, Part, Pointer, RegionKind, element_size, field_at, flexible_member};
+use super::{Input, Object, ObjectId, Part, Pointer, RegionKind, element_size, field_at, flexible_member};
 use crate::exec::Stop;
 use crate::ir::{TypeId, TypeKind, Types, address};
 
 /// Whether `whole` is of the part's type, or has a member or an element of it, at the part's offset.
-pub(super) fn has_part(types: &Types, whole: TypeId, part: Part) -> bool {
+fn has_part(types: &Types, whole: TypeId, part: Part) -> bool {
     let inside = |ty: TypeId, start: i64| {
         (start..start + i64::from(element_size(types, ty))).contains(&part.offset)
             && has_part(types, ty, Part { offset: part.offset - start, ..part })
@@ -96,6 +96,14 @@ impl World<'_> {
 }
 
 impl Input {
+    /// Whether a pointer to `target` finds a value of another type at this place.
+    pub fn is_punned(&self, types: &Types, object: ObjectId, offset: u32, target: TypeId) -> bool {
+        let Object { element, core, .. } = *self.object(object);
+        let is_core = core.is_some_and(|core| core.offset == i64::from(offset) && types.same(core.ty, target));
+        let part = Part { ty: target, offset: (offset % element_size(types, element)).into() };
+        !(is_core || types.is_untyped(target) || types.is_untyped(element) || has_part(types, element, part))
+    }
+
     /// Takes away what was put around an object's core.
     pub fn strip(&mut self, types: &Types, object: ObjectId) {
         if let Some(core) = self.object_mut(object).core.take() {

@@ -1,10 +1,9 @@
 //! Lays input objects over memory, and gives each of their scalars its value when the run first reads it.
 
-use super::enclose::has_part;
 use super::runner::World;
 use super::{
-    Field, Leaf, Object, ObjectId, Part, Pointer, Region, RegionKind, Shape, Source, element_size, field_at,
-    field_of_type, stub_function,
+    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at, field_of_type,
+    stub_function,
 };
 use crate::exec::memory::{ObjectKind, UNREAD, bits_of};
 use crate::exec::{Machine, Stop, Value};
@@ -192,13 +191,7 @@ impl World<'_> {
         // A variant of the input may have changed the tag, and left the pointer of another member.
         let is_stale = |target: TypeId| match self.input.object(object).pointer(inside) {
             Some(Pointer::Stub(_)) => types.function(target).is_none(),
-            Some(Pointer::Into { object, .. }) if types.is_untyped(target) || self.input.object(object).is_opaque => {
-                false
-            }
-            Some(Pointer::Into { object, offset, .. }) => {
-                let element = self.input.object(object).element;
-                !has_part(types, element, Part { ty: target, offset: (offset % element_size(types, element)).into() })
-            }
+            Some(Pointer::Into { object, offset, .. }) => self.input.is_punned(types, object, offset, target),
             _ => false,
         };
         if types.pointee(ty).is_some_and(is_stale) {

@@ -95,7 +95,7 @@ impl<'a> Runner<'a> {
         let is_address = |leaf: &super::Leaf| {
             matches!(leaf.shape, super::Shape::Number(_))
                 && address::object(leaf.bits) != 0
-                && address::offset(leaf.bits).unsigned_abs() < 1 << 24
+                && address::offset(leaf.bits).unsigned_abs() < 1 << 32
         };
         if self.machine.used_address && self.world.log.leaves.iter().any(is_address) {
             outcome = Err(Stop::Rejected);

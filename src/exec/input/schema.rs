@@ -149,8 +149,9 @@ pub fn element_size(types: &Types, ty: TypeId) -> u32 {
 
 /// A struct's last member with its element type, if it is an array of no stated length.
 pub fn flexible_member(types: &Types, ty: TypeId) -> Option<(&Member, TypeId)> {
-    let member = types.record(ty)?.members.last()?;
+    let (record, member) = (types.record(ty)?, types.record(ty)?.members.last()?);
     match types.kind(member.ty) {
+        TypeKind::Array { element, length: Some(1) } if record.is_open_ended => Some((member, *element)),
         TypeKind::Array { element, length: None | Some(0) } => Some((member, *element)),
         _ => None,
     }
@@ -173,10 +174,20 @@ fn field_that(types: &Types, element: TypeId, offset: u32, suits: &impl Fn(&Fiel
         if flexible_member(types, element).is_some() { 0 } else { offset - offset % element_size(types, element) };
     let inside = offset - start;
     let field = match types.kind(element) {
-        TypeKind::Array { element, .. } => field_that(types, *element, inside, suits)?,
+        TypeKind::Array { element, .. } => {
+            let start = inside - inside % element_size(types, *element);
+            field_that(types, *element, inside - start, suits)
+                .map(|field| Field { offset: start + field.offset, ..field })?
+        }
         TypeKind::Record(_) => match types.record(element).filter(|record| record.is_complete) {
             Some(record) => {
-                let mut fields = record.members.iter().filter_map(|member| member_field(types, member, inside, suits));
+                let is_open = |member: &Member| {
+                    flexible_member(types, element).is_some_and(|(last, _)| std::ptr::eq(last, member))
+                };
+                let mut fields = record
+                    .members
+                    .iter()
+                    .filter_map(|member| member_field(types, (member, is_open(member)), inside, suits));
                 let first = fields.next()?;
                 if suits(&first) || !record.is_union { first } else { fields.find(suits).unwrap_or(first) }
             }
@@ -191,13 +202,20 @@ fn field_that(types: &Types, element: TypeId, offset: u32, suits: &impl Fn(&Fiel
     Some(Field { offset: start + field.offset, ..field })
 }
 
-fn member_field(types: &Types, member: &Member, offset: u32, suits: &impl Fn(&Field) -> bool) -> Option<Field> {
+fn member_field(
+    types: &Types,
+    (member, is_open): (&Member, bool),
+    offset: u32,
+    suits: &impl Fn(&Field) -> bool,
+) -> Option<Field> {
     let inside = offset.checked_sub(member.offset as u32)?;
     if let Some(field) = member.field {
         return (inside * 8 < u32::from(field.shift) + u32::from(field.width)).then_some(Field { offset, ty: None });
     }
     let field = match types.kind(member.ty) {
-        TypeKind::Array { element, length: None | Some(0) } => field_that(types, *element, inside, suits)?,
+        TypeKind::Array { element, length } if is_open || matches!(length, None | Some(0)) => {
+            field_that(types, *element, inside, suits)?
+        }
         _ if inside < element_size(types, member.ty) => field_that(types, member.ty, inside, suits)?,
         _ => return None,
     };

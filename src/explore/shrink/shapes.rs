@@ -20,7 +20,8 @@ impl Shrinker<'_, '_> {
                 return;
             }
             let is_alias = |object| {
-                shrinker.input.object(object).parent != Some(leaf.object)
+                types.pointee(leaf.ty).is_some_and(|target| shrinker.input.is_punned(types, object, 0, target))
+                    || shrinker.input.object(object).parent != Some(leaf.object)
                     || shrinker
                         .log
                         .leaves
@@ -50,8 +51,9 @@ impl Shrinker<'_, '_> {
                         copy.bytes.drain(..copy.bytes.len().min(offset as usize));
                         copy.pointers.retain(|(own, _)| *own >= offset);
                         copy.pointers.iter_mut().for_each(|(own, _)| *own -= offset);
-                        let is_same_type = copy.is_opaque
-                            || types.pointee(leaf.ty).is_some_and(|target| types.same(target, copy.element));
+                        let is_same_type = types.pointee(leaf.ty).is_some_and(|target| {
+                            copy.is_opaque && types.is_untyped(target) || types.same(target, copy.element)
+                        });
                         let pointer = if is_same_type {
                             Pointer::to(input.add(copy))
                         } else {

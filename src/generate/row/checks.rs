@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Writer;
-use super::names::{Base, Place, identifier};
+use super::names::{Base, Place, identifier, words};
 use crate::exec::input::{CallRecord, Change, ObjectId, Outcome, Root, element_size};
 use crate::exec::{ArgumentType, LOWEST_DEVICE_ADDRESS};
 use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
@@ -23,6 +23,14 @@ impl Writer<'_> {
             for change in changes.iter().filter(|change| !change.is_freed) {
                 checks.extend(self.changed_places(change, changes));
             }
+            let uses_hidden_member = |check: &String| {
+                check
+                    .split(['.', '>'])
+                    .skip(1)
+                    .filter_map(|rest| words(rest).next())
+                    .any(|member| self.literals.hidden_members.contains(member))
+            };
+            checks.retain(|check| !uses_hidden_member(check));
             checks.truncate(PLACE_LIMIT);
             let mut telling = self.contrast.changes.iter().flat_map(|change| self.changed_places(change, changes));
             checks.extend(telling.next().filter(|check| !checks.contains(check)));
@@ -114,6 +122,7 @@ impl Writer<'_> {
                     .collect::<Vec<_>>()
             };
             let as_array = |place: &Place| match self.types.kind(place.ty) {
+                TypeKind::Array { length: Some(1), .. } => None,
                 TypeKind::Array { element, length } => {
                     // A NUL that was there before is no change, but with it the characters read as a string.
                     let changed = within(place);

@@ -15,6 +15,8 @@ pub struct Literals {
     /// The values of `errno` that the unit has names for.
     errors: Vec<(u64, &'static str)>,
     has_offsetof: bool,
+    /// The members whose names have become macros by the end of the unit, so that no check can use them.
+    pub hidden_members: FxHashSet<String>,
 }
 
 impl Literals {
@@ -34,11 +36,14 @@ impl Literals {
         let triples = unit.program.files.iter().take(1).flat_map(|file| file.text.as_bytes().windows(3));
         let characters =
             triples.filter_map(|triple| if let [b'\'', byte, b'\''] = triple { Some(*byte) } else { None });
+        let members =
+            unit.program.types.records.iter().flat_map(|record| &record.members).flat_map(|member| &member.name);
         Self {
             characters: characters.filter(|&byte| is_printable(byte)).collect(),
             hexadecimal: numbers.collect(),
             errors,
             has_offsetof: unit.is_macro("offsetof"),
+            hidden_members: members.filter(|name| unit.is_macro(name)).cloned().collect(),
         }
     }
 
@@ -86,7 +91,7 @@ impl Literals {
 
 /// The macros in these conditions that stand for a pointer which is only a number, as `MAP_FAILED` does.
 pub fn sentinels<'a>(unit: &mut Unit, conditions: impl Iterator<Item = &'a str>) -> Vec<Sentinel> {
-    let words = conditions.flat_map(|text| text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_'));
+    let words = conditions.flat_map(super::names::words);
     let names: BTreeSet<&str> = words.filter(|word| unit.is_macro(word)).collect();
     let sentinel = |name: &str| {
         let expression = unit.expression(name, &[]).ok()?;

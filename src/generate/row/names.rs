@@ -51,6 +51,11 @@ pub fn identifier(name: &str) -> String {
     if dtl_grammar::is_reserved(name) { format!("`{name}`") } else { name.to_owned() }
 }
 
+/// The identifiers and numbers in a piece of C or of a table.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+}
+
 /// The text, ready for `->`, `.` or `[`.
 fn tight(text: &str) -> String {
     if text.starts_with('*') { format!("({text})") } else { text.to_owned() }
@@ -118,7 +123,10 @@ pub fn member_at(types: &Types, ty: TypeId, offset: u32, wanted: Option<TypeId>)
         inside(member).is_some_and(|inside| match (member.field, types.size(member.ty)) {
             (Some(field), _) => inside * 8 < u32::from(field.shift + field.width),
             (None, None | Some(0)) => flexible_member(types, ty).is_some(),
-            (None, Some(size)) => u64::from(inside) < size,
+            (None, Some(size)) => {
+                u64::from(inside) < size
+                    || flexible_member(types, ty).is_some_and(|(last, _)| std::ptr::eq(last, *member))
+            }
         })
     };
     let suits = |member: &&Member| {
@@ -286,7 +294,10 @@ impl Writer<'_> {
                 pending.extend(self.pointers(holder).map(|(leaf, _)| (*leaf, false)));
             }
             let Some((leaf, has_waited)) = pending.pop_front() else { return };
-            let text = self.leaf_place(&leaf).map(|place| place.text());
+            // In a union, the member that spells the pointer may have another type than the one that read it.
+            let place = self.leaf_place(&leaf);
+            let (text, leaf) =
+                (place.as_ref().map(Place::text), Leaf { ty: place.map_or(leaf.ty, |place| place.ty), ..leaf });
             match self.input.pointer(&leaf) {
                 Some(Pointer::Stub(stub)) if !self.names.stubs.contains_key(&stub) => {
                     self.names.stubs.extend(text.map(|text| (stub, text)))

@@ -1,7 +1,7 @@
 //! Spells the pointers of an input: the object that one makes, or the place that it shares with another.
 
 use super::literals::string;
-use super::names::{Base, Place, identifier};
+use super::names::{Base, Place, identifier, words};
 use super::{Unspellable, Writer};
 use crate::exec::LOWEST_DEVICE_ADDRESS;
 use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, flexible_member};
@@ -134,7 +134,18 @@ impl Writer<'_> {
             _ if self.types.can_be_named(leaf.ty) => format!("$stub as {}", self.types.name(leaf.ty)),
             _ => self.give_up(Unspellable::NamelessType),
         };
-        self.names.shared.iter().map(|(name, leaf)| format!("let {name} = {}", value(leaf))).collect()
+        let mut waiting: Vec<(&String, String)> =
+            self.names.shared.iter().map(|(name, leaf)| (name, value(leaf))).collect();
+        let mut lines = Vec::new();
+        while !waiting.is_empty() {
+            // A `let` can point into itself and into those above it.
+            let is_ready = |(own, text): &(&String, String)| {
+                words(text).all(|word| word == *own || waiting.iter().all(|(name, _)| word != *name))
+            };
+            let (name, text) = waiting.remove(waiting.iter().position(is_ready).unwrap_or(0));
+            lines.push(format!("let {name} = {text}"));
+        }
+        lines
     }
 
     fn alias(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<String> {
@@ -152,7 +163,18 @@ impl Writer<'_> {
         let by_place = || self.address_in(self.place(object, offset)?, ty, true);
         let by_cast =
             || Some(format!("{} as {}", moved.as_ref()?, self.types.name(ty))).filter(|_| self.types.can_be_named(ty));
-        moved.clone().filter(|_| agrees).or_else(by_place).or_else(by_cast)
+        moved
+            .clone()
+            .filter(|_| agrees)
+            .or_else(by_place)
+            .or_else(by_cast)
+            .or_else(|| self.by_bytes(text, distance, ty))
+    }
+
+    /// For a place at which no member starts.
+    fn by_bytes(&self, pointer: &str, distance: i64, ty: TypeId) -> Option<String> {
+        let (sign, count) = (if distance < 0 { '-' } else { '+' }, distance.abs());
+        self.types.can_be_named(ty).then(|| format!("({pointer} as char *) {sign} {count} as {}", self.types.name(ty)))
     }
 
     /// With `may_decay`, an array stands for its first element.
@@ -188,7 +210,8 @@ impl Writer<'_> {
             (self.program.variables.get(VariableId(variable).index())?, u32::try_from(address::offset(bits)).ok()?);
         match variable.scope {
             VariableScope::File => {
-                self.address_in(Place::whole(&identifier(&variable.name), variable.ty, offset), ty, true)
+                let whole = Place::whole(&identifier(&variable.name), variable.ty, offset);
+                self.address_in(whole.clone(), ty, true).or_else(|| self.by_bytes(&whole.address(), offset.into(), ty))
             }
             VariableScope::Literal => {
                 Some(string(variable.initial.get(offset as usize..)?.split(|&byte| byte == 0).next()?))

@@ -1,7 +1,7 @@
 //! Spells the values of an input. What the run never read is left out.
 
 use super::literals::{is_printable, string};
-use super::names::member_at;
+use super::names::{Base, member_at};
 use super::{Unspellable, Writer};
 use crate::exec::input::{Leaf, ObjectId, Shape, element_size, field_at, field_of_type, flexible_member};
 use crate::exec::memory::bits_of;
@@ -66,7 +66,7 @@ impl Writer<'_> {
     /// `None` where all is zero.
     pub fn value(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<String> {
         let flexible_size = || self.input.object(object).size.saturating_sub(offset);
-        let is_flexible = flexible_member(self.types, ty).is_some()
+        let is_flexible = self.is_open_ended(object, offset, ty)
             || matches!(self.types.kind(ty), TypeKind::Array { length: None | Some(0), .. });
         let size = if is_flexible { flexible_size() } else { element_size(self.types, ty) };
         let leaves = self.leaves_in(object, offset, size);
@@ -74,12 +74,10 @@ impl Writer<'_> {
             return None;
         }
         match self.types.kind(ty) {
-            TypeKind::Pointer(_) => Some(
-                leaves
-                    .iter()
-                    .find(|leaf| leaf.shape == Shape::Pointer)
-                    .map_or_else(|| self.give_up(Unspellable::NumberAsPointer), |leaf| self.pointer(leaf)),
-            ),
+            TypeKind::Pointer(_) => Some(leaves.iter().find(|leaf| leaf.shape == Shape::Pointer).map_or_else(
+                || self.give_up(Unspellable::NumberAsPointer),
+                |leaf| self.pointer(&Leaf { ty, ..*leaf }),
+            )),
             TypeKind::Array { element, .. } => {
                 let count = size / element_size(self.types, *element);
                 (count > 0).then(|| self.elements(object, offset, *element, count, is_flexible).0)
@@ -98,6 +96,20 @@ impl Writer<'_> {
                 ))
             }
         }
+    }
+
+    /// An array of one element can be longer only in a struct that has the object to itself.
+    fn is_open_ended(&self, object: ObjectId, offset: u32, ty: TypeId) -> bool {
+        let whole = self.input.object(object).element;
+        let is_alone = offset == 0
+            && (self.types.same(whole, ty) || self.types.record(whole).is_some_and(|record| record.is_union))
+            && self.is_pointed_at(object);
+        flexible_member(self.types, ty).is_some()
+            && (is_alone || self.types.record(ty).is_some_and(|record| !record.is_open_ended))
+    }
+
+    fn is_pointed_at(&self, object: ObjectId) -> bool {
+        self.names.objects.get(&object).is_some_and(|name| !matches!(name.base, Some(Base::Whole(..))))
     }
 
     fn members(&self, object: ObjectId, offset: u32, ty: TypeId, size: u32) -> Vec<String> {
@@ -120,6 +132,23 @@ impl Writer<'_> {
                     & mask(field.width);
                 let number = self.literals.number(self.types, member.ty, Scalar { width: field.width, ..scalar }, bits);
                 texts.extend((bits != 0).then(|| format!(".{name} = {number}")));
+            } else if record.is_open_ended
+                && let Some((last, element)) = flexible_member(self.types, ty)
+                && std::ptr::eq(last, member)
+                && self.is_open_ended(object, offset, ty)
+            {
+                let (whole, is_blank) = (
+                    self.input.object(object),
+                    self.leaves_in(object, start, u32::MAX).iter().all(|leaf| leaf.bits == 0),
+                );
+                let (count, has_grown) = (
+                    whole.size.saturating_sub(start) / element_size(self.types, element),
+                    whole.size > element_size(self.types, whole.element),
+                );
+                texts.extend(
+                    (has_grown || !is_blank)
+                        .then(|| format!(".{name} = {}", self.elements(object, start, element, count, has_grown).0)),
+                );
             } else if let Some(elements) = self.sparse_elements(object, start, member.ty) {
                 texts.extend(elements.into_iter().map(|(index, value)| format!(".{name}[{index}] = {value}")));
             } else {
