@@ -19,7 +19,7 @@ const LEAF_LIMIT: usize = 300;
 pub(super) const STEP_COST: u32 = 200;
 
 /// An input, and what its run did.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Sample {
     pub input: Input,
     pub log: Log,

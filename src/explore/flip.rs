@@ -9,8 +9,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::corpus::Sample;
 use super::search::{LONG_STEP_LIMIT, STEP_LIMIT, Search};
 use super::worker::Worker;
-use crate::exec::input::{Input, Leaf, Mode, Pointer, Shape};
+use crate::exec::input::{Input, Leaf, Mode, Pointer, SPARE_DEVICE, Shape};
 use crate::exec::{Aim, Fault, Fork, Site, Stop};
+use crate::ir::{TypeId, Types};
 use crate::smt::{Answer, Reach};
 
 /// How many forks of one run are flipped towards goals that are not open.
@@ -100,6 +101,17 @@ impl Search {
             let mode = if call.is_allocator { Mode::Fails } else { Mode::Stops };
             input.step_mut(call.step as usize).answer_mut(call.callee, call.number as usize).mode = mode;
             variants.push(input);
+        }
+        // Only a register can end a loop that waits for it.
+        let is_device = |leaf: &&Leaf| {
+            is_endless
+                && leaf.bits != SPARE_DEVICE
+                && types.pointee(leaf.ty).is_some_and(|target| is_volatile(types, target))
+        };
+        if let Some(leaf) = sample.log.leaves.iter().rev().find(is_device) {
+            let mut variant = sample.clone();
+            variant.input.point(leaf, Pointer::Number(SPARE_DEVICE as i32));
+            self.flips.paths.push_back((Arc::new(variant), 0));
         }
         for mut input in variants {
             self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * sample.steps), sample.outcome);
@@ -323,4 +335,9 @@ impl Parent {
         }
         input
     }
+}
+
+fn is_volatile(types: &Types, ty: TypeId) -> bool {
+    types.get(ty).is_volatile
+        || types.record(ty).is_some_and(|record| record.members.iter().any(|member| is_volatile(types, member.ty)))
 }

@@ -28,7 +28,7 @@ pub struct Generated {
     pub defects: Vec<DefectReport>,
     /// The functions in which only extreme, untested values overflow.
     pub overflowing: Vec<String>,
-    /// Why each row that was left out was: it ran otherwise natively than we predicted.
+    /// Why each row that was left out was.
     pub mismatches: Vec<String>,
     /// The functions that the new rows stub.
     pub stubs: Vec<String>,
@@ -116,9 +116,7 @@ impl Facts<'_> {
                 _ if is_covered[id.index()] => GoalStatus::Covered,
                 Some(reason) => GoalStatus::Excluded(reason.clone()),
                 None if findings.is_unreachable[id.index()] => GoalStatus::Unreachable,
-                None if is_lost[id.index()] => {
-                    GoalStatus::NotReached("its row ran otherwise in the compiled code".to_owned())
-                }
+                None if is_lost[id.index()] => GoalStatus::NotReached("its row was left out".to_owned()),
                 None => GoalStatus::NotReached(why_not_reached(findings.only_ending[id.index()], effort)),
             };
             GoalReport { span: program.goal(id).span, text: program.goal(id).text.clone(), status }

@@ -65,7 +65,7 @@ pub fn summary(generated: &Generated) -> String {
     if !generated.mismatches.is_empty() {
         let _ = writeln!(
             text,
-            "  left out {} that ran otherwise in the compiled code",
+            "  left out {} that did not hold in the compiled code; --stats says why",
             counted(generated.mismatches.len(), "row")
         );
     }

@@ -1,24 +1,6 @@
 //! Habits of old code and of firmware, each of which must give rows that pass and no false claim.
 
-use crate::{Project, list, open_goals, report, rows, unit};
-
-/// Records the unit's table, which has to be in the one layout, pass under the sanitizers, and show no defect.
-#[track_caller]
-fn recorded(source: &str) -> (Project, serde_json::Value) {
-    let project = unit(source);
-    let report = report(&project, "--record");
-    assert!(report["mismatches"] == 0 && list(&report, "defects").count() == 0, "{report}");
-    project.output("dtl fmt --check && dtl test --sanitize --deny-pending");
-    (project, report)
-}
-
-/// The table of a unit in which every goal is covered.
-#[track_caller]
-fn covering_table(source: &str) -> String {
-    let (project, _) = recorded(source);
-    project.output("dtl test --fail-under 100");
-    project.read("u.dtl")
-}
+use crate::{covering_table, open_goals, recorded, rows, unit};
 
 #[test]
 fn the_library_is_given_real_buffers() {
@@ -157,4 +139,21 @@ fn a_pointer_into_a_union_that_starts_with_a_bit_field_can_be_spelled() {
     covering_table(
         "union { int low : 4; int all; } word;\nint f(int *p) { if (p == &word.all) return 1; return 0; }\n",
     );
+}
+
+#[test]
+fn a_long_jump_comes_back_through_a_copy_of_its_buffer() {
+    let table = covering_table(
+        "#include <setjmp.h>\n#include <string.h>\nstatic jmp_buf env;\n\
+         static int check(int x) { if (x < 0) longjmp(env, 0); if (x > 99) longjmp(env, 2); return x; }\n\
+         int f(int x) {\n jmp_buf own;\n\
+         switch (setjmp(own)) { case 0: memcpy(env, own, sizeof env); return check(x); case 1: return -1; }\n return -2;\n}\n",
+    );
+    assert!(rows(&table).contains(&"-1 => -1 @recorded") && rows(&table).contains(&"100 => -2 @recorded"), "{table}");
+}
+
+#[test]
+fn an_error_number_is_recorded_by_its_name() {
+    let table = covering_table("#include <errno.h>\nint f(void) { errno = ERANGE; return -1; }\n");
+    assert_eq!(rows(&table), ["() => -1 then errno = ERANGE @recorded"]);
 }

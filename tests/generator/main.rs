@@ -2,6 +2,7 @@
 
 mod cases;
 mod defects;
+mod firmware;
 mod idioms;
 mod neighbours;
 mod options;
@@ -9,6 +10,7 @@ mod regeneration;
 mod rows;
 #[path = "../support/project.rs"]
 mod scratch;
+mod shapes;
 
 use scratch::Project;
 use serde_json::Value;
@@ -40,4 +42,22 @@ fn open_goals(report: &Value) -> Vec<[&str; 3]> {
 fn rows(table: &str) -> Vec<&str> {
     let rows = table.lines().filter(|line| line.contains("=>"));
     rows.map(|line| line.split("  //").next().unwrap().trim()).collect()
+}
+
+/// Records the unit's table, which has to be in the one layout, pass under the sanitizers, and show no defect.
+#[track_caller]
+fn recorded(source: &str) -> (Project, Value) {
+    let project = unit(source);
+    let report = report(&project, "--record");
+    assert!(report["mismatches"] == 0 && list(&report, "defects").count() == 0, "{report}");
+    project.output("dtl fmt --check && dtl test --sanitize --deny-pending");
+    (project, report)
+}
+
+/// The table of a unit in which every goal is covered.
+#[track_caller]
+fn covering_table(source: &str) -> String {
+    let (project, _) = recorded(source);
+    project.output("dtl test --fail-under 100");
+    project.read("u.dtl")
 }

@@ -146,7 +146,8 @@ impl World<'_> {
             for (position, &ty) in signature.parameters.iter().enumerate() {
                 arguments.push(self.argument(machine, position, ty)?);
             }
-            for _ in 1..self.input.steps[step].times {
+            let (times, start) = (self.input.steps[step].times, machine.coverage.mark());
+            for _ in 1..times {
                 machine.call(self, function, &arguments)?;
                 machine.steps += REPETITION_STEPS;
                 if machine.steps > machine.step_limit {
@@ -158,6 +159,10 @@ impl World<'_> {
                 true => machine.call_with_open_arguments(self, function, &arguments)?,
                 false => machine.call(self, function, &arguments)?,
             };
+            // Nothing checks what these calls do, so they only prepare the way.
+            if times > 1 {
+                machine.coverage.retain_since(start, |_| false);
+            }
             self.log.results.push(result);
         }
         Ok(())

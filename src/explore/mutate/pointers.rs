@@ -1,14 +1,9 @@
 //! Variants of one pointer: NULL, a fresh object, a place in another input or in a variable, a function.
 
 use super::Mutator;
+use crate::exec::LOWEST_DEVICE_ADDRESS;
 use crate::exec::input::{Leaf, Pointer, Region, RegionKind, SPARE_DEVICE, Shape, Source, element_size};
-use crate::exec::{LOWEST_DEVICE_ADDRESS, Stop};
 use crate::ir::{TypeId, TypeKind, Types, VariableScope, address};
-
-fn is_volatile(types: &Types, ty: TypeId) -> bool {
-    types.get(ty).is_volatile
-        || types.record(ty).is_some_and(|record| record.members.iter().any(|member| is_volatile(types, member.ty)))
-}
 
 impl Mutator<'_> {
     pub(super) fn change_some_pointer(&mut self) -> bool {
@@ -28,10 +23,6 @@ impl Mutator<'_> {
                     (offset / stride + self.rng.u32(..5)).saturating_sub(2)
                 };
                 Some(Pointer::Into { object, offset: count.min(0xFF) * stride, slides: true })
-            }
-            // Only a register can end a loop that waits for it.
-            (0..=8, _) if self.base.outcome == Err(Stop::OutOfSteps) && is_volatile(types, target) => {
-                Some(Pointer::Number(SPARE_DEVICE as i32))
             }
             (0..=8, Pointer::Number(_)) if leaf.bits != SPARE_DEVICE => {
                 Some(Pointer::Number(self.small_count() as i32))

@@ -62,6 +62,15 @@ impl Writer<'_> {
         checks
     }
 
+    /// A step that prepares the last one is asked about its calls if it is the only one to make some of them.
+    pub fn checks_on_the_way(&self, step: usize) -> Vec<String> {
+        let is_shared = |call: &CallRecord| {
+            self.log.calls.iter().any(|other| other.callee == call.callee && other.step != call.step)
+        };
+        let has_own_call = self.calls(step).any(|call| !call.is_allocator && !is_shared(call));
+        if has_own_call && self.input.steps[step].times == 1 { self.call_checks(step) } else { Vec::new() }
+    }
+
     /// Whether the expression that names an object still leads to it after the call.
     fn is_still_named(&self, object: ObjectId, changes: &[Change]) -> bool {
         let Some((holder, offset)) = self.names.objects.get(&object).and_then(|name| name.owner) else {

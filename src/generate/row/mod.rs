@@ -99,6 +99,7 @@ struct Writer<'a> {
     /// The arguments that are zero and yet matter.
     significant: FxHashSet<ObjectId>,
     is_row: bool,
+    has_checks: bool,
     /// Set when the input holds something that a table cannot spell.
     unspellable: std::cell::Cell<Option<Unspellable>>,
 }
@@ -148,6 +149,7 @@ impl<'a> Author<'a> {
         let is_row = input.steps.len() == 1 && (rules.is_prepared(function) || story.is_none() && !breaks_invariant);
         let mut writer = Writer {
             is_row,
+            has_checks,
             program,
             types: &program.types,
             literals: &self.literals,
@@ -334,7 +336,7 @@ impl Writer<'_> {
         T::default()
     }
 
-    /// A row, or a line of a scenario. It has checks only if it has `changes`.
+    /// A row, or a line of a scenario. Without `changes`, it is only there to prepare a later one.
     fn step(&self, position: usize, changes: Option<&[Change]>, outcome: Outcome, indent: &str) -> String {
         let step = &self.input.steps[position];
         let fixed = self.program.signature(step.function).parameters.len();
@@ -363,7 +365,11 @@ impl Writer<'_> {
         let clause = |keyword: &str, items: Vec<String>| (!items.is_empty()).then(|| (format!("{keyword} "), items));
         let is_last = position + 1 == self.input.steps.len();
         let is_void = self.types.is_void(self.program.signature(step.function).result);
-        let checks = changes.map(|changes| self.checks(position, changes, outcome)).unwrap_or_default();
+        let checks = match changes {
+            Some(changes) => self.checks(position, changes, outcome),
+            None if self.has_checks => self.checks_on_the_way(position),
+            None => Vec::new(),
+        };
         let result = match self.log.results.get(position) {
             _ if is_void && !is_last => Vec::new(),
             // Old code leaves out `void`, and then returns nothing.

@@ -1,0 +1,147 @@
+//! Inputs whose shape the types do not tell: casts, unions, and pointers that are numbers.
+
+use crate::{covering_table, list, recorded, report, rows, unit};
+
+const TASKS: &str = "#include <stddef.h>\nstruct link { struct link *next; };\n\
+    struct task { int priority, state; struct link node; };\n\
+    #define TASK(p) ((struct task *)((char *)(p) - offsetof(struct task, node)))\n";
+
+const SHAPES: &str = "struct base { int kind; };\nstruct circle { struct base base; double r; const char *name; };\n\
+    struct box { struct base base; int w; struct base *inner; };\n";
+
+#[track_caller]
+fn assert_has(table: &str, wanted: &[&str]) {
+    wanted.iter().for_each(|text| assert!(table.contains(text), "no {text} in\n{table}"));
+}
+
+#[test]
+fn a_link_lies_in_the_struct_that_container_of_finds() {
+    let table = covering_table(&format!("{TASKS}int f(struct link *l) {{ return TASK(l)->priority > 5 ? 1 : 0; }}\n"));
+    assert_eq!(
+        rows(&table),
+        [
+            "&({ .priority = 6 } as struct task).node => 1 @recorded",
+            "&({ .priority = 5 } as struct task).node => 0 @recorded"
+        ]
+    );
+}
+
+#[test]
+fn the_head_of_a_circular_list_stays_a_link_and_its_nodes_are_checked() {
+    let table = covering_table(&format!(
+        "{TASKS}void wake(struct link *head) {{\n\
+         for (struct task *t = TASK(head->next); &t->node != head; t = TASK(t->node.next))\n\
+         if (t->state == 1) t->state = 2;\n}}\n"
+    ));
+    let check = "((head->next as char *) - `offsetof(struct task, node)` as struct task *)->state = 2";
+    assert_has(&table, &["&{ .next = &({ .state = 1, .node = { .next = head } } as struct task).node }", check]);
+}
+
+#[test]
+fn a_base_becomes_the_struct_that_it_is_used_as_although_it_is_cast_to_both() {
+    let table = covering_table(&format!(
+        "{SHAPES}int f(struct base *b) {{\n struct circle *c = (struct circle *)b; struct box *x = (struct box *)b;\n\
+         if (b->kind == 1) return c->name[0] == 'o' ? 1 : 2;\n\
+         if (b->kind == 2 && x->inner->kind == 7) {{ x->w = 9; return 3; }}\n return 0;\n}}\n"
+    ));
+    assert_has(
+        &table,
+        &[
+            "&{ .base = { .kind = 1 }, .name = \"o\" } as struct circle * => 1",
+            "&{ .base = { .kind = 2 }, .inner = &{ .kind = 7 } } as struct box *",
+            "(b as struct box *)->w = 9",
+            "  &_ => 0",
+        ],
+    );
+}
+
+#[test]
+fn a_struct_that_repeats_the_members_of_its_base_is_spelled_by_its_own() {
+    let table = covering_table(
+        "#include <netinet/in.h>\nint f(struct sockaddr *a) {\n\
+         return a->sa_family == AF_INET6 && ((struct sockaddr_in6 *)a)->sin6_scope_id == 4 ? 1 : 0;\n}\n",
+    );
+    assert_has(&table, &["&{ .sin6_family = 10, .sin6_scope_id = 4 } as struct sockaddr_in6 * => 1"]);
+}
+
+#[test]
+fn a_union_is_spelled_by_the_member_that_the_code_names() {
+    let table = covering_table(
+        "struct node { int op; union { long i; double d; char *s; struct node *n; } u; };\n\
+         int f(struct node *n) {\n if (n->op == 1) return n->u.d > 1.5 ? 1 : 0;\n\
+         if (n->op == 2) return n->u.s[0] == 'k' ? 2 : 0;\n return n->op == 3 && n->u.n->op == 9 ? 3 : 0;\n}\n\
+         void set(struct node *n, double d) { n->u.d = d; }\n",
+    );
+    assert_has(&table, &[".u = { .d = 1.5 }", ".u = { .s = \"k\" }", ".u = { .n = &{ .op = 9 } }", "n->u.d = 1.5"]);
+}
+
+#[test]
+fn a_last_member_of_one_element_is_as_long_as_the_code_needs() {
+    let table = covering_table(
+        "#include <string.h>\nstruct text { int n; char data[1]; };\n\
+         struct list { int n; struct { char *s; } items[1]; };\n\
+         int f(struct text *t) { return strcmp(t->data, \"hello\") ? 0 : 1; }\n\
+         int g(struct list *l) { return l->items[2].s[0] == 'q' ? 1 : 0; }\n",
+    );
+    assert_has(&table, &["&{ .data = \"hello\" } => 1", "&{ .items = [_, _, { .s = \"q\" }] } => 1"]);
+}
+
+#[test]
+fn a_pointer_can_be_the_number_that_it_is_compared_with() {
+    let table = covering_table(
+        "#include <signal.h>\n#include <sys/mman.h>\n\
+         int f(void) { return mmap(0, 1, 0, 0, -1, 0) == MAP_FAILED ? -1 : 0; }\n\
+         int g(void (*h)(int)) { return h == SIG_IGN ? 1 : 0; }\nint h(char *p) { return p == (char *)-1 ? 1 : 0; }\n",
+    );
+    assert_has(&table, &["given mmap() = MAP_FAILED => -1", "SIG_IGN => 1", "-1 as char * => 1"]);
+}
+
+#[test]
+fn a_pointer_that_is_only_used_as_a_number_is_one() {
+    let table = covering_table(
+        "int task(void *argument) { return (int)(long)argument == 3 ? 1 : 0; }\n\
+         int tagged(void *v) { if ((long)v & 1) return 1; return *(int *)v == 5 ? 2 : 3; }\n",
+    );
+    assert_has(&table, &["3 as void * => 1", "1 as void * => 1", "&5 as int * => 2"]);
+}
+
+#[test]
+fn a_pointer_between_two_members_is_counted_in_bytes() {
+    let table =
+        covering_table("struct word { int value; } word;\nint f(char *p) { return p == (char *)&word + 1 ? 1 : 0; }\n");
+    assert_has(&table, &["(&word as char *) + 1 as char * => 1"]);
+}
+
+#[test]
+fn a_member_whose_name_becomes_a_macro_gets_no_check() {
+    let table =
+        covering_table("struct s { int A, b; };\nvoid f(struct s *p) { p->A = 1; p->b = 2; }\n#define A (1 + 2)\n");
+    assert_eq!(rows(&table), ["&_ => _ then p->b = 2 @recorded"]);
+}
+
+#[test]
+fn a_pointer_that_a_stub_could_have_set_is_no_defect() {
+    let (_, report) = recorded(
+        "#include <stdio.h>\nint f(FILE *in) {\n char *line = 0; size_t room = 0;\n\
+         return getline(&line, &room, in) > 0 && line[0] == '[' ? 1 : 0;\n}\n",
+    );
+    assert!(list(&report, "goals").all(|goal| goal["status"] == "covered"), "{report}");
+}
+
+#[test]
+fn a_failed_allocation_is_a_defect_beside_such_a_stub() {
+    let project = unit(
+        "#include <stdlib.h>\nvoid fill(int *);\nvoid *f(void) { int n; fill(&n); char *p = malloc(1); *p = 0; return p; }\n",
+    );
+    assert_eq!(list(&report(&project, ""), "defects").count(), 1);
+}
+
+#[test]
+fn long_inputs_are_written_briefly() {
+    let table = covering_table(
+        "#include <string.h>\nint f(const char *s) { return strlen(s) > 99 ? 1 : 0; }\n\
+         static struct { int used, due; } timers[16];\n\
+         int g(void) { for (int i = 0; i < 16; i++) if (!timers[i].used) return timers[i].used = 1; return -1; }\n",
+    );
+    assert_has(&table, &["['a'; 100] as char[101] => 1", "given timers = [{ .used = 1 }; 16] => -1"]);
+}
