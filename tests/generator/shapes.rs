@@ -145,3 +145,18 @@ fn long_inputs_are_written_briefly() {
     );
     assert_has(&table, &["['a'; 100] as char[101] => 1", "given timers = [{ .used = 1 }; 16] => -1"]);
 }
+
+#[test]
+fn two_stubs_can_point_into_one_buffer() {
+    let table = covering_table(
+        "char *start(void), *stop(void);\nint f(void) { char *a = start(), *b = stop(); return a && b && b - a == 2 ? 1 : 0; }\n",
+    );
+    assert_has(&table, &["let shared = ", "given start() = shared, stop() = shared + 2 => 1"]);
+}
+
+#[test]
+fn a_stream_can_be_long_before_the_byte_that_matters() {
+    covering_table(
+        "int next(void);\nint f(void) {\n for (int i = 0; i < 60; i++) if (next()) return -1;\n return next() == 7 ? 1 : 0;\n}\n",
+    );
+}

@@ -2,8 +2,8 @@
 
 use super::runner::World;
 use super::{
-    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at, field_of_type,
-    stub_function,
+    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, Step, element_size, field_at,
+    field_of_type, stub_function,
 };
 use crate::exec::memory::{ObjectKind, UNREAD, bits_of};
 use crate::exec::{Machine, Stop, Value};
@@ -298,7 +298,7 @@ impl World<'_> {
                 machine.symbolic.convert(NUMBER, Scalar::unsigned(64), number)
             }
             Pointer::Stub(stub) => address::of_function(stub_function(stub)).into(),
-            Pointer::Result(step) if self.input.steps.get(step as usize).is_some_and(|step| step.times > 1) => {
+            Pointer::Result(step) if !self.gives_pointer(step) => {
                 return Err(Stop::Rejected);
             }
             Pointer::Result(step) => self.log.results.get(step as usize).copied().flatten().ok_or(Stop::Rejected)?,
@@ -313,6 +313,15 @@ impl World<'_> {
                 machine.symbolic.binary(BinaryOperator::Add, 64, start.into(), offset)
             }
         })
+    }
+
+    /// Whether a `let` could name a pointer that this step returns.
+    fn gives_pointer(&self, step: u32) -> bool {
+        let result = |step: &Step| self.program.signature(step.function).result;
+        self.input
+            .steps
+            .get(step as usize)
+            .is_some_and(|step| step.times == 1 && self.program.types.pointee(result(step)).is_some())
     }
 
     /// A variable keeps its initial value, and a list or a tree ends at once. Anything else gets a target.

@@ -8,6 +8,7 @@ use crate::ir::{FunctionId, Program, Scalar, TypeId, address};
 
 /// How often one input may be mended and run again.
 const RETRY_LIMIT: usize = 12;
+const HIGHEST_HOST_ADDRESS: u64 = 1 << 48;
 
 /// `Ok` if the last step returned.
 pub type Outcome = Result<(), Stop>;
@@ -91,11 +92,11 @@ impl<'a> Runner<'a> {
                 break;
             }
         }
-        // A number that was made to equal one of our addresses would equal nothing in the compiled code.
+        // A number that was made to be near one of our addresses may lie on the other side of the real one.
         let is_address = |leaf: &super::Leaf| {
             matches!(leaf.shape, super::Shape::Number(_))
                 && address::object(leaf.bits) != 0
-                && address::offset(leaf.bits).unsigned_abs() < 1 << 32
+                && (leaf.bits < HIGHEST_HOST_ADDRESS || address::offset(leaf.bits).unsigned_abs() < 1 << 24)
         };
         if self.machine.used_address && self.world.log.leaves.iter().any(is_address) {
             outcome = Err(Stop::Rejected);

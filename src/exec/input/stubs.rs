@@ -8,7 +8,7 @@ use crate::ir::{Comparison, Domain, FunctionId, Scalar, TypeId, VariableId, addr
 use crate::library::{self, Extent, Promise};
 
 /// The last of this many answers serves all later calls in a step.
-pub const ANSWER_LIMIT: u32 = 32;
+pub const ANSWER_LIMIT: u32 = 128;
 const LOGGED_CALL_LIMIT: usize = 2000;
 /// What answering a call costs, in ordinary instructions.
 const STUB_STEPS: u64 = 30;

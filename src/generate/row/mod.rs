@@ -165,10 +165,10 @@ impl<'a> Author<'a> {
             unspellable: None.into(),
         };
         writer.gather_leaves();
-        writer.name_objects();
+        writer.name_objects(!rules.is_prepared(function));
 
         let changes = has_checks.then_some(&changes[..]);
-        let (text, title) = if is_row {
+        let (text, title) = if writer.is_row {
             (format!("{}  // {reason}", writer.step(0, changes, outcome, "")), None)
         } else {
             let plain = format!("{}: {reason}", program.function(function).name);

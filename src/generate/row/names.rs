@@ -196,9 +196,42 @@ impl Writer<'_> {
             .then_some(place)
     }
 
+    /// What a stub returns has no name. If another pointer leads there too, it takes a scenario with a `let`.
+    pub fn name_objects(&mut self, may_be_scenario: bool) {
+        self.name_with_lets(&[]);
+        let needs_name = |leaf: &&Leaf| {
+            let Some(Pointer::Into { object, .. }) = self.input.pointer(leaf) else { return false };
+            self.names
+                .objects
+                .get(&object)
+                .is_some_and(|name| name.base.is_none() && name.owner != Some((leaf.object, leaf.offset)))
+        };
+        let nameless: Vec<Leaf> = self.log.leaves.iter().filter(needs_name).copied().collect();
+        if may_be_scenario && !nameless.is_empty() {
+            (self.is_row, self.names) = (false, Names::default());
+            self.name_with_lets(&nameless);
+        }
+    }
+
+    fn name_by_let(&mut self, name: String, leaf: Leaf, object: ObjectId) {
+        let target = self.input.object(object).element;
+        let base = Base::Pointer { text: name.clone(), offset: 0, target, is_typed: true };
+        self.names.objects.insert(object, Name { owner: None, base: Some(base) });
+        self.names.shared.push((name, leaf));
+    }
+
     /// Arguments are built first, and then settings, so each may refer only to what comes before it.
-    pub fn name_objects(&mut self) {
-        let shared = self.name_shared();
+    fn name_with_lets(&mut self, nameless: &[Leaf]) {
+        let mut shared = self.name_shared();
+        for leaf in nameless {
+            if let Some(Pointer::Into { object, .. }) = self.input.pointer(leaf)
+                && !shared.contains(&object)
+            {
+                let name = if shared.is_empty() { "shared".to_owned() } else { format!("shared{}", shared.len() + 1) };
+                self.name_by_let(name, *leaf, object);
+                shared.push(object);
+            }
+        }
         self.name_from(shared);
         for (position, step) in self.input.steps.iter().enumerate() {
             for (index, &object) in step.arguments.iter().enumerate() {
@@ -266,15 +299,7 @@ impl Writer<'_> {
                         Pointer::Into { object, .. }
                             if first_steps[&object] != position && !roots.contains(&object) =>
                         {
-                            let name = fresh_name();
-                            let base = Base::Pointer {
-                                text: name.clone(),
-                                offset: 0,
-                                target: input.object(object).element,
-                                is_typed: true,
-                            };
-                            self.names.objects.insert(object, Name { owner: None, base: Some(base) });
-                            self.names.shared.push((name, leaf));
+                            self.name_by_let(fresh_name(), leaf, object);
                             roots.push(object);
                         }
                         _ => {}
