@@ -121,3 +121,13 @@ fn text_copied_into_a_zeroed_array_is_recorded_as_a_string() {
     let table = project.output("dtlgen u.c -o - --record");
     assert!(table.contains("then nick = \"guest\" @recorded"), "{table}");
 }
+
+#[test]
+fn a_store_of_zero_is_checked_against_something_else() {
+    let table = crate::covering_table(
+        "struct ring { int head; char *next; };\nint count;\n\
+         void reset(struct ring *r) { r->head = 0; r->next = 0; count = 0; }\n",
+    );
+    assert!(table.contains("&{ .head = 1, .next = \"\" } given count = 1 => _"), "{table}");
+    assert!(table.contains("then r->head = 0, r->next = NULL, count = 0"), "{table}");
+}

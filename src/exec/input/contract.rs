@@ -75,12 +75,16 @@ impl Rules {
         self.lines.iter().copied().find(|span| span.start as usize == location.start)
     }
 
+    /// Whether the table has anything to say about a call of this function.
+    pub fn is_bound(&self, function: FunctionId) -> bool {
+        self.obligation(function).is_some() || self.has_invariants()
+    }
+
     /// A contract and a handler graph speak of single calls, and a struct would have to be passed anew.
     pub fn can_repeat(&self, program: &Program, function: FunctionId) -> bool {
         let signature = program.signature(function);
         self.graph.is_none()
-            && !self.has_invariants()
-            && self.obligation(function).is_none()
+            && !self.is_bound(function)
             && !signature.is_variadic
             && signature.parameters.iter().all(|&ty| program.types.scalar(ty).is_some())
     }

@@ -3,6 +3,7 @@
 //! Parameters, variables, stub answers and register reads are all leaves of one [`Input`]. A [`Runner`] runs it, fills
 //! in whatever the run asks for and the input does not have yet, and logs what was read.
 
+mod blind;
 mod contract;
 mod devices;
 mod disguise;

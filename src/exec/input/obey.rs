@@ -27,11 +27,6 @@ impl World<'_> {
         Ok(())
     }
 
-    /// Whether the table has anything to say about a call of this function.
-    pub fn is_bound(&self, function: FunctionId) -> bool {
-        self.schema.rules.obligation(function).is_some() || self.schema.rules.has_invariants()
-    }
-
     pub fn call_under_contract(&mut self, machine: &mut Machine, function: FunctionId) -> Result<Option<Value>, Stop> {
         let (program, rules) = (self.program, &self.schema.rules);
         let nothing = Obligation { contract: Contract::default(), lets: Vec::new() };

@@ -29,7 +29,7 @@ pub struct Change {
 pub(super) struct Observer(FxHashMap<u32, (Vec<u8>, Vec<u8>)>);
 
 impl World<'_> {
-    fn roots(&self, machine: &Machine) -> Vec<(Root, u32)> {
+    pub fn roots(&self, machine: &Machine) -> Vec<(Root, u32)> {
         let is_heap = |memory: u32| memory as usize > self.program.variables.len();
         let objects =
             self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && is_heap(region.memory));

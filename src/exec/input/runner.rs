@@ -137,7 +137,7 @@ impl World<'_> {
             self.call_counts.clear();
             let function = self.input.steps[step].function;
             machine.coverage.start_step();
-            if self.is_bound(function) {
+            if self.schema.rules.is_bound(function) {
                 let result = self.call_under_contract(machine, function)?;
                 self.log.results.push(result);
                 continue;

@@ -133,7 +133,17 @@ impl<'a> Author<'a> {
         let significant = self.significant_zeros(&input);
         let story = self.story.take();
         let earlier = if story.is_some() { self.changes_of_earlier_steps(&input) } else { Vec::new() };
-        let (outcome, changes) = self.runner.observe(&mut input, false);
+        let (outcome, mut changes) = self.runner.observe(&mut input, false);
+        let mut contrast = std::mem::take(&mut self.contrast);
+        // An earlier step could overwrite what the row fills in, and a contract could forbid it.
+        if has_checks
+            && outcome.is_ok()
+            && input.steps.len() == 1
+            && story.is_none()
+            && !self.runner.schema().rules.is_bound(input.steps[0].function)
+        {
+            self.runner.expose_blind_stores(&mut input, &mut changes, &mut contrast.leaves);
+        }
         let (program, code, log) = (self.runner.machine.program, self.runner.machine.code, self.runner.log());
         for device in &log.devices {
             let key = (device.address, device.scalar.width);
@@ -156,7 +166,7 @@ impl<'a> Author<'a> {
             runner: &self.runner,
             input: &input,
             log,
-            contrast: &self.contrast,
+            contrast: &contrast,
             leaves: FxHashMap::default(),
             names: Names::default(),
             sentinels,
