@@ -131,3 +131,19 @@ fn a_store_of_zero_is_checked_against_something_else() {
     assert!(table.contains("&{ .head = 1, .next = \"\" } given count = 1 => _"), "{table}");
     assert!(table.contains("then r->head = 0, r->next = NULL, count = 0"), "{table}");
 }
+
+#[test]
+fn what_the_code_builds_is_checked_behind_its_pointer() {
+    let table = crate::covering_table(
+        "#include <stdlib.h>\nstruct node { int key, colour; };\nvoid send(struct node *);\nstruct node *find(void);\n\
+         struct node *make(int key) { struct node *n = malloc(sizeof *n); if (n) n->key = key; return n; }\n\
+         void pair(int **out, int a) { if ((*out = calloc(2, sizeof a))) (*out)[1] = a; }\n\
+         void notify(int key) { struct node n = { key, 1 }; send(&n); }\n\
+         void paint(int colour) { struct node *n = find(); if (n) n->colour = colour; }\n",
+    );
+    for wanted in
+        ["3 => &{ .key = 3 }", "then *out = [0, 3]", "then send(&{ .key = 3, .colour = 1 })", "shared->colour = 3"]
+    {
+        assert!(table.contains(wanted), "no {wanted} in\n{table}");
+    }
+}

@@ -189,7 +189,7 @@ impl Environment for Fixture<'_, '_> {
         match answer {
             None if self.phase == Phase::Calling && !is_tables => return self.world.call(machine, call),
             Some(_) if self.phase == Phase::Calling && !is_tables && !call.has_real_function => {
-                self.world.count_call(call);
+                self.world.count_call(machine, call);
             }
             _ => {}
         }

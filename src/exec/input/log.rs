@@ -16,6 +16,8 @@ pub struct Log {
     /// The calls of stubs and allocators, up to a limit.
     pub calls: Vec<CallRecord>,
     pub has_more_calls: bool,
+    /// A hash of the structs that those calls were given [`CallRecord::filled`].
+    pub sent: u64,
     /// A stub that was given a buffer and its length answered more than that length.
     pub overstates_a_transfer: bool,
     pub devices: Vec<DeviceRecord>,
@@ -101,6 +103,8 @@ pub struct CallRecord {
     pub is_allocator: bool,
     /// A bit for each argument that the stub could write through.
     pub writable: u32,
+    /// The same for each that points at a struct which the unit has filled, when the run is observed.
+    pub filled: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -134,6 +138,7 @@ impl Log {
         self.regions.clear();
         self.calls.clear();
         self.has_more_calls = false;
+        self.sent = 0;
         self.overstates_a_transfer = false;
         self.devices.clear();
         self.results.clear();

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use super::runner::{Outcome, Runner, World};
 use super::{Input, ObjectId, RegionKind};
 use crate::exec::Machine;
-use crate::exec::memory::{UNINITIALISED, UNREAD};
+use crate::exec::memory::{ObjectKind, UNINITIALISED, UNREAD, bits_of};
 use crate::ir::{VariableId, address};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,8 +93,7 @@ impl Runner<'_> {
                 |&offset: &usize| states[offset] & (UNREAD | UNINITIALISED) == 0 && bytes[offset] != old[offset];
             let changed: Vec<_> =
                 (0..bytes.len()).filter(differs).map(|offset| (offset as u32, bytes[offset])).collect();
-            let is_freed =
-                memory.object(number).is_some_and(|object| object.kind == crate::exec::memory::ObjectKind::Freed);
+            let is_freed = memory.object(number).is_some_and(|object| object.kind == ObjectKind::Freed);
             if is_freed || !changed.is_empty() {
                 changes.push(Change { root, bytes: changed, is_freed });
             }
@@ -112,13 +111,26 @@ impl Runner<'_> {
         self.world.log.leaves.get(count).copied().filter(|_| outcome.is_ok())
     }
 
+    /// The addresses of heap blocks that the inputs and variables hold now.
+    fn blocks_held(&self) -> Vec<u64> {
+        let memory = &self.machine.memory;
+        let words = self
+            .world
+            .roots(&self.machine)
+            .into_iter()
+            .flat_map(|(_, root)| memory.bytes(root).chunks_exact(8).map(bits_of));
+        words
+            .filter(|&word| memory.object(address::object(word)).is_some_and(|object| object.kind == ObjectKind::Heap))
+            .collect()
+    }
+
     /// A hash of all that a row could check about the run that [`Self::observe`] has just made.
     pub fn digest(&self, outcome: Outcome, changes: &[Change]) -> u64 {
         let (mut hasher, log) = (FxHasher::default(), self.log());
-        (outcome, changes, &self.machine.output).hash(&mut hasher);
-        for result in log.results.iter().flatten() {
-            result.bits.hash(&mut hasher);
-            let object = address::object(result.bits);
+        (outcome, changes, &self.machine.output, log.sent).hash(&mut hasher);
+        log.results.iter().flatten().for_each(|result| result.bits.hash(&mut hasher));
+        for pointer in log.results.iter().flatten().map(|result| result.bits).chain(self.blocks_held()) {
+            let object = address::object(pointer);
             if self.machine.memory.object(object).is_some() && self.world.base_region(object).is_none() {
                 self.machine.memory.bytes(object).hash(&mut hasher);
             }

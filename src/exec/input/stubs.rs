@@ -1,5 +1,9 @@
 //! Answers calls of stubs and allocators from the input, within what the real function could have answered.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::runner::World;
 use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, element_size};
 use crate::exec::memory::{ObjectKind, UNINITIALISED, UNREAD};
@@ -36,7 +40,7 @@ impl World<'_> {
         if self.schema.rules.real.contains(&call.callee) {
             return Ok(Reply::Real);
         }
-        let (counter, number) = self.count_call(call);
+        let (counter, number) = self.count_call(machine, call);
         let position = number.min(ANSWER_LIMIT - 1) as usize;
         let mode = self.answers(call.callee).get(position).map_or(Mode::Usual, |answer| answer.mode);
         let never_returns =
@@ -102,7 +106,7 @@ impl World<'_> {
     }
 
     /// Logs the call. Gives the position of its function's counter, and how many calls came before.
-    pub fn count_call(&mut self, call: &StubCall) -> (usize, u32) {
+    pub fn count_call(&mut self, machine: &Machine, call: &StubCall) -> (usize, u32) {
         let counter = self.call_counts.iter().position(|(callee, ..)| *callee == call.callee).unwrap_or_else(|| {
             self.call_counts.push((call.callee, 0, Value::default()));
             self.call_counts.len() - 1
@@ -112,7 +116,15 @@ impl World<'_> {
         self.log.has_more_calls |= self.log.calls.len() == LOGGED_CALL_LIMIT;
         if !self.log.has_more_calls {
             let (step, callee, is_allocator) = (self.log.step as u32, call.callee, call.has_real_function);
-            self.log.calls.push(CallRecord { step, callee, number, is_allocator, writable: 0 });
+            let positions = 0..if self.observer.is_some() { call.arguments.len().min(32) } else { 0 };
+            let mut filled = 0;
+            for position in positions {
+                if let Some(bytes) = self.filled_struct(machine, call, position) {
+                    filled |= 1 << position;
+                    self.log.sent = FxBuildHasher.hash_one((self.log.sent, bytes));
+                }
+            }
+            self.log.calls.push(CallRecord { step, callee, number, is_allocator, writable: 0, filled });
             if self.observer.is_some() {
                 self.log
                     .arguments
@@ -248,6 +260,22 @@ impl World<'_> {
             self.write_over(machine, object, outlet.address, size)?;
         }
         Ok(())
+    }
+
+    /// The struct that an argument points at, if that is no input or variable and holds more than zeros.
+    fn filled_struct<'m>(&self, machine: &'m Machine, call: &StubCall, position: usize) -> Option<&'m [u8]> {
+        let (types, pointer) = (&self.program.types, call.arguments[position].bits);
+        let target = call.types.get(position).and_then(|argument| types.pointee(argument.ty));
+        let size = target.filter(|&target| types.record(target).is_some()).and_then(|target| types.size(target));
+        let (memory, start) = (address::object(pointer), address::offset(pointer) as usize);
+        let is_own = machine
+            .memory
+            .object(memory)
+            .is_some_and(|object| matches!(object.kind, ObjectKind::Local | ObjectKind::Heap))
+            && self.regions_over(memory).next().is_none();
+        let range = start..start.saturating_add(size.filter(|_| is_own)? as usize);
+        let (bytes, states) = (machine.memory.bytes(memory).get(range.clone())?, &machine.memory.states(memory)[range]);
+        bytes.iter().zip(states).any(|(&byte, &state)| byte != 0 && state & UNINITIALISED == 0).then_some(bytes)
     }
 
     /// Makes these bytes unread inputs again, whose values come from the object.

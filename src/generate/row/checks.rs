@@ -18,10 +18,10 @@ const TELLING_LIMIT: usize = 32;
 
 impl Writer<'_> {
     pub fn checks(&self, step: usize, changes: &[Change], outcome: Outcome) -> Vec<String> {
-        let mut checks = Vec::new();
+        let (mut checks, is_last) = (Vec::new(), step + 1 == self.input.steps.len());
         if outcome.is_ok() {
             for change in changes.iter().filter(|change| !change.is_freed) {
-                checks.extend(self.changed_places(change, changes));
+                checks.extend(self.changed_places(change, changes, is_last));
             }
             let uses_hidden_member = |check: &String| {
                 check
@@ -32,7 +32,8 @@ impl Writer<'_> {
             };
             checks.retain(|check| !uses_hidden_member(check));
             checks.truncate(PLACE_LIMIT);
-            let mut telling = self.contrast.changes.iter().flat_map(|change| self.changed_places(change, changes));
+            let mut telling =
+                self.contrast.changes.iter().flat_map(|change| self.changed_places(change, changes, is_last));
             checks.extend(telling.next().filter(|check| !checks.contains(check)));
             let written = self.log.devices.iter().filter(|device| device.step as usize == step && device.writes > 0);
             let limit = if self.contrast.sends_otherwise[1] { TELLING_LIMIT } else { REGISTER_LIMIT };
@@ -95,7 +96,7 @@ impl Writer<'_> {
             .any(|(own, object)| *own == variable && !self.leaves(*object).is_empty())
     }
 
-    fn changed_places(&self, change: &Change, changes: &[Change]) -> Vec<String> {
+    fn changed_places(&self, change: &Change, changes: &[Change], is_last: bool) -> Vec<String> {
         let offsets: Vec<u32> = change.bytes.iter().map(|(offset, _)| *offset).collect();
         let (mut checks, mut seen) = (Vec::new(), FxHashSet::default());
         let place = |offset: u32| match change.root {
@@ -152,22 +153,31 @@ impl Writer<'_> {
                 is_opaque(place) || as_array(place).is_some()
             });
             let is_scalar = self.types.scalar(place.ty).is_some();
-            let check = as_array(&place).or_else(|| is_scalar.then(|| format!("{} = ?", place.text())));
+            let question = |place: &Place| {
+                let at = self.address_of(change.root, offset - place.offset).filter(|_| is_last);
+                self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_plain::<8>(at)).unwrap_or(0))
+            };
+            let check =
+                as_array(&place).or_else(|| is_scalar.then(|| format!("{} = {}", place.text(), question(&place))));
             next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
             checks.extend(check.filter(|check| seen.insert(check.clone())));
         }
         checks
     }
 
-    /// The type of the member through which the run used this byte of a union.
-    fn viewed_type(&self, root: Root, offset: u32) -> Option<TypeId> {
+    fn address_of(&self, root: Root, offset: u32) -> Option<u64> {
         let start = match root {
             Root::Variable(variable) => address::of_variable(variable),
             Root::Object(object) => {
                 address::of_object(self.log.regions.iter().find(|region| region.object == object)?.memory)
             }
         };
-        let at = start + u64::from(offset);
+        Some(start + u64::from(offset))
+    }
+
+    /// The type of the member through which the run used this byte of a union.
+    fn viewed_type(&self, root: Root, offset: u32) -> Option<TypeId> {
+        let at = self.address_of(root, offset)?;
         let (&viewed, &ty) = self.log.views.range(..=at).next_back()?;
         (at - viewed < element_size(self.types, ty).into()).then_some(ty)
     }
@@ -233,6 +243,9 @@ impl Writer<'_> {
                 (self.types.get(target).is_const, self.types.integer(target).map(|integer| integer.rank));
             let holds_bytes = argument.pointee.is_some_and(|element| self.types.size(element) == Some(1));
             match (rank, length) {
+                _ if call.filled >> position.min(31) & 1 == 1 && !argument.is_extra && self.is_small_struct(target) => {
+                    "&?".to_owned()
+                }
                 _ if argument.is_extra
                     || (*bits as i64) < LOWEST_DEVICE_ADDRESS as i64
                     || !(is_const || is_filled_by_unit) =>

@@ -1,5 +1,6 @@
 //! Writes an input as a row or a scenario, with a `?` for everything that its run lets a test check.
 
+mod behind;
 mod checks;
 mod given;
 mod literals;
@@ -175,7 +176,7 @@ impl<'a> Author<'a> {
             unspellable: None.into(),
         };
         writer.gather_leaves();
-        writer.name_objects(!rules.is_prepared(function));
+        writer.name_objects(&changes, !rules.is_prepared(function));
 
         let changes = has_checks.then_some(&changes[..]);
         let (text, title) = if writer.is_row {
@@ -384,6 +385,9 @@ impl Writer<'_> {
             _ if is_void && !is_last => Vec::new(),
             // Old code leaves out `void`, and then returns nothing.
             Some(None) if !is_void => vec!["_".to_owned()],
+            Some(Some(value)) if is_last && self.has_checks => {
+                vec![self.question(self.program.signature(step.function).result, value.bits)]
+            }
             _ => vec!["?".to_owned()],
         };
         let clauses: Vec<_> = [clause("given", self.given(position)), clause("=>", result), clause("then", checks)]

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Writer;
-use crate::exec::input::{Leaf, ObjectId, Pointer, element_size, field_at, field_of_type, flexible_member};
+use crate::exec::input::{
+    Change, Leaf, ObjectId, Pointer, Root, element_size, field_at, field_of_type, flexible_member,
+};
 use crate::ir::{Member, TypeId, TypeKind, Types};
 
 #[derive(Default)]
@@ -196,15 +198,23 @@ impl Writer<'_> {
             .then_some(place)
     }
 
-    /// What a stub returns has no name. If another pointer leads there too, it takes a scenario with a `let`.
-    pub fn name_objects(&mut self, may_be_scenario: bool) {
+    /// What a stub returns has no name. If another pointer leads there too, or the run changes nothing else, it takes a
+    /// scenario with a `let`.
+    pub fn name_objects(&mut self, changes: &[Change], may_be_scenario: bool) {
         self.name_with_lets(&[]);
+        let is_nameless = |object: ObjectId| self.names.objects.get(&object).is_some_and(|name| name.base.is_none());
+        let changed = changes.iter().map(|change| match change.root {
+            Root::Object(object) if is_nameless(object) && !change.is_freed => Some(object),
+            _ => None,
+        });
+        let result = self.input.steps.last().map(|step| self.program.signature(step.function).result);
+        let returns_pointer = result.is_some_and(|result| self.types.pointee(result).is_some());
+        let changed: Vec<ObjectId> =
+            changed.collect::<Option<_>>().filter(|_| self.has_checks && !returns_pointer).unwrap_or_default();
         let needs_name = |leaf: &&Leaf| {
             let Some(Pointer::Into { object, .. }) = self.input.pointer(leaf) else { return false };
-            self.names
-                .objects
-                .get(&object)
-                .is_some_and(|name| name.base.is_none() && name.owner != Some((leaf.object, leaf.offset)))
+            let is_shown = changed.contains(&object) && self.types.record(self.input.object(object).element).is_some();
+            is_shown || is_nameless(object) && self.names.objects[&object].owner != Some((leaf.object, leaf.offset))
         };
         let nameless: Vec<Leaf> = self.log.leaves.iter().filter(needs_name).copied().collect();
         if may_be_scenario && !nameless.is_empty() {

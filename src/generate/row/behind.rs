@@ -1,0 +1,53 @@
+//! Asks what lies behind a pointer where the code has built that itself: `&?` or `[?; 3]`, and not just `?`.
+
+use super::Writer;
+use crate::exec::input::{Source, element_size};
+use crate::exec::memory::{ObjectKind, UNINITIALISED, UNREAD};
+use crate::ir::{Rank, TypeId, address};
+
+/// More would not be read, let alone filled in.
+const MOST_ELEMENTS: usize = 8;
+const LARGEST_STRUCT: u64 = 128;
+
+impl Writer<'_> {
+    pub fn is_small_struct(&self, ty: TypeId) -> bool {
+        self.types.record(ty).is_some() && self.types.size(ty).is_some_and(|size| (1..=LARGEST_STRUCT).contains(&size))
+    }
+
+    /// For a value of this type as the run has left it.
+    pub fn question(&self, ty: TypeId, bits: u64) -> String {
+        self.question_behind(ty, bits).unwrap_or_else(|| "?".to_owned())
+    }
+
+    fn question_behind(&self, ty: TypeId, pointer: u64) -> Option<String> {
+        let (memory, block, target) = (&self.runner.machine.memory, address::object(pointer), self.types.pointee(ty)?);
+        // A stub may be the unit's allocator.
+        let is_input = self.log.regions.iter().any(|region| region.memory == block && region.source != Source::Stub);
+        memory.object(block).filter(|object| object.kind == ObjectKind::Heap && !is_input)?;
+        let states = memory.states(block).get(usize::try_from(address::offset(pointer)).ok()?..)?;
+        let is_read = |offset: usize| {
+            self.log.regions.iter().filter(|region| region.memory == block).any(|region| {
+                let offset = (address::offset(pointer) as usize + offset) as u32;
+                self.leaves(region.object).iter().any(|leaf| (leaf.offset..leaf.offset + leaf.size()).contains(&offset))
+            })
+        };
+        let is_written = |offset: usize| states[offset] & (UNINITIALISED | UNREAD) == 0 && !is_read(offset);
+        let (size, count) =
+            (element_size(self.types, target) as usize, states.len() / element_size(self.types, target) as usize);
+        if self.is_small_struct(target) {
+            return (count > 0 && (0..size).any(is_written)).then(|| "&?".to_owned());
+        }
+        // A string is recorded as one anyway.
+        self.types
+            .scalar(target)
+            .filter(|_| self.types.integer(target).is_none_or(|integer| integer.rank != Rank::PlainChar))?;
+        let written = (0..count.min(MOST_ELEMENTS))
+            .take_while(|index| (index * size..(index + 1) * size).all(is_written))
+            .count();
+        match written {
+            0 => None,
+            1 => Some("&?".to_owned()),
+            _ => Some(format!("[?; {written}]")),
+        }
+    }
+}
