@@ -21,7 +21,7 @@ test: lint
 	cargo test --workspace --locked --profile checked
 
 csmith: packages-test
-	DTL_CSMITH_PROGRAMS=500 cargo test --locked --profile checked --test frontend random_programs
+	DTL_CSMITH_PROGRAMS=500 cargo test --locked --profile checked --workspace --test frontend --test generator random_programs
 
 lint: lint-rust lint-c lint-python
 

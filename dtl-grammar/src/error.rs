@@ -1,5 +1,7 @@
 //! The error that every stage of parsing reports.
 
+use dtl_diagnostic::{Diagnostic, Source};
+
 use crate::Span;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -12,6 +14,10 @@ pub struct SyntaxError {
 }
 
 impl SyntaxError {
+    pub fn locate(self, source: &Source) -> Diagnostic {
+        Diagnostic { hint: self.hint, ..Diagnostic::error(self.message).at(source, self.span) }
+    }
+
     pub(crate) fn new(span: Span, message: impl Into<String>) -> Self {
         Self { span, message: message.into(), hint: None }
     }

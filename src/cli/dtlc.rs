@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use super::shared::{self, Outcome, Status, print};
-use crate::c::Unit;
-use crate::diagnostic::{self, Diagnostic};
-use crate::emit::{self, Framework};
-use crate::suite::{self, Suite, Table};
+use crate::native::emit::{self, Framework};
+use crate::table::{self, Suite, Table};
+use dtl_c::Unit;
+use dtl_diagnostic::{self as diagnostic, Diagnostic};
 
 /// Translate a DTL test table into a C test program
 #[derive(Parser)]
@@ -87,7 +87,7 @@ fn run(arguments: &Arguments) -> Outcome {
 
 /// One line for a shell, with paths that hold in the current folder.
 fn flags(table: &Table, extra: &[String]) -> Result<String, Diagnostic> {
-    let own = suite::map_flag_paths(&table.cflags, |path| table.directory().join(path));
+    let own = table::map_flag_paths(&table.cflags, |path| table.directory().join(path));
     let links = table.links.iter().map(|path| path.to_string_lossy().into_owned());
     let words = own.into_iter().chain(extra.iter().cloned()).chain(links).map(|word| {
         // Without quotes where a shell needs none, `$(dtlc --print-flags)` works in a script as well as in a Makefile.
@@ -163,6 +163,6 @@ fn write(path: &Path, text: &str) -> Result<(), Diagnostic> {
     } else if path.exists() && !path.is_file() {
         return std::fs::write(path, text).map_err(failure);
     }
-    suite::update_file(path, |_| Ok::<_, Diagnostic>(text.to_owned()))?;
+    table::update_file(path, |_| Ok::<_, Diagnostic>(text.to_owned()))?;
     std::fs::File::open(path).and_then(|file| file.set_modified(std::time::SystemTime::now())).map_err(failure)
 }

@@ -9,15 +9,14 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::shared::{self, Outcome, Status, Threads, print, report_path, write_report};
-use crate::criteria::Criterion;
-use crate::diagnostic::{self, Diagnostic};
-use crate::explore::USUAL_EFFORT;
 use crate::generate::{self, Generated, Job, Options};
-use crate::model;
+use crate::goals::criteria::Criterion;
 use crate::project::{self, Project, Shard, Source};
 use crate::report::generation;
-use crate::smt::SolverKind;
-use crate::suite;
+use crate::search::USUAL_EFFORT;
+use crate::table;
+use dtl_diagnostic::{self as diagnostic, Diagnostic};
+use dtl_smt::SolverKind;
 
 /// Generate a table of unit tests for a C file
 #[derive(Parser)]
@@ -139,7 +138,7 @@ fn run(arguments: &Arguments) -> Outcome {
         let generated = generate::generate(job, &options, &progress)?;
         let is_unmatched = !options.functions.is_empty() && generated.functions.is_empty();
         if !is_unmatched && !arguments.check && !is_standard_output(arguments) {
-            suite::replace_file(&job.table, job.existing.as_deref(), &generated.text)?;
+            table::replace_file(&job.table, job.existing.as_deref(), &generated.text)?;
         }
         bar.inc(1);
         Ok((!is_unmatched).then_some(generated))
@@ -181,8 +180,8 @@ fn run(arguments: &Arguments) -> Outcome {
 fn draw(jobs: &[Job]) -> Outcome {
     let mut drawings = String::new();
     for job in jobs {
-        let table = suite::Table::parse(&job.table, job.existing.as_deref().unwrap_or_default())?;
-        let machines = model::graph(&table.source, &table.syntax)?;
+        let table = table::Table::parse(&job.table, job.existing.as_deref().unwrap_or_default())?;
+        let machines = dtl_statechart::graph(&table.source, &table.syntax)?;
         drawings += &machines;
         drawings += &generate::draw_handlers(job, machines.is_empty())?;
     }
@@ -241,7 +240,7 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
             return Err(Diagnostic::error(format!("{} is a name for C, not for a table", table.display()))
                 .hint("end the name in .dtl"));
         }
-        let existing = if is_standard_output(arguments) { None } else { suite::read_text_if_present(&table)? };
+        let existing = if is_standard_output(arguments) { None } else { table::read_text_if_present(&table)? };
         Ok(Job { source: source.path, cflags: [source.cflags, cflags.clone()].concat(), table, existing })
     };
     let share = match arguments.shard {

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::shared::{Outcome, Status, diff, find_tables, print};
-use crate::diagnostic::{Diagnostic, Source};
-use crate::suite;
+use crate::table;
+use dtl_diagnostic::Source;
 
 /// Lay out tables in one way, keeping every comment and line break
 #[derive(clap::Args)]
@@ -32,10 +32,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
 
 fn format(path: &Path, is_check: bool) -> Outcome {
     let is_piped = path == Path::new("-");
-    let text = suite::read_text(if is_piped { Path::new("/dev/stdin") } else { path })?;
+    let text = table::read_text(if is_piped { Path::new("/dev/stdin") } else { path })?;
     let formatted = dtl_grammar::format(&text).map_err(|errors| {
         let source = Source::new(path, &text);
-        errors.into_iter().map(|error| Diagnostic::syntax(&source, error)).collect::<Vec<_>>()
+        errors.into_iter().map(|error| error.locate(&source)).collect::<Vec<_>>()
     })?;
     if is_check && formatted != text {
         print(diff(path, &text, &formatted))?;
@@ -44,7 +44,7 @@ fn format(path: &Path, is_check: bool) -> Outcome {
     if is_piped && !is_check {
         print(formatted)?;
     } else if formatted != text {
-        suite::replace_file(path, Some(&text), &formatted)?;
+        table::replace_file(path, Some(&text), &formatted)?;
     }
     Ok(Status::Done)
 }

@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::shared::{Outcome, Status, print};
-use crate::diagnostic::Diagnostic;
+use dtl_diagnostic::Diagnostic;
 
 /// Print the completions of dtlgen, dtlc and dtl for a shell
 #[derive(clap::Args)]

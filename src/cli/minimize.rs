@@ -9,12 +9,12 @@ use serde::Serialize;
 
 use super::shared::{Outcome, Status, Threads, diff, note, print, report_path, write_report};
 use super::test::percentage;
-use crate::criteria::{self, Criterion};
-use crate::diagnostic::Diagnostic;
-use crate::matrix::{Matrix, Run};
-use crate::minimize::{self, Algorithm, Objective, Options, Problem, Ranking, Row, Selection};
+use crate::goals::criteria::{self, Criterion};
+use crate::goals::matrix::{Matrix, Run};
 use crate::report::coverage::Tally;
-use crate::suite::{self, Table, Test};
+use crate::table::{self, Table, Test};
+use dtl_diagnostic::Diagnostic;
+use dtl_setcover::{Algorithm, Objective, Options, Problem, Ranking, Row, Selection};
 
 /// Find the smallest set of rows that keeps a table's coverage
 #[derive(clap::Args)]
@@ -114,7 +114,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             print(front(&problem, &options, &tests))?;
             return Ok(Status::Done);
         }
-        let selection = minimize::minimize(&problem, &options);
+        let selection = dtl_setcover::minimize(&problem, &options);
         let removed = tests.iter().enumerate().filter(|(row, _)| selection.rows.binary_search(row).is_err());
         let removed: Vec<_> = removed.map(|(_, test)| test.location).collect();
         let report = Report {
@@ -131,7 +131,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         };
         let text = table.without_tests(removed.iter().map(|location| location.start));
         if arguments.write && !removed.is_empty() {
-            suite::replace_file(table.path(), Some(table.text()), &text)?;
+            table::replace_file(table.path(), Some(table.text()), &text)?;
         }
         print(diff(table.path(), table.text(), &text) + &summary(&report, &problem, &selection, arguments))?;
         report.seconds.inspect(|seconds| note(format!("choosing took {seconds:.4} s")));
@@ -208,7 +208,7 @@ fn summary(report: &Report, problem: &Problem, selection: &Selection, arguments:
 }
 
 fn front(problem: &Problem, options: &Options, tests: &[&Test]) -> String {
-    let (front, caught) = (minimize::pareto_front(problem, options), problem.tally(&[]).lost_faults);
+    let (front, caught) = (dtl_setcover::pareto_front(problem, options), problem.tally(&[]).lost_faults);
     let mut text = format!("{:>5}  {:>10}  {:>6}  lines\n", "rows", "steps", "faults");
     for (tally, rows) in &front.points {
         let lines = rows.iter().map(|&row| tests[row].location.line).join(" ");

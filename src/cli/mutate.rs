@@ -6,15 +6,15 @@ use serde::Serialize;
 
 use super::shared::{self, Outcome, Status, Threads, print_styled, report_path, write_report};
 use super::test::percentage;
-use crate::diagnostic::{self, Diagnostic};
-use crate::exec::Code;
-use crate::exec::replay::Replayer;
-use crate::ir::{FunctionId, Program};
-use crate::mutation::{self, Kind, Mutant, Trial, Verdict};
+use crate::goals::mutation::{self, Kind, Mutant, Trial, Verdict};
 use crate::report::coverage::Tally;
 use crate::report::measure::shown_path;
 use crate::report::terminal::{BOLD, GREEN, RED, printable};
-use crate::suite::{Suite, Table};
+use crate::table::replay::Replayer;
+use crate::table::{Suite, Table};
+use dtl_diagnostic::{self as diagnostic, Diagnostic};
+use dtl_ir::{FunctionId, Program};
+use dtl_vm::Code;
 
 /// List the faults, seeded into the unit, that a table's rows would miss
 #[derive(clap::Args)]

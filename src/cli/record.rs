@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::shared::{self, Outcome, Status, diff, find_tables, print};
-use crate::diagnostic::{self, Diagnostic};
 use crate::native::{self, RecordOptions, Recording, Verdict};
-use crate::suite::{self, Suite, Table};
+use crate::table::{self, Suite, Table};
+use dtl_diagnostic::{self as diagnostic, Diagnostic};
 
 /// Fill each `?` with what the code does today
 #[derive(clap::Args)]
@@ -61,7 +61,7 @@ fn record(path: &Path, arguments: &Arguments) -> Result<Report, Vec<Diagnostic>>
         (recording.text(&suite), recording)
     };
     if text != suite.text {
-        suite::replace_file(path, Some(&suite.text), &text)?;
+        table::replace_file(path, Some(&suite.text), &text)?;
     }
     let difference = if arguments.update { diff(path, &suite.text, &text) } else { String::new() };
     let problems = problems(&table, &suite, &recording);

@@ -8,14 +8,14 @@ use console::{Key, Term};
 use rustc_hash::FxHashSet;
 
 use super::shared::{Outcome, Status, find_tables, print_styled};
-use crate::c::Unit;
-use crate::diagnostic::{self, Diagnostic};
-use crate::exec::Code;
-use crate::exec::replay::{End, Replayer, probe_lines};
 use crate::native::{self, Build, RecordOptions, Recorded, TestId, Verdict};
 use crate::report::terminal::{self, BOLD, DIM, GREEN, RED, printable};
 use crate::report::{measure, path};
-use crate::suite::{self, Edit, Ending, Expectation, Pattern, Step, Suite, Table, Test};
+use crate::table::replay::{End, Replayer, probe_lines};
+use crate::table::{self, Edit, Ending, Expectation, Pattern, Step, Suite, Table, Test};
+use dtl_c::Unit;
+use dtl_diagnostic::{self as diagnostic, Diagnostic};
+use dtl_vm::Code;
 
 /// Step through the pending rows: see the source and today's result; accept it, type a value, or skip
 #[derive(clap::Args)]
@@ -191,7 +191,7 @@ impl Review<'_> {
         let inside = todays_edits(recorded).into_iter().filter(|edit| location.range().contains(&edit.range.start));
         let inside = inside
             .map(|edit| Edit::replace(edit.range.start - location.start..edit.range.end - location.start, edit.text));
-        let today = indented(&suite::apply_edits(&source.text()[location.range()], inside.collect()));
+        let today = indented(&table::apply_edits(&source.text()[location.range()], inside.collect()));
         format!("row    {row}\ntoday  {GREEN}{today}{GREEN:#}\n")
     }
 
@@ -231,7 +231,7 @@ impl Review<'_> {
         }
         let mut table = Table::parse(self.table.path(), self.text_with(edits))?;
         table.extra_cflags.clone_from(&self.table.extra_cflags);
-        let suite = suite::check(&table, &mut self.unit)?;
+        let suite = table::check(&table, &mut self.unit)?;
         let outcomes = native::Program::new(&suite, &self.unit, &[id])?.run(&Build::default())?;
         Ok(outcomes.into_iter().flat_map(|outcome| outcome.failures).collect())
     }
@@ -239,16 +239,16 @@ impl Review<'_> {
     fn text_with(&self, edits: &[Edit]) -> String {
         // A `?` in a section's `let` belongs to each of its rows. The first answer counts.
         let is_new = |edit: &&Edit| self.edits.iter().all(|known| known.range != edit.range);
-        suite::apply_edits(&self.suite.text, self.edits.iter().chain(edits.iter().filter(is_new)).cloned().collect())
+        table::apply_edits(&self.suite.text, self.edits.iter().chain(edits.iter().filter(is_new)).cloned().collect())
     }
 
     /// Tells whether the file was still as this review had left it.
     fn save(&mut self, edits: Vec<Edit>) -> Result<bool, Diagnostic> {
-        if suite::read_text(self.table.path())? != self.saved {
+        if table::read_text(self.table.path())? != self.saved {
             return Ok(false);
         }
         let text = self.text_with(&edits);
-        suite::replace_file(self.table.path(), Some(&self.saved), &text)?;
+        table::replace_file(self.table.path(), Some(&self.saved), &text)?;
         self.saved = text;
         for edit in edits {
             if self.edits.iter().all(|known| known.range != edit.range) {
@@ -275,7 +275,7 @@ fn questions<'t>(test: &'t Test, recorded: &Recorded) -> Vec<(&'t Step, Range<us
     let mut questions: Vec<_> = answered.collect();
     for step in test.steps.iter().filter(|_| recorded.verdict != Verdict::Passed) {
         let ending = step.ending_location.filter(|_| matches!(step.ending, Ending::Unknown));
-        let mut places: Vec<_> = ending.map(suite::Location::range).into_iter().collect();
+        let mut places: Vec<_> = ending.map(table::Location::range).into_iter().collect();
         step.expectations().for_each(|expected| find_unknowns(expected, &mut places));
         places.sort_by_key(|place| place.start);
         questions.extend(places.into_iter().map(|place| (step, place.clone(), Edit::replace(place, "?"))));

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::diagnostic::{self, Diagnostic};
+use dtl_diagnostic::{self as diagnostic, Diagnostic};
 
 /// How a command that could do its work ends. One that could not gives diagnostics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,7 +79,7 @@ pub fn write_report(path: &Path, text: String) -> Result<(), Diagnostic> {
     let folder = path.parent().unwrap_or(Path::new(""));
     std::fs::create_dir_all(folder)
         .map_err(|error| Diagnostic::error(format!("cannot make the folder {}: {error}", folder.display())))?;
-    crate::suite::update_file(path, |_| Ok(text))
+    crate::table::update_file(path, |_| Ok(text))
 }
 
 /// A unified diff that `patch -p0` accepts.

@@ -6,17 +6,17 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use super::shared::{self, Outcome, Status, Threads, find_tables, print_styled, report_path, write_report};
-use crate::c::Unit;
-use crate::criteria::{self, Criterion};
-use crate::diagnostic::{self, Diagnostic};
-use crate::explore::USUAL_EFFORT;
+use crate::goals::criteria::{self, Criterion};
 use crate::native::{self, Build, Failure, Sanitizer, TestId};
 use crate::project::Shard;
 use crate::report::coverage::{Coverage, FileCoverage};
 use crate::report::measure::Measurement;
 use crate::report::results::{Counts, RowResult, TableResult, Verdict};
 use crate::report::{RenderError, explain, html, junit, lcov, terminal};
-use crate::suite::{Section, Suite, Table, Test};
+use crate::search::USUAL_EFFORT;
+use crate::table::{Section, Suite, Table, Test};
+use dtl_c::Unit;
+use dtl_diagnostic::{self as diagnostic, Diagnostic};
 
 /// Build and run tables
 #[derive(clap::Args)]
@@ -165,7 +165,7 @@ fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, V
         tests.retain(|test| arguments.chooses(name, test));
     }
     if let Some(revision) = &arguments.changed_since {
-        crate::changes::keep_affected(&mut suite, &unit, revision)?;
+        crate::project::changes::keep_affected(&mut suite, &unit, revision)?;
     }
     let rows = run_rows(&suite, &unit, arguments)?;
     if !arguments.measures_coverage() {

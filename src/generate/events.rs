@@ -2,13 +2,13 @@
 
 use super::existing::Existing;
 use super::verify::Verified;
-use crate::criteria::Criterion;
-use crate::diagnostic::Diagnostic;
-use crate::events::{EventReport, Goals, Routes, Trail, graphviz};
-use crate::exec::input::Schema;
-use crate::explore::{Findings, Plan, Story, Subject, explore_events};
-use crate::ir::Program;
-use crate::suite::{Action, Callee, HandlerGraph, Test};
+use crate::goals::criteria::Criterion;
+use crate::goals::events::{EventReport, Goals, Routes, Trail, graphviz};
+use crate::search::input::Schema;
+use crate::search::{Findings, Plan, Story, Subject, explore_events};
+use crate::table::{Action, Callee, HandlerGraph, Test};
+use dtl_diagnostic::Diagnostic;
+use dtl_ir::Program;
 
 pub(super) struct Events<'a> {
     routes: Routes<'a>,
@@ -32,7 +32,7 @@ pub(super) fn follows(graph: &HandlerGraph, test: &Test) -> bool {
     for step in &test.steps {
         match &step.action {
             _ if !step.given.settings.is_empty() || step.is_inherited => return false,
-            Action::Call(crate::suite::Call { callee: Callee::Function(function), times, .. }) => {
+            Action::Call(crate::table::Call { callee: Callee::Function(function), times, .. }) => {
                 calls.extend(vec![*function; (*times).min(2) as usize])
             }
             Action::Bind(..) => {}
@@ -45,7 +45,7 @@ pub(super) fn follows(graph: &HandlerGraph, test: &Test) -> bool {
 /// The handler graph as Graphviz. For a table that does not state one it is empty, unless it `is_required`.
 pub fn draw_handlers(job: &super::Job, is_required: bool) -> Result<String, Vec<Diagnostic>> {
     let (table, mut unit) = super::open(job)?;
-    let stated = crate::suite::check(&table, &mut unit)?.graph;
+    let stated = crate::table::check(&table, &mut unit)?.graph;
     let graph = stated.or_else(|| is_required.then(|| HandlerGraph::unrestricted(&unit.program)));
     Ok(graph.map(|graph| graphviz(&unit.program, &graph)).unwrap_or_default())
 }

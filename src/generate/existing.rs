@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::criteria::{self, Criterion};
-use crate::events::Trail;
-use crate::exec::input::Rules;
-use crate::exec::replay::{End, Replayer};
-use crate::exec::{Code, Fault};
-use crate::ir::{FunctionId, Program, Span};
-use crate::matrix::{Matrix, Run};
-use crate::minimize::{self, Row};
-use crate::suite::{Step, Suite, Table, Test};
+use crate::goals::criteria::{self, Criterion};
+use crate::goals::events::Trail;
+use crate::goals::matrix::{Matrix, Run};
+use crate::search::input::Rules;
+use crate::table::replay::{End, Replayer};
+use crate::table::{Step, Suite, Table, Test};
+use dtl_ir::{FunctionId, Program, Span};
+use dtl_setcover::Row;
+use dtl_vm::{Code, Fault};
 
 pub(super) struct Existing {
     /// By goal. A pending row counts: it needs an expectation, not a second row.
@@ -80,7 +80,7 @@ pub(super) fn redundant<'a>(
             || (counts_order && test.steps.len() > 1),
     };
     let rows: Vec<Row> = suite.tests().zip(matrix.runs()).zip(matrix.goals(criteria)).map(row).collect();
-    let kept: FxHashSet<usize> = minimize::cover(&rows).into_iter().collect();
+    let kept: FxHashSet<usize> = dtl_setcover::cover(&rows).into_iter().collect();
     suite.tests().enumerate().filter(|(position, _)| !kept.contains(position)).map(|(_, test)| test).collect()
 }
 

@@ -5,14 +5,14 @@
 use super::outcome::{GoalReport, GoalStatus};
 use super::row::{Author, Draft};
 use super::{Drafts, verify};
-use crate::c::Unit;
-use crate::diagnostic::Diagnostic;
-use crate::exec::input::Runner;
-use crate::explore::{self, Findings, Plan, Quarry, Subject};
-use crate::ir::{FunctionId, GoalId, Program};
-use crate::minimize::{self, Row};
-use crate::mutation::{self, Mutant, Trial, Verdict};
-use crate::suite::{self, Suite, Table};
+use crate::goals::mutation::{self, Mutant, Trial, Verdict};
+use crate::search::input::Runner;
+use crate::search::{self, Findings, Plan, Quarry, Subject};
+use crate::table::{self, Suite, Table};
+use dtl_c::Unit;
+use dtl_diagnostic::Diagnostic;
+use dtl_ir::{FunctionId, GoalId, Program};
+use dtl_setcover::Row;
 
 /// A mutant is hunted so often, as long as the row that is found for it turns out not to catch it.
 const ATTEMPTS: u64 = 3;
@@ -70,7 +70,7 @@ impl Faults {
             let quarry = |&own: &usize| Quarry { mutant: &self.mutants[own], trigger: self.triggers[own], attempt };
             let quarries: Vec<Quarry> = hunted.iter().map(quarry).collect();
             let mut found = Vec::new();
-            for (&own, kill) in hunted.iter().zip(explore::hunt(subject, &findings.stock, &quarries, plan.effort)) {
+            for (&own, kill) in hunted.iter().zip(search::hunt(subject, &findings.stock, &quarries, plan.effort)) {
                 let Some((test, contrast)) =
                     kill.filter(|kill| !is_half_caught[own] || kill.1.verdict == Verdict::Fails)
                 else {
@@ -101,7 +101,7 @@ impl Faults {
             cost: ROW_COST * (1 + u32::from(draft.title.is_some())) + draft.code_length as u32,
             pinned: false,
         };
-        let chosen = minimize::cover(&candidates.iter().map(row).collect::<Vec<_>>());
+        let chosen = dtl_setcover::cover(&candidates.iter().map(row).collect::<Vec<_>>());
         for (position, (_, test, draft, _)) in candidates.into_iter().enumerate() {
             if chosen.binary_search(&position).is_ok() {
                 findings.tests.push(test);
@@ -153,7 +153,7 @@ impl Faults {
         if self.mutants.is_empty() {
             return Ok(Vec::new());
         }
-        let suite = suite::check(&table.with_text(text.to_owned())?, unit)?;
+        let suite = table::check(&table.with_text(text.to_owned())?, unit)?;
         let trials = self.try_out(&unit.program, &suite, &Vec::from_iter(0..self.mutants.len()), false);
         let goal = |((mutant, exclusion), trial): ((&Mutant, &Option<String>), Trial)| {
             let status = match (exclusion, trial.verdict) {

@@ -19,15 +19,15 @@ use self::events::Events;
 use self::existing::Existing;
 use self::faults::Faults;
 use self::row::{Author, Draft, Unspellable};
-use crate::c::Unit;
-use crate::criteria::{self, Criterion};
-use crate::diagnostic::Diagnostic;
-use crate::exec::Fault;
-use crate::exec::input::{Rules, Runner, Schema};
-use crate::explore::{self, Findings, Plan, Severity, Story, Subject};
-use crate::ir::{FunctionId, GoalId, GoalKind, Program};
-use crate::smt::SolverKind;
-use crate::suite::{self, Additions, Suite, Table};
+use crate::goals::criteria::{self, Criterion};
+use crate::search::input::{Rules, Runner, Schema};
+use crate::search::{self, Findings, Plan, Severity, Story, Subject};
+use crate::table::{self, Additions, Suite, Table};
+use dtl_c::Unit;
+use dtl_diagnostic::Diagnostic;
+use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
+use dtl_smt::SolverKind;
+use dtl_vm::Fault;
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -70,13 +70,13 @@ pub fn generate(
     let mut pruned = Vec::new();
     if options.prune {
         let needless = existing::redundant(&unit.program, &table, &suite, &options.criteria);
-        let quote = |test: &&suite::Test| {
+        let quote = |test: &&table::Test| {
             let comments = table.comments_of(test.location.range()).map(|comment| format!("  {comment}"));
             dtl_grammar::one_line(&table.text()[test.location.range()]) + &comments.collect::<String>()
         };
         pruned.extend(needless.iter().map(quote));
         table = table.with_text(table.without_tests(needless.iter().map(|test| test.location.start)))?;
-        suite = suite::check(&table, &mut unit)?;
+        suite = table::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
     let faults = match options.criteria.contains(&Criterion::Mutation) {
@@ -95,7 +95,7 @@ pub fn generate(
     let subject = Subject::new(&program, &schema);
     let (findings, mut events) = Events::search(&subject, &plan, &options.criteria, &existing).unzip();
     let mut findings =
-        findings.unwrap_or_else(|| explore::explore(&subject, &plan, &|done| progress(done, plan.functions.len())));
+        findings.unwrap_or_else(|| search::explore(&subject, &plan, &|done| progress(done, plan.functions.len())));
     let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
     let mut drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
     faults.add_rows((&table, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
@@ -140,11 +140,11 @@ fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
     let keeps_absolute = |path: &Path| if path.is_absolute() { path.to_owned() } else { from_table(path) };
     let head = Additions {
         unit: keeps_absolute(&job.source).to_string_lossy().into_owned(),
-        cflags: suite::map_flag_paths(&job.cflags, keeps_absolute),
+        cflags: table::map_flag_paths(&job.cflags, keeps_absolute),
         ..Additions::default()
     };
     let existing = job.existing.as_deref().map(|text| Table::parse(&job.table, text)).transpose()?;
-    let table = Table::parse(&job.table, suite::merge(existing.as_ref(), &head))?;
+    let table = Table::parse(&job.table, table::merge(existing.as_ref(), &head))?;
     if table.unit.canonicalize().ok() != job.source.canonicalize().ok() {
         let message = format!("this table tests {}, not {}", table.unit.display(), job.source.display());
         return Err(Diagnostic::error(message)
@@ -211,7 +211,7 @@ impl Drafts {
         let titles =
             suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());
         let mut author = Author::new(unit, Runner::new(program, &subject.code, subject.schema), titles);
-        let mut test = |(position, test): (usize, &explore::Test)| {
+        let mut test = |(position, test): (usize, &search::Test)| {
             let goal = program.goal(test.reason);
             let name = &program.function(goal.function).name;
             let reason = match goal.kind {
@@ -223,7 +223,7 @@ impl Drafts {
             author.write(unit, &test.input, &reason, true)
         };
         let tests = findings.tests.iter().enumerate().map(&mut test).collect();
-        let defect = |defect: &explore::Defect| {
+        let defect = |defect: &search::Defect| {
             let draft = (defect.severity == Severity::Real)
                 .then(|| author.write(unit, &defect.input, &format!("defect: {}", defect.fault), false).ok());
             draft.flatten()
@@ -234,7 +234,7 @@ impl Drafts {
     /// A failed `assert` has an ordinary row already, and a defect that the table shows needs no second one.
     fn new_defect_rows<'a>(&'a self, existing: &'a Existing) -> impl Iterator<Item = &'a Draft> {
         let is_new = |draft: &&Draft| match draft.outcome {
-            Err(crate::exec::Stop::Fault(Fault::FailedAssert)) => false,
+            Err(dtl_vm::Stop::Fault(Fault::FailedAssert)) => false,
             _ => !existing.faults.iter().any(|known| Some(known.span.line) == draft.fault_line),
         };
         self.defects.iter().flatten().filter(is_new)

@@ -7,12 +7,12 @@ use std::time::Duration;
 use super::existing::Existing;
 use super::verify::Verified;
 use super::{Drafts, Job};
-use crate::c::Unit;
-use crate::diagnostic::Diagnostic;
-use crate::exec::{Fault, Stop};
-use crate::explore::{Effort, Findings, Plan, Severity, Subject};
-use crate::ir::{FunctionId, GoalId, Program, Span};
-use crate::smt::Statistics;
+use crate::search::{Effort, Findings, Plan, Severity, Subject};
+use dtl_c::Unit;
+use dtl_diagnostic::Diagnostic;
+use dtl_ir::{FunctionId, GoalId, Program, Span};
+use dtl_smt::Statistics;
+use dtl_vm::{Fault, Stop};
 
 #[derive(Debug)]
 pub struct Generated {
@@ -35,7 +35,7 @@ pub struct Generated {
     /// One line for each of the table's models.
     pub models: Vec<String>,
     /// The goals of the `paths` and `def-use` criteria.
-    pub events: Option<crate::events::EventReport>,
+    pub events: Option<crate::goals::events::EventReport>,
     /// Also the errors that do not keep the table from being written, such as a false property.
     pub warnings: Vec<Diagnostic>,
     pub timings: Timings,
@@ -178,7 +178,7 @@ impl Facts<'_> {
         all.sort_by_key(|(fault, span, ..)| (span.file, span.line, *fault));
         all.dedup_by_key(|(fault, span, ..)| (span.file, span.line, *fault));
         let report = |(fault, span, called, row): (Fault, Span, Option<FunctionId>, Option<String>)| {
-            let diagnostic = Diagnostic::warning(fault.to_string()).in_program(program, span);
+            let diagnostic = program.locate(Diagnostic::warning(fault.to_string()), span);
             DefectReport {
                 fault,
                 file: program.files[span.file.index()].path.clone(),
@@ -202,7 +202,7 @@ impl Facts<'_> {
         all.sort_by_key(|(span, _)| (span.file, span.line));
         all.dedup_by_key(|(span, _)| (span.file, span.line));
         let located =
-            all.into_iter().map(|(span, message)| Diagnostic::warning(message).in_program(self.subject.program, span));
+            all.into_iter().map(|(span, message)| self.subject.program.locate(Diagnostic::warning(message), span));
         located.chain(findings.solver_failure.iter().map(Diagnostic::warning)).collect()
     }
 }

@@ -8,12 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Drafts;
 use super::existing::Existing;
 use super::row::{Draft, PAGE};
-use crate::c::Unit;
-use crate::diagnostic::Diagnostic;
-use crate::exec::{Fault, Stop};
-use crate::ir::{FunctionId, mask};
 use crate::native::{self, End, RecordOptions, Recorded, TestId, Verdict};
-use crate::suite::{self, Additions, Map, NewRows, Suite, Table};
+use crate::table::{self, Additions, Map, NewRows, Suite, Table};
+use dtl_c::Unit;
+use dtl_diagnostic::Diagnostic;
+use dtl_ir::{FunctionId, mask};
+use dtl_vm::{Fault, Stop};
 
 /// No row that the interpreter finished needs nearly as long.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -129,8 +129,8 @@ fn merge_rows(
     dropped: &mut FxHashMap<usize, String>,
 ) -> Result<(Table, Suite), Vec<Diagnostic>> {
     loop {
-        let text = suite::merge(Some(table), &additions(unit, functions, rows.iter().map(|(_, draft)| *draft)));
-        let errors = match table.with_text(text.clone()).and_then(|merged| Ok((suite::check(&merged, unit)?, merged))) {
+        let text = table::merge(Some(table), &additions(unit, functions, rows.iter().map(|(_, draft)| *draft)));
+        let errors = match table.with_text(text.clone()).and_then(|merged| Ok((table::check(&merged, unit)?, merged))) {
             Ok((suite, merged)) => return Ok((merged, suite)),
             Err(errors) => errors,
         };

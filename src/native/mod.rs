@@ -1,5 +1,6 @@
 //! Builds tests with the user's C compiler, runs them, and reads back verdicts and observed values.
 
+pub(crate) mod emit;
 mod outcome;
 mod pointer;
 mod program;

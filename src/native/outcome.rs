@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::emit::{Asked, Owner};
-use crate::suite::Step;
+use crate::native::emit::{Asked, Owner};
+use crate::table::Step;
 
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {

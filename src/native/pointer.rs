@@ -3,8 +3,8 @@
 use super::outcome::{Pointer, Sighting, Target, little_endian};
 use super::program::is_fill;
 use super::value::{Seen, bytes_of};
-use crate::emit::{operand, quoted};
-use crate::ir::{TypeId, TypeKind, Types};
+use crate::native::emit::{operand, quoted};
+use dtl_ir::{TypeId, TypeKind, Types};
 
 /// No object lies this close to address 0, so such a pointer is a number in disguise, like `(void *)-1`.
 const NEAR_ZERO: u64 = 1 << 16;

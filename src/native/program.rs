@@ -11,10 +11,10 @@ use tempfile::TempDir;
 
 use super::outcome::{self, Failure, Outcome};
 use super::rejection;
-use crate::c::{self, Unit};
-use crate::diagnostic::Diagnostic;
-use crate::emit::{self, Harness, Targets};
-use crate::suite::{Suite, Test, map_flag_paths};
+use crate::native::emit::{self, Harness, Targets};
+use crate::table::{Suite, Test, map_flag_paths};
+use dtl_c::Unit;
+use dtl_diagnostic::Diagnostic;
 
 /// The positions of a section in its suite, and of a test in that section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -161,10 +161,10 @@ impl<'a> Program<'a> {
     }
 
     fn compiler(&self, build: &Build, source: &Path, executable: &Path) -> Command {
-        let mut command = c::compiler();
+        let mut command = dtl_c::compiler();
         command.current_dir(self.table_folder()).arg(source).arg(&self.runtime);
         command.args(self.suite.links.iter().map(|path| absolute(path)));
-        command.args(c::reading_flags(
+        command.args(dtl_c::reading_flags(
             &[self.suite.cflags.clone(), map_flag_paths(&self.suite.extra_cflags, absolute)].concat(),
         ));
         command.args(["-O0", "-w", "-pipe", "-fdiagnostics-color=never"]).args(match build.sanitizer {
@@ -213,7 +213,7 @@ fn temporary_error(error: std::io::Error) -> Diagnostic {
 
 /// The compiled runtime. It takes longer to compile than most units, so it is kept in the user's cache if that works.
 fn runtime_object(folder: &Path) -> Result<PathBuf, Diagnostic> {
-    let (text, mut command) = (emit::observing_runtime(), c::compiler());
+    let (text, mut command) = (emit::observing_runtime(), dtl_c::compiler());
     let mut hasher = DefaultHasher::new();
     (&text, format!("{command:?}"), std::env::consts::ARCH).hash(&mut hasher);
     let cached = cache_folder().map(|cache| cache.join(format!("runtime-{:016x}.o", hasher.finish())));
@@ -254,7 +254,7 @@ fn complaints(command: &mut Command) -> Result<Option<String>, Diagnostic> {
         Diagnostic::error(format!("cannot run the C compiler `{name}`: {error}"))
             .hint("install gcc, or name a compiler in $CC")
     })?;
-    Ok((!output.status.success()).then(|| c::complaint(&output)))
+    Ok((!output.status.success()).then(|| dtl_c::complaint(&output)))
 }
 
 fn build_error(messages: &str) -> Diagnostic {

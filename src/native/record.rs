@@ -5,10 +5,10 @@ use std::time::Duration;
 use super::outcome::{End, Failure, Outcome, Sighting};
 use super::program::{Build, Program, Sanitizer, TestId};
 use super::value::Seen;
-use crate::c::Unit;
-use crate::diagnostic::Diagnostic;
-use crate::emit::{Owner, Question};
-use crate::suite::{self, Edit, Ending, Expectation, Location, Step, Suite, Table, Test, apply_edits};
+use crate::native::emit::{Owner, Question};
+use crate::table::{self, Edit, Ending, Expectation, Location, Step, Suite, Table, Test, apply_edits};
+use dtl_c::Unit;
+use dtl_diagnostic::Diagnostic;
 
 pub(super) const TAG: &str = "recorded";
 const CLOCKS: [&str; 5] = ["time", "gettimeofday", "clock_gettime", "timespec_get", "ftime"];
@@ -76,7 +76,7 @@ impl Recording {
     /// Checks the text that the edits give, and takes back those of each test that the checker then refuses, so that
     /// no table is written which cannot be read again. `table` and `suite` are the ones that were recorded.
     pub fn withdraw_invalid(&mut self, table: &Table, suite: &Suite, unit: &mut Unit) {
-        while let Err(errors) = table.with_text(self.text(suite)).and_then(|table| suite::check(&table, unit)) {
+        while let Err(errors) = table.with_text(self.text(suite)).and_then(|table| table::check(&table, unit)) {
             let mut edited: Vec<_> = self.tests.iter_mut().filter(|test| !test.edits.is_empty()).collect();
             edited.sort_by_key(|test| test.id);
             let (mut shift, mut is_withdrawn) = (0isize, false);
@@ -228,7 +228,7 @@ impl Recorder<'_> {
         let Owner::Check(position) = question.owner else { return None };
         let check = &self.suite.text[self.test.steps[question.step].checks[position].location.range()];
         let number: i32 = number.parse().ok().filter(|_| check.split('=').next().map(str::trim) == Some("errno"))?;
-        let (_, name) = crate::library::ERROR_NAMES.iter().find(|(own, _)| *own == number)?;
+        let (_, name) = dtl_c::library::ERROR_NAMES.iter().find(|(own, _)| *own == number)?;
         self.unit.is_macro(name).then_some(name)
     }
 

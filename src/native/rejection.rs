@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::emit::Harness;
+use crate::native::emit::Harness;
 
 /// The compiler's complaint about each test that it names, by the test's position.
 pub(super) fn rejected_tests(harness: &Harness, source_name: &str, messages: &str) -> BTreeMap<usize, String> {

@@ -3,11 +3,11 @@
 use super::outcome::Outcome;
 use super::program::{Build, Program, TestId};
 use super::record::{RecordOptions, Recording, TAG, Verdict, can_remove_checks, record, remove_checks};
-use crate::c::Unit;
-use crate::diagnostic::Diagnostic;
-use crate::suite::{
+use crate::table::{
     self, CallCheck, CheckKind, Edit, Ending, Expectation, Pattern, Step, Suite, Table, Test, apply_edits,
 };
+use dtl_c::Unit;
+use dtl_diagnostic::Diagnostic;
 
 /// More calls of one stub in a row than this are written with `times`.
 const CALLS_SPELLED: usize = 16;
@@ -34,7 +34,7 @@ pub fn update(
     let edits = failing.iter().flat_map(|(id, outcome)| reopen(suite, *id, outcome)).collect();
 
     let open_table = table.with_text(apply_edits(&suite.text, edits))?;
-    let open = suite::check(&open_table, unit)?;
+    let open = table::check(&open_table, unit)?;
     let was_failing = |id: &TestId| failing.binary_search_by_key(id, |(id, _)| *id).is_ok();
     let tests = chosen.into_iter().filter(|id| id.get(&open).is_pending() || was_failing(id)).collect();
     let mut recording = record(&open, unit, &RecordOptions { tests: Some(tests), ..options.clone() })?;

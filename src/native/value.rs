@@ -1,10 +1,10 @@
 //! Spells what was observed as an expectation. Only what every sighting agrees on is kept.
 
 use super::outcome::{Sighting, little_endian};
-use crate::c::Unit;
-use crate::emit::{Form, Question, Targets, quoted, shown_member};
-use crate::ir::{BitField, FloatKind, Member, Rank, Record, TypeId, TypeKind, Types, float_value, mask, sign_extend};
-use crate::suite::{Suite, Test};
+use crate::native::emit::{Form, Question, Targets, quoted, shown_member};
+use crate::table::{Suite, Test};
+use dtl_c::Unit;
+use dtl_ir::{BitField, FloatKind, Member, Rank, Record, TypeId, TypeKind, Types, float_value, mask, sign_extend};
 
 /// A longer list is cut: nobody would read it, and an expectation may give just the leading elements.
 const LONGEST_LIST: usize = 256;

@@ -6,7 +6,6 @@ use std::process::Stdio;
 use rustc_hash::FxHashMap;
 
 use super::resolve;
-use crate::c;
 
 /// Each takes a folder or a file, joined to it or as the next word.
 const TAKE_PATHS: [&str; 6] = ["-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
@@ -127,7 +126,7 @@ impl FlagReader {
 
     fn is_known(&mut self, flag: &str) -> bool {
         *self.known.entry(flag.to_owned()).or_insert_with(|| {
-            let mut compiler = c::compiler();
+            let mut compiler = dtl_c::compiler();
             compiler.args([flag, "-E", "-x", "c", "-"]).stdin(Stdio::null());
             // clang only warns of the flags of other machines.
             compiler.output().is_ok_and(|output| output.status.success() && output.stderr.is_empty())

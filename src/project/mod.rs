@@ -1,5 +1,6 @@
 //! The sources of a project and their flags, as a `compile_commands.json` gives them.
 
+pub mod changes;
 mod flags;
 mod paths;
 mod shard;
@@ -13,7 +14,7 @@ pub use flags::expand_flags;
 pub use paths::{common_folder, mirrored_table, resolve};
 pub use shard::Shard;
 
-use crate::diagnostic::{Diagnostic, Severity};
+use dtl_diagnostic::{Diagnostic, Severity};
 use flags::{FlagError, FlagReader};
 
 const DATABASE_NAME: &str = "compile_commands.json";
@@ -119,7 +120,7 @@ fn read_entries(path: &Path) -> Result<Vec<Entry>, Diagnostic> {
 /// Bear also records how the output of `dtlc` is compiled.
 fn is_generated_test(path: &Path) -> bool {
     let first_line = std::fs::File::open(path).ok().and_then(|file| BufReader::new(file).lines().next()?.ok());
-    first_line.is_some_and(|line| line.contains(crate::emit::SIGNATURE))
+    first_line.is_some_and(|line| line.contains(crate::native::emit::SIGNATURE))
 }
 
 /// The folders that move with the project.

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use crate::suite::Table;
+use crate::table::Table;
 
 /// An absolute path with no link, `.` or `..` in it, as far as it exists. A link to a file stays, since the compiler
 /// looks for headers beside the link.

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::results::RowId;
 use super::truth::TruthTable;
-use crate::exec::Fault;
+use dtl_vm::Fault;
 
 /// By absolute path.
 #[derive(Clone, Debug, Default)]

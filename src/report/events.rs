@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::events::{EventReport, FlowReport, PathReport, Status};
+use crate::goals::events::{EventReport, FlowReport, PathReport, Status};
 
 /// How many open goals of each kind are listed.
 const LISTED: usize = 5;

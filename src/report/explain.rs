@@ -6,11 +6,11 @@ use rustc_hash::FxHashMap;
 
 use super::coverage::{Defect, FileCoverage, Finding, GoalCoverage};
 use super::measure::shown_path;
-use crate::criteria::Criterion;
-use crate::diagnostic::Diagnostic;
 use crate::generate::{self, GoalStatus, Job, Options};
-use crate::smt::SolverKind;
-use crate::suite::Suite;
+use crate::goals::criteria::Criterion;
+use crate::table::Suite;
+use dtl_diagnostic::Diagnostic;
+use dtl_smt::SolverKind;
 
 /// Searches the functions that have a goal which no row of the table reaches, as `dtlgen` would. Writes no file.
 pub fn explain(

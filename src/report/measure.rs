@@ -7,13 +7,13 @@ use rustc_hash::FxHashMap;
 use super::coverage::{Defect, FileCoverage, FunctionCoverage, GoalCoverage, Place, Role, Shortfall};
 use super::results::{RowId, RowResult, Verdict};
 use super::truth::Recorder;
-use crate::criteria::{self, Criterion};
-use crate::diagnostic::Diagnostic;
-use crate::exec::Code;
-use crate::exec::replay::{End, LineGoal, Replay, Replayer, probe_lines};
-use crate::ir::{FunctionId, GoalId, GoalKind, Program, Span};
-use crate::mutation::{self, Mutant};
-use crate::suite::{Exclusion, Suite, Test};
+use crate::goals::criteria::{self, Criterion};
+use crate::goals::mutation::{self, Mutant};
+use crate::table::replay::{End, LineGoal, Replay, Replayer, probe_lines};
+use crate::table::{Exclusion, Suite, Test};
+use dtl_diagnostic::Diagnostic;
+use dtl_ir::{FunctionId, GoalId, GoalKind, Program, Span};
+use dtl_vm::Code;
 
 /// What the rows of one table reach, in terms of its own program.
 pub struct Measurement {

@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::terminal::{BOLD, DIM, GREEN, YELLOW, printable};
-use crate::diagnostic::Source;
-use crate::exec::replay::LineGoal;
-use crate::ir::{FunctionId, GoalId, GoalKind, Program};
+use crate::table::replay::LineGoal;
+use dtl_diagnostic::Source;
+use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
 
 /// In a longer function, only the lines near the path are shown.
 const WHOLE_LIMIT: usize = 30;

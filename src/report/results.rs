@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::native::{Failure, Outcome};
-use crate::suite::{Section, Suite, Test};
+use crate::table::{Section, Suite, Test};
 
 #[derive(Clone, Debug, Default)]
 pub struct TableResult {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::results::RowId;
-use crate::criteria::decision::{Layout, layouts};
-use crate::ir::{ConditionId, FunctionId, GoalId, GoalKind, Program};
+use crate::goals::criteria::decision::{Layout, layouts};
+use dtl_ir::{ConditionId, FunctionId, GoalId, GoalKind, Program};
 
 /// For each condition its value, or `None` if it was not evaluated.
 pub type Vector = Vec<Option<bool>>;

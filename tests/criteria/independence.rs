@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use dtl::criteria::{self, Criterion, decision::layouts};
-use dtl::exec::replay::goals_of_tests;
-use dtl::ir::GoalKind;
-use dtl::suite::Table;
+use dtl::goals::criteria::{self, Criterion, decision::layouts};
+use dtl::table::Table;
+use dtl::table::replay::goals_of_tests;
+use dtl_ir::GoalKind;
 use fastrand::Rng;
 
 use crate::{Project, assert_has};

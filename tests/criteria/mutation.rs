@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use dtl::exec::Code;
-use dtl::exec::replay::{End, Replayer};
-use dtl::mutation;
-use dtl::suite::{self, Table};
+use dtl::goals::mutation;
+use dtl::table::replay::{End, Replayer};
+use dtl::table::{self, Table};
+use dtl_vm::Code;
 use itertools::Itertools;
 
 use crate::{CLAMP, Project, assert_has, clamp};
@@ -24,7 +24,7 @@ fn each_mutant_does_what_its_diff_does_under_gcc() {
     let program = unit.program.clone();
     let mut replay = |mutant: &mutation::Mutant, rows: String| {
         let text = format!("{}:\n{rows}", program.function(mutant.function).name);
-        let suite = suite::check(&table.with_text(text).unwrap(), &mut unit).unwrap();
+        let suite = table::check(&table.with_text(text).unwrap(), &mut unit).unwrap();
         Code::compile(&unit.program).with_body(&unit.program, mutant.function, &mutant.body(), |code| {
             let mut replayer = Replayer::new(&unit.program, code, &suite);
             replayer.machine.step_limit = 10_000;

@@ -15,7 +15,7 @@ fn sources() -> Project {
 }
 
 fn flags_of(project: &Project, table: &str) -> Vec<String> {
-    let table = dtl::suite::Table::read(&project.path(table)).unwrap();
+    let table = dtl::table::Table::read(&project.path(table)).unwrap();
     table.cflags
 }
 

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use dtl::exec::replay::{End, Replay, Replayer, goals_of_tests};
-use dtl::exec::{Code, Fault};
 use dtl::native::{Build, Program, TestId};
-use dtl::suite::Table;
+use dtl::table::Table;
+use dtl::table::replay::{End, Replay, Replayer, goals_of_tests};
+use dtl_vm::{Code, Fault};
 
 use crate::Project;
 

@@ -1,11 +1,14 @@
 //! `dtlgen` as a user runs it, with real compilers and solvers.
 
 mod cases;
+#[path = "../support/csmith.rs"]
+mod csmith;
 mod defects;
 mod firmware;
 mod idioms;
 mod neighbours;
 mod options;
+mod random_programs;
 mod regeneration;
 mod rows;
 #[path = "../support/project.rs"]

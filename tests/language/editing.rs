@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use dtl::diagnostic::Diagnostic;
-use dtl::suite::{self, Additions, Map, NewRows, Table};
+use dtl::table::{self, Additions, Map, NewRows, Table};
+use dtl_diagnostic::Diagnostic;
 
 fn table(text: &str) -> Table {
     Table::parse(Path::new("a.dtl"), text).unwrap()
@@ -31,7 +31,7 @@ fn additions() -> Additions {
 
 #[test]
 fn a_new_table_has_the_one_layout_and_reads_back() {
-    let text = suite::merge(None, &additions());
+    let text = table::merge(None, &additions());
     assert!(text.starts_with("unit \"a.c\"\ncflags \"-I 'my dir' "), "{text}");
     assert!(text.ends_with(
         " -DSIZE=8\"\nmap 0x40000000, 0x100\n\nf:  // int f(long x)\n  1 => ?  // x > 0\n  2\n    => ?\n\n\
@@ -39,7 +39,7 @@ fn a_new_table_has_the_one_layout_and_reads_back() {
     ));
     assert_eq!(table(&text).cflags, additions().cflags);
     assert_eq!(dtl_grammar::format(&text).unwrap(), text);
-    assert_eq!(suite::merge(Some(&table(&text)), &additions()), text);
+    assert_eq!(table::merge(Some(&table(&text)), &additions()), text);
 }
 
 #[test]
@@ -49,9 +49,9 @@ fn merging_only_appends_and_keeps_the_prototype_current() {
     let new = "// Licence\n\nmap 0x40000000, 0x100\n\nf:\t// int f(long x), the hard one\n\t1=>5 /* mine,\n all mine */\n\
                \t1 => ?  // x > 0\n\t2\n\t  => ?\n// about h\nh: // see f()\n\t0 => 0\n\ng:  // int g(long x)\n  3 => ?\n";
     let additions = Additions { cflags: Vec::new(), scenarios: Vec::new(), ..additions() };
-    assert_eq!(suite::merge(Some(&table(old)), &additions), new);
-    assert_eq!(suite::merge(Some(&table(&windows(old))), &additions), windows(new));
-    assert_eq!(suite::merge(Some(&table(new)), &additions), new);
+    assert_eq!(table::merge(Some(&table(old)), &additions), new);
+    assert_eq!(table::merge(Some(&table(&windows(old))), &additions), windows(new));
+    assert_eq!(table::merge(Some(&table(new)), &additions), new);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_comment_that_only_resembles_a_prototype_is_kept() {
     let additions = Additions { functions, ..Additions::default() };
     for comment in ["// see f()", "// like f(x * 2)", "// calls g(a, b)", "// f(n - 1)", "/* int f(long x) */"] {
         let text = format!("f: {comment}\n");
-        assert_eq!(suite::merge(Some(&table(&text)), &additions), text);
+        assert_eq!(table::merge(Some(&table(&text)), &additions), text);
     }
 }
 
@@ -79,7 +79,7 @@ fn migrated(c: &str, text: &str) -> Result<String, Vec<Diagnostic>> {
     let table = Table::parse(&path, text)?;
     let mut unit = table.load_unit()?;
     let text = table.migrated(&mut unit)?;
-    suite::check(&Table::parse(&path, &text)?, &mut unit).map(|_| text)
+    table::check(&Table::parse(&path, &text)?, &mut unit).map(|_| text)
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_file_that_changed_since_it_was_read_is_not_replaced() {
     let path = folder.path().join("a.dtl");
     fs::write(&path, "edited meanwhile").unwrap();
     for read in [Some("as it was read"), None] {
-        assert!(suite::replace_file(&path, read, "new").unwrap_err().message.contains("changed while"));
+        assert!(table::replace_file(&path, read, "new").unwrap_err().message.contains("changed while"));
     }
     assert_eq!(fs::read_to_string(&path).unwrap(), "edited meanwhile");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
@@ -116,7 +116,7 @@ fn updates_at_the_same_time_lose_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.dtl");
     let append =
-        || suite::update_file(&path, |text| Ok::<_, Diagnostic>(text.unwrap_or_default().to_owned() + "x")).unwrap();
+        || table::update_file(&path, |text| Ok::<_, Diagnostic>(text.unwrap_or_default().to_owned() + "x")).unwrap();
     std::thread::scope(|scope| (0..8).for_each(|_| _ = scope.spawn(|| (0..5).for_each(|_| append()))));
     assert_eq!(fs::read_to_string(&path).unwrap(), "x".repeat(40));
 }

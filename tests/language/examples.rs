@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use dtl::suite::Table;
+use dtl::table::Table;
 
 use crate::{DTL, DTLC, data, run};
 

@@ -1,9 +1,9 @@
 //! Asks what lies behind a pointer where the code has built that itself: `&?` or `[?; 3]`, and not just `?`.
 
 use super::Writer;
-use crate::exec::input::{Source, element_size};
-use crate::exec::memory::{ObjectKind, UNINITIALISED, UNREAD};
-use crate::ir::{Rank, TypeId, address};
+use crate::search::input::{Source, element_size};
+use dtl_ir::{Rank, TypeId, address};
+use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 
 /// More would not be read, let alone filled in.
 const MOST_ELEMENTS: usize = 8;

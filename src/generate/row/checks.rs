@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::Writer;
 use super::names::{Base, Place, identifier, words};
-use crate::exec::input::{CallRecord, Change, ObjectId, Outcome, Root, element_size};
-use crate::exec::{ArgumentType, LOWEST_DEVICE_ADDRESS};
-use crate::ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
+use crate::search::input::{CallRecord, Change, ObjectId, Outcome, Root, element_size};
+use dtl_ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
+use dtl_vm::{ArgumentType, LOWEST_DEVICE_ADDRESS};
 
 /// The most that one row checks, so that a person can still fill it in.
 const PLACE_LIMIT: usize = 8;
@@ -48,7 +48,7 @@ impl Writer<'_> {
             }));
         }
         // What a failed `assert` prints names the program and the folder.
-        if outcome != Err(crate::exec::Fault::FailedAssert.into()) && self.input.steps.len() == 1 {
+        if outcome != Err(dtl_vm::Fault::FailedAssert.into()) && self.input.steps.len() == 1 {
             let streams = ["$stdout = ?", "$stderr = ?"].into_iter().zip(&self.runner.machine.output);
             checks.extend(
                 streams.filter(|(_, output)| (1..400).contains(&output.len())).map(|(check, _)| check.to_owned()),

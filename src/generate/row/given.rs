@@ -3,8 +3,8 @@
 use super::literals::hexadecimal;
 use super::names::identifier;
 use super::{Unspellable, Writer};
-use crate::exec::input::{ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, element_size, stub_number};
-use crate::ir::{FunctionId, TypeKind, VariableId};
+use crate::search::input::{ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, element_size, stub_number};
+use dtl_ir::{FunctionId, TypeKind, VariableId};
 
 /// A variable with more changed parts than this is set as a whole.
 const PARTS_SHOWN: usize = 5;
@@ -74,7 +74,7 @@ impl Writer<'_> {
     }
 
     fn registers(&self, step: usize) -> Vec<String> {
-        let setting = |device: &crate::exec::input::DeviceRecord| {
+        let setting = |device: &crate::search::input::DeviceRecord| {
             let mut registers = self.input.steps[step].registers.iter();
             let register = registers
                 .find(|register| (register.address, register.scalar.width) == (device.address, device.scalar.width))?;

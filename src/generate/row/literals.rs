@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::c::Unit;
-use crate::ir::{Domain, Rank, Scalar, TypeId, TypeKind, Types, float_value, mask, sign_extend};
+use dtl_c::Unit;
+use dtl_ir::{Domain, Rank, Scalar, TypeId, TypeKind, Types, float_value, mask, sign_extend};
 
 pub struct Literals {
     /// The numbers that the unit writes in hexadecimal.
@@ -23,7 +23,7 @@ impl Literals {
     pub fn new(unit: &mut Unit) -> Self {
         let error =
             |name: &'static str| Some((unit.is_macro(name).then(|| unit.expression(name, &[]))?.ok()?.constant?, name));
-        let errors = crate::library::ERROR_NAMES.iter().map(|(_, name)| *name).filter_map(error).collect();
+        let errors = dtl_c::library::ERROR_NAMES.iter().map(|(_, name)| *name).filter_map(error).collect();
         let words = unit
             .program
             .files

@@ -15,11 +15,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use literals::Literals;
 use names::Names;
 
-use crate::c::Unit;
-use crate::exec::input::{Change, DeviceRecord, Input, Leaf, Log, ObjectId, Outcome, Pointer, Runner, Shape, Source};
-use crate::exec::{Aim, Code};
-use crate::explore::Contrast;
-use crate::ir::{FunctionId, Program, Types};
+use crate::search::Contrast;
+use crate::search::input::{Change, DeviceRecord, Input, Leaf, Log, ObjectId, Outcome, Pointer, Runner, Shape, Source};
+use dtl_c::Unit;
+use dtl_ir::{FunctionId, Program, Types};
+use dtl_vm::{Aim, Code};
 
 /// A row that is wider than this goes on in further lines.
 const WIDTH: usize = 100;
@@ -80,7 +80,7 @@ pub struct Author<'a> {
     register_names: FxHashMap<(u64, u8), String>,
     titles: FxHashSet<String>,
     /// Makes the next test a scenario with this title, in which every step has checks.
-    pub story: Option<crate::explore::Story>,
+    pub story: Option<crate::search::Story>,
 }
 
 /// One input and its run, while they are being written.
@@ -239,7 +239,7 @@ impl<'a> Author<'a> {
         let changes = |length: usize| {
             let (_, mut changes) =
                 self.runner.observe(&mut Input { steps: input.steps[..length].to_vec(), ..input.clone() }, false);
-            changes.retain(|change| matches!(change.root, crate::exec::input::Root::Variable(_)));
+            changes.retain(|change| matches!(change.root, crate::search::input::Root::Variable(_)));
             changes
         };
         (1..input.steps.len()).map(changes).collect()

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Writer;
-use crate::exec::input::{
+use crate::search::input::{
     Change, Leaf, ObjectId, Pointer, Root, element_size, field_at, field_of_type, flexible_member,
 };
-use crate::ir::{Member, TypeId, TypeKind, Types};
+use dtl_ir::{Member, TypeId, TypeKind, Types};
 
 #[derive(Default)]
 pub struct Names {

@@ -3,9 +3,9 @@
 use super::literals::string;
 use super::names::{Base, Place, identifier, words};
 use super::{Unspellable, Writer};
-use crate::exec::LOWEST_DEVICE_ADDRESS;
-use crate::exec::input::{Leaf, ObjectId, Pointer, Shape, element_size, flexible_member};
-use crate::ir::{Rank, TypeId, TypeKind, VariableId, VariableScope, address};
+use crate::search::input::{Leaf, ObjectId, Pointer, Shape, element_size, flexible_member};
+use dtl_ir::{Rank, TypeId, TypeKind, VariableId, VariableScope, address};
+use dtl_vm::LOWEST_DEVICE_ADDRESS;
 
 impl Writer<'_> {
     pub fn pointer(&self, leaf: &Leaf) -> String {

@@ -3,9 +3,9 @@
 use super::literals::{is_printable, string};
 use super::names::{Base, member_at};
 use super::{Unspellable, Writer};
-use crate::exec::input::{Leaf, ObjectId, Shape, element_size, field_at, field_of_type, flexible_member};
-use crate::exec::memory::bits_of;
-use crate::ir::{Member, Rank, Scalar, TypeId, TypeKind, mask};
+use crate::search::input::{Leaf, ObjectId, Shape, element_size, field_at, field_of_type, flexible_member};
+use dtl_ir::{Member, Rank, Scalar, TypeId, TypeKind, mask};
+use dtl_vm::memory::bits_of;
 
 /// More trailing zeros than this are not spelled out.
 const ZEROS_SHOWN: usize = 3;

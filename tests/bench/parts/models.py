@@ -54,7 +54,7 @@ def mutation_row(bench: Bench, sample: str) -> list[object]:
 
 
 def measure(bench: Bench) -> None:
-    with (REPOSITORY / "tests/model/faults.tsv").open() as faults:
+    with (REPOSITORY / "tests/statechart/faults.tsv").open() as faults:
         rows = [property_row(bench, fault) for fault in csv.DictReader(faults, delimiter="\t")]
     table(["Sample", "Property", "Its scenarios", "Whole machine", "Catches its fault"], rows)
     table(["Sample", "Scenarios", "Faults", "Caught", "Share"], [mutation_row(bench, sample) for sample in SAMPLES])

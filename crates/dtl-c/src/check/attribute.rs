@@ -1,0 +1,114 @@
+//! Reads the GNU attributes that change a program's meaning.
+
+use lang_c::ast::{self, Extension};
+use lang_c::span::Node;
+
+use super::{Checked, Checker, invalid, unsupported};
+use crate::text::literal;
+use crate::text::token::Name;
+use crate::text::words::Extent;
+use dtl_ir::{FloatKind, TypeId, TypeKind};
+
+const MAX_ALIGNMENT: u64 = 1 << 28;
+/// What `aligned` means without a number.
+const BIGGEST_ALIGNMENT: u64 = 16;
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    pub alignment: Option<u64>,
+    pub is_packed: bool,
+    pub pack: Option<u64>,
+    pub never_returns: bool,
+    pub is_gnu_inline: bool,
+    pub is_transparent: bool,
+    pub is_constructor: bool,
+    /// The function to call when a local goes out of scope.
+    pub cleanup: Option<Name>,
+    /// The name of which this is another name.
+    pub alias: Option<String>,
+    /// An asm label.
+    pub symbol: Option<String>,
+    /// The type that C23 lets an enum name.
+    pub underlying: Option<TypeId>,
+    mode: Option<Name>,
+    vector_size: Option<u64>,
+}
+
+impl Checker<'_> {
+    pub(super) fn read_attributes(&mut self, list: &[Node<Extension>], into: &mut Attributes) -> Checked<()> {
+        for extension in list {
+            match &extension.node {
+                Extension::Attribute(attribute) => self.read_attribute(attribute, into)?,
+                Extension::AsmLabel(label) => into.symbol = Some(self.narrow_text(self.extent(label))),
+                Extension::AvailabilityAttribute(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn read_attribute(&mut self, attribute: &ast::Attribute, into: &mut Attributes) -> Checked<()> {
+        let extent = self.extent(&attribute.name);
+        match (attribute.name.node.as_str(), attribute.arguments.first()) {
+            ("packed", _) => into.is_packed = true,
+            ("noreturn", _) => into.never_returns = true,
+            ("gnu_inline", _) => into.is_gnu_inline = true,
+            ("transparent_union", _) => into.is_transparent = true,
+            ("constructor", _) => into.is_constructor = true,
+            ("aligned", None) => into.alignment = into.alignment.max(Some(BIGGEST_ALIGNMENT)),
+            (name @ ("aligned" | "alignas"), Some(argument)) => {
+                let alignment = match &argument.node {
+                    ast::Expression::SizeOfTy(size) if name == "alignas" => {
+                        let ty = self.type_name(&size.node.0)?;
+                        self.types().alignment(ty)
+                    }
+                    ast::Expression::SizeOfVal(size) if name == "alignas" => self.count(&size.node.0)?,
+                    _ => self.count(argument)?,
+                };
+                if alignment.count_ones() > 1 || alignment > MAX_ALIGNMENT {
+                    return invalid(extent, format!("{alignment} is not an alignment"));
+                }
+                into.alignment = into.alignment.max(Some(alignment).filter(|&alignment| alignment > 0));
+            }
+            ("underlying", Some(argument)) => into.underlying = Some(self.type_argument(argument)?),
+            ("pack", Some(argument)) => into.pack = Some(self.count(argument)?),
+            ("vector_size", Some(argument)) => into.vector_size = Some(self.count(argument)?),
+            ("mode", Some(argument)) => into.mode = Some(self.source.token(argument.span).text.clone()),
+            ("cleanup", Some(argument)) => into.cleanup = Some(self.source.token(argument.span).text.clone()),
+            ("alias", Some(argument)) => into.alias = Some(self.narrow_text(self.extent(argument))),
+            ("scalar_storage_order", Some(argument)) if self.narrow_text(self.extent(argument)) == "big-endian" => {
+                return unsupported(extent, "a big-endian struct");
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Applies `mode` and `vector_size`, which replace a type.
+    pub(super) fn resized(&mut self, ty: TypeId, attributes: &Attributes, extent: Extent) -> Checked<TypeId> {
+        if let Some(size) = attributes.vector_size {
+            let name = format!("{} __attribute__((vector_size({size})))", self.types().name(ty));
+            return Ok(self.opaque(&name, size, size.clamp(1, BIGGEST_ALIGNMENT)));
+        }
+        let Some(mode) = &attributes.mode else { return Ok(ty) };
+        let is_signed = self.types().integer(ty).is_some_and(|integer| integer.is_signed);
+        let resized = match mode.trim_matches('_') {
+            "QI" | "byte" => self.sized_integer(1, is_signed),
+            "HI" => self.sized_integer(2, is_signed),
+            "SI" => self.sized_integer(4, is_signed),
+            "DI" | "word" | "pointer" | "unwind_word" => self.sized_integer(8, is_signed),
+            "TI" => self.sized_integer(16, is_signed),
+            "SF" => self.intern(TypeKind::Float(FloatKind::Float)),
+            "DF" => self.double(),
+            "XF" | "TF" => self.intern(TypeKind::Float(FloatKind::LongDouble)),
+            other => return unsupported(extent, format!("the machine mode `{other}`")),
+        };
+        let (is_const, is_volatile) = self.qualifiers(ty);
+        Ok(self.qualified(resized, is_const, is_volatile))
+    }
+
+    /// The string literals among these tokens, joined.
+    pub(super) fn narrow_text(&self, extent: Extent) -> String {
+        let tokens = self.source.tokens[extent.start..extent.end].iter();
+        tokens.filter_map(|token| Some(literal::unescaped(literal::parts(&token.text)?.1))).collect()
+    }
+}

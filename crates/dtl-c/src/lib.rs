@@ -1,0 +1,163 @@
+//! The C front end: from a source file, or C text in a table, to the intermediate representation.
+//!
+//! `text` makes tokens, `syntax` parses them, `check` gives the trees their meaning, and `lower` makes blocks of them.
+
+mod check;
+mod error;
+mod layout;
+pub mod library;
+mod load;
+mod lower;
+mod symbols;
+mod syntax;
+mod table;
+mod target;
+mod text;
+mod tree;
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+
+pub use error::{ExpressionError, LoadError, Warning};
+pub use table::{Binding, Expression, Place};
+pub use target::Target;
+pub use text::preprocess::{compiler, complaint, reading_flags};
+
+use dtl_ir::{FunctionId, Program, TypeId, VariableId};
+use symbols::{Symbol, Symbols};
+use text::macros::Macros;
+use text::token::Token;
+
+/// Enough for the deepest text that the parser's limits let through. Only the part that is used takes memory.
+const STACK_BYTES: usize = 512 << 20;
+/// So few tokens cannot nest deeply enough to fill the stack of any thread.
+const MOST_SHALLOW_TOKENS: usize = 32;
+
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    /// Like `includes` and `links`, absolute or relative to the current directory of this process.
+    pub source: PathBuf,
+    /// Where the compiler runs, so that relative paths in `cflags` start here. Empty for the current directory.
+    pub directory: PathBuf,
+    pub cflags: Vec<String>,
+    /// Placed after the unit, in the same translation unit.
+    pub includes: Vec<PathBuf>,
+    /// Translation units of their own, joined to the unit by their external names.
+    pub links: Vec<PathBuf>,
+}
+
+/// A C file that has been read. Asking it for a function or an expression may add to its program; ids stay valid.
+pub struct Unit {
+    pub program: Program,
+    pub warnings: Vec<Warning>,
+    /// Every file that the preprocessor read, in the order of first use.
+    pub dependencies: Vec<Dependency>,
+    pub target: Target,
+    dialect: target::Dialect,
+    /// As they are at the end of the unit.
+    macros: Macros,
+    symbols: Symbols,
+    expressions: FxHashMap<(String, Vec<Binding>), Result<Expression, ExpressionError>>,
+    /// Something was met that may not be C at all.
+    is_in_doubt: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dependency {
+    /// Absolute.
+    pub path: PathBuf,
+    pub is_system: bool,
+}
+
+impl Unit {
+    pub fn load(options: &LoadOptions) -> Result<Self, LoadError> {
+        on_large_stack(|| Self::read(options))
+    }
+
+    /// The function, declared or defined, that this name means at the end of the unit, through macros too.
+    pub fn function(&mut self, name: &str) -> Option<FunctionId> {
+        let Symbol::Function(key, _) = self.symbol_named(name)? else { return None };
+        let function = self.reach_function(key);
+        Some(self.settled(function))
+    }
+
+    /// The same for a variable.
+    pub fn variable(&mut self, name: &str) -> Option<VariableId> {
+        let Symbol::Variable(key, _) = self.symbol_named(name)? else { return None };
+        let variable = self.reach_variable(key);
+        Some(self.settled(variable))
+    }
+
+    /// The functions, variables, enum constants and macros known at the end of the unit, sorted.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = self.names_of(|symbol| !matches!(symbol, Symbol::Typedef(_)));
+        names.extend(self.macros.names().map(|name| name.to_string()));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Only the functions among [`Self::names`].
+    pub fn function_names(&self) -> Vec<String> {
+        let mut names = self.names_of(|symbol| matches!(symbol, Symbol::Function(..)));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    pub fn is_macro(&self, name: &str) -> bool {
+        self.macros.contains(name)
+    }
+
+    /// The type that a type name such as `struct job *` spells.
+    pub fn type_named(&mut self, text: &str) -> Result<TypeId, ExpressionError> {
+        let tokens = self.expanded(text, &[])?;
+        let ty = on_stack_for(&tokens, || self.compile_type(text, &tokens));
+        self.settled(ty)
+    }
+
+    /// Compiles C text as if it stood at the end of the unit.
+    pub fn expression(&mut self, text: &str, bindings: &[Binding]) -> Result<Expression, ExpressionError> {
+        let key = (text.to_owned(), bindings.to_vec());
+        if let Some(known) = self.expressions.get(&key) {
+            return known.clone();
+        }
+        let tokens = self.expanded(text, bindings)?;
+        let expression = on_stack_for(&tokens, || self.compile_expression(text, &tokens, bindings));
+        let expression = self.settled(expression);
+        self.expressions.entry(key).or_insert(expression).clone()
+    }
+
+    fn names_of(&self, is_wanted: impl Fn(&Symbol) -> bool) -> Vec<String> {
+        let own = &self.symbols.translations[0];
+        let symbols = own.scope.names.iter().chain(&own.inner_names);
+        symbols.filter(|(_, symbol)| is_wanted(symbol)).map(|(name, _)| name.to_string()).collect()
+    }
+
+    /// Lowers the functions that were reached on the way to this result.
+    fn settled<T>(&mut self, result: T) -> T {
+        if !self.symbols.unsettled_functions.is_empty() || !self.symbols.unsettled_variables.is_empty() {
+            on_large_stack(|| self.settle());
+        }
+        result
+    }
+}
+
+/// Most cells of a table are a few tokens, and a thread for each would cost more than the work.
+fn on_stack_for<T: Send>(tokens: &[Token], work: impl FnOnce() -> T + Send) -> T {
+    if tokens.len() <= MOST_SHALLOW_TOKENS { work() } else { on_large_stack(work) }
+}
+
+/// The parser and the passes behind it recurse as deeply as the text nests.
+fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("the system can start a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// The tokens of a text as it is written: each with its line, and whether a space or a comment comes before it.
+pub fn tokens_by_line(text: &str) -> impl Iterator<Item = (u32, String, bool)> {
+    text::token::tokenize(text).into_iter().map(|token| (token.span.line, token.text.to_string(), token.follows_space))
+}

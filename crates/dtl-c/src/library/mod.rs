@@ -1,0 +1,11 @@
+//! What we know of the C library: which functions are safe to call, what the others could answer, and models in C.
+
+mod errors;
+mod model;
+mod policy;
+mod promise;
+
+pub use errors::ERROR_NAMES;
+pub use model::{ModelFile, model};
+pub use policy::{call_policy, may_be_built_in};
+pub use promise::{Answer, Extent, Failure, Promise, promise};

@@ -1,0 +1,244 @@
+//! Reads translation units into the program, and gives the functions that are reached their bodies.
+
+use std::path::Path;
+
+use super::check::{Checker, Fault};
+use super::symbols::{Definition, FunctionKey, Scope, Symbol, Translation, TranslationId};
+use super::syntax::{Item, Source, SyntaxError, expand_extensions, next_item};
+use super::target::{Dialect, Target};
+use super::text::preprocess::Job;
+use super::text::read::{Preprocessed, read};
+use super::text::token::{Kind, Lexer, Token};
+use super::text::words::{self, Extent};
+use super::tree::{self, Expression, Routine, Statement};
+use super::{ExpressionError, LoadError, LoadOptions, Unit, Warning, lower};
+use crate::library::{ModelFile, call_policy, model};
+use dtl_ir::{FileId, FunctionId, Origin, Program, SourceFile, Span, TypeId};
+
+/// The functions that the compiler knows without a declaration, and those that our own rewriting calls.
+static BUILTINS: ModelFile = ModelFile { name: "builtins.c", text: include_str!("builtins.c") };
+
+impl Unit {
+    pub(super) fn read(options: &LoadOptions) -> Result<Self, LoadError> {
+        let mut program = Program::default();
+        let main = Job::new(options, &options.source, &options.includes)?;
+        let Preprocessed { tokens, macros, dependencies } =
+            read(&main.preprocess()?, &main, Origin::Unit, &mut program.files);
+        let (target, dialect) = (Target::new(&macros)?, Dialect::new(&macros, &options.cflags));
+        let mut unit = Self {
+            program,
+            warnings: Vec::new(),
+            dependencies,
+            target,
+            dialect,
+            macros,
+            symbols: Default::default(),
+            expressions: Default::default(),
+            is_in_doubt: false,
+        };
+        unit.declare_all(tokens, Origin::Unit);
+        let mut jobs = vec![main];
+        for path in &options.links {
+            jobs.push(unit.link(options, path)?);
+        }
+        // What the compiler emits must link, so all that it refers to has to be known.
+        for key in (0..unit.symbols.functions.len()).map(FunctionKey::new) {
+            let (origin, is_emitted) = (unit.function_entity(key).origin, unit.symbols.function(key).is_emitted);
+            unit.function_entity(key).is_inline_only &= !is_emitted;
+            if matches!(origin, Origin::Unit | Origin::Included)
+                || matches!(origin, Origin::Header | Origin::Linked) && is_emitted
+            {
+                unit.reach_function(key);
+            }
+        }
+        unit.settle();
+        // Only the compiler can say whether the author is at fault or we are.
+        if unit.is_in_doubt {
+            jobs.iter().try_for_each(Job::check_syntax)?;
+        }
+        unit.warnings.sort_by_key(|warning| warning.span);
+        Ok(unit)
+    }
+
+    fn link<'a>(&mut self, options: &'a LoadOptions, path: &'a Path) -> Result<Job<'a>, LoadError> {
+        let job = Job::new(options, path, &[])?;
+        let linked = read(&job.preprocess()?, &job, Origin::Linked, &mut self.program.files);
+        for dependency in linked.dependencies {
+            if self.dependencies.iter().all(|known| known.path != dependency.path) {
+                self.dependencies.push(dependency);
+            }
+        }
+        self.declare_all(linked.tokens, Origin::Linked);
+        Ok(job)
+    }
+
+    fn declare_all(&mut self, tokens: Vec<Token>, origin: Origin) -> TranslationId {
+        let (id, tokens) = (
+            TranslationId::new(self.symbols.translations.len()),
+            expand_extensions(&tokens, self.dialect.has_c23_keywords && origin != Origin::Model).into(),
+        );
+        self.symbols.translations.push(Translation {
+            origin,
+            tokens,
+            scope: Scope::default(),
+            inner_names: Default::default(),
+        });
+        let tokens = self.symbols.translation(id).tokens.clone();
+        let mut position = 0;
+        while position < tokens.len() {
+            let item = next_item(&tokens, position, &|name| self.symbols.translation(id).is_typedef(name));
+            position = item.end();
+            if !matches!(&*tokens[item.head.start].text, ";" | "asm" | "__asm__") {
+                self.declare(id, &tokens, item);
+            }
+        }
+        id
+    }
+
+    fn declare(&mut self, id: TranslationId, tokens: &[Token], item: Item) {
+        let all = &tokens[item.head.start..item.end()];
+        let is_typedef = |name: &str| self.symbols.translation(id).is_typedef(name);
+        let trouble = match Source::declaration(&tokens[item.head], item.body.is_some(), &is_typedef) {
+            Err(error) => Trouble::of_syntax(error, all),
+            Ok((source, syntax)) => match Checker::new(self, id, &source).external_declaration(&syntax, item.body) {
+                Err(fault) => Trouble::of_fault(&fault, &source),
+                Ok(()) => return,
+            },
+        };
+        // Most of what a system header declares is never used, and a use of it gets a warning of its own.
+        if !all[0].is_system || all[0].origin == Origin::Model {
+            self.report(trouble, None);
+            self.reach_mentioned(id, all);
+        }
+    }
+
+    fn report(&mut self, trouble: Trouble, function: Option<FunctionId>) {
+        self.is_in_doubt |= trouble.may_be_the_authors;
+        self.warnings.push(Warning { span: trouble.span, message: trouble.message, function });
+    }
+
+    /// Code that we cannot read is still compiled into the tests, so what it names must be there.
+    fn reach_mentioned(&mut self, id: TranslationId, tokens: &[Token]) {
+        for token in tokens.iter().filter(|token| token.kind == Kind::Name) {
+            match self.symbols.translation(id).scope.names.get(&token.text) {
+                Some(&Symbol::Function(key, _)) => drop(self.reach_function(key)),
+                Some(&Symbol::Variable(key, _)) => drop(self.reach_variable(key)),
+                _ => {}
+            }
+        }
+    }
+
+    /// Lowers every function that has been reached, and what those reach in turn.
+    pub(super) fn settle(&mut self) {
+        loop {
+            if let Some(id) = self.symbols.unsettled_variables.pop() {
+                let Program { variables, types, .. } = &mut self.program;
+                let variable = &mut variables[id.index()];
+                // Its struct may have been completed after its last declaration.
+                variable.size = variable.size.max(types.size(variable.ty).unwrap_or(0));
+                if let Some(file) =
+                    model(&variable.name).filter(|_| variable.origin == Origin::Undefined && !variable.is_static)
+                {
+                    self.load_model(file);
+                }
+            } else if let Some(key) = self.symbols.unsettled_functions.pop_front() {
+                let function = self.function_entity(key);
+                if let Some(file) =
+                    model(&function.name).filter(|_| function.origin == Origin::Undefined && !function.is_static)
+                {
+                    self.load_model(file);
+                }
+                let function = self.function_entity(key);
+                function.policy = call_policy(function);
+                if let Some(definition) = self.symbols.function(key).definition.take() {
+                    let function = self.reach_function(key);
+                    self.define(function, *definition);
+                }
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn define(&mut self, function: FunctionId, mut definition: Definition) {
+        let (id, mut source) = (definition.translation, std::mem::take(&mut definition.head));
+        let tokens = self.symbols.translation(id).tokens.clone();
+        let tokens = &tokens[definition.body.clone()];
+        // A parameter hides a typedef of the same name.
+        let is_parameter =
+            |name: &str| definition.parameters.iter().any(|(local, _)| &*definition.locals[local.index()].name == name);
+        let is_typedef = |name: &str| self.symbols.translation(id).is_typedef(name) && !is_parameter(name);
+        let (routine, troubles) = match source.body(tokens, &is_typedef) {
+            Ok(syntax) => {
+                let mut checker = Checker::new(self, id, &source);
+                let routine = checker.body(function, definition, &syntax);
+                (routine, checker.faults.iter().map(|fault| Trouble::of_fault(fault, &source)).collect())
+            }
+            Err(error) => {
+                let trouble = Trouble::of_syntax(error, tokens);
+                (unsupported_routine(definition, &trouble.message), vec![trouble])
+            }
+        };
+        if !troubles.is_empty() {
+            self.reach_mentioned(id, tokens);
+        }
+        let mut reported = Vec::new();
+        for trouble in troubles {
+            // One fault, such as a declaration that failed, tends to cause others.
+            if !reported.contains(&trouble.message) && (reported.is_empty() || !trouble.may_be_the_authors) {
+                reported.push(trouble.message.clone());
+                self.report(trouble, Some(function));
+            }
+        }
+        lower::lower(self, function, &routine, &source.tokens);
+    }
+
+    fn load_model(&mut self, file: &'static ModelFile) -> TranslationId {
+        if let Some(&id) = self.symbols.loaded_models.get(file.name) {
+            return id;
+        }
+        self.symbols.loaded_models.insert(file.name, TranslationId::new(self.symbols.translations.len()));
+        let lexer = Lexer::new(file.text.as_bytes(), FileId::new(self.program.files.len()));
+        self.program.files.push(SourceFile { path: Path::new("<library>").join(file.name), text: String::new() });
+        self.declare_all(
+            lexer.map(|token| Token { origin: Origin::Model, is_system: true, ..token }).collect(),
+            Origin::Model,
+        )
+    }
+
+    /// A function of the C library, or a builtin, as the compiler knows it without a declaration.
+    pub(super) fn library_function(&mut self, name: &str) -> Option<(FunctionKey, TypeId)> {
+        let id = self.load_model(model(name).unwrap_or(&BUILTINS));
+        match self.symbols.translation(id).scope.names.get(name) {
+            Some(&Symbol::Function(key, ty)) => Some((key, ty)),
+            _ => None,
+        }
+    }
+}
+
+struct Trouble {
+    span: Span,
+    message: String,
+    may_be_the_authors: bool,
+}
+
+impl Trouble {
+    fn of_syntax(error: SyntaxError, tokens: &[Token]) -> Self {
+        let span = if error.span == Span::default() { tokens[0].span } else { error.span };
+        let message = match error.is_limit {
+            true => format!("{} is not supported", error.message),
+            false => format!("this syntax is not supported: {}", error.message),
+        };
+        Self { span, message, may_be_the_authors: !error.is_limit }
+    }
+
+    fn of_fault(fault: &Fault, source: &Source) -> Self {
+        let may_be_the_authors = !matches!(fault.error, ExpressionError::Unsupported(_));
+        Self { span: words::span(&source.tokens, fault.extent), message: fault.error.to_string(), may_be_the_authors }
+    }
+}
+
+fn unsupported_routine(Definition { locals, parameters, result, .. }: Definition, reason: &str) -> Routine {
+    let stop = Expression { kind: tree::Kind::Unsupported(reason.to_owned()), ty: result, extent: Extent::default() };
+    Routine { locals, parameters, result, labels: Vec::new(), body: Statement::Expression(stop) }
+}

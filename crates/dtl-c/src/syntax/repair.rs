@@ -1,0 +1,372 @@
+//! Rewrites what lang-c would refuse, or would silently read wrongly, into what it reads rightly.
+
+use super::TypedefTest;
+use crate::text::literal;
+use crate::text::token::{Kind, Name, Token, after_group, text_at};
+
+/// Stands for the `&&` of `&&label`.
+pub const ADDRESS_OF_LABEL: &str = "&&label";
+/// Stands for the `goto` of `goto *target`.
+pub const COMPUTED_GOTO: &str = "goto*";
+/// Stands for the middle operand of `a ?: b`.
+pub const OMITTED: &str = "omitted";
+
+/// The attributes that change what a program does. The others are dropped, wherever they stand.
+const MEANINGFUL_ATTRIBUTES: [&str; 12] = [
+    "alias",
+    "alignas",
+    "aligned",
+    "cleanup",
+    "constructor",
+    "gnu_inline",
+    "mode",
+    "noreturn",
+    "packed",
+    "scalar_storage_order",
+    "transparent_union",
+    "vector_size",
+];
+
+/// Instructions that do nothing that one thread could see.
+const IDLE_INSTRUCTIONS: [&str; 10] =
+    ["nop", "rep", "pause", "mfence", "lfence", "sfence", "dmb", "dsb", "isb", "yield"];
+
+const TYPE_KEYWORDS: [&str; 21] = [
+    "void",
+    "char",
+    "short",
+    "int",
+    "long",
+    "float",
+    "double",
+    "signed",
+    "unsigned",
+    "_Bool",
+    "_Complex",
+    "struct",
+    "union",
+    "enum",
+    "typeof",
+    "__typeof__",
+    "_Atomic",
+    "__int128",
+    "__auto_type",
+    "_Float16",
+    "__builtin_va_list",
+];
+const OTHER_SPECIFIERS: [&str; 10] =
+    ["static", "extern", "register", "auto", "typedef", "const", "volatile", "inline", "_Noreturn", "_Thread_local"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Context {
+    Declaration,
+    Body,
+    Expression,
+}
+
+pub fn repair(input: &[Token], context: Context, is_typedef: TypedefTest) -> Vec<Token> {
+    let mut repair = Repair {
+        input,
+        position: 0,
+        context,
+        output: Vec::with_capacity(input.len()),
+        open: Vec::new(),
+        moved: Vec::new(),
+        control_end: None,
+        label: None,
+        local_labels: Vec::new(),
+    };
+    while repair.position < input.len() {
+        repair.step();
+    }
+    if context == Context::Declaration {
+        repair.supply_int(is_typedef);
+    }
+    repair.output
+}
+
+enum Bracket {
+    /// The parentheses of `if`, `for`, `while` or `switch`.
+    Control,
+    Block,
+    /// With the attributes that belong behind its closing brace.
+    Record(Vec<Token>),
+    Enum(Vec<Token>),
+    Other,
+}
+
+/// A label whose colon is still to come.
+struct OpenLabel {
+    depth: usize,
+    /// The `?` in it that still wait for their own colons.
+    questions: usize,
+}
+
+struct Repair<'a> {
+    input: &'a [Token],
+    position: usize,
+    context: Context,
+    output: Vec<Token>,
+    open: Vec<Bracket>,
+    /// Attributes that stood right behind `struct`, `union` or `enum`.
+    moved: Vec<Token>,
+    /// The length of the output behind the last `Bracket::Control`.
+    control_end: Option<usize>,
+    label: Option<OpenLabel>,
+    /// Each name that `__label__` declared, with the depth of its block and the unique name that replaces it.
+    local_labels: Vec<(Name, usize, String)>,
+}
+
+impl Repair<'_> {
+    fn ahead(&self, distance: usize) -> &str {
+        text_at(self.input, self.position + distance)
+    }
+
+    fn behind(&self, distance: usize) -> &str {
+        self.output.len().checked_sub(distance).map_or("", |position| &self.output[position].text)
+    }
+
+    /// Adds tokens, given with spaces between them, in the place of the current one.
+    fn insert(&mut self, texts: &str) {
+        let model = &self.input[self.position.min(self.input.len() - 1)];
+        self.output.extend(made_up(model, texts));
+    }
+
+    fn in_block(&self) -> bool {
+        matches!(self.open.last(), Some(Bracket::Block))
+    }
+
+    fn starts_block_item(&self) -> bool {
+        self.in_block() && matches!(self.behind(1), ";" | "{" | "}")
+    }
+
+    fn starts_statement(&self) -> bool {
+        self.starts_block_item()
+            || self.in_block() && matches!(self.behind(1), ":" | "else" | "do")
+            || self.control_end == Some(self.output.len())
+    }
+
+    fn step(&mut self) {
+        let token = &self.input[self.position];
+        let in_record = matches!(self.open.last(), Some(Bracket::Record(_)));
+        match (&*token.text, self.ahead(1)) {
+            ("__attribute__", "(") => return self.attributes(),
+            ("[", "[") => return self.position = after_group(self.input, self.position),
+            ("asm" | "__asm__", "(" | "volatile" | "inline" | "goto") if self.starts_statement() => {
+                return self.assembly();
+            }
+            ("__label__", _) => return self.declare_labels(),
+            (";", _) if in_record && matches!(self.behind(1), ";" | "{") => {}
+            ("(" | "[" | "{", _) => self.open_bracket(),
+            (")" | "]" | "}", _) => self.close_bracket(),
+            ("goto", "*") => self.insert(COMPUTED_GOTO),
+            ("&&", _) if self.expects_operand() => self.insert(ADDRESS_OF_LABEL),
+            (":", _) if self.behind(1) == "enum" || self.behind(2) == "enum" => return self.underlying_type(),
+            ("auto", _) if self.ahead(2) == "=" => self.insert("__auto_type"),
+            ("?" | ":", _) => self.question_or_colon(),
+            ("sizeof", "(") if text_at(self.input, after_group(self.input, self.position + 1)) == "{" => {
+                return self.size_of_compound_literal();
+            }
+            _ if token.kind == Kind::Name => self.name(),
+            _ => self.output.push(token.clone()),
+        }
+        self.position += 1;
+    }
+
+    fn expects_operand(&self) -> bool {
+        self.output.last().is_some_and(|last| match &*last.text {
+            ")" => self.behind(2) == "*" && !self.closes_size_of(),
+            "]" | "}" | "++" | "--" => false,
+            text => last.kind == Kind::Punctuator || text == "return",
+        })
+    }
+
+    fn closes_size_of(&self) -> bool {
+        let mut depth = 0;
+        let mut earlier = self.output.iter().rev().skip_while(|token| {
+            depth += token.nesting();
+            depth < 0
+        });
+        earlier.nth(1).is_some_and(|token| token.kind == Kind::Name && !token.is("return"))
+    }
+
+    fn name(&mut self) {
+        let token = &self.input[self.position];
+        let is_label = token.is("case") || self.ahead(1) == ":";
+        if is_label && self.starts_block_item() {
+            self.label = Some(OpenLabel { depth: self.open.len(), questions: 0 });
+        }
+        // `register i;`
+        let follows_storage = matches!(self.behind(1), "register" | "static" | "auto" | "extern");
+        if follows_storage
+            && matches!(self.behind(2), ";" | "{" | ")")
+            && matches!(self.ahead(1), ";" | "," | "=" | "[")
+        {
+            self.insert("int");
+        }
+        let names_label = matches!(self.behind(1), "goto" | ADDRESS_OF_LABEL) || is_label && self.starts_statement();
+        match self.local_labels.iter().rfind(|(name, ..)| names_label && *name == token.text) {
+            Some((.., unique)) => self.output.push(token.with_text(Kind::Name, unique)),
+            None => self.output.push(token.clone()),
+        }
+    }
+
+    /// A label in a block gets an empty statement: a declaration or a brace may follow, and stacked labels stay flat.
+    fn question_or_colon(&mut self) {
+        let token = &self.input[self.position];
+        self.output.push(token.clone());
+        if token.is("?") && self.ahead(1) == ":" {
+            self.output.push(token.with_text(Kind::Number, OMITTED));
+        }
+        match self.label.as_mut().filter(|label| label.depth == self.open.len()) {
+            Some(label) if token.is("?") => label.questions += 1,
+            Some(label) if label.questions > 0 => label.questions -= 1,
+            Some(_) => {
+                self.label = None;
+                self.insert(";");
+            }
+            None => {}
+        }
+    }
+
+    /// The type in C23's `enum e : short {` becomes an attribute. Without the brace, the colon starts a bit-field's width.
+    fn underlying_type(&mut self) {
+        let (colon, rest) = (&self.input[self.position], &self.input[self.position + 1..]);
+        let length = rest.iter().take_while(|token| token.kind == Kind::Name).count();
+        if text_at(rest, length) == "{" {
+            self.moved.extend(
+                made_up(colon, "__attribute__ ( ( underlying ( sizeof (").chain(rest[..length].iter().cloned()),
+            );
+            self.moved.extend(made_up(colon, ") ) ) )"));
+            self.position += length;
+        } else {
+            self.output.push(colon.clone());
+        }
+        self.position += 1;
+    }
+
+    fn open_bracket(&mut self) {
+        let token = &self.input[self.position];
+        let has_tag = self.output.last().is_some_and(|last| last.kind == Kind::Name);
+        let keywords = [self.behind(1), if has_tag { self.behind(2) } else { "" }];
+        let is_body = self.output.is_empty() && self.context == Context::Body;
+        let bracket = match &*token.text {
+            "(" if matches!(self.behind(1), "if" | "for" | "while" | "switch") => Bracket::Control,
+            "{" if keywords.contains(&"struct") || keywords.contains(&"union") => {
+                Bracket::Record(std::mem::take(&mut self.moved))
+            }
+            "{" if keywords.contains(&"enum") => Bracket::Enum(std::mem::take(&mut self.moved)),
+            "{" if is_body || self.behind(1) == "(" || self.starts_statement() => Bracket::Block,
+            _ => Bracket::Other,
+        };
+        self.moved.clear();
+        self.open.push(bracket);
+        self.output.push(token.clone());
+    }
+
+    fn close_bracket(&mut self) {
+        let token = &self.input[self.position];
+        let bracket = self.open.pop();
+        let is_record = matches!(bracket, Some(Bracket::Record(_)));
+        if is_record && !matches!(self.behind(1), ";" | "{") {
+            self.insert(";");
+        }
+        self.output.push(token.clone());
+        self.local_labels.retain(|&(_, depth, _)| depth <= self.open.len());
+        match bracket {
+            Some(Bracket::Control) => self.control_end = Some(self.output.len()),
+            Some(Bracket::Record(attributes) | Bracket::Enum(attributes)) => self.output.extend(attributes),
+            _ => {}
+        }
+        if is_record && token.pack != 0 {
+            self.insert(&format!("__attribute__ ( ( pack ( {} ) ) )", token.pack));
+        }
+    }
+
+    fn attributes(&mut self) {
+        let keyword = &self.input[self.position];
+        let end = after_group(self.input, self.position + 1);
+        let mut kept = Vec::new();
+        let mut position = self.position + 3;
+        while position + 2 < end {
+            let has_arguments = text_at(self.input, position + 1) == "(" && !self.input[position].is(",");
+            let next = if has_arguments { after_group(self.input, position + 1) } else { position + 1 };
+            let name = self.input[position].text.trim_matches('_');
+            if MEANINGFUL_ATTRIBUTES.contains(&name) {
+                kept.extend(made_up(keyword, &format!("__attribute__ ( ( {name}")));
+                kept.extend(repair(&self.input[position + 1..next], Context::Expression, &|_| false));
+                kept.extend(made_up(keyword, ") )"));
+            }
+            position = next;
+        }
+        let follows_keyword = matches!(self.behind(1), "struct" | "union" | "enum");
+        if follows_keyword { &mut self.moved } else { &mut self.output }.extend(kept);
+        self.position = end;
+    }
+
+    /// An `asm` statement becomes nothing if it is only a barrier or a delay, and else a call that ends the path.
+    fn assembly(&mut self) {
+        let open = (self.position..self.input.len()).find(|&at| self.input[at].is("(")).unwrap_or(self.position);
+        let end = after_group(self.input, open);
+        let operands = &self.input[open..end];
+        let (template, rest) =
+            operands.split_at(operands.iter().position(|token| token.is(":")).unwrap_or(operands.len()));
+        let template: String = template.iter().filter_map(|token| Some(literal::parts(&token.text)?.1)).collect();
+        let template = literal::unescaped(&template).to_lowercase();
+        let mut instructions = template.split([';', '\n']).filter_map(|line| line.split_whitespace().next());
+        let has_output = rest.iter().any(|token| token.text.starts_with("\"="));
+        if has_output || !instructions.all(|name| IDLE_INSTRUCTIONS.contains(&name)) {
+            self.insert("__builtin_dtl_assembly ( )");
+        }
+        self.position = end;
+    }
+
+    fn declare_labels(&mut self) {
+        self.position += 1;
+        while let Some(token) = self.input.get(self.position).filter(|token| !token.is(";")) {
+            self.local_labels.push((token.text.clone(), self.open.len(), format!("{}${}", token.text, self.position)));
+            self.position += 1;
+        }
+    }
+
+    /// `sizeof (int[]){1, 2}` needs parentheses around the literal.
+    fn size_of_compound_literal(&mut self) {
+        let end = after_group(self.input, after_group(self.input, self.position + 1));
+        self.insert("sizeof (");
+        self.output.extend(repair(&self.input[self.position + 1..end], Context::Expression, &|_| false));
+        self.position = end - 1;
+        self.insert(")");
+        self.position = end;
+    }
+
+    /// C89's `static count;` and `main() {`.
+    fn supply_int(&mut self, is_typedef: TypedefTest) {
+        let mut position = 0;
+        while let Some(token) = self.output.get(position) {
+            if token.is("__attribute__") {
+                position = after_group(&self.output, position + 1);
+            } else if OTHER_SPECIFIERS.contains(&&*token.text) {
+                position += 1;
+            } else {
+                let is_declarator = matches!(text_at(&self.output, position + 1), "(" | ";" | "," | "=" | "[");
+                let is_name =
+                    token.kind == Kind::Name && !TYPE_KEYWORDS.contains(&&*token.text) && !is_typedef(&token.text);
+                if token.is("*") || is_name && is_declarator {
+                    self.output.insert(position, token.with_text(Kind::Name, "int"));
+                }
+                return;
+            }
+        }
+    }
+}
+
+fn made_up(model: &Token, texts: &str) -> impl Iterator<Item = Token> {
+    texts.split(' ').map(|text| {
+        let kind = match text.as_bytes()[0] {
+            b'0'..=b'9' => Kind::Number,
+            b'a'..=b'z' | b'_' => Kind::Name,
+            _ => Kind::Punctuator,
+        };
+        model.with_text(kind, text)
+    })
+}

@@ -1,0 +1,44 @@
+//! The intermediate representation: C with nothing implicit left.
+//!
+//! A function is blocks of operations over registers that hold up to 64 bits. Types stay beside the code, because
+//! inputs are built and printed from them, but no operation needs one to be executed.
+
+pub mod address;
+mod code;
+mod construct;
+mod flow;
+mod goal;
+mod operands;
+mod operator;
+mod program;
+mod text;
+mod types;
+mod verify;
+
+pub use code::*;
+pub use construct::*;
+pub use goal::*;
+pub use operator::*;
+pub use program::*;
+pub use types::*;
+pub use verify::{Violation, verify};
+
+/// Declares a typed index into a vector.
+#[macro_export]
+macro_rules! typed_index {
+    ($(#[$attribute:meta])* $name:ident) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}

@@ -1,0 +1,295 @@
+//! Loads, stores and copies in full: bounds, lifetimes, unread inputs, devices and terms.
+
+use super::memory::{ObjectKind, PLAIN, SYMBOLIC, UNINITIALISED, UNREAD, bits_of};
+use super::{Environment, Fault, Machine, Stop, Value};
+use dtl_ir::{BinaryOperator, BitField, Domain, Scalar, address, mask};
+
+/// An address below this is NULL plus an offset, and no host lets a test map it.
+pub const LOWEST_DEVICE_ADDRESS: u64 = 0x1_0000;
+/// A look-up in a constant table of up to this many entries becomes one term.
+const TABLE_LIMIT: usize = 1024;
+/// What an access costs, in ordinary instructions, when it cannot take the quick way.
+const SLOW_ACCESS_STEPS: u64 = 12;
+
+fn is_device(address: u64) -> bool {
+    (LOWEST_DEVICE_ADDRESS..1 << 32).contains(&address)
+}
+
+impl Machine<'_> {
+    pub fn load(&mut self, environment: &mut dyn Environment, address: Value, scalar: Scalar) -> Result<Value, Stop> {
+        let size = usize::from(scalar.width / 8);
+        if let Some(value) = self.look_up(environment, address, scalar) {
+            return Ok(value);
+        }
+        let address = self.settle(environment, address, size as u64);
+        if is_device(address) {
+            self.interactions += 1;
+            return environment.read_device(self, address, scalar);
+        }
+        let position = self.readable(environment, address, size as u64, scalar.domain == Domain::Pointer)?;
+        let (bytes, states) = self.memory.arena();
+        let (bytes, states) = (&bytes[position..position + size], &states[position..position + size]);
+        if states.contains(&UNINITIALISED) {
+            self.fault_address = address;
+            return Err(Fault::UninitialisedRead.into());
+        }
+        let term = if states.contains(&SYMBOLIC) { self.symbolic.read_bytes(position, bytes, states) } else { None };
+        Ok(Value { bits: bits_of(bytes), term })
+    }
+
+    pub fn store(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: Value,
+        scalar: Scalar,
+        value: Value,
+    ) -> Result<(), Stop> {
+        let size = usize::from(scalar.width / 8);
+        let address = self.settle(environment, address, size as u64);
+        if is_device(address) {
+            self.interactions += 1;
+            return environment.write_device(self, address, scalar, value);
+        }
+        let position = self.writable(environment, address, size as u64)?;
+        self.put(position, size, value);
+        Ok(())
+    }
+
+    /// Writes up to eight bytes at a position in the arena, with no check.
+    #[inline]
+    pub fn put(&mut self, position: usize, size: usize, value: Value) {
+        let (bytes, states) = self.memory.arena();
+        bytes[position..position + size].copy_from_slice(&value.bits.to_le_bytes()[..size]);
+        states[position..position + size].fill(if value.term.is_some() { SYMBOLIC } else { PLAIN });
+        if value.term.is_some() {
+            self.symbolic.write_bytes(position, size, value);
+        }
+    }
+
+    pub fn load_bits(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: Value,
+        field: BitField,
+    ) -> Result<Value, Stop> {
+        let address = self.settle(environment, address, 1);
+        let mut value = Value::from(0);
+        for (byte, shift, bits_below, width) in pieces(field) {
+            let piece = self.load(environment, address.wrapping_add(byte).into(), Scalar::unsigned(8))?;
+            let piece = self.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, piece, shift.into());
+            let piece = self.symbolic.binary(BinaryOperator::And, 64, piece, mask(width).into());
+            let piece = self.symbolic.binary(BinaryOperator::ShiftLeft, 64, piece, bits_below.into());
+            value = self.symbolic.binary(BinaryOperator::Or, 64, value, piece);
+        }
+        Ok(value)
+    }
+
+    pub fn store_bits(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: Value,
+        field: BitField,
+        value: Value,
+    ) -> Result<(), Stop> {
+        let address = self.settle(environment, address, 1);
+        for (byte, shift, bits_below, width) in pieces(field) {
+            let place = Value::from(address.wrapping_add(byte));
+            // The other bits of the byte may well be uninitialised.
+            let old = match self.load(environment, place, Scalar::unsigned(8)) {
+                Err(Stop::Fault(Fault::UninitialisedRead)) => 0.into(),
+                old => old?,
+            };
+            let kept = self.symbolic.binary(BinaryOperator::And, 8, old, (!(mask(width) << shift) & 0xFF).into());
+            let piece = self.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, value, bits_below.into());
+            let piece = self.symbolic.binary(BinaryOperator::And, 64, piece, mask(width).into());
+            let piece = self.symbolic.binary(BinaryOperator::ShiftLeft, 8, piece, shift.into());
+            let new = self.symbolic.binary(BinaryOperator::Or, 8, kept, piece);
+            self.store(environment, place, Scalar::unsigned(8), new)?;
+        }
+        Ok(())
+    }
+
+    /// Copies bytes with their states, as `memmove` does.
+    pub fn copy(
+        &mut self,
+        environment: &mut dyn Environment,
+        destination: Value,
+        source: Value,
+        size: u64,
+    ) -> Result<(), Stop> {
+        if size == 0 {
+            return Ok(());
+        }
+        let (destination, source) =
+            (self.settle(environment, destination, size), self.settle(environment, source, size));
+        if (is_device(destination) || is_device(source)) && size <= 4096 {
+            return (0..size).try_for_each(|offset| {
+                let byte = self.load(environment, source.wrapping_add(offset).into(), Scalar::unsigned(8))?;
+                self.store(environment, destination.wrapping_add(offset).into(), Scalar::unsigned(8), byte)
+            });
+        }
+        self.readable(environment, source, size, false)?;
+        let to = self.writable(environment, destination, size)?;
+        // Making room for the destination may have moved the source.
+        let from = self.locate(environment, source, size)?;
+        let (bytes, states) = self.memory.arena();
+        bytes.copy_within(from..from + size as usize, to);
+        states.copy_within(from..from + size as usize, to);
+        self.symbolic.copy_bytes(from, to, size as usize);
+        self.steps += size / 32;
+        Ok(())
+    }
+
+    pub fn fill(
+        &mut self,
+        environment: &mut dyn Environment,
+        destination: Value,
+        byte: Value,
+        size: u64,
+    ) -> Result<(), Stop> {
+        if size == 0 {
+            return Ok(());
+        }
+        let destination = self.settle(environment, destination, size);
+        if (is_device(destination) || byte.term.is_some()) && size <= 4096 {
+            return (0..size).try_for_each(|offset| {
+                self.store(environment, destination.wrapping_add(offset).into(), Scalar::unsigned(8), byte)
+            });
+        }
+        self.symbolic.drop_term(byte);
+        let position = self.writable(environment, destination, size)?;
+        let (bytes, states) = self.memory.arena();
+        bytes[position..position + size as usize].fill(byte.bits as u8);
+        states[position..position + size as usize].fill(PLAIN);
+        self.steps += size / 32;
+        Ok(())
+    }
+
+    /// The bytes of a string, without its NUL.
+    pub fn read_string(&mut self, environment: &mut dyn Environment, address: u64) -> Result<Vec<u8>, Stop> {
+        let length = self.string_length(environment, address)?;
+        let position = self.locate(environment, address, length)?;
+        Ok(self.memory.arena().0[position..position + length as usize].to_vec())
+    }
+
+    pub(super) fn string_length(&mut self, environment: &mut dyn Environment, address: u64) -> Result<u64, Stop> {
+        let mut length = 0;
+        while self.load_byte(environment, address.wrapping_add(length))?.bits != 0 {
+            length += 1;
+        }
+        self.steps += length;
+        Ok(length)
+    }
+
+    #[inline]
+    pub(super) fn load_byte(&mut self, environment: &mut dyn Environment, address: u64) -> Result<Value, Stop> {
+        match self.memory.load_plain::<1>(address) {
+            Some(bits) => Ok(bits.into()),
+            None => self.load(environment, address.into(), Scalar::unsigned(8)),
+        }
+    }
+
+    /// The arena position of these bytes, with every input among them given its value.
+    pub fn readable(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: u64,
+        size: u64,
+        is_pointer: bool,
+    ) -> Result<usize, Stop> {
+        let position = self.locate(environment, address, size)?;
+        if !self.memory.arena().1[position..position + size as usize].contains(&UNREAD) {
+            return Ok(position);
+        }
+        self.memory.touch(address::object(address));
+        environment.first_read(self, address, size, is_pointer)?;
+        self.locate(environment, address, size)
+    }
+
+    pub fn writable(&mut self, environment: &mut dyn Environment, address: u64, size: u64) -> Result<usize, Stop> {
+        let position = self.locate(environment, address, size)?;
+        if self.memory.object(address::object(address)).is_some_and(|object| object.kind == ObjectKind::Constant) {
+            self.fault_address = address;
+            return Err(Fault::WriteToConstant.into());
+        }
+        self.memory.touch(address::object(address));
+        Ok(position)
+    }
+
+    #[inline]
+    fn locate(&mut self, environment: &mut dyn Environment, address: u64, size: u64) -> Result<usize, Stop> {
+        self.steps += SLOW_ACCESS_STEPS;
+        let kind = self.memory.object(address::object(address)).map_or(ObjectKind::Nothing, |object| object.kind);
+        if let Some(position) = self.memory.position(address, size) {
+            return Ok(position);
+        }
+        self.fault_address = address;
+        let fault = match kind {
+            ObjectKind::Nothing if (address as i64).unsigned_abs() < LOWEST_DEVICE_ADDRESS => Fault::NullDereference,
+            ObjectKind::Nothing | ObjectKind::Arguments => Fault::WildPointer,
+            ObjectKind::Freed => Fault::UseAfterFree,
+            ObjectKind::Expired => Fault::UseAfterReturn,
+            _ => {
+                environment.out_of_bounds(self, address, size)?;
+                return self.memory.position(address, size).ok_or(Fault::OutOfBounds.into());
+            }
+        };
+        Err(fault.into())
+    }
+
+    /// Fixes an address at its concrete value, after offering the search the chance to push it out of bounds.
+    #[inline]
+    pub(super) fn settle(&mut self, environment: &dyn Environment, address: Value, size: u64) -> u64 {
+        if address.term.is_some() {
+            self.check_bounds(environment, address, size);
+            self.symbolic.pin(self.site, address, 64);
+        }
+        address.bits
+    }
+
+    /// Gives the offset into the object, where that object has a fixed size.
+    fn check_bounds(&mut self, environment: &dyn Environment, address: Value, size: u64) -> Option<Value> {
+        let number = address::object(address.bits);
+        let room = u64::from(self.memory.object(number)?.size).checked_sub(size)?;
+        if environment.can_grow(number) {
+            return None;
+        }
+        let offset = self.symbolic.binary(BinaryOperator::Subtract, 64, address, address::of_object(number).into());
+        self.symbolic.check_below(self.site, offset, (room + 1).into(), 64, Fault::OutOfBounds);
+        Some(offset)
+    }
+
+    /// Reads from a table at a symbolic index without fixing the index.
+    fn look_up(&mut self, environment: &dyn Environment, address: Value, scalar: Scalar) -> Option<Value> {
+        address.term?;
+        let (number, size) = (address::object(address.bits), usize::from(scalar.width / 8));
+        self.memory.position(address.bits, size as u64)?;
+        let states = self.memory.states(number);
+        if states.len() > TABLE_LIMIT * size || states.iter().any(|&state| state != PLAIN) {
+            return None;
+        }
+        let offset = self.check_bounds(environment, address, size as u64)?;
+        let phase = offset.bits % size as u64;
+        let entries: Vec<u64> = self.memory.bytes(number)[phase as usize..].chunks_exact(size).map(bits_of).collect();
+        self.steps += entries.len() as u64;
+        let index =
+            self.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, offset, u64::from(size.ilog2()).into());
+        Some(self.symbolic.table(&entries, scalar.width, index))
+    }
+
+    /// Gives up on a size above the limit: whether the compiled code would get so much memory is not ours to say.
+    pub(super) fn check_size(&mut self, size: Value, limit: u64) -> Result<(), Stop> {
+        self.symbolic.assume_below(self.site, size, limit + 1);
+        self.symbolic.drop_term(size);
+        if size.bits > limit { Err(Stop::OutOfMemory) } else { Ok(()) }
+    }
+}
+
+/// For each byte of a bit-field: its offset, the field's first bit in it, the bits of the field before it, and in it.
+fn pieces(field: BitField) -> impl Iterator<Item = (u64, u64, u64, u8)> {
+    let (start, end) = (u64::from(field.shift), u64::from(field.shift) + u64::from(field.width));
+    (0..end.div_ceil(8)).map(move |byte| {
+        let (from, to) = (start.max(byte * 8), end.min(byte * 8 + 8));
+        (byte, from - byte * 8, from - start, (to - from) as u8)
+    })
+}

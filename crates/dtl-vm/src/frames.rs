@@ -1,0 +1,321 @@
+//! Calls and returns: frames, arguments, and the decision to ask the environment instead.
+
+use super::builtins::Builtin;
+use super::code::{ArgumentType, Callable, Cell, Routine, Site};
+use super::environment::{Reply, StubCall};
+use super::machine::Interception;
+use super::memory::{Mark, ObjectKind, UNINITIALISED};
+use super::{Environment, Fault, Machine, Stop, Value};
+use dtl_ir::{FunctionId, Origin, Scalar, TypeId, address};
+use dtl_smt::Term;
+
+/// Deeper than this, the compiled code might overflow its stack under a sanitizer.
+const DEPTH_LIMIT: usize = 2000;
+/// The most that one variable-length array or `alloca` may take, for the same reason.
+const STACK_ARRAY_LIMIT: u64 = 256 << 10;
+/// How long a run that is out of steps is watched for a state that repeats.
+const CYCLE_STEPS: u64 = 20_000;
+/// Each extra argument of a variadic call takes this many bytes.
+const ARGUMENT_SIZE: u64 = 8;
+
+#[derive(Default)]
+pub(super) struct Stack {
+    pub cells: Vec<u64>,
+    pub terms: Vec<Option<Term>>,
+    pub frames: Vec<Frame>,
+    pub arguments: Vec<Value>,
+}
+
+pub(super) struct Frame {
+    pub base: usize,
+    end: usize,
+    /// Where the function goes on.
+    pub site: Site,
+    /// The address of the extra arguments.
+    pub extras: u64,
+    pub allocations: Vec<u32>,
+    locals: (Mark, Mark),
+    /// The caller's cell for the result.
+    result: Option<Cell>,
+    has_result: bool,
+}
+
+/// A state that a run which is out of steps may come back to.
+pub(super) struct Cycle {
+    site: Site,
+    cells: Vec<u64>,
+    bytes: Vec<u8>,
+    interactions: u64,
+    has_condition: bool,
+}
+
+/// Where a call's arguments come from and where its result goes.
+struct Linkage<'a> {
+    types: &'a [ArgumentType],
+    result: Option<Cell>,
+    result_address: Option<u64>,
+    extras: Option<u64>,
+}
+
+impl Machine<'_> {
+    pub(super) fn call_from_outside(
+        &mut self,
+        environment: &mut dyn Environment,
+        function: FunctionId,
+        arguments: &[Value],
+        extras: Option<u64>,
+    ) -> Result<Option<Value>, Stop> {
+        let routine = match &self.code.functions[function.index()] {
+            Callable::Body(routine) => routine,
+            Callable::Builtin(builtin) => return self.call_builtin(environment, *builtin, arguments).map(Some),
+            _ => return Err(self.unsupported("a direct call of an undefined function")),
+        };
+        let result_size = routine.result_address.and(self.program.types.size(self.program.signature(function).result));
+        let result_address =
+            result_size.map(|size| self.allocate(ObjectKind::Heap, size, UNINITIALISED)).transpose()?;
+        let mut stack = self.spare_stacks.pop().unwrap_or_default();
+        stack.arguments.clear();
+        stack.arguments.extend_from_slice(arguments);
+        let site = self.site;
+        let linkage = Linkage { types: &[], result: None, result_address, extras };
+        let outcome =
+            self.push_frame(environment, &mut stack, routine, linkage).and_then(|()| self.run(environment, &mut stack));
+        if outcome.is_err() {
+            let callers = stack.frames.iter().rev().skip(1).map(|frame| frame.site - 1);
+            let is_users = |site: &Site| self.program.function(self.code.source(*site).0).origin != Origin::Model;
+            self.stop_site = self.stop_site.or([self.site].into_iter().chain(callers).find(is_users));
+        }
+        stack.frames.clear();
+        self.spare_stacks.push(stack);
+        self.site = site;
+        Ok(result_address.map(Value::from).or(outcome?))
+    }
+
+    pub(super) fn begin_call(
+        &mut self,
+        environment: &mut dyn Environment,
+        stack: &mut Stack,
+        call: u32,
+    ) -> Result<(), Stop> {
+        if self.steps > self.step_limit && !self.looks_for_cycles {
+            return Err(Stop::OutOfSteps);
+        }
+        let call = &self.code.calls[call as usize];
+        let base = stack.frames.last().map_or(0, |frame| frame.base);
+        let with_terms = self.symbolic.is_on;
+        let value = |cell: Cell| {
+            let position = base + cell as usize;
+            Value { bits: stack.cells[position], term: if with_terms { stack.terms[position] } else { None } }
+        };
+        stack.arguments.clear();
+        stack.arguments.extend(call.arguments.iter().map(|&cell| value(cell)));
+        let result_address = call.result_address.map(|cell| value(cell).bits);
+        let target = self.symbolic.pin(self.site, value(call.callee), 64);
+        let Some(callee) = address::function(target) else {
+            self.fault_address = target;
+            return Err(if target == 0 { Fault::NullDereference } else { Fault::WildPointer }.into());
+        };
+
+        let callable = self.code.functions.get(callee.index()).unwrap_or(&Callable::Stub);
+        let (asks, has_real_function) = match (callable, self.interceptions.get(callee.index())) {
+            (Callable::Stub, _) | (_, None) => (true, false),
+            (_, Some(Interception::Never)) => (false, true),
+            _ if call.is_internal => (false, true),
+            (_, Some(Interception::Always)) => (true, true),
+            (_, Some(Interception::OtherStreams(position))) => {
+                let stream = stack.arguments.get(*position).map_or(0, |stream| stream.bits);
+                let is_standard = stream == self.memory.stream(1) || stream == self.memory.stream(2);
+                (!is_standard, is_standard)
+            }
+        };
+        let is_library =
+            self.program.functions.get(callee.index()).is_some_and(|callee| callee.declared_in_system_header);
+        if is_library && !call.is_internal && !matches!(callable, Callable::Builtin(Builtin::Free | Builtin::Realloc)) {
+            let zeros = stack.arguments.iter().zip(&call.types).filter(|(argument, _)| argument.bits == 0);
+            self.null_arguments +=
+                zeros.filter(|(_, passed)| self.program.types.pointee(passed.ty).is_some()).count() as u32;
+        }
+        let mut reply = Reply::Real;
+        if asks {
+            self.interactions += u64::from(!has_real_function);
+            let (arguments, types, site) = (&stack.arguments[..], &call.types[..], self.site);
+            let signature = call.signature;
+            let stub_call = StubCall { callee, signature, arguments, types, result_address, has_real_function, site };
+            reply = environment.call(self, &stub_call)?;
+        }
+        let result = match (reply, callable) {
+            (Reply::Result(value), _) => value,
+            (Reply::Real, Callable::Builtin(Builtin::SetJump)) => self.set_jump(environment, stack)?,
+            (Reply::Real, Callable::Builtin(Builtin::LongJump)) => return self.long_jump(stack),
+            (Reply::Real, Callable::Builtin(builtin)) => self.call_builtin(environment, *builtin, &stack.arguments)?,
+            (Reply::Real, Callable::Body(routine)) => {
+                let linkage = Linkage { types: &call.types, result: call.result, result_address, extras: None };
+                return self.push_frame(environment, stack, routine, linkage);
+            }
+            (Reply::Real, _) => {
+                let name = self.program.functions.get(callee.index()).map_or("a stub", |function| &function.name);
+                return Err(self.unsupported(&format!("a real call of `{name}`, which has no model")));
+            }
+        };
+        if let Some(cell) = call.result {
+            stack.assign(base + cell as usize, result, with_terms);
+        }
+        Ok(())
+    }
+
+    fn push_frame(
+        &mut self,
+        environment: &mut dyn Environment,
+        stack: &mut Stack,
+        routine: &Routine,
+        linkage: Linkage,
+    ) -> Result<(), Stop> {
+        if stack.frames.len() >= DEPTH_LIMIT {
+            return Err(Stop::OutOfMemory);
+        }
+        if stack.arguments.len() < routine.parameters.len() {
+            return Err(Fault::UninitialisedRead.into());
+        }
+        let with_terms = self.symbolic.is_on;
+        let base = stack.frames.last().map_or(0, |frame| frame.end);
+        let constants = base + routine.register_count as usize;
+        let end = constants + routine.constants.len();
+        if stack.cells.len() < end {
+            stack.cells.resize(end, 0);
+            stack.terms.resize(end, None);
+        }
+        stack.cells[constants..end].copy_from_slice(&routine.constants);
+        if with_terms {
+            // A merged branch looks at registers that nothing has written, and must not see an earlier run's.
+            stack.cells[base..constants].fill(0);
+            stack.terms[base..end].fill(None);
+        }
+        for (position, &(cell, kept_bits)) in routine.parameters.iter().enumerate() {
+            let argument = stack.arguments[position];
+            stack.assign(base + cell as usize, Value { bits: argument.bits & kept_bits, ..argument }, with_terms);
+        }
+
+        let first_local = self.memory.mark();
+        let mut extras = linkage.extras.unwrap_or(0);
+        if routine.is_variadic && linkage.extras.is_none() {
+            let fixed = routine.parameters.len();
+            extras =
+                self.pack(environment, &stack.arguments[fixed..], linkage.types.get(fixed..).unwrap_or_default())?;
+        }
+        if let Some(cell) = routine.result_address {
+            let size = self.program.types.size(self.program.signature(self.code.source(routine.entry).0).result);
+            stack.cells[base + cell as usize] = match linkage.result_address {
+                Some(address) => address,
+                None => self.allocate(ObjectKind::Local, size.unwrap_or(0), UNINITIALISED)?,
+            };
+        }
+        for &(cell, size) in &routine.slots {
+            stack.cells[base + cell as usize] = self.allocate(ObjectKind::Local, size, UNINITIALISED)?;
+        }
+        self.coverage.reach(routine.entry_goal);
+        stack.frames.push(Frame {
+            base,
+            end,
+            site: routine.entry,
+            extras,
+            allocations: Vec::new(),
+            locals: (first_local, self.memory.mark()),
+            result: linkage.result,
+            has_result: routine.has_result,
+        });
+        Ok(())
+    }
+
+    /// Tells whether that was the outermost frame.
+    pub(super) fn end_call(&mut self, stack: &mut Stack, value: Option<Value>) -> Result<bool, Stop> {
+        if value.is_none() && stack.frames.last().is_some_and(|frame| frame.has_result && frame.result.is_some()) {
+            return Err(Fault::MissingResult.into());
+        }
+        let frame = self.pop_frame(stack);
+        let Some(caller) = stack.frames.last() else { return Ok(true) };
+        if let Some(cell) = frame.result {
+            stack.assign(caller.base + cell as usize, value.unwrap_or_default(), self.symbolic.is_on);
+        }
+        Ok(false)
+    }
+
+    #[inline]
+    pub(super) fn pop_frame(&mut self, stack: &mut Stack) -> Frame {
+        let frame = stack.frames.pop().expect("a function is running");
+        frame.allocations.iter().for_each(|&object| self.memory.retire(object, ObjectKind::Expired));
+        self.memory.release(frame.locals.0, frame.locals.1);
+        frame
+    }
+
+    /// Puts the extra arguments of a call where `va_arg` finds them. One of unknown type fills its place.
+    fn pack(
+        &mut self,
+        environment: &mut dyn Environment,
+        extras: &[Value],
+        types: &[ArgumentType],
+    ) -> Result<u64, Stop> {
+        let area = self.allocate(ObjectKind::Local, extras.len() as u64 * ARGUMENT_SIZE, UNINITIALISED)?;
+        for (position, &value) in extras.iter().enumerate() {
+            let scalar = types.get(position).and_then(|argument| self.program.types.scalar(argument.ty));
+            let place = area + position as u64 * ARGUMENT_SIZE;
+            self.store(environment, place.into(), scalar.unwrap_or(Scalar::POINTER), value)?;
+        }
+        Ok(area)
+    }
+
+    pub(super) fn next_argument(
+        &mut self,
+        environment: &mut dyn Environment,
+        list: Value,
+        ty: TypeId,
+    ) -> Result<Value, Stop> {
+        let cursor = self.load(environment, list, Scalar::POINTER)?.bits;
+        // A `va_list` that no `va_start` made is an input that a test cannot build.
+        if cursor == 0 {
+            return Err(Stop::Rejected);
+        }
+        self.store(environment, list, Scalar::POINTER, cursor.wrapping_add(ARGUMENT_SIZE).into())?;
+        if self.memory.object(address::object(cursor)).is_some_and(|object| object.kind == ObjectKind::Arguments) {
+            return environment.extra_argument(self, (address::offset(cursor) as u64 / ARGUMENT_SIZE) as usize, ty);
+        }
+        self.load(environment, cursor.into(), self.program.types.scalar(ty).unwrap_or(Scalar::POINTER))
+    }
+
+    pub(super) fn allocate_on_stack(&mut self, size: Value) -> Result<u64, Stop> {
+        self.check_size(size, STACK_ARRAY_LIMIT)?;
+        self.allocate(ObjectKind::Local, size.bits, UNINITIALISED)
+    }
+
+    /// Returns only to let the run go on while it is watched for a cycle. A loop is proved endless when its whole
+    /// state repeats with nothing outside consulted. One with no condition at all is a deliberate halt.
+    #[cold]
+    pub(super) fn out_of_steps(&mut self, cycle: &mut Option<Cycle>, site: Site, cells: &[u64]) -> Result<(), Stop> {
+        if !self.looks_for_cycles || self.steps > self.step_limit.saturating_add(CYCLE_STEPS) {
+            return Err(Stop::OutOfSteps);
+        }
+        let has_condition = !matches!(self.code.instructions[site as usize], super::code::Instruction::Jump(_));
+        let interactions = self.interactions;
+        let bytes = self.memory.arena().0;
+        match cycle {
+            None => {
+                *cycle = Some(Cycle { site, cells: cells.to_vec(), bytes: bytes.to_vec(), interactions, has_condition })
+            }
+            Some(start) if start.site == site && start.cells == cells && start.bytes == bytes => {
+                let is_proof = start.has_condition && start.interactions == interactions;
+                return Err(if is_proof { Fault::EndlessLoop.into() } else { Stop::OutOfSteps });
+            }
+            Some(start) => start.has_condition |= has_condition,
+        }
+        Ok(())
+    }
+}
+
+impl Stack {
+    #[inline]
+    pub fn assign(&mut self, position: usize, value: Value, with_terms: bool) {
+        self.cells[position] = value.bits;
+        if with_terms {
+            self.terms[position] = value.term;
+        }
+    }
+}

@@ -1,0 +1,300 @@
+//! The loop that carries out instructions. It is compiled twice: with terms, and without.
+
+use super::code::{Branch, Formula, Instruction, Operands, Site};
+use super::frames::{Cycle, Stack};
+use super::memory::UNINITIALISED;
+use super::{Environment, Fault, Machine, Stop, Value};
+use dtl_ir::{BinaryOperator, Domain, address, float_value, mask, sign_extend};
+
+/// What ends a stretch of one function's instructions.
+enum Transfer {
+    Call(u32),
+    Return(Option<Value>),
+}
+
+impl Machine<'_> {
+    /// Runs the only frame of the stack to its end.
+    pub(super) fn run(&mut self, environment: &mut dyn Environment, stack: &mut Stack) -> Result<Option<Value>, Stop> {
+        let mut cycle = None;
+        loop {
+            let transfer = match self.symbolic.is_on {
+                true => self.stretch::<true>(environment, stack, &mut cycle)?,
+                false => self.stretch::<false>(environment, stack, &mut cycle)?,
+            };
+            match transfer {
+                Transfer::Call(call) => self.begin_call(environment, stack, call)?,
+                Transfer::Return(value) => {
+                    if self.end_call(stack, value)? {
+                        return Ok(value);
+                    }
+                }
+            }
+        }
+    }
+
+    fn stretch<const TERMS: bool>(
+        &mut self,
+        environment: &mut dyn Environment,
+        stack: &mut Stack,
+        cycle: &mut Option<Cycle>,
+    ) -> Result<Transfer, Stop> {
+        let code = self.code;
+        let instructions = &code.instructions[..];
+        let frame = stack.frames.last_mut().expect("a function is running");
+        let cells = &mut stack.cells[frame.base..];
+        let terms = if TERMS { &mut stack.terms[frame.base..] } else { &mut [] };
+        let mut site = frame.site;
+        // Steps are counted at jumps, as the length of the straight run since the last one.
+        let mut straight_from = site;
+
+        macro_rules! value {
+            ($cell:expr) => {
+                Value { bits: cells[$cell as usize], term: if TERMS { terms[$cell as usize] } else { None } }
+            };
+        }
+        macro_rules! assign {
+            ($cell:expr, $value:expr) => {{
+                let value: Value = $value;
+                cells[$cell as usize] = value.bits;
+                if TERMS {
+                    terms[$cell as usize] = value.term;
+                }
+            }};
+        }
+        // Anything that can stop the run or ask the environment must know where it is.
+        macro_rules! here {
+            ($action:expr) => {{
+                self.site = site;
+                $action?
+            }};
+        }
+        macro_rules! require {
+            ($holds:expr, $fault:expr) => {
+                if !$holds {
+                    self.site = site;
+                    return Err($fault.into());
+                }
+            };
+        }
+        macro_rules! binary {
+            ($operands:expr, $operator:ident $(, $check:ident)?) => {{
+                let Operands { to, left, right, width } = *$operands;
+                let (left, right) = (cells[left as usize], cells[right as usize]);
+                $(binary!(@$check $operator, width, left, right);)?
+                cells[to as usize] = BinaryOperator::$operator.apply(width, left, right);
+            }};
+            (@overflow $operator:ident, $width:expr, $left:expr, $right:expr) => {
+                require!(!BinaryOperator::$operator.overflows($width, $left, $right), Fault::SignedOverflow)
+            };
+            (@count $operator:ident, $width:expr, $left:expr, $right:expr) => {
+                require!($right < u64::from($width), Fault::BadShift)
+            };
+        }
+        macro_rules! load {
+            ($access:expr, $size:literal) => {{
+                let address = value!($access.address);
+                let plain = self.memory.load_plain::<$size>(address.bits.wrapping_add($access.offset.into()));
+                match plain.filter(|_| address.term.is_none()) {
+                    Some(bits) => assign!($access.value, bits.into()),
+                    None => {
+                        let address = self.symbolic.displace(address, $access.offset.into());
+                        assign!($access.value, here!(self.load(environment, address, $access.scalar)))
+                    }
+                }
+            }};
+        }
+        macro_rules! store {
+            ($access:expr, $size:literal) => {{
+                let (address, value) = (value!($access.address), value!($access.value));
+                let target = address.bits.wrapping_add($access.offset.into());
+                if address.term.or(value.term).is_some()
+                    || self.memory.store_plain::<$size>(target, value.bits).is_none()
+                {
+                    let address = self.symbolic.displace(address, $access.offset.into());
+                    here!(self.store(environment, address, $access.scalar, value));
+                }
+            }};
+        }
+        macro_rules! jump {
+            ($target:expr) => {{
+                let target: Site = $target;
+                self.steps += u64::from(site - straight_from) + 1;
+                if self.steps > self.step_limit {
+                    here!(self.out_of_steps(cycle, site, cells));
+                }
+                (site, straight_from) = (target, target);
+                continue;
+            }};
+        }
+        macro_rules! branch {
+            ($branch:expr, $holds:expr) => {{
+                let (branch, holds): (&Branch, bool) = ($branch, $holds);
+                self.coverage.branch(branch, holds, cells[branch.left as usize], cells[branch.right as usize]);
+                if TERMS && let Some(join) = self.follow_branch(site, branch, holds, cells, terms) {
+                    jump!(join)
+                }
+                // Two jumps, so that the processor predicts the target instead of waiting for the comparison.
+                if holds { jump!(branch.targets[1]) } else { jump!(branch.targets[0]) }
+            }};
+        }
+
+        loop {
+            if TERMS && let Some(computation) = &code.computations[site as usize] {
+                let (left, right) = (value!(computation.left), value!(computation.right));
+                terms[computation.to as usize] = self.symbolic.compute(site, computation.formula, left, right);
+            }
+            match &instructions[site as usize] {
+                Instruction::Move(operands) => cells[operands.to as usize] = cells[operands.left as usize],
+                Instruction::Add(operands) => binary!(operands, Add),
+                Instruction::AddSigned(operands) => binary!(operands, Add, overflow),
+                Instruction::Subtract(operands) => binary!(operands, Subtract),
+                Instruction::SubtractSigned(operands) => binary!(operands, Subtract, overflow),
+                Instruction::Multiply(operands) => binary!(operands, Multiply),
+                Instruction::MultiplySigned(operands) => binary!(operands, Multiply, overflow),
+                Instruction::And(operands) => binary!(operands, And),
+                Instruction::Or(operands) => binary!(operands, Or),
+                Instruction::Xor(operands) => binary!(operands, Xor),
+                Instruction::ShiftLeft(operands) => binary!(operands, ShiftLeft, count),
+                Instruction::ShiftRightUnsigned(operands) => binary!(operands, ShiftRightUnsigned, count),
+                Instruction::ShiftRightSigned(operands) => binary!(operands, ShiftRightSigned, count),
+                Instruction::Divide(Operands { to, left, right, width }, operator) => {
+                    let (left, right) = (cells[*left as usize], cells[*right as usize]);
+                    require!(right != 0, Fault::DivisionByZero);
+                    require!(!operator.overflows(*width, left, right), Fault::SignedOverflow);
+                    cells[*to as usize] = operator.apply(*width, left, right);
+                }
+                Instruction::Float(Operands { to, left, right, width }, operator) => {
+                    cells[*to as usize] = operator.apply(*width, cells[*left as usize], cells[*right as usize]);
+                }
+                Instruction::Truncate(Operands { to, left, width, .. }) => {
+                    cells[*to as usize] = cells[*left as usize] & mask(*width);
+                }
+                Instruction::SignExtend(Operands { to, left, width, .. }, from_width) => {
+                    cells[*to as usize] = sign_extend(cells[*left as usize], *from_width) as u64 & mask(*width);
+                }
+                Instruction::Offset(Operands { to, left, right, .. }, scale) => {
+                    let (base, index) = (cells[*left as usize], cells[*right as usize]);
+                    // Nothing may step from one object's addresses into another's.
+                    let stays_near =
+                        (index as i64).checked_mul(*scale).is_some_and(|bytes| bytes.unsigned_abs() < 1 << 37);
+                    require!(stays_near, Fault::WildPointer);
+                    cells[*to as usize] = Formula::Offset(*scale).apply(base, index);
+                }
+                Instruction::Compute => {
+                    let computation = code.computations[site as usize].expect("it was compiled from one");
+                    let (left, right) = (cells[computation.left as usize], cells[computation.right as usize]);
+                    if let Formula::Convert(source, target) = computation.formula {
+                        if source.domain == Domain::Pointer || target.domain == Domain::Pointer {
+                            require!(self.note_conversion(left, target.domain == Domain::Pointer), Fault::WildPointer);
+                        }
+                        if source.domain == Domain::Float && target.domain != Domain::Float {
+                            require!(target.fits(float_value(left, source.width)), Fault::BadConversion);
+                        }
+                    }
+                    cells[computation.to as usize] = computation.formula.apply(left, right);
+                }
+                Instruction::Distance(Operands { to, left, right, .. }) => {
+                    let (left, right) = (value!(*left), value!(*right));
+                    if address::object(left.bits) != address::object(right.bits) {
+                        here!(environment.unrelated_pointers(self, left.bits, right.bits));
+                    }
+                    assign!(*to, self.symbolic.binary(BinaryOperator::Subtract, 64, left, right));
+                }
+                Instruction::CheckIndex { index, limit } => {
+                    let (index, limit) = (value!(*index), value!(*limit));
+                    if TERMS {
+                        self.symbolic.check_below(site, index, limit, 64, Fault::OutOfBounds);
+                    }
+                    require!(index.bits < limit.bits, Fault::OutOfBounds);
+                }
+                Instruction::View { pointer, target } => {
+                    here!(environment.view(self, cells[*pointer as usize], *target))
+                }
+                Instruction::Load8(access) => load!(access, 1),
+                Instruction::Load16(access) => load!(access, 2),
+                Instruction::Load32(access) => load!(access, 4),
+                Instruction::Load64(access) => load!(access, 8),
+                Instruction::Store8(access) => store!(access, 1),
+                Instruction::Store16(access) => store!(access, 2),
+                Instruction::Store32(access) => store!(access, 4),
+                Instruction::Store64(access) => store!(access, 8),
+                Instruction::LoadBits(access, field) => {
+                    let address = self.symbolic.displace(value!(access.address), access.offset.into());
+                    assign!(access.value, here!(self.load_bits(environment, address, *field)));
+                }
+                Instruction::StoreBits(access, field) => {
+                    let address = self.symbolic.displace(value!(access.address), access.offset.into());
+                    here!(self.store_bits(environment, address, *field, value!(access.value)));
+                }
+                Instruction::Copy { destination, source, size } => {
+                    here!(self.copy(environment, value!(*destination), value!(*source), *size));
+                }
+                Instruction::Zero { destination, size } => {
+                    here!(self.fill(environment, value!(*destination), 0.into(), *size));
+                }
+                Instruction::Forget { address } => {
+                    self.memory.states_mut(address::object(cells[*address as usize])).fill(UNINITIALISED);
+                }
+                Instruction::Allocate { to, size } => {
+                    let address = here!(self.allocate_on_stack(value!(*size)));
+                    frame.allocations.push(address::object(address));
+                    assign!(*to, address.into());
+                }
+                Instruction::VariadicStart { list } => {
+                    here!(self.fill(environment, value!(*list), 0.into(), 24));
+                    here!(self.store(environment, value!(*list), dtl_ir::Scalar::POINTER, frame.extras.into()));
+                }
+                Instruction::VariadicNext { to, list, ty } => {
+                    assign!(*to, here!(self.next_argument(environment, value!(*list), *ty)));
+                }
+                Instruction::Probe(probe) => {
+                    let (left, right) = (value!(probe.left), value!(probe.right));
+                    let holds = probe.comparison.apply(probe.scalar, left.bits, right.bits);
+                    self.coverage.branch(probe, holds, left.bits, right.bits);
+                    if TERMS {
+                        self.symbolic.probe(site, probe, holds, left, right);
+                    }
+                }
+                Instruction::Jump(target) => jump!(*target),
+                Instruction::Branch(branch) => {
+                    branch!(
+                        branch,
+                        branch.holds_for_integers(cells[branch.left as usize], cells[branch.right as usize])
+                    )
+                }
+                Instruction::CarefulBranch(branch) => {
+                    let (left, right) = (cells[branch.left as usize], cells[branch.right as usize]);
+                    if branch.scalar.domain == Domain::Pointer && address::object(left) != address::object(right) {
+                        here!(environment.unrelated_pointers(self, left, right));
+                    }
+                    branch!(branch, branch.comparison.apply(branch.scalar, left, right))
+                }
+                Instruction::Switch(table) => {
+                    let table = &code.switches[*table as usize];
+                    let (target, goal) = table.edge(cells[table.value as usize]);
+                    self.coverage.reach(goal);
+                    if TERMS {
+                        self.symbolic.switch(site, table, value!(table.value), goal);
+                    }
+                    jump!(target)
+                }
+                Instruction::Call(call) => {
+                    self.steps += u64::from(site - straight_from) + CALL_STEPS;
+                    (self.site, frame.site) = (site, site + 1);
+                    return Ok(Transfer::Call(*call));
+                }
+                Instruction::Return(value) => {
+                    self.steps += u64::from(site - straight_from);
+                    self.site = site;
+                    return Ok(Transfer::Return(value.map(|cell| value!(cell))));
+                }
+                Instruction::Unreachable => require!(false, Fault::Unreachable),
+                Instruction::Unsupported(reason) => here!(Err(self.unsupported(&code.reasons[*reason as usize]))),
+            }
+            site += 1;
+        }
+    }
+}
+
+/// What a call and its return cost, in ordinary instructions.
+const CALL_STEPS: u64 = 16;

@@ -1,0 +1,181 @@
+//! The interpreter's state, and the way in: reset it, call a function, look at what happened.
+
+use super::code::{Code, Site};
+use super::coverage::Coverage;
+use super::frames::Stack;
+use super::memory::{Memory, ObjectKind, PLAIN};
+use super::symbolic::Symbolic;
+use super::{Environment, Stop};
+use dtl_ir::{CallPolicy, FunctionId, Program, VariableId, address};
+use dtl_smt::Term;
+
+/// Concrete bits, and the term that they are the value of where they depend on an input.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    pub bits: u64,
+    pub term: Option<Term>,
+}
+
+impl From<u64> for Value {
+    fn from(bits: u64) -> Self {
+        Self { bits, term: None }
+    }
+}
+
+/// When the environment is asked about a call of a function that has a real definition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interception {
+    Never,
+    Always,
+    /// The call is a stub unless this argument is `stdout` or `stderr`.
+    OtherStreams(usize),
+}
+
+pub struct Machine<'a> {
+    pub program: &'a Program,
+    pub code: &'a Code,
+    pub memory: Memory,
+    pub coverage: Coverage,
+    pub symbolic: Symbolic,
+    /// Instructions carried out since the last reset, and their equal in other work.
+    pub steps: u64,
+    pub step_limit: u64,
+    /// Whether a run that is out of steps goes on for a while to see if its state repeats.
+    pub looks_for_cycles: bool,
+    /// What the run wrote to `stdout` and to `stderr`.
+    pub output: [Vec<u8>; 2],
+    /// The instruction that is being carried out, whenever the environment is asked or the run stops.
+    pub site: Site,
+    /// Where the run stopped: the innermost instruction of the user's own code.
+    pub stop_site: Option<Site>,
+    /// The address of the access that stopped the run.
+    pub fault_address: u64,
+    /// Why the run stopped as unsupported.
+    pub unsupported_reason: String,
+    /// Whether the run turned a pointer into a number, which the compiled code may not repeat.
+    pub used_address: bool,
+    /// The object whose address it turned into a number last, and whether it turned any such number back.
+    pub numbered_object: u32,
+    pub restored_address: bool,
+    /// Whether it made a pointer of a number that is no address.
+    pub forged_pointer: bool,
+    /// How many NULLs the run gave to library functions, most of which forbid one even with a length of zero.
+    pub null_arguments: u32,
+    /// The variable that stands for `errno`, if the program uses it.
+    pub errno: Option<VariableId>,
+    /// How often the run has dealt with a stub or a device.
+    pub(super) interactions: u64,
+    pub(super) interceptions: Vec<Interception>,
+    pub(super) spare_stacks: Vec<Stack>,
+}
+
+impl<'a> Machine<'a> {
+    /// `is_input` says which variables start out unread, so that the environment is asked for their values.
+    pub fn new(program: &'a Program, code: &'a Code, is_input: impl Fn(VariableId) -> bool) -> Self {
+        let interceptions = program.functions.iter().map(|function| match function.policy {
+            CallPolicy::Allocator => Interception::Always,
+            CallPolicy::Print { stream: Some(position) } => Interception::OtherStreams(position),
+            _ => Interception::Never,
+        });
+        Self {
+            program,
+            code,
+            memory: Memory::new(program, is_input),
+            coverage: Coverage::new(program.goals.len()),
+            symbolic: Symbolic::default(),
+            steps: 0,
+            step_limit: u64::MAX,
+            looks_for_cycles: false,
+            output: Default::default(),
+            site: 0,
+            stop_site: None,
+            fault_address: 0,
+            unsupported_reason: String::new(),
+            used_address: false,
+            numbered_object: 0,
+            restored_address: false,
+            forged_pointer: false,
+            null_arguments: 0,
+            errno: program.errno(),
+            interactions: 0,
+            interceptions: interceptions.collect(),
+            spare_stacks: Vec::new(),
+        }
+    }
+
+    /// Returns to the program's initial state. With `with_terms`, the next run also records its path.
+    pub fn reset(&mut self, with_terms: bool) {
+        self.steps = self.memory.reset() as u64 / 64;
+        self.coverage.reset();
+        self.symbolic.reset(with_terms);
+        self.output.iter_mut().for_each(Vec::clear);
+        self.stop_site = None;
+        (self.used_address, self.restored_address, self.forged_pointer) = (false, false, false);
+        self.null_arguments = 0;
+    }
+
+    /// Notes a conversion between a pointer and a number. False if a number only happens to equal one of our addresses.
+    pub(super) fn note_conversion(&mut self, bits: u64, makes_pointer: bool) -> bool {
+        let object = address::object(bits);
+        let is_address = object != 0 && (address::function(bits).is_some() || self.memory.object(object).is_some());
+        match (makes_pointer, is_address) {
+            (true, true) => self.restored_address = true,
+            (true, false) => self.forged_pointer = true,
+            (false, _) if object == 0 || (bits as i64) < 0 => {}
+            (false, _) => (self.used_address, self.numbered_object) = (true, object),
+        }
+        self.used_address || !is_address
+    }
+
+    /// From now on, asks the environment about every call of this function.
+    /// Returns what held before, for [`Self::restore_interception`].
+    pub fn intercept(&mut self, function: FunctionId) -> Option<Interception> {
+        self.interceptions.get_mut(function.index()).map(|old| std::mem::replace(old, Interception::Always))
+    }
+
+    pub fn restore_interception(&mut self, function: FunctionId, interception: Interception) {
+        self.interceptions[function.index()] = interception;
+    }
+
+    /// A struct or union is passed as the address of a copy, and comes back as the address of a new object.
+    /// The result is `None` where the function gave none. An environment may call this while it answers.
+    pub fn call(
+        &mut self,
+        environment: &mut dyn Environment,
+        function: FunctionId,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Stop> {
+        self.call_from_outside(environment, function, arguments, None)
+    }
+
+    /// Calls a variadic function, whose extra arguments the environment gives as they are asked for.
+    pub fn call_with_open_arguments(
+        &mut self,
+        environment: &mut dyn Environment,
+        function: FunctionId,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Stop> {
+        let extras = self.allocate(ObjectKind::Arguments, 0, PLAIN)?;
+        self.call_from_outside(environment, function, arguments, Some(extras))
+    }
+
+    /// The address of a new object, whose bytes are zero and in the given state.
+    #[inline]
+    pub fn allocate(&mut self, kind: ObjectKind, size: u64, state: u8) -> Result<u64, Stop> {
+        self.steps += size / 64;
+        self.memory.allocate(kind, size, state).map(address::of_object).ok_or(Stop::OutOfMemory)
+    }
+
+    /// Makes an object longer; the new bytes are zero and in the given state.
+    pub fn grow(&mut self, object: u32, size: u64, state: u8) -> Result<(), Stop> {
+        self.steps += size / 64;
+        let old = self.memory.grow(object, size, state).ok_or(Stop::OutOfMemory)?;
+        self.symbolic.copy_bytes(old.start, self.memory.range(object).start, old.len());
+        Ok(())
+    }
+
+    pub fn unsupported(&mut self, reason: &str) -> Stop {
+        reason.clone_into(&mut self.unsupported_reason);
+        Stop::Unsupported
+    }
+}

@@ -1,0 +1,187 @@
+//! `<math.h>` and the conversions between floats and text. They run concretely, in the C library that tests link with.
+
+use std::ffi::{CString, c_int, c_long};
+
+use super::{Environment, Machine, Stop, Value};
+use dtl_ir::{BinaryOperator, Scalar, address, float_bits, float_value, mask};
+
+/// What a call costs, in ordinary instructions.
+const MATH_STEPS: u64 = 20;
+/// More digits than any number that a test would spell out.
+const NUMBER_TEXT_LIMIT: u64 = 400;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Math {
+    /// Exact on the bits, so it keeps its term.
+    Absolute(u8),
+    Host(u8, fn(&[u64; 3]) -> u64),
+}
+
+/// How a C type crosses from a register to the host and back.
+trait Bits {
+    fn from_register(bits: u64) -> Self;
+    fn to_register(self) -> u64;
+}
+
+macro_rules! bits {
+    ($($ty:ty: $from:expr, $to:expr;)*) => {$(
+        impl Bits for $ty {
+            fn from_register(bits: u64) -> Self {
+                $from(bits)
+            }
+
+            fn to_register(self) -> u64 {
+                $to(self)
+            }
+        }
+    )*};
+}
+
+bits! {
+    f64: f64::from_bits, f64::to_bits;
+    f32: |bits| f32::from_bits(bits as u32), |value: f32| u64::from(value.to_bits());
+    c_int: |bits| bits as c_int, |value| u64::from(value as u32);
+    c_long: |bits| bits as c_long, |value| value as u64;
+}
+
+/// Declares each function for `double` and for `float`, with `Real` standing for either, and looks them up by name.
+macro_rules! host_functions {
+    ($($parameters:tt -> $result:ty: $($double:ident $single:ident),*;)*) => {
+        fn host_function(name: &str) -> Option<Math> {
+            $($(
+                host_functions!(@one name, $double, f64, 64, $parameters, $result);
+                host_functions!(@one name, $single, f32, 32, $parameters, $result);
+            )*)*
+            None
+        }
+    };
+    (@one $name:ident, $function:ident, $real:ty, $width:literal, ($($position:literal: $parameter:ty),*), $result:ty) => {
+        if $name == stringify!($function) {
+            type Real = $real;
+            #[link(name = "m")]
+            unsafe extern "C" {
+                safe fn $function($(_: $parameter),*) -> $result;
+            }
+            return Some(Math::Host($width, |bits| $function($(Bits::from_register(bits[$position])),*).to_register()));
+        }
+    };
+}
+
+host_functions! {
+    (0: Real) -> Real: sin sinf, cos cosf, tan tanf, asin asinf, acos acosf, atan atanf, sinh sinhf, cosh coshf,
+        tanh tanhf, asinh asinhf, acosh acoshf, atanh atanhf, exp expf, exp2 exp2f, exp10 exp10f, expm1 expm1f, log logf,
+        log2 log2f, log10 log10f, log1p log1pf, logb logbf, sqrt sqrtf, cbrt cbrtf, floor floorf, ceil ceilf,
+        trunc truncf, round roundf, rint rintf, nearbyint nearbyintf, erf erff, erfc erfcf, tgamma tgammaf,
+        lgamma lgammaf, j0 j0f, j1 j1f, y0 y0f, y1 y1f, significand significandf;
+    (0: Real, 1: Real) -> Real: pow powf, atan2 atan2f, fmod fmodf, remainder remainderf, hypot hypotf, fmin fminf,
+        fmax fmaxf, fdim fdimf, copysign copysignf, nextafter nextafterf;
+    (0: Real, 1: Real, 2: Real) -> Real: fma fmaf;
+    (0: Real, 1: c_int) -> Real: ldexp ldexpf, scalbn scalbnf;
+    (0: Real, 1: c_long) -> Real: scalbln scalblnf;
+    (0: c_int, 1: Real) -> Real: jn jnf, yn ynf;
+    (0: Real) -> c_int: ilogb ilogbf, finite finitef, isnan isnanf, isinf isinff;
+    (0: Real) -> c_long: lround lroundf, llround llroundf, lrint lrintf, llrint llrintf;
+}
+
+impl Math {
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "fabs" | "fabsl" => Some(Self::Absolute(64)),
+            "fabsf" => Some(Self::Absolute(32)),
+            // The interpreter holds a `long double` as a double.
+            _ => host_function(name)
+                .or_else(|| host_function(name.strip_suffix('l')?).filter(|math| matches!(math, Self::Host(64, _)))),
+        }
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn call_math(
+        &mut self,
+        environment: &mut dyn Environment,
+        function: Math,
+        arguments: &[Value],
+    ) -> Result<Value, Stop> {
+        let arguments: [Value; 3] =
+            std::array::from_fn(|position| arguments.get(position).copied().unwrap_or_default());
+        match function {
+            Math::Absolute(width) => {
+                Ok(self.symbolic.binary(BinaryOperator::And, width, arguments[0], (mask(width) >> 1).into()))
+            }
+            Math::Host(_, function) => {
+                arguments.iter().for_each(|&argument| self.symbolic.drop_term(argument));
+                self.steps += MATH_STEPS;
+                self.with_errno(environment, || function(&arguments.map(|argument| argument.bits))).map(Value::from)
+            }
+        }
+    }
+
+    /// Runs a host function, and passes on the `errno` that it sets.
+    fn with_errno<T>(&mut self, environment: &mut dyn Environment, function: impl FnOnce() -> T) -> Result<T, Stop> {
+        errno::set_errno(errno::Errno(0));
+        let result = function();
+        if let (code @ 1.., Some(variable)) = (errno::errno().0, self.errno) {
+            self.store(environment, address::of_variable(variable).into(), Scalar::signed(32), (code as u64).into())?;
+        }
+        Ok(result)
+    }
+
+    /// `snprintf` for one floating-point conversion, which a library model has spelled out.
+    pub(super) fn format_float(
+        &mut self,
+        environment: &mut dyn Environment,
+        out: Value,
+        size: u64,
+        conversion: u64,
+        value: Value,
+    ) -> Result<Value, Stop> {
+        self.symbolic.drop_term(value);
+        let mut conversion = self.read_string(environment, conversion)?;
+        conversion.retain(|&byte| byte != b'L' && byte != b'l');
+        let takes_one_double = matches!(&conversion[..], [b'%', flags @ .., last]
+            if b"aAeEfFgG".contains(last) && flags.iter().all(|flag| b"-+ #.0123456789".contains(flag)));
+        let Some(conversion) = CString::new(conversion).ok().filter(|_| takes_one_double) else {
+            return Err(self.unsupported("a floating-point conversion that is not standard"));
+        };
+        let mut text = vec![0u8; size.min(1 << 16) as usize];
+        // SAFETY: the format takes exactly one double, and the buffer is as long as is stated.
+        let length = unsafe {
+            libc::snprintf(text.as_mut_ptr().cast(), text.len(), conversion.as_ptr(), float_value(value.bits, 64))
+        };
+        for (offset, &byte) in text.iter().take(length.max(0) as usize + 1).enumerate() {
+            self.store(environment, (out.bits + offset as u64).into(), Scalar::unsigned(8), u64::from(byte).into())?;
+        }
+        self.steps += 10 * MATH_STEPS;
+        Ok(Value::from(u64::from(length as u32)))
+    }
+
+    /// `strtod`, or `strtof` widened to a double.
+    pub(super) fn parse_float(
+        &mut self,
+        environment: &mut dyn Environment,
+        start: u64,
+        used: Value,
+        is_single: bool,
+    ) -> Result<Value, Stop> {
+        let mut text = Vec::new();
+        for offset in 0..NUMBER_TEXT_LIMIT {
+            let byte = self.load_byte(environment, start.wrapping_add(offset))?;
+            self.symbolic.drop_term(byte);
+            let byte = byte.bits as u8;
+            let is_leading_space =
+                (byte.is_ascii_whitespace() || byte == 0x0B) && text.iter().all(|&byte| byte <= b' ');
+            if !(byte.is_ascii_alphanumeric() || b"+-.()_".contains(&byte) || is_leading_space) {
+                break;
+            }
+            text.push(byte);
+        }
+        text.push(0);
+        let (start, mut end) = (text.as_ptr().cast(), std::ptr::null_mut());
+        // SAFETY: the text ends in a NUL, and `end` is only compared with its start.
+        let value = self.with_errno(environment, || unsafe {
+            if is_single { f64::from(libc::strtof(start, &mut end)) } else { libc::strtod(start, &mut end) }
+        })?;
+        self.store(environment, used, Scalar::unsigned(64), (end as u64 - start as u64).into())?;
+        Ok(float_bits(value, 64).into())
+    }
+}

@@ -1,0 +1,283 @@
+//! Objects in one arena, with a state for every byte. A reset undoes only what a run touched.
+
+use dtl_ir::{Program, VariableId, address};
+
+/// A byte's state. Zero is an ordinary, initialised byte, so one comparison clears a whole access.
+pub const PLAIN: u8 = 0;
+pub const UNINITIALISED: u8 = 1;
+/// An input that the run has neither read nor overwritten yet.
+pub const UNREAD: u8 = 2;
+/// Has a term beside its concrete bits.
+pub const SYMBOLIC: u8 = 4;
+
+/// The most memory that one run may use, variables included.
+pub const MEMORY_LIMIT: u64 = 64 << 20;
+const FILE_SIZE: u64 = 216;
+pub const STREAM_NAMES: [&str; 3] = ["stdin", "stdout", "stderr"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ObjectKind {
+    /// NULL and fixed addresses.
+    Nothing,
+    Variable,
+    Constant,
+    Local,
+    Heap,
+    Freed,
+    /// A local of a function that has returned.
+    Expired,
+    /// Stands for the extra arguments of a call, where the environment makes them up on demand.
+    Arguments,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Object {
+    base: u32,
+    pub size: u32,
+    /// How much may be written with no further check: nothing of a constant, or of a variable that is still clean.
+    writable: u32,
+    pub kind: ObjectKind,
+}
+
+#[derive(Clone, Debug)]
+pub struct Memory {
+    objects: Vec<Object>,
+    bytes: Vec<u8>,
+    states: Vec<u8>,
+    top: usize,
+    start: Snapshot,
+    dirty: Vec<u32>,
+    first_stream: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Snapshot {
+    objects: Vec<Object>,
+    bytes: Vec<u8>,
+    states: Vec<u8>,
+}
+
+/// A position to which memory can return when a function does.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mark {
+    pub objects: u32,
+    top: u32,
+}
+
+impl Memory {
+    /// `is_input` says which variables start out unread.
+    pub fn new(program: &Program, is_input: impl Fn(VariableId) -> bool) -> Self {
+        let nothing = Object { base: 0, size: 0, writable: 0, kind: ObjectKind::Nothing };
+        let first_stream = program.variables.len() as u32 + 1;
+        let (bytes, states, dirty) = (Vec::new(), Vec::new(), Vec::new());
+        let mut memory =
+            Self { objects: vec![nothing], bytes, states, top: 0, start: Snapshot::default(), dirty, first_stream };
+        for (index, variable) in program.variables.iter().enumerate() {
+            let is_input = is_input(VariableId::new(index));
+            let kind = if variable.is_read_only && !is_input { ObjectKind::Constant } else { ObjectKind::Variable };
+            // A variable that does not fit gets no bytes, which costs only the paths that use it.
+            if memory.allocate(kind, variable.size, if is_input { UNREAD } else { PLAIN }).is_none() {
+                memory.objects.push(nothing);
+                continue;
+            }
+            let stream = STREAM_NAMES.iter().position(|&name| name == variable.name && variable.initial.is_empty());
+            let stream = stream.map(|position| memory.stream(position).to_le_bytes());
+            let initial = stream.as_ref().map_or(&variable.initial[..], |bytes| bytes);
+            let bytes = memory.bytes_mut(index as u32 + 1);
+            let length = initial.len().min(bytes.len());
+            bytes[..length].copy_from_slice(&initial[..length]);
+        }
+        for _ in STREAM_NAMES {
+            if memory.allocate(ObjectKind::Constant, FILE_SIZE, PLAIN).is_none() {
+                memory.objects.push(nothing);
+            }
+        }
+        memory.objects.iter_mut().for_each(|object| object.writable = 0);
+        let (bytes, states) = (memory.bytes[..memory.top].to_vec(), memory.states[..memory.top].to_vec());
+        memory.start = Snapshot { objects: memory.objects.clone(), bytes, states };
+        memory
+    }
+
+    /// Gives the number of bytes that it restored.
+    pub fn reset(&mut self) -> usize {
+        let mut restored = 0;
+        for number in self.dirty.drain(..) {
+            let object = self.start.objects[number as usize];
+            let range = object.base as usize..(object.base + object.size) as usize;
+            self.bytes[range.clone()].copy_from_slice(&self.start.bytes[range.clone()]);
+            self.states[range.clone()].copy_from_slice(&self.start.states[range]);
+            self.objects[number as usize] = object;
+            restored += object.size as usize;
+        }
+        self.objects.truncate(self.start.objects.len());
+        self.top = self.start.bytes.len();
+        restored
+    }
+
+    /// The `FILE *` at this position of [`STREAM_NAMES`].
+    pub fn stream(&self, position: usize) -> u64 {
+        address::of_object(self.first_stream + position as u32)
+    }
+
+    /// A new object whose bytes are zero and in the given state; `None` past [`MEMORY_LIMIT`].
+    #[inline]
+    pub fn allocate(&mut self, kind: ObjectKind, size: u64, state: u8) -> Option<u32> {
+        if self.objects.len() as u32 >= address::FIRST_FUNCTION {
+            return None;
+        }
+        let base = self.reserve(size, state)?;
+        self.objects.push(Object { base, size: size as u32, writable: size as u32, kind });
+        Some(self.objects.len() as u32 - 1)
+    }
+
+    #[inline]
+    fn reserve(&mut self, size: u64, state: u8) -> Option<u32> {
+        let base = self.top;
+        let end = (base as u64).checked_add(size).filter(|&end| end <= MEMORY_LIMIT)? as usize;
+        if end > self.bytes.len() {
+            self.bytes.resize(end + end / 2, 0);
+            self.states.resize(end + end / 2, PLAIN);
+        }
+        self.bytes[base..end].fill(0);
+        self.states[base..end].fill(state);
+        self.top = end;
+        Some(base as u32)
+    }
+
+    /// Makes an object longer, keeping its address. Gives where its bytes were, if they had to move.
+    pub fn grow(&mut self, number: u32, size: u64, state: u8) -> Option<std::ops::Range<usize>> {
+        self.touch(number);
+        let object = self.objects[number as usize];
+        let old = object.base as usize..(object.base + object.size) as usize;
+        let mut base = object.base;
+        if old.end == self.top && number as usize >= self.start.objects.len() {
+            self.reserve(size - u64::from(object.size), state)?;
+        } else {
+            base = self.reserve(size, state)?;
+            self.bytes.copy_within(old.clone(), base as usize);
+            self.states.copy_within(old.clone(), base as usize);
+        }
+        self.objects[number as usize] = Object { base, size: size as u32, writable: size as u32, kind: object.kind };
+        Some(old)
+    }
+
+    /// Ends an object's life.
+    pub fn retire(&mut self, number: u32, kind: ObjectKind) {
+        self.objects[number as usize] = Object { base: 0, size: 0, writable: 0, kind };
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { objects: self.objects.len() as u32, top: self.top as u32 }
+    }
+
+    /// Ends the locals made between two marks, and takes their room back if nothing was put above them.
+    #[inline]
+    pub fn release(&mut self, from: Mark, to: Mark) {
+        (from.objects..to.objects).for_each(|number| self.retire(number, ObjectKind::Expired));
+        if self.top == to.top as usize {
+            self.top = from.top as usize;
+        }
+        // A number that is never used again exposes dangling pointers, but a long run must not use them all up.
+        if self.objects.len() == to.objects as usize && from.objects as usize > self.start.objects.len() + 4096 {
+            self.objects.truncate(from.objects as usize);
+        }
+    }
+
+    /// Must come before any change to an object's bytes or states that does not go through [`Self::store_plain`].
+    #[inline]
+    pub fn touch(&mut self, number: u32) {
+        let object = &mut self.objects[number as usize];
+        if object.kind == ObjectKind::Variable
+            && object.writable == 0
+            && (object.size > 0 || !self.dirty.contains(&number))
+        {
+            object.writable = object.size;
+            self.dirty.push(number);
+        }
+    }
+
+    /// The variables that this run wrote, or read as inputs.
+    pub fn touched_variables(&self) -> impl Iterator<Item = VariableId> {
+        self.dirty.iter().map(|number| VariableId(number - 1))
+    }
+
+    pub fn initial_bytes(&self, variable: VariableId) -> &[u8] {
+        let object = self.start.objects[variable.index() + 1];
+        &self.start.bytes[object.base as usize..][..object.size as usize]
+    }
+
+    #[inline]
+    pub fn object(&self, number: u32) -> Option<&Object> {
+        self.objects.get(number as usize)
+    }
+
+    /// Where an object's bytes are in the arena.
+    #[inline]
+    pub fn range(&self, number: u32) -> std::ops::Range<usize> {
+        let object = self.objects[number as usize];
+        object.base as usize..(object.base + object.size) as usize
+    }
+
+    pub fn bytes(&self, number: u32) -> &[u8] {
+        &self.bytes[self.range(number)]
+    }
+
+    pub fn bytes_mut(&mut self, number: u32) -> &mut [u8] {
+        let range = self.range(number);
+        &mut self.bytes[range]
+    }
+
+    pub fn states(&self, number: u32) -> &[u8] {
+        &self.states[self.range(number)]
+    }
+
+    pub fn states_mut(&mut self, number: u32) -> &mut [u8] {
+        let range = self.range(number);
+        &mut self.states[range]
+    }
+
+    /// All bytes in use and their states, by position in the arena.
+    #[inline]
+    pub fn arena(&mut self) -> (&mut [u8], &mut [u8]) {
+        (&mut self.bytes[..self.top], &mut self.states[..self.top])
+    }
+
+    /// The arena position of `size` bytes that are all inside a live object.
+    #[inline(always)]
+    pub fn position(&self, address: u64, size: u64) -> Option<usize> {
+        let object = self.objects.get(address::object(address) as usize)?;
+        let offset = address::offset(address) as u64;
+        (offset <= u64::from(object.size) && size <= u64::from(object.size) - offset)
+            .then(|| object.base as usize + offset as usize)
+    }
+
+    /// The common case of a load: in bounds, and every byte plain.
+    #[inline(always)]
+    pub fn load_plain<const SIZE: usize>(&self, address: u64) -> Option<u64> {
+        let position = self.position(address, SIZE as u64)?;
+        let (mut states, mut bytes) = ([0; 8], [0; 8]);
+        states[..SIZE].copy_from_slice(self.states.get(position..position + SIZE)?);
+        bytes[..SIZE].copy_from_slice(self.bytes.get(position..position + SIZE)?);
+        (u64::from_le_bytes(states) == 0).then_some(u64::from_le_bytes(bytes))
+    }
+
+    /// The common case of a store.
+    #[inline(always)]
+    pub fn store_plain<const SIZE: usize>(&mut self, address: u64, bits: u64) -> Option<()> {
+        let object = self.objects.get(address::object(address) as usize)?;
+        let offset = address::offset(address);
+        if offset < 0 || offset + SIZE as i64 > i64::from(object.writable) {
+            return None;
+        }
+        let position = object.base as usize + offset as usize;
+        self.bytes.get_mut(position..position + SIZE)?.copy_from_slice(&bits.to_le_bytes()[..SIZE]);
+        self.states.get_mut(position..position + SIZE)?.fill(PLAIN);
+        Some(())
+    }
+}
+
+/// The little-endian number in up to eight bytes.
+#[inline]
+pub fn bits_of(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}

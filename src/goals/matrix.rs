@@ -1,0 +1,74 @@
+//! What each row of a table does under some criteria, as plain numbers for a set cover. Pending rows count too.
+
+use crate::goals::criteria::{Criterion, instrument};
+use crate::goals::mutation;
+use crate::table::Suite;
+use crate::table::replay::{End, Replayer};
+use dtl_ir::Program;
+use dtl_vm::Code;
+
+/// All lists are in the order of [`Suite::tests`].
+pub struct Matrix<'a> {
+    program: &'a Program,
+    suite: &'a Suite,
+    faults: std::cell::OnceCell<Faults>,
+}
+
+pub struct Faults {
+    pub seeded: usize,
+    pub by_row: Vec<Vec<u32>>,
+}
+
+pub struct Run {
+    pub steps: u64,
+    /// It runs to its end with no undefined behaviour, and all that it states is so.
+    pub holds: bool,
+}
+
+impl<'a> Matrix<'a> {
+    pub fn new(program: &'a Program, suite: &'a Suite) -> Self {
+        Self { program, suite, faults: Default::default() }
+    }
+
+    pub fn runs(&self) -> Vec<Run> {
+        let code = Code::compile(self.program);
+        let mut replayer = Replayer::new(self.program, &code, self.suite);
+        self.suite.tests().map(|test| Run { holds: replayer.run(test).holds, steps: replayer.machine.steps }).collect()
+    }
+
+    /// A row that fails has none, so that it can take the place of no row that passes.
+    pub fn goals(&self, criteria: &[Criterion]) -> Vec<Vec<u32>> {
+        let mut program = self.program.clone();
+        instrument(&mut program, criteria);
+        let code = Code::compile(&program);
+        let mut replayer = Replayer::new(&program, &code, self.suite);
+        let goals = |(position, test)| {
+            let replay = replayer.run(test);
+            let counts = replay.holds || matches!(replay.end, End::CutOff { .. });
+            let own = replay.goals.into_iter().filter(|&goal| counts && program.is_own_goal(goal)).map(|goal| goal.0);
+            let faults: &[u32] = if criteria.contains(&Criterion::Mutation) { self.faults().of(position) } else { &[] };
+            own.chain(faults.iter().map(|fault| program.goals.len() as u32 + fault)).collect()
+        };
+        self.suite.tests().enumerate().map(goals).collect()
+    }
+
+    pub fn faults(&self) -> &Faults {
+        self.faults.get_or_init(|| {
+            let mutants = mutation::counted(self.program, self.suite, &mutation::targets(self.program, self.suite));
+            let options = mutation::Options { counts_pending: true, finds_all_rows: true };
+            let mut by_row = vec![Vec::new(); self.suite.tests().count()];
+            for (fault, trial) in mutation::score(self.program, self.suite, &mutants, options).into_iter().enumerate() {
+                // A row that needs a sanitizer to notice is no substitute for one that does not.
+                let rows = if trial.failing_rows.is_empty() { trial.rows } else { trial.failing_rows };
+                rows.into_iter().for_each(|row| by_row[row].push(fault as u32));
+            }
+            Faults { seeded: mutants.len(), by_row }
+        })
+    }
+}
+
+impl Faults {
+    fn of(&self, row: usize) -> &[u32] {
+        &self.by_row[row]
+    }
+}

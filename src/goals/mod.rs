@@ -1,0 +1,6 @@
+//! What tests aim at beyond branches, and what each row of a table reaches. Knows nothing of how a goal is reached.
+
+pub mod criteria;
+pub(crate) mod events;
+pub(crate) mod matrix;
+pub mod mutation;

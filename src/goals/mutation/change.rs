@@ -1,0 +1,36 @@
+//! A fault as a change to a function's body.
+
+use dtl_ir::{Body, Exit, Operation};
+
+/// An instruction, or the block's exit if the index is past the last one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Point {
+    pub block: usize,
+    pub index: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Patch {
+    Operation(Operation),
+    Removal,
+    Exit(Exit),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Change(pub Vec<(Point, Patch)>);
+
+impl Change {
+    pub fn applied_to(&self, original: &Body) -> Body {
+        let (mut body, mut patches) = (original.clone(), Vec::from_iter(&self.0));
+        patches.sort_by_key(|(point, _)| std::cmp::Reverse(*point));
+        for (Point { block, index }, patch) in patches {
+            let block = &mut body.blocks[*block];
+            match patch {
+                Patch::Operation(operation) => block.instructions[*index].operation = operation.clone(),
+                Patch::Removal => drop(block.instructions.remove(*index)),
+                Patch::Exit(exit) => block.exit = exit.clone(),
+            }
+        }
+        body
+    }
+}

@@ -1,0 +1,157 @@
+//! Runs a table's rows against mutants in the interpreter. A mutant meets only the rows that reach its place.
+
+use rayon::prelude::*;
+
+use super::{Mutant, add_triggers};
+use crate::table::replay::{End, Replay, Replayer};
+use crate::table::{Suite, Test};
+use dtl_ir::Program;
+use dtl_vm::{Code, Fault, Stop};
+
+/// A mutant gets so many times the steps that the row took, and so many more, before a longer run is tried.
+const STEP_FACTOR: u64 = 10;
+const SPARE_STEPS: u64 = 200_000;
+/// Past so many more steps, it counts as a hang.
+const HANG_STEPS: u64 = 20_000_000;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Takes each `?` as filled in with today's value.
+    pub counts_pending: bool,
+    /// Goes on after the first row that catches a mutant.
+    pub finds_all_rows: bool,
+}
+
+/// From the worst for the table to the best.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    #[default]
+    NotReached,
+    /// Rows run through it, and pass.
+    Unnoticed,
+    /// A row's run has no defined result, of a kind that no sanitizer of ours reports, or one that we cannot follow.
+    Undecided,
+    /// A row has undefined behaviour that `dtl test --sanitize` reports.
+    Sanitized,
+    Hangs,
+    /// A row fails or crashes.
+    Fails,
+}
+
+impl Verdict {
+    pub fn is_caught(self) -> bool {
+        self >= Self::Sanitized
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Trial {
+    pub verdict: Verdict,
+    /// Those that catch it, as positions in [`Suite::tests`].
+    pub rows: Vec<usize>,
+    /// Those of them that need neither a sanitizer nor a time-out for it.
+    pub failing_rows: Vec<usize>,
+}
+
+/// A row that passes without a fault.
+struct Witness<'a> {
+    position: usize,
+    test: &'a Test,
+    digest: u64,
+    steps: u64,
+}
+
+/// One trial for each mutant. `program` is the one that they were seeded in, and the suite was checked against.
+pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Options) -> Vec<Trial> {
+    let mut probed = program.clone();
+    let triggers = add_triggers(&mut probed, mutants);
+    let code = Code::compile(&probed);
+    let mut replayer = Replayer::new(&probed, &code, suite);
+    let (mut witnesses, mut takers) = (Vec::new(), vec![Vec::new(); probed.goals.len()]);
+    for (position, test) in suite.tests().enumerate().filter(|(_, test)| options.counts_pending || !test.is_skipped()) {
+        let replay = replayer.run(test);
+        if replay.holds {
+            let goals = replay.goals.iter().chain(replayer.incidental_goals());
+            goals.for_each(|goal| takers[goal.index()].push(witnesses.len()));
+            witnesses.push(Witness { position, test, digest: replay.digest, steps: replayer.machine.steps });
+        }
+    }
+
+    let plain = Code::compile(program);
+    let trial = |code: &mut Code, (mutant, &trigger): (&Mutant, &dtl_ir::GoalId)| {
+        let opposite = trigger.index() - 1;
+        let candidates = takers[trigger.index()].iter().chain(&takers[opposite]).map(|&number| &witnesses[number]);
+        let candidates: Vec<_> = itertools::Itertools::unique_by(candidates, |witness| witness.position).collect();
+        if candidates.is_empty() {
+            return Trial::default();
+        }
+        code.with_body(program, mutant.function, &mutant.body(), |code| {
+            try_rows(&mut Replayer::new(program, code, suite), &candidates, options)
+        })
+    };
+    mutants.par_iter().zip(&triggers).map_init(|| plain.clone(), trial).collect()
+}
+
+fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -> Trial {
+    let (mut trial, mut slow) = (Trial { verdict: Verdict::Unnoticed, ..Trial::default() }, Vec::new());
+    let mut run = |witness: &Witness, spare_steps: u64| {
+        replayer.machine.step_limit = STEP_FACTOR * witness.steps + spare_steps;
+        verdict(&replayer.run(witness.test), witness, options)
+    };
+    for &witness in witnesses {
+        match run(witness, SPARE_STEPS) {
+            Verdict::Hangs => slow.push(witness),
+            verdict => trial.add(witness, verdict),
+        }
+        if trial.verdict == Verdict::Fails && !options.finds_all_rows {
+            return trial;
+        }
+    }
+    if trial.verdict == Verdict::Fails {
+        return trial;
+    }
+    // One long run stands for all the rows that were slow, if it hangs.
+    let mut is_hanging = false;
+    for witness in slow {
+        let verdict = if is_hanging { Verdict::Hangs } else { run(witness, HANG_STEPS) };
+        is_hanging = verdict == Verdict::Hangs;
+        trial.add(witness, verdict);
+    }
+    trial
+}
+
+impl Trial {
+    fn add(&mut self, witness: &Witness, verdict: Verdict) {
+        self.verdict = self.verdict.max(verdict);
+        self.rows.extend(verdict.is_caught().then_some(witness.position));
+        self.failing_rows.extend((verdict == Verdict::Fails).then_some(witness.position));
+    }
+}
+
+fn verdict(replay: &Replay, witness: &Witness, options: Options) -> Verdict {
+    match replay.end {
+        End::Fault { fault, .. } => Verdict::of_fault(fault),
+        End::CutOff { stop: Stop::OutOfSteps, .. } => Verdict::Hangs,
+        End::CutOff { .. } => Verdict::Undecided,
+        _ if !replay.holds => Verdict::Fails,
+        _ if options.counts_pending && witness.test.is_pending() && replay.digest != witness.digest => Verdict::Fails,
+        _ => Verdict::Unnoticed,
+    }
+}
+
+impl Verdict {
+    /// What the compiled row makes of a mutant that does this.
+    pub fn of_fault(fault: Fault) -> Self {
+        use Fault::*;
+        match fault {
+            DivisionByZero | NullDereference | WildPointer | WriteToConstant | FailedAssert | BrokenEnsure => {
+                Self::Fails
+            }
+            EndlessLoop => Self::Hangs,
+            SignedOverflow | BadShift | OutOfBounds | OverlappingCopy | UseAfterFree | DoubleFree | InvalidFree
+            | Unreachable => Self::Sanitized,
+            BadConversion | UnrelatedPointers | UseAfterReturn | UninitialisedRead | MissingResult => Self::Undecided,
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Decides which functions get a stub, points their callers at it, and writes it.
+
+use std::collections::BTreeMap;
+
+use super::runtime;
+use super::spelling::{declare, declare_alike, is_nameable};
+use super::surroundings::rename_symbol;
+use super::text::{Code, c_string};
+use crate::table::{StubId, Suite};
+use dtl_c::Unit;
+use dtl_c::library;
+use dtl_ir::CallPolicy;
+use dtl_ir::{Function, FunctionId, FunctionType, Operand, Operation, Origin, Program, TypeId, address};
+
+/// They end the process without passing any handler, so the runtime has to hear of them beforehand.
+const SILENT_EXITS: [&str; 3] = ["_exit", "_Exit", "quick_exit"];
+
+/// The compiler turns calls of these into calls of others, even without optimisation, unless they go by another name.
+const REWRITTEN_BY_COMPILER: [&str; 8] =
+    ["printf", "vprintf", "fprintf", "vfprintf", "fputs", "printf_unlocked", "fprintf_unlocked", "fputs_unlocked"];
+
+/// Under `--coverage` the compiler calls `__gcov_NAME` in place of these, and that calls the C library's own.
+const WRAPPED_BY_GCOV: [&str; 7] = ["fork", "execl", "execle", "execlp", "execv", "execve", "execvp"];
+
+pub(super) struct Stubs<'a> {
+    suite: &'a Suite,
+    unit: &'a Unit,
+    functions: BTreeMap<&'a str, Stubbed>,
+    /// The function type and the number of each `$stub` that any test has.
+    pointers: Vec<(TypeId, StubId)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Stubbed {
+    id: FunctionId,
+    /// Some call may go on to the real function.
+    passes_on: bool,
+}
+
+/// How calls come to a stub.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Route {
+    /// The compiler gives the unit's references another symbol.
+    Renamed,
+    /// The stub has the function's own symbol: for linked sources, and where a declaration has fixed the symbol.
+    TakenOver,
+    /// The program defines the function, and the runtime puts a breakpoint on it.
+    Intercepted,
+}
+
+impl<'a> Stubs<'a> {
+    /// Starts with the functions that have a stub whether or not a test mentions them.
+    pub fn new(suite: &'a Suite, unit: &'a Unit) -> Self {
+        let mut stubs = Self { suite, unit, functions: BTreeMap::new(), pointers: Vec::new() };
+        for (position, function) in unit.program.functions.iter().enumerate() {
+            let id = FunctionId::new(position);
+            let is_internal = function.name.starts_with("__dtl_")
+                || function.name.starts_with("__builtin_")
+                || (function.origin == Origin::Model && function.is_static);
+            let is_needed = matches!(stubs.policy(id), CallPolicy::Stub | CallPolicy::Print { stream: Some(_) })
+                || SILENT_EXITS.contains(&function.name.as_str());
+            if function.policy.is_outside() && !is_internal && is_needed {
+                stubs.for_function(id, false);
+            }
+        }
+        stubs
+    }
+
+    fn function(&self, id: FunctionId) -> &'a Function {
+        self.unit.program.function(id)
+    }
+
+    fn policy(&self, id: FunctionId) -> CallPolicy {
+        let function = self.function(id);
+        let is_real = self.suite.real.iter().any(|&real| self.function(real).name == function.name);
+        if is_real { CallPolicy::Harmless } else { function.policy }
+    }
+
+    fn route(&self, id: FunctionId) -> Route {
+        let function = self.function(id);
+        match function.symbol.is_some() || function.is_static || !self.suite.links.is_empty() {
+            _ if !function.policy.is_outside() => Route::Intercepted,
+            true => Route::TakenOver,
+            false => Route::Renamed,
+        }
+    }
+
+    /// The name of the function's stub.
+    pub fn for_function(&mut self, id: FunctionId, passes_on: bool) -> String {
+        let (name, passes_on) = (&self.function(id).name, passes_on || self.policy(id) != CallPolicy::Stub);
+        self.functions.entry(name).or_insert(Stubbed { id, passes_on }).passes_on |= passes_on;
+        format!("dtl_stub_{name}")
+    }
+
+    /// The name of a `$stub` of this function type.
+    pub fn for_pointer(&mut self, ty: TypeId, id: StubId) -> String {
+        let position = self.pointers.iter().position(|&known| known == (ty, id)).unwrap_or_else(|| {
+            self.pointers.push((ty, id));
+            self.pointers.len() - 1
+        });
+        format!("dtl_stub_{}", position + 1)
+    }
+
+    /// C text for the function itself, past any macro of its name.
+    pub fn c_name(&self, id: FunctionId) -> String {
+        let name = &self.function(id).name;
+        if self.unit.is_macro(name) { format!("({name})") } else { name.clone() }
+    }
+
+    /// C text that calls the function. The compiler would put its own code in place of a unit's `abs` or `bzero`.
+    pub fn callee(&self, id: FunctionId) -> String {
+        let (function, name) = (self.function(id), self.c_name(id));
+        let may_be_built_in = !function.policy.is_outside() && library::may_be_built_in(function);
+        if may_be_built_in { format!("((__typeof__({name}) *)dtl_writable((void *){name}))") } else { name }
+    }
+
+    pub fn is_intercepted(&self, id: FunctionId) -> bool {
+        self.functions.contains_key(self.function(id).name.as_str()) && self.route(id) == Route::Intercepted
+    }
+
+    pub fn intercepts(&self) -> bool {
+        self.functions.values().any(|stubbed| self.route(stubbed.id) == Route::Intercepted)
+    }
+
+    pub fn takes_symbols(&self) -> bool {
+        self.functions.values().any(|stubbed| self.route(stubbed.id) == Route::TakenOver)
+    }
+
+    /// The parameters of the function's stub. Without a prototype, they are what the unit's longest call passes.
+    pub fn parameters(&self, id: FunctionId) -> Vec<TypeId> {
+        let (program, signature) = (&self.unit.program, self.unit.program.signature(id));
+        if signature.has_prototype || !signature.parameters.is_empty() {
+            return signature.parameters.clone();
+        }
+        longest_call(program, id)
+    }
+
+    /// What has to come before the unit.
+    pub fn redirect(&self, code: &mut Code) {
+        for (&name, stubbed) in &self.functions {
+            let route = self.route(stubbed.id);
+            if route == Route::Renamed {
+                rename_symbol(code, self.suite, name, &format!("dtl_stub_{name}"));
+            }
+            if route != Route::Intercepted && REWRITTEN_BY_COMPILER.contains(&name) && !self.unit.is_macro(name) {
+                code.line(format!("#pragma redefine_extname dtl_unit_{name} dtl_stub_{name}"));
+                code.line(format!("#ifdef EOF\nextern __typeof__({name}) dtl_unit_{name};\n#endif"));
+                // The word printf also names a format in attributes.
+                if name != "printf" {
+                    code.line(format!("#define {name} dtl_unit_{name}"));
+                } else if !self.function(stubbed.id).address_taken {
+                    code.line("#define printf(...) dtl_unit_printf(__VA_ARGS__)");
+                }
+            }
+        }
+    }
+
+    pub fn define(&self, code: &mut Code) {
+        if !self.functions.is_empty() || !self.pointers.is_empty() {
+            code.heading("The stubs");
+        }
+        for (&name, stubbed) in &self.functions {
+            self.define_function(code, name, *stubbed);
+        }
+        self.bypass_gcov(code);
+        let types = &self.unit.program.types;
+        for (number, (ty, _)) in (1..).zip(&self.pointers) {
+            let Some(signature) = types.function(*ty) else { continue };
+            let stub = format!("dtl_stub_{number}");
+            self.write(
+                code,
+                &Definition { stub, name: "$stub", signature, nature: "DTL_IS_FAKE".to_owned(), real: None },
+            );
+        }
+    }
+
+    /// Gives gcov's names to the stub, or to the unit's own function, so that no build starts a real process.
+    fn bypass_gcov(&self, code: &mut Code) {
+        for name in WRAPPED_BY_GCOV {
+            let is_own =
+                |function: &&Function| function.name == name && !function.policy.is_outside() && !function.is_static;
+            let target = match self.unit.program.functions.iter().find(is_own) {
+                // One that the runtime needs too has been renamed, and is no longer special to the compiler.
+                Some(_) if runtime::calls(name) && self.suite.links.is_empty() => continue,
+                Some(own) => own.symbol.clone().unwrap_or_else(|| name.to_owned()),
+                None if self.functions.contains_key(name) => format!("dtl_stub_{name}"),
+                None => continue,
+            };
+            code.line(format!("__asm__({});", c_string(format!(".set __gcov_{name}, {target}"))));
+        }
+    }
+
+    fn define_function(&self, code: &mut Code, name: &str, Stubbed { id, passes_on }: Stubbed) {
+        let (function, route, stub) = (self.function(id), self.route(id), format!("dtl_stub_{name}"));
+        let symbol = function.symbol.as_deref().unwrap_or(name);
+        let signature = &FunctionType { parameters: self.parameters(id), ..self.unit.program.signature(id).clone() };
+        let mut nature = match self.policy(id) {
+            CallPolicy::Stub => "DTL_IS_FAKE".to_owned(),
+            CallPolicy::Print { stream: Some(position) } if position < signature.parameters.len() => {
+                format!("(dtl_is_console((void *)dtl_{position}) ? DTL_IS_REAL : DTL_IS_FAKE)")
+            }
+            _ => "DTL_IS_REAL".to_owned(),
+        };
+        if function.policy.is_outside() && SILENT_EXITS.contains(&name) {
+            nature += " | DTL_ENDS_PROCESS";
+        }
+        if function.never_returns {
+            nature += " | DTL_NEVER_RETURNS";
+        }
+        let real = match route {
+            Route::Intercepted => Some(format!("dtl_let_through((dtl_code){})", self.c_name(id))),
+            Route::Renamed if passes_on => {
+                code.line(format!("extern void dtl_real_{name}(void) __asm__({});", c_string(symbol)));
+                Some(format!("dtl_real_{name}"))
+            }
+            Route::Renamed => None,
+            Route::TakenOver => {
+                let export = if self.suite.links.is_empty() { String::new() } else { format!(".globl {symbol}\n") };
+                code.line(format!("__asm__({});", c_string(format!("{export}.set {symbol}, {stub}"))));
+                Some(format!("dtl_library({})", c_string(symbol)))
+            }
+        };
+        let real = real.map(|real| (real, route));
+        self.write(code, &Definition { stub, name, signature, nature, real });
+    }
+
+    fn write(&self, code: &mut Code, Definition { stub, name, signature, nature, real }: &Definition) {
+        let types = &self.unit.program.types;
+        // Most of a linked source's names mean nothing here, and a stub only needs the right registers.
+        let spell = |ty, declarator: &str| match types.record(ty).is_some() && is_nameable(types, ty) {
+            true => declare(types, ty, declarator),
+            false => declare_alike(types, ty, declarator),
+        };
+        let mut names: Vec<_> = (0..signature.parameters.len()).map(|position| format!("dtl_{position}")).collect();
+        let mut parameters: Vec<_> =
+            signature.parameters.iter().zip(&names).map(|(&ty, name)| spell(ty, name)).collect();
+        let last = names.last().filter(|_| signature.is_variadic || !signature.has_prototype).cloned();
+        parameters.extend(last.iter().map(|_| "...".to_owned()));
+        let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
+        let has_result = !types.is_void(signature.result);
+        code.line(format!("DTL_STUB {}", spell(signature.result, &format!("{stub}({parameters})"))));
+        code.open("{");
+        if has_result {
+            let zero = if types.scalar(signature.result).is_some() { "0" } else { "{}" };
+            let declaration = match types.record(signature.result) {
+                Some(_) => format!("__typeof__({stub}({})) dtl_result", names.join(", ")),
+                None => spell(signature.result, "dtl_result"),
+            };
+            code.line(format!("{declaration} = {zero};"));
+        }
+        let addresses: String = names.iter().map(|name| format!("&{name}, ")).collect();
+        code.line(format!("void *dtl_passed[] = {{ {addresses}0 }};"));
+        if let Some(last) = &last {
+            code.line("__builtin_va_list dtl_list;");
+            code.line(format!("__builtin_va_start(dtl_list, {last});"));
+        }
+        let (result, rest) =
+            (if has_result { "&dtl_result" } else { "0" }, if last.is_some() { "&dtl_list" } else { "0" });
+        let called =
+            format!("dtl_called((dtl_code){stub}, {}, {nature}, dtl_passed, {result}, {rest})", c_string(name));
+        if let Some((real, route)) = real {
+            let outsider =
+                if *route == Route::TakenOver { "dtl_is_outsider(__builtin_return_address(0)) || " } else { "" };
+            code.open(format!("if ({outsider}{called}) {{"));
+            code.line(format!("dtl_code dtl_real = {real};"));
+            if last.is_some() {
+                code.line("struct dtl_spill dtl_more;");
+                code.line("dtl_spill(&dtl_more, &dtl_list);");
+                names.push("DTL_SPILLED(dtl_more)".to_owned());
+            }
+            code.open("if (dtl_real)");
+            let keyword = if has_result { "return " } else { "" };
+            code.end(format!("{keyword}((__typeof__({stub}) *)dtl_real)({});", names.join(", ")));
+            code.close("}");
+        } else {
+            code.line(format!("{called};"));
+        }
+        if has_result {
+            code.line("return dtl_result;");
+        }
+        code.close("}");
+        code.blank();
+    }
+}
+
+struct Definition<'a> {
+    stub: String,
+    /// How a message names it.
+    name: &'a str,
+    signature: &'a FunctionType,
+    /// C text for what the stub is when no test answers for it.
+    nature: String,
+    /// C text for the real function.
+    real: Option<(String, Route)>,
+}
+
+fn longest_call(program: &Program, callee: FunctionId) -> Vec<TypeId> {
+    let blocks = program.functions.iter().filter_map(|function| function.body.as_ref()).flat_map(|body| &body.blocks);
+    let calls = blocks.flat_map(|block| &block.instructions).filter_map(|instruction| match &instruction.operation {
+        Operation::Call(call) if call.callee == Operand::Constant(address::of_function(callee)) => {
+            Some(&call.arguments)
+        }
+        _ => None,
+    });
+    calls.max_by_key(|arguments| arguments.len()).into_iter().flatten().map(|argument| argument.ty).collect()
+}

@@ -1,0 +1,166 @@
+//! What stands around the unit so that it links into a test program: names moved out of the way, and variables and
+//! inline functions that nobody else defines.
+
+use std::collections::BTreeMap;
+
+use super::spelling::declare_early;
+use super::text::{Code, c_string};
+use super::{Emitter, runtime};
+use crate::table::{Expression, Suite};
+use dtl_ir::{Function, Origin, Variable, VariableId, address};
+
+/// The zeros that follow a variable of unknown size, for the rows that set less of it or nothing.
+const PADDING: u64 = 4096;
+
+/// The C library defines these, whoever declares them.
+const LIBRARY_VARIABLES: &str = "stdin stdout stderr environ __environ errno program_invocation_name
+    program_invocation_short_name __progname";
+/// A program may have variables of its own with these names. They are the library's only if its header declares them.
+const HEADER_VARIABLES: &str = "optarg optind opterr optopt timezone daylight tzname __timezone __daylight __tzname
+    signgam getdate_err in6addr_any in6addr_loopback error_message_count error_one_per_line error_print_progname
+    re_syntax_options obstack_alloc_failed_handler obstack_exit_failure";
+
+/// Besides those of the runtime, the functions that gcov, CUnit, the sanitizers and compiled code rely on.
+const RELIED_ON: &str = "malloc realloc free abort atexit memcpy memmove memset memcmp strlen strcpy strncpy strcat
+    strncmp strdup strrchr strtol atoi toupper fopen fdopen fclose fread fwrite fseek ftell setbuf setvbuf fprintf
+    vfprintf sprintf puts putchar fputc fputs open fcntl access mkdir clock gettext raise sysconf getrlimit
+    getauxval confstr dlerror dlvsym __cxa_atexit stdout stderr";
+
+pub(super) fn is_library_variable(variable: &Variable) -> bool {
+    let lists = |names: &str| names.split_ascii_whitespace().any(|name| name == variable.name);
+    lists(LIBRARY_VARIABLES) || (variable.declared_in_system_header && lists(HEADER_VARIABLES))
+}
+
+/// How far into each variable the tests write.
+#[derive(Debug, Default)]
+pub(super) struct Storage(BTreeMap<VariableId, u64>);
+
+impl Storage {
+    pub fn note(&mut self, place: &Expression, size: u64) {
+        let Some(at) = place.compiled.place.as_ref().and_then(|place| place.constant_address) else { return };
+        let Some(variable) = address::object(at).checked_sub(1) else { return };
+        let end = self.0.entry(VariableId(variable)).or_default();
+        *end = (*end).max(size.saturating_add_signed(address::offset(at)));
+    }
+}
+
+/// Makes the unit's references to an external name go to another symbol.
+pub(super) fn rename_symbol(code: &mut Code, suite: &Suite, name: &str, symbol: &str) {
+    let pragma = format!("#pragma redefine_extname {name} {symbol}");
+    // The pragma expands macros, and a wrapper around `open` is built with -Dopen=... and then says `#undef open`.
+    let mut flags = suite.cflags.iter().chain(&suite.extra_cflags);
+    if flags.any(|flag| flag.contains(name) || flag.starts_with("-include") || flag.starts_with("-imacros")) {
+        code.line(format!("#pragma push_macro(\"{name}\")\n#undef {name}\n{pragma}\n#pragma pop_macro(\"{name}\")"));
+    } else {
+        code.line(pragma);
+    }
+}
+
+fn is_in_unit(origin: Origin) -> bool {
+    origin.is_in_translation_unit()
+}
+
+impl Emitter<'_> {
+    pub(super) fn before_unit(&self, code: &mut Code) {
+        let program = &self.unit.program;
+        if self.stubs.intercepts() {
+            code.line("/* A stub for one of the unit's own functions needs every call of it to stay a call. */");
+            code.verbatim(runtime::UNOPTIMISED);
+        }
+        if program.files.iter().any(|file| file.text.contains("asm")) {
+            code.verbatim(runtime::FOREIGN_ASSEMBLY);
+        }
+        let marks_handler =
+            |line: &str| line.split_once("__attribute").is_some_and(|(_, rest)| rest.contains("interrupt"));
+        let mut lines = program.files.iter().flat_map(|file| file.text.lines());
+        if !self.unit.is_macro("interrupt") && !self.file_scope_names.contains("interrupt") && lines.any(marks_handler)
+        {
+            code.verbatim(runtime::INTERRUPT_HANDLERS);
+        }
+        self.stubs.redirect(code);
+        // A linked source may hold the one external definition of an inline function.
+        for Function { name, .. } in self.inline_functions().filter(|_| !self.suite.links.is_empty()) {
+            code.line(format!("#pragma weak {name}"));
+        }
+        for (_, variable) in self.undefined_variables().filter(|(_, variable)| self.can_rename(variable)) {
+            rename_symbol(code, self.suite, &variable.name, &format!("dtl_variable_{}", variable.name));
+        }
+        let functions = program.functions.iter().filter(|function| is_in_unit(function.origin));
+        if let Some(main) = functions.clone().find(|function| function.name == "main") {
+            code.line(self.main_declaration(main));
+        }
+        // A unit may be part of a C library, or just have a variable called `alarm`. The runtime needs the real thing.
+        let variables = program.variables.iter().filter(|variable| is_in_unit(variable.origin));
+        let defined = functions.map(|function| (&function.name, function.is_static));
+        let mut names: Vec<_> = defined
+            .chain(variables.map(|variable| (&variable.name, variable.is_static)))
+            .filter(|&(name, is_static)| (is_static || self.suite.links.is_empty()) && !self.unit.is_macro(name))
+            .filter(|&(name, is_static)| {
+                runtime::calls(name) || (!is_static && RELIED_ON.split_ascii_whitespace().any(|other| other == name))
+            })
+            .map(|(name, _)| name)
+            .collect();
+        names.sort();
+        names.dedup();
+        names.iter().for_each(|name| code.line(format!("#define {name} dtl_unit_{name}")));
+    }
+
+    /// Gives the unit's `main` another symbol. It keeps its name, and with it the implicit `return 0`.
+    fn main_declaration(&self, main: &Function) -> String {
+        let types = &self.unit.program.types;
+        let Some(signature) = types.function(main.ty) else { return String::new() };
+        let parameters: Vec<_> = signature.parameters.iter().map(|&ty| declare_early(types, ty, "")).collect();
+        let parameters = if parameters.is_empty() { "void".to_owned() } else { parameters.join(", ") };
+        format!(
+            "{} __asm__(\"dtl_unit_main\");",
+            declare_early(types, signature.result, &format!("main({parameters})"))
+        )
+    }
+
+    pub(super) fn after_unit(&self, code: &mut Code) {
+        code.verbatim(runtime::PASTED_TEXT);
+        code.verbatim(runtime::UNOPTIMISED);
+        for keyword in ["static", "const", "extern", "volatile"].into_iter().filter(|word| self.unit.is_macro(word)) {
+            code.line(format!("#undef {keyword}"));
+        }
+        code.blank();
+        let program = &self.unit.program;
+        // C99 emits no code for an inline function until one file declares it extern (C17 6.7.4). GNU C89 has
+        // it the other way round.
+        for Function { name, is_gnu_inline, .. } in self.inline_functions() {
+            let class = if *is_gnu_inline { "__inline__ __attribute__((__gnu_inline__))" } else { "extern" };
+            code.line(format!("{class} __typeof__({name}) ({name});"));
+        }
+        for (id, variable) in self.undefined_variables() {
+            let written = self.storage.0.get(&id).copied().unwrap_or(0);
+            let size = if variable.size == 0 || written > variable.size { written + PADDING } else { variable.size };
+            let symbol = match self.can_rename(variable) {
+                true => String::new(),
+                false => format!(" __asm__({})", c_string(variable.symbol.as_ref().unwrap_or(&variable.name))),
+            };
+            let class = if variable.is_thread_local { "__thread " } else { "" };
+            let (name, alignment) = (&variable.name, program.types.alignment(variable.ty).max(16));
+            code.line(format!(
+                "{class}char dtl_variable_{name}[{size}]{symbol} __attribute__((__aligned__({alignment})));"
+            ));
+        }
+    }
+
+    fn inline_functions(&self) -> impl Iterator<Item = &Function> {
+        self.unit.program.functions.iter().filter(|function| function.is_inline_only && is_in_unit(function.origin))
+    }
+
+    /// One for each name.
+    fn undefined_variables(&self) -> impl Iterator<Item = (VariableId, &Variable)> {
+        let all = self.unit.program.variables.iter().enumerate().rev();
+        let undefined =
+            all.filter(|(_, variable)| variable.origin == Origin::Undefined && !is_library_variable(variable));
+        let by_name = undefined.map(|(position, variable)| (&variable.name, (VariableId::new(position), variable)));
+        by_name.collect::<BTreeMap<_, _>>().into_values()
+    }
+
+    /// Under a symbol of its own, a variable cannot be mistaken for something in the C library.
+    fn can_rename(&self, variable: &Variable) -> bool {
+        variable.symbol.is_none() && self.suite.links.is_empty()
+    }
+}

@@ -1,0 +1,203 @@
+//! Runs an input on the original and on a mutant, and tells whether a row could see a difference.
+
+use super::Subject;
+use super::corpus::ends_well;
+use crate::goals::mutation::Verdict;
+use crate::search::input::{Change, Input, Leaf, Log, Pointer, RegionKind, Root, Runner, Shape, Source};
+use dtl_ir::{FunctionId, Origin, VariableScope, address};
+use dtl_vm::memory::{PLAIN, UNREAD, bits_of};
+use dtl_vm::{Code, Stop};
+
+/// A mutant that takes so many times the original's steps, and so many more, may well hang.
+const STEP_FACTOR: u64 = 10;
+const SPARE_STEPS: u64 = 60_000;
+const MOST_MISSING_BYTES: usize = 16;
+
+/// A row says only what the original's run reads and changes. This is what it must say besides.
+#[derive(Clone, Debug, Default)]
+pub struct Contrast {
+    pub verdict: Verdict,
+    /// The numbers that only the mutant reads.
+    pub leaves: Vec<Leaf>,
+    /// The bytes that the two runs leave different. Their values mean nothing.
+    pub changes: Vec<Change>,
+    /// A stub that only the mutant calls.
+    pub uncalled: Option<FunctionId>,
+    /// Whether only the mutant prints to `stdout`, and to `stderr`.
+    pub is_silent: [bool; 2],
+    /// Whether the two differ in what they give to stubs, and in what they write to registers.
+    pub sends_otherwise: [bool; 2],
+}
+
+pub(super) struct Contrasts<'a> {
+    original: Runner<'a>,
+    mutant: Runner<'a>,
+}
+
+impl<'a> Contrasts<'a> {
+    pub fn new(subject: &'a Subject, mutated: &'a Code) -> Self {
+        let runner = |code| Runner::new(subject.program, code, subject.schema);
+        Self { original: runner(&subject.code), mutant: runner(mutated) }
+    }
+
+    pub fn work(&self) -> u64 {
+        self.original.work + self.mutant.work
+    }
+
+    /// `steps` is about what the original needs.
+    pub fn of(&mut self, input: &mut Input, steps: u64) -> Contrast {
+        let limit = STEP_FACTOR * steps + SPARE_STEPS;
+        (self.original.machine.step_limit, self.mutant.machine.step_limit) = (limit, limit);
+        let (expected, changes) = self.original.observe(input, false);
+        if !ends_well(expected) {
+            return Contrast::default();
+        }
+        let mut grown = input.clone();
+        let (mut outcome, mut mutated) = self.mutant.observe(&mut grown, false);
+        let (leaves, unsaid) = self.further_leaves(input);
+        let mut has_overrun = self.has_overrun(input, &grown);
+        if !unsaid.is_empty() {
+            grown = input.clone();
+            for leaf in unsaid.iter().filter(|leaf| leaf.object.index() < input.objects.len()) {
+                match leaf.shape {
+                    Shape::Pointer => grown.point(leaf, Pointer::Null),
+                    _ if leaf.offset + leaf.size() > input.object(leaf.object).size => {}
+                    _ => grown.set(&self.original.machine.program.types, leaf, 0),
+                }
+            }
+            (outcome, mutated) = self.mutant.observe(&mut grown, false);
+            has_overrun = self.has_overrun(input, &grown);
+        }
+        let mut contrast = Contrast { leaves, ..Contrast::default() };
+        contrast.verdict = match outcome {
+            _ if has_overrun => Verdict::Sanitized,
+            Err(Stop::OutOfSteps) => Verdict::Hangs,
+            Err(Stop::Fault(fault)) if outcome != expected => Verdict::of_fault(fault),
+            _ if !ends_well(outcome) => Verdict::Undecided,
+            _ if outcome != expected => Verdict::Fails,
+            _ => {
+                contrast.changes = if outcome.is_ok() { self.differences(&changes, &mutated) } else { Vec::new() };
+                if outcome.is_ok() && contrast.changes.is_empty() {
+                    self.note_missing_writes(input, &mut grown, &mut contrast);
+                }
+                self.note_extra_effects(&mut contrast);
+                let is_same = self.original.digest(expected, &[]) == self.mutant.digest(outcome, &[]);
+                if is_same && contrast.changes.is_empty() { Verdict::Unnoticed } else { Verdict::Fails }
+            }
+        };
+        contrast
+    }
+
+    /// The leaves that only the mutant read: those that a row can state, and those that it leaves zero.
+    fn further_leaves(&self, input: &Input) -> (Vec<Leaf>, Vec<Leaf>) {
+        let (log, places) = (self.original.log(), |leaf: &Leaf| (leaf.object, leaf.offset));
+        let theirs = &self.mutant.log().leaves;
+        if theirs.iter().map(places).eq(log.leaves.iter().map(places).take(theirs.len())) {
+            return Default::default();
+        }
+        let read: rustc_hash::FxHashSet<_> = log.leaves.iter().map(places).collect();
+        let further = theirs.iter().filter(|leaf| leaf.shape != Shape::Length && !read.contains(&places(leaf)));
+        let is_placed = |leaf: &Leaf| match leaf.source {
+            Source::Variable(variable) if input.variable(variable) == Some(leaf.object) => true,
+            _ => log.regions.iter().any(|region| region.object == leaf.object),
+        };
+        let (said, mut unsaid): (Vec<Leaf>, Vec<Leaf>) = further.partition(|leaf| {
+            leaf.shape != Shape::Pointer
+                && is_placed(leaf)
+                && leaf.offset + leaf.size() <= input.object(leaf.object).size
+        });
+        unsaid.retain(|leaf| leaf.bits != 0 && self.mutant.initial_bits(input, leaf) != Some(leaf.bits));
+        (said, unsaid)
+    }
+
+    /// An array that had to grow for the mutant is too short for it in a row.
+    fn has_overrun(&self, input: &Input, grown: &Input) -> bool {
+        let mut arrays = self.original.log().regions.iter().filter(|region| region.kind == RegionKind::Growing);
+        arrays.any(|region| {
+            grown.objects.get(region.object.index()).is_some_and(|after| after.size > input.object(region.object).size)
+        })
+    }
+
+    fn differences(&self, ours: &[Change], theirs: &[Change]) -> Vec<Change> {
+        let (program, log) = (self.original.machine.program, self.original.log());
+        let has_name = |root: &Root| match *root {
+            Root::Object(object) => log.regions.iter().any(|region| region.object == object),
+            Root::Variable(id) => {
+                let variable = program.variable(id);
+                variable.scope == VariableScope::File && (variable.origin != Origin::Model || variable.name == "errno")
+            }
+        };
+        let mut roots: Vec<Root> = ours.iter().chain(theirs).map(|change| change.root).filter(has_name).collect();
+        roots.sort_unstable();
+        roots.dedup();
+        let difference = |root: Root| {
+            let sides = [ours, theirs].map(|changes| changes.iter().find(|change| change.root == root));
+            let [left, right] = sides.map(|change| change.map_or(&[][..], |change| &change.bytes));
+            let only = |own: &[(u32, u8)], other: &[(u32, u8)]| -> Vec<(u32, u8)> {
+                own.iter().filter(|byte| other.binary_search(byte).is_err()).copied().collect()
+            };
+            let mut bytes = [only(left, right), only(right, left)].concat();
+            bytes.sort_unstable();
+            bytes.dedup_by_key(|(offset, _)| *offset);
+            let is_freed = sides[0].is_some_and(|change| change.is_freed);
+            (!bytes.is_empty() && !is_freed).then_some(Change { root, bytes, is_freed })
+        };
+        roots.into_iter().filter_map(difference).collect()
+    }
+
+    /// Where only the original writes, what the row puts there beforehand matters, although neither run reads it.
+    fn note_missing_writes(&mut self, input: &mut Input, grown: &mut Input, contrast: &mut Contrast) {
+        let (memory, theirs) = (&self.original.machine.memory, self.mutant.log());
+        let arrays = self.original.log().regions.iter().filter(|region| region.kind == RegionKind::Growing);
+        let arrays = arrays.filter_map(|region| {
+            let other = theirs.regions.iter().find(|other| other.object == region.object)?;
+            Some((Root::Object(region.object), region.memory, other.memory))
+        });
+        let mut variables: Vec<_> = memory.touched_variables().collect();
+        variables.sort_unstable();
+        let variables = variables.into_iter().map(|variable| {
+            let number = address::object(address::of_variable(variable));
+            (Root::Variable(variable), number, number)
+        });
+        let missing = arrays.chain(variables).flat_map(|(root, own, other)| {
+            let states = memory.states(own).iter().zip(self.mutant.machine.memory.states(other)).enumerate();
+            let offsets = states.filter(|(_, (own, other))| **own == PLAIN && **other == UNREAD);
+            offsets.map(move |(offset, _)| (root, own, address::of_object(other) + offset as u64))
+        });
+        for (root, own, at) in missing.take(MOST_MISSING_BYTES).collect::<Vec<_>>() {
+            let Some(mut leaf) = self.mutant.read_late(grown, at).filter(|leaf| leaf.shape != Shape::Pointer) else {
+                continue;
+            };
+            if let Root::Variable(variable) = root {
+                leaf.object = input.variable(variable).unwrap_or_else(|| {
+                    let object = input.add(grown.object(leaf.object).clone());
+                    input.variables.push((variable, object));
+                    object
+                });
+            }
+            let start = address::offset(at) as usize;
+            let Some(written) = memory.bytes(own).get(start..start + leaf.size() as usize) else { continue };
+            if bits_of(written) != leaf.bits {
+                contrast.changes.push(Change { root, bytes: vec![(start as u32, written[0])], is_freed: false });
+            }
+            contrast.leaves.push(leaf);
+        }
+    }
+
+    fn note_extra_effects(&self, contrast: &mut Contrast) {
+        let stubs = |log: &Log| -> Vec<FunctionId> {
+            log.calls.iter().filter(|call| !call.is_allocator).map(|call| call.callee).collect()
+        };
+        let (ours, [original, mutant]) = (stubs(self.original.log()), [&self.original.machine, &self.mutant.machine]);
+        let is_extra =
+            |callee: &FunctionId| !ours.contains(callee) && callee.index() < original.program.functions.len();
+        contrast.uncalled =
+            stubs(self.mutant.log()).into_iter().find(is_extra).filter(|_| !self.original.log().has_more_calls);
+        let sent = |log: &Log| (log.arguments.iter().flatten().map(|(_, bits)| *bits).collect::<Vec<_>>(), stubs(log));
+        let written = |log: &Log| log.devices.iter().map(|device| (device.address, device.written)).collect::<Vec<_>>();
+        let logs = [self.original.log(), self.mutant.log()];
+        contrast.sends_otherwise = [sent(logs[0]) != sent(logs[1]), written(logs[0]) != written(logs[1])];
+        contrast.is_silent =
+            [0, 1].map(|stream| original.output[stream].is_empty() && !mutant.output[stream].is_empty());
+    }
+}

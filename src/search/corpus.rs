@@ -1,0 +1,242 @@
+//! The inputs that one search keeps: those that did something new, the simplest for each goal, and the nearest to
+//! each goal that is still open.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+use rustc_hash::FxHashSet;
+
+use super::worker::Worker;
+use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Outcome, Pointer, Shape, Source};
+use dtl_ir::{GoalId, Origin};
+use dtl_vm::{Approach, Stop};
+
+const SAMPLE_LIMIT: usize = 3000;
+const COMBINATION_LIMIT: usize = 500;
+/// Of a run that reads more leaves than twice this, the mutator sees the first and the last so many.
+const LEAF_LIMIT: usize = 300;
+/// What each step of a scenario adds to an input's cost.
+pub(super) const STEP_COST: u32 = 200;
+
+/// An input, and what its run did.
+#[derive(Debug, Clone)]
+pub(super) struct Sample {
+    pub input: Input,
+    pub log: Log,
+    pub outcome: Outcome,
+    pub reached: Vec<GoalId>,
+    pub steps: u64,
+    /// How hard it would be to read as a row.
+    pub cost: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct GoalState {
+    pub goal: GoalId,
+    /// A bit for each class of how often one run took it: in runs that ended well, and in the others.
+    counts: [u16; 2],
+    is_library: bool,
+    /// How many runs took it.
+    pub runs: u32,
+    /// The simplest input that takes it and ends well.
+    pub champion: Option<Arc<Sample>>,
+    /// An input that takes it and ends badly, while there is no champion.
+    pub stranded: Option<Arc<Sample>>,
+    pub nearest: Option<(Arc<Sample>, Approach)>,
+    pub fewest_bits: Option<(Arc<Sample>, u32)>,
+    /// The leaves that its condition read when it was last seen with terms.
+    pub relevant: Vec<(ObjectId, u32)>,
+    pub solver_attempts: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Corpus {
+    pub samples: Vec<Arc<Sample>>,
+    /// In the order of discovery.
+    pub goals: Vec<GoalState>,
+    /// Hashes of the sets of goals that runs took on their way to an open goal's condition.
+    combinations: FxHashSet<u64>,
+    /// Whether a new one of those is worth keeping. A flag gives no distance to follow, but depends on what came before.
+    pub seeks_combinations: bool,
+}
+
+/// What was new about a run.
+#[derive(Debug, Default)]
+pub(super) struct News {
+    /// The sample, if the run was kept for any reason.
+    pub sample: Option<Arc<Sample>>,
+    /// It took a goal that no run had, or a number of times that none had.
+    pub is_novel: bool,
+    pub takes_new_goal: bool,
+    /// How many watched goals it is the first to take and end well.
+    pub closes: u32,
+    pub ending: Option<Stop>,
+}
+
+pub(super) fn ends_well(outcome: Outcome) -> bool {
+    outcome.err().is_none_or(Stop::is_a_result)
+}
+
+impl Sample {
+    /// The run that the worker has just made.
+    pub fn new(worker: &Worker, input: &Input, outcome: Outcome) -> Self {
+        let (machine, mut log) = (&worker.runner.machine, worker.runner.log().clone());
+        let cost = cost(worker, input);
+        if log.leaves.len() > 2 * LEAF_LIMIT {
+            log.leaves.drain(LEAF_LIMIT..log.leaves.len() - LEAF_LIMIT);
+            log.leaves.shrink_to_fit();
+        }
+        log.calls.truncate(LEAF_LIMIT);
+        log.calls.shrink_to_fit();
+        Self {
+            input: input.clone(),
+            log,
+            outcome,
+            reached: machine.coverage.reached.clone(),
+            steps: machine.steps,
+            cost,
+        }
+    }
+}
+
+/// Of the run that the worker has just made.
+pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
+    let (log, types) = (worker.runner.log(), &worker.subject.program.types);
+    let is_struct_punned = |leaf: &Leaf, object: ObjectId, offset: u32| {
+        let target = types.pointee(leaf.ty).filter(|&target| types.record(target).is_some());
+        target.is_some_and(|target| input.is_punned(types, object, offset, target))
+    };
+    let leaves = log.leaves.iter().map(|leaf| match leaf.shape {
+        Shape::Pointer => match input.pointer(leaf) {
+            Some(Pointer::Into { object, offset: 1.., slides: false }) if input.object(object).core.is_none() => 30,
+            Some(Pointer::Into { object, offset, .. }) if is_struct_punned(leaf, object, offset) => 60,
+            Some(Pointer::Number(_)) => 8,
+            Some(Pointer::Null | Pointer::Unset) => 1,
+            _ => 4,
+        },
+        Shape::Number(scalar) if leaf.bits != 0 => {
+            let magnitude = dtl_ir::sign_extend(leaf.bits, scalar.width).unsigned_abs();
+            3 + magnitude.ilog2() / 6 + if matches!(leaf.source, Source::Variable(_)) { 3 } else { 0 }
+        }
+        _ => 1,
+    });
+    let answers = input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
+    let oddities: usize = answers.map(|answer| answer.effects.len() + usize::from(answer.mode != Mode::Usual)).sum();
+    // What depends on an address may go another way in the compiled code.
+    let risk = if worker.runner.machine.used_address { 40 } else { 0 };
+    let risk = risk + 12 * worker.runner.machine.null_arguments.min(3);
+    let length = (worker.runner.machine.steps / 2000) as u32 + log.calls.len() as u32 / 2;
+    leaves.sum::<u32>() + STEP_COST * (input.steps.len() as u32 - 1) + 10 * oddities as u32 + risk + length
+}
+
+fn count_class(count: u32, is_library: bool) -> u16 {
+    1 << match count {
+        _ if is_library => count.ilog2().min(3),
+        0..=4 => count,
+        5..=32 => 2 * (count - 1).ilog2() + 1 + ((count - 1) >> ((count - 1).ilog2() - 1) & 1),
+        _ => (6 + (count - 1).ilog2()).min(15),
+    }
+}
+
+impl Corpus {
+    /// Must bracket any use of the corpus with this worker.
+    pub fn attach(&self, worker: &mut Worker, is_attached: bool) {
+        for (position, state) in self.goals.iter().enumerate() {
+            worker.slots[state.goal.index()] = if is_attached { position as u32 + 1 } else { 0 };
+        }
+    }
+
+    #[inline]
+    pub fn state(&mut self, slots: &mut [u32], program: &dtl_ir::Program, goal: GoalId) -> &mut GoalState {
+        if slots[goal.index()] == 0 {
+            let is_library = program.function(program.goal(goal).function).origin == Origin::Model;
+            self.goals.push(GoalState { goal, is_library, ..GoalState::default() });
+            slots[goal.index()] = self.goals.len() as u32;
+        }
+        &mut self.goals[slots[goal.index()] as usize - 1]
+    }
+
+    /// Looks at the run that the worker has just made, and keeps it wherever it beats what we had.
+    pub fn consider(&mut self, worker: &mut Worker, rng: &mut Rng, input: &Input, outcome: Outcome) -> News {
+        let mut slots = std::mem::take(&mut worker.slots);
+        let (program, coverage) = (worker.subject.program, &worker.runner.machine.coverage);
+        let (is_good, cost) = (ends_well(outcome), cost(worker, input));
+        let (mut news, mut closed) = (News::default(), Vec::new());
+        let mut sample = None;
+        let mut keep = || Arc::clone(sample.get_or_insert_with(|| Arc::new(Sample::new(worker, input, outcome))));
+        // An input that is no better may still replace its equal, so that the search drifts across plateaus.
+        let drifts = rng.u8(..) < 12;
+
+        for &goal in &coverage.reached {
+            let state = self.state(&mut slots, program, goal);
+            state.runs = state.runs.saturating_add(1);
+            let class = count_class(
+                if outcome == Err(Stop::OutOfSteps) { 1 } else { coverage.count(goal) },
+                state.is_library || !is_good,
+            );
+            let known = if is_good { state.counts[0] } else { state.counts[0] | state.counts[1] };
+            news.is_novel |= known & class == 0;
+            news.takes_new_goal |= known == 0;
+            state.counts[usize::from(!is_good)] |= class;
+            if is_good && !state.is_library && state.champion.as_ref().is_none_or(|champion| cost < champion.cost) {
+                if state.champion.replace(keep()).is_none() && coverage.is_watched(goal) {
+                    closed.push(goal);
+                }
+                (state.stranded, state.nearest, state.fewest_bits) = (None, None, None);
+            } else if !is_good && state.champion.is_none() && !state.is_library {
+                let is_cheaper = |other: &Arc<Sample>| cost < other.cost || (drifts && cost <= other.cost + 20);
+                if state.stranded.as_ref().is_none_or(is_cheaper) {
+                    state.stranded = Some(keep());
+                }
+            }
+        }
+        for approach in &coverage.approaches {
+            let state = self.state(&mut slots, program, approach.goal);
+            if state.champion.is_some() {
+                continue;
+            }
+            let replaces = |other: &Sample| {
+                let was_good = ends_well(other.outcome);
+                (is_good && !was_good) || (drifts && (is_good || !was_good) && cost <= other.cost + other.cost / 8 + 12)
+            };
+            let is_nearer = state.nearest.as_ref().is_none_or(|(_, nearest)| approach.distance < nearest.distance);
+            if is_nearer
+                || state
+                    .nearest
+                    .as_ref()
+                    .is_some_and(|(other, nearest)| approach.distance == nearest.distance && replaces(other))
+            {
+                state.nearest = Some((keep(), *approach));
+            }
+            let bits = approach.differing_bits;
+            if bits > 0
+                && state
+                    .fewest_bits
+                    .as_ref()
+                    .is_none_or(|(other, fewest)| bits < *fewest || (bits == *fewest && replaces(other)))
+            {
+                state.fewest_bits = Some((keep(), bits));
+            }
+        }
+
+        if self.seeks_combinations
+            && is_good
+            && !coverage.approaches.is_empty()
+            && self.combinations.len() < COMBINATION_LIMIT
+        {
+            let own = coverage.reached.iter().filter(|&&goal| program.is_own_goal(goal));
+            let mixed = own.map(|&goal| {
+                fastrand::Rng::with_seed(u64::from(goal.0) << 2 | u64::from(coverage.count(goal).min(2))).u64(..)
+            });
+            news.is_novel |= self.combinations.insert(mixed.fold(0, u64::wrapping_add));
+        }
+        if news.is_novel && (self.samples.len() < SAMPLE_LIMIT || news.takes_new_goal) {
+            self.samples.push(keep());
+        }
+        news.sample = sample;
+        news.closes = closed.len() as u32;
+        worker.slots = slots;
+        closed.into_iter().for_each(|goal| worker.watch(goal, false));
+        news
+    }
+}

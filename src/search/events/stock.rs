@@ -1,0 +1,113 @@
+//! The sequences that are known to work, kept as parts from which to make others.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use rustc_hash::FxHashSet;
+
+use crate::goals::events::RouteId;
+use crate::search::input::{Input, Pointer};
+
+/// How many sequences are kept for one route, and how much longer than its shortest they may be.
+const EXAMPLE_LIMIT: usize = 12;
+const SLACK: usize = 5;
+/// A run that gives a cell a new value is kept, for this many values of each cell.
+const VALUE_LIMIT: usize = 24;
+const STATE_LIMIT: usize = 20_000;
+
+#[derive(Default)]
+pub(super) struct Stock {
+    /// By route: sequences whose last step takes it, the shortest first.
+    examples: Vec<Vec<Arc<Input>>>,
+    /// The routes that have an example, in the order of discovery.
+    pub taken: Vec<RouteId>,
+    /// Sequences that end with a value which no earlier one had given to that cell.
+    oddities: Vec<Arc<Input>>,
+    values: Vec<FxHashSet<u64>>,
+    /// The values of the cells at the end of runs.
+    pub states: BTreeSet<Vec<u64>>,
+}
+
+impl Stock {
+    pub fn shortest(&self, route: RouteId) -> Option<&Arc<Input>> {
+        self.examples.get(route.index())?.first()
+    }
+
+    pub fn example(&self, rng: &mut Rng, route: RouteId) -> Option<Arc<Input>> {
+        rng.choice(self.examples.get(route.index())?).cloned()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Arc<Input>> {
+        self.examples.iter().flatten().chain(&self.oddities)
+    }
+
+    pub fn any(&self, rng: &mut Rng) -> Option<Arc<Input>> {
+        let oddity = rng.choice(&self.oddities).filter(|_| rng.u8(..3) == 0).cloned();
+        oddity.or_else(|| rng.choice(&self.taken).and_then(|&route| self.example(rng, route)))
+    }
+
+    /// Takes what is of use from a run that ended well. `state` is `None` if its last step did not return.
+    pub fn add(&mut self, rng: &mut Rng, input: &Input, steps: &[RouteId], state: Option<Vec<u64>>) {
+        for (position, &route) in steps.iter().enumerate() {
+            self.examples.resize_with(self.examples.len().max(route.index() + 1), Vec::new);
+            let examples = &mut self.examples[route.index()];
+            if examples.is_empty() {
+                self.taken.push(route);
+            }
+            if examples.first().is_none_or(|shortest| position + 1 < shortest.steps.len()) {
+                examples.insert(0, Arc::new(prefix(input, position + 1)));
+                examples.truncate(EXAMPLE_LIMIT);
+            }
+        }
+        let (Some(last), Some(state)) = (steps.last(), state) else { return };
+        self.values.resize_with(state.len(), FxHashSet::default);
+        let mut is_odd = false;
+        for (values, &value) in self.values.iter_mut().zip(&state) {
+            is_odd |= values.len() < VALUE_LIMIT && values.insert(value);
+        }
+        if is_odd {
+            self.oddities.push(Arc::new(prefix(input, steps.len())));
+        }
+        let is_new = !self.states.contains(&state) && (self.states.len() >= STATE_LIMIT || self.states.insert(state));
+        let examples = &mut self.examples[last.index()];
+        let odds = if is_new { 64 } else { 4 };
+        if steps.len() <= examples[0].steps.len() + SLACK && rng.u8(..) < odds {
+            let example = Arc::new(prefix(input, steps.len()));
+            match examples.len() {
+                EXAMPLE_LIMIT => examples[rng.usize(1..EXAMPLE_LIMIT)] = example,
+                _ => examples.push(example),
+            }
+        }
+    }
+}
+
+/// The first so many steps.
+pub(super) fn prefix(input: &Input, length: usize) -> Input {
+    let mut prefix = input.clone();
+    prefix.steps.truncate(length);
+    prefix.compact();
+    prefix
+}
+
+/// Puts the last `count` steps of another sequence in at a position.
+pub(super) fn splice(input: &mut Input, position: usize, other: &Input, count: usize) {
+    let skipped = other.steps.len().saturating_sub(count);
+    let mut tail = Input { steps: other.steps[skipped..].to_vec(), ..other.clone() };
+    tail.compact();
+    // What a step that is left behind returned is taken from the one at its place here, if there is one.
+    tail.redirect(|pointer| match pointer {
+        Pointer::Result(step) if step as usize >= skipped => {
+            Some(Pointer::Result(step - skipped as u32 + position as u32))
+        }
+        Pointer::Result(step) if step as usize >= position => Some(Pointer::Unset),
+        _ => None,
+    });
+    let added = tail.steps.len() as u32;
+    input.redirect(|pointer| match pointer {
+        Pointer::Result(step) if step as usize >= position => Some(Pointer::Result(step + added)),
+        _ => None,
+    });
+    let steps = input.import(&tail, 0);
+    input.steps.splice(position..position, steps.into_iter().map(Arc::new));
+}

@@ -1,0 +1,317 @@
+//! The search from one function. It takes turns between flipping the branches of known runs and mutating their inputs.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::corpus::{Corpus, News, Sample};
+use super::defects::Suspects;
+use super::facts::Facts;
+use super::flip::Flips;
+use super::mutate::{Aim, Mutator};
+use super::worker::Worker;
+use super::{Effort, Subject};
+use crate::search::input::{Input, Outcome};
+use dtl_ir::{FunctionId, GoalId};
+use dtl_vm::Stop;
+
+/// The steps that a run may take, and those that one may take now and then if that was not enough.
+pub(super) const STEP_LIMIT: u64 = 40_000;
+pub(super) const LONG_STEP_LIMIT: u64 = 3_000_000;
+/// The work that goes into variants of one input at a time.
+const BATCH_WORK: u64 = 60_000;
+const BATCH_RUNS: usize = 48;
+/// With every goal reached, the search goes on for this much work, to look for defects and for simpler inputs.
+const AFTERTHOUGHT_WORK: u64 = 2_500_000;
+/// Sequences of calls are tried once single calls have found nothing for this much work.
+const SEQUENCE_DELAY: u64 = 6_000_000;
+const COMBINATION_DELAY: u64 = 30_000_000;
+
+/// For each function, inputs that other searches may borrow to call it with.
+pub(super) type Library = Vec<Vec<Arc<Sample>>>;
+
+#[derive(Clone)]
+pub(super) struct Search {
+    pub function: FunctionId,
+    pub facts: Arc<Facts>,
+    pub rng: Rng,
+    pub corpus: Corpus,
+    pub flips: Flips,
+    pub suspects: Suspects,
+    /// Runs whose branches have yet to be flipped, the most promising first.
+    pub pending: VecDeque<Arc<Sample>>,
+    pub effort: Effort,
+    /// The value of `effort.work` when the last watched goal was reached, and when anything new last turned up.
+    pub last_closed: u64,
+    pub last_news: u64,
+    pub open: u32,
+    /// It has had a goal to look for. A function that the table already covers is not searched at all.
+    pub is_needed: bool,
+    flip_work: u64,
+    long_run_work: u64,
+    /// Where the worker's count of work stood when `effort.work` was last brought up to date.
+    clock: u64,
+}
+
+impl Search {
+    pub fn new(subject: &Subject, function: FunctionId) -> Self {
+        // Seeded by name, so that an edit elsewhere in the file does not change this function's rows.
+        let seed = subject
+            .program
+            .function(function)
+            .name
+            .bytes()
+            .fold(0u64, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte));
+        Self {
+            function,
+            facts: Arc::new(subject.facts(function)),
+            rng: Rng::with_seed(seed),
+            corpus: Corpus::default(),
+            flips: Flips::default(),
+            suspects: Suspects::default(),
+            pending: VecDeque::new(),
+            effort: Effort::default(),
+            last_closed: 0,
+            last_news: 0,
+            open: 0,
+            is_needed: subject.schema.rules.has_promises(subject.program, function),
+            flip_work: 0,
+            long_run_work: 0,
+            clock: 0,
+        }
+    }
+
+    /// Whether there is nothing more to do for a search that has no goal left.
+    pub fn is_settled(&self) -> bool {
+        let spent = self.effort.work - self.last_closed;
+        self.effort.runs > 0 && (self.has_explored_everything() || spent > AFTERTHOUGHT_WORK)
+    }
+
+    pub fn has_explored_everything(&self) -> bool {
+        self.effort.runs > 0 && self.flips.is_exhaustive() && self.pending.is_empty()
+    }
+
+    /// Searches for about so much work, or until these goals are reached.
+    pub fn advance(&mut self, worker: &mut Worker, targets: &[GoalId], library: &Library, budget: u64) {
+        let (mut time, runs) = (self.effort.time, worker.runner.runs);
+        Effort::timed(&mut time, || {
+            self.enter(worker, targets);
+            let end = self.effort.work + budget;
+            if self.corpus.samples.is_empty() {
+                self.try_input(worker, &mut Input::calling(self.function));
+            }
+            self.effort.runs += 1;
+            while self.now(worker) < end && !self.has_explored_everything() && (self.open > 0 || !self.is_settled()) {
+                self.take_turn(worker, library);
+            }
+            self.corpus.attach(worker, false);
+        });
+        self.effort.time = time;
+        self.effort.runs = self.effort.runs + worker.runner.runs - runs - 1;
+    }
+
+    pub fn enter(&mut self, worker: &mut Worker, targets: &[GoalId]) {
+        self.clock = worker.work();
+        self.corpus.attach(worker, true);
+        targets.iter().for_each(|&goal| worker.watch(goal, true));
+        self.open = targets.len() as u32;
+    }
+
+    /// The work done so far.
+    pub fn now(&mut self, worker: &Worker) -> u64 {
+        let clock = worker.work();
+        self.effort.work += clock - std::mem::replace(&mut self.clock, clock);
+        self.effort.work
+    }
+
+    fn take_turn(&mut self, worker: &mut Worker, library: &Library) {
+        let start = self.now(worker);
+        self.corpus.seeks_combinations = start > self.last_closed + COMBINATION_DELAY;
+        // Flips come first while there are fresh runs to flip: they give small inputs, and can prove a function done.
+        let has_fresh_work = !self.pending.is_empty() || self.flips.has_paths();
+        let share = if has_fresh_work { 45 } else { 20 };
+        let head_start = if has_fresh_work { 1_500_000 } else { 0 };
+        if self.flip_work <= start * share / 100 + head_start {
+            self.flip_next(worker);
+            self.flip_work += self.now(worker) - start;
+        } else {
+            self.mutate_next(worker, library);
+        }
+        self.suspects.examine(worker);
+    }
+
+    /// An open goal that some run has come near, with one of the inputs that are nearest to it.
+    pub fn pick_frontier(&mut self, worker: &Worker) -> Option<(usize, Arc<Sample>)> {
+        let is_frontier = |position: &usize| {
+            let state = &self.corpus.goals[*position];
+            worker.is_watched(state.goal) && (state.nearest.is_some() || state.stranded.is_some())
+        };
+        let frontiers: Vec<usize> = (0..self.corpus.goals.len()).filter(is_frontier).collect();
+        let position = *self.rng.choice(&frontiers)?;
+        let state = &self.corpus.goals[position];
+        let nearest = state.nearest.as_ref().map(|(sample, _)| sample);
+        let sample = match self.rng.u8(..8) {
+            0..=4 if state.stranded.is_some() => state.stranded.as_ref(),
+            0 | 1 => state.fewest_bits.as_ref().map(|(sample, _)| sample).or(nearest),
+            // Any way to the condition may be the one on which it can be turned.
+            2 | 3 | 5 => {
+                let opposite = worker.subject.code.opposite(state.goal);
+                let mut tries = (0..12).filter_map(|_| self.rng.choice(&self.corpus.samples));
+                tries.find(|sample| opposite.is_some_and(|goal| sample.reached.contains(&goal))).or(nearest)
+            }
+            _ => nearest,
+        };
+        Some((position, sample.or(state.stranded.as_ref())?.clone()))
+    }
+
+    /// A recent input, or one that takes a goal that few runs take.
+    pub fn pick_sample(&mut self) -> Arc<Sample> {
+        let (samples, goals) = (&self.corpus.samples, &self.corpus.goals);
+        let recent = self.rng.usize(..samples.len()).max(self.rng.usize(..samples.len()));
+        if goals.is_empty() || self.rng.bool() {
+            return samples[recent].clone();
+        }
+        let taken = (0..5).map(|_| &goals[self.rng.usize(..goals.len())]).filter(|state| state.champion.is_some());
+        let Some(rare) = taken.min_by_key(|state| state.runs) else { return samples[recent].clone() };
+        let other = (0..4)
+            .map(|_| &samples[self.rng.usize(..samples.len())])
+            .find(|sample| sample.reached.contains(&rare.goal));
+        other.or(rare.champion.as_ref()).unwrap_or(&samples[recent]).clone()
+    }
+
+    fn mutate_next(&mut self, worker: &mut Worker, library: &Library) {
+        let frontier = if self.rng.bool() { self.pick_frontier(worker) } else { None };
+        let (position, mut base) = match frontier {
+            Some((position, sample)) => (Some(position), sample),
+            None => (None, self.pick_sample()),
+        };
+        let start = self.now(worker);
+        let builds_sequences = !self.facts.state_setters.is_empty() || (self.open > 0 && start > SEQUENCE_DELAY);
+        let facts = self.facts.clone();
+        let mut input = Input::default();
+        for _ in 0..BATCH_RUNS {
+            let state = position.map(|position| &self.corpus.goals[position]);
+            let approach =
+                state.and_then(|state| state.nearest.as_ref()).filter(|(sample, _)| Arc::ptr_eq(sample, &base));
+            let aim = Aim {
+                approach: approach.map(|(_, approach)| *approach),
+                relevant: state.map_or(&[], |state| &state.relevant),
+            };
+            let follows_nearest = aim.approach.is_some();
+            input.objects.clone_from(&base.input.objects);
+            input.steps.clone_from(&base.input.steps);
+            input.variables.clone_from(&base.input.variables);
+            input.stub_count = base.input.stub_count;
+            let (subject, rng, samples) = (worker.subject, &mut self.rng, &self.corpus.samples[..]);
+            Mutator {
+                subject,
+                facts: &facts,
+                library,
+                samples,
+                rng,
+                base: &base,
+                input: &mut input,
+                aim,
+                builds_sequences,
+            }
+            .mutate();
+            self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * base.steps).min(LONG_STEP_LIMIT), base.outcome);
+
+            // Climb from the nearest input so far.
+            if let Some((nearest, _)) =
+                position.filter(|_| follows_nearest).and_then(|position| self.corpus.goals[position].nearest.as_ref())
+            {
+                base = nearest.clone();
+            }
+            if self.now(worker) > start + BATCH_WORK {
+                break;
+            }
+        }
+    }
+
+    pub fn try_input(&mut self, worker: &mut Worker, input: &mut Input) -> News {
+        self.try_with_limit(worker, input, STEP_LIMIT, Ok(()))
+    }
+
+    /// Runs an input, and keeps whatever is worth keeping.
+    pub fn try_with_limit(&mut self, worker: &mut Worker, input: &mut Input, limit: u64, parent: Outcome) -> News {
+        worker.runner.machine.step_limit = if parent == Err(Stop::OutOfSteps) { STEP_LIMIT } else { limit };
+        let mut outcome = worker.runner.run(input, false);
+        if outcome == Err(Stop::OutOfSteps) && self.deserves_long_run(worker) {
+            let start = self.now(worker);
+            let limit = (start / 2).clamp(10 * STEP_LIMIT, LONG_STEP_LIMIT);
+            (worker.runner.machine.step_limit, worker.runner.machine.looks_for_cycles) = (limit, true);
+            outcome = worker.runner.run(input, false);
+            worker.runner.machine.looks_for_cycles = false;
+            self.long_run_work += self.now(worker) - start;
+        }
+        worker.runner.work += 3 * worker.runner.machine.coverage.reached.len() as u64;
+        let news = News { ending: outcome.err(), ..self.corpus.consider(worker, &mut self.rng, input, outcome) };
+        let now = self.now(worker);
+        if news.closes > 0 {
+            self.open = self.open.saturating_sub(news.closes);
+            self.last_closed = now;
+        }
+        if news.takes_new_goal {
+            self.last_news = now;
+        }
+        if self.corpus.samples.is_empty() {
+            self.corpus.samples.push(Arc::new(Sample::new(worker, input, outcome)));
+        }
+        match &news.sample {
+            Some(sample) if news.takes_new_goal => self.pending.push_front(sample.clone()),
+            Some(sample) if news.is_novel && self.pending.len() < 400 => self.pending.push_back(sample.clone()),
+            _ => {}
+        }
+        self.note_bad_end(worker, input, outcome);
+        news
+    }
+
+    /// A run that is cut off gets more steps if it reached an open goal, or else on a small share of the work.
+    fn deserves_long_run(&self, worker: &Worker) -> bool {
+        let reaches_open_goal = worker.runner.machine.coverage.reached.iter().any(|&goal| worker.is_watched(goal));
+        self.long_run_work <= self.effort.work / if reaches_open_goal { 4 } else { 25 }
+    }
+
+    fn note_bad_end(&mut self, worker: &mut Worker, input: &Input, outcome: Outcome) {
+        let machine = &worker.runner.machine;
+        match (outcome, machine.stop_site) {
+            (Err(Stop::Fault(fault)), Some(site)) => self.suspects.note(worker, input, site, fault),
+            (Err(Stop::Unsupported), Some(site)) => {
+                let span = machine.code.source(site).1;
+                if !self.effort.unsupported.iter().any(|(known, _)| *known == span) {
+                    self.effort.unsupported.push((span, machine.unsupported_reason.clone()));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes over what a copy of this search has found since it was made.
+    pub fn absorb(
+        &mut self,
+        worker: &mut Worker,
+        twin: &Search,
+        targets: &[GoalId],
+        (samples, before): (usize, &Effort),
+    ) {
+        self.enter(worker, targets);
+        let states = twin.corpus.goals.iter().filter(|state| targets.contains(&state.goal));
+        let bests =
+            states.flat_map(|state| state.champion.iter().chain(state.nearest.iter().map(|(sample, _)| sample)));
+        for sample in twin.corpus.samples[samples..].iter().chain(bests) {
+            self.try_with_limit(worker, &mut sample.input.clone(), STEP_LIMIT.max(2 * sample.steps), sample.outcome);
+        }
+        self.corpus.attach(worker, false);
+        self.suspects.absorb(&twin.suspects);
+        self.effort.runs += twin.effort.runs - before.runs;
+        self.effort.work += twin.effort.work - before.work;
+        self.effort.time += twin.effort.time - before.time;
+    }
+
+    /// A copy that only mutates, with random numbers of its own.
+    pub fn twin(&mut self) -> Search {
+        Search { rng: self.rng.fork(), flip_work: u64::MAX, ..self.clone() }
+    }
+}

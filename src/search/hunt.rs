@@ -1,0 +1,225 @@
+//! Looks for an input that tells a mutant from the original: first among those that the search kept, then among
+//! their variants. No hunt sees another, so each finds the same whatever the table has.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::contrast::{Contrast, Contrasts};
+use super::corpus::{Sample, ends_well};
+use super::facts::Facts;
+use super::function::{Library, STEP_LIMIT, Search};
+use super::mutate::{Aim, Mutator};
+use super::shrink::{Keep, Shrinker};
+use super::worker::{Worker, Workers};
+use super::{Subject, Test, USUAL_EFFORT};
+use crate::goals::mutation::{Mutant, Verdict};
+use crate::search::input::Input;
+use dtl_ir::{FunctionId, GoalId};
+use dtl_smt::SolverKind;
+use dtl_vm::Code;
+
+/// The work for one mutant, in interpreted instructions.
+const HUNT_WORK: u64 = 7_000_000;
+/// A difference that only a sanitizer or a time-out would show is good enough after this share of the work.
+const WEAK_SHARE: u64 = 6;
+/// So many of the known inputs are tried, and so many inputs are kept to vary.
+const MOST_KNOWN: usize = 60;
+const MOST_BASES: usize = 80;
+/// A variant that is so much harder to read than the first input is not varied further.
+const COST_GROWTH: u32 = 150;
+
+/// The inputs that the search kept, by the function that they call.
+#[derive(Debug, Default)]
+pub struct Stock(Vec<Shelf>);
+
+#[derive(Debug)]
+struct Shelf {
+    function: FunctionId,
+    facts: Arc<Facts>,
+    samples: Vec<Arc<Sample>>,
+}
+
+impl Stock {
+    pub(super) fn of(searches: &[Search]) -> Self {
+        let shelf = |search: &Search| {
+            let champions = search.corpus.goals.iter().filter_map(|state| state.champion.as_ref());
+            let mut seen = rustc_hash::FxHashSet::default();
+            let is_useful = |sample: &&Arc<Sample>| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample));
+            let mut samples: Vec<_> = champions.chain(&search.corpus.samples).filter(is_useful).cloned().collect();
+            samples.sort_by_key(|sample| sample.cost);
+            Shelf { function: search.function, facts: search.facts.clone(), samples }
+        };
+        Self(searches.iter().map(shelf).collect())
+    }
+
+    /// From one search that served many handlers. Each sequence goes to the handler that it calls last.
+    pub(super) fn of_handlers(subject: &Subject, facts: &Facts, mut samples: Vec<Arc<Sample>>) -> Self {
+        samples.sort_by_key(|sample| sample.cost);
+        let by_handler = samples.into_iter().filter_map(|sample| Some((sample.input.steps.last()?.function, sample)));
+        let shelf = |(function, samples)| Shelf {
+            function,
+            facts: Arc::new(Facts { reach: subject.reach(function), ..facts.clone() }),
+            samples,
+        };
+        Self(by_handler.into_group_map().into_iter().sorted_by_key(|(function, _)| *function).map(shelf).collect())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Quarry<'a> {
+    pub mutant: &'a Mutant,
+    /// See [`crate::goals::mutation::add_triggers`].
+    pub trigger: GoalId,
+    /// A later attempt starts from other inputs.
+    pub attempt: u64,
+}
+
+/// For each mutant, a small test that should catch it, and what its row has to say for that.
+pub fn hunt(subject: &Subject, stock: &Stock, quarries: &[Quarry], effort: u32) -> Vec<Option<(Test, Contrast)>> {
+    let workers = Workers::new(subject, SolverKind::None);
+    let library: Library = vec![Vec::new(); subject.program.functions.len()];
+    let budget = HUNT_WORK / u64::from(USUAL_EFFORT) * u64::from(effort);
+    let hunt = |code: &mut Code, &quarry: &Quarry| {
+        let known = known_inputs(subject, stock, quarry);
+        known.first()?;
+        code.with_body(subject.program, quarry.mutant.function, &quarry.mutant.body(), |code| {
+            workers.with(|worker| {
+                let seed = u64::from(quarry.mutant.span.column) << 8 | quarry.attempt;
+                let (rng, contrasts) = (Rng::with_seed(seed), Contrasts::new(subject, code));
+                let mut hunt = Hunt { worker, contrasts, rng, trigger: quarry.trigger, bases: Vec::new(), best: None };
+                hunt.search(&known, &library, budget, quarry.attempt > 0);
+                hunt.finish()
+            })
+        })
+    };
+    quarries.par_iter().map_init(|| subject.code.clone(), hunt).collect()
+}
+
+/// Those that meet the fault: direct calls before others, and with its trigger before without.
+fn known_inputs<'a>(subject: &Subject, stock: &'a Stock, quarry: Quarry) -> Vec<(&'a Shelf, &'a Sample)> {
+    let (function, opposite) = (quarry.mutant.function, subject.code.opposite(quarry.trigger));
+    let mut known = Vec::new();
+    for is_direct in [true, false] {
+        let shelves = stock.0.iter().filter(|shelf| (shelf.function == function) == is_direct);
+        let shelves = shelves.filter(|shelf| shelf.facts.reach.contains(&function));
+        let all = shelves.flat_map(|shelf| shelf.samples.iter().map(move |sample| (shelf, &**sample)));
+        let (triggering, others): (Vec<_>, Vec<_>) =
+            all.partition(|(_, sample)| sample.reached.contains(&quarry.trigger));
+        let passing =
+            others.into_iter().filter(|(_, sample)| opposite.is_some_and(|goal| sample.reached.contains(&goal)));
+        let most = if is_direct { MOST_KNOWN } else { MOST_KNOWN / 4 };
+        // The simplest few, and an even spread of the rest.
+        let stride = triggering.len().div_ceil(most).max(1);
+        let chosen = triggering.iter().enumerate().filter(|(position, _)| *position < 4 || position % stride == 0);
+        known.extend(chosen.map(|(_, own)| *own).chain(passing.take(4)));
+    }
+    known
+}
+
+struct Hunt<'w, 'a, 's> {
+    worker: &'w mut Worker<'a>,
+    contrasts: Contrasts<'w>,
+    rng: Rng,
+    trigger: GoalId,
+    bases: Vec<(&'s Shelf, Arc<Sample>)>,
+    best: Option<(Verdict, Input, u64)>,
+}
+
+impl<'s> Hunt<'_, '_, 's> {
+    fn search(&mut self, known: &[(&'s Shelf, &Sample)], library: &Library, budget: u64, skips_known: bool) {
+        let start = self.worker.work();
+        let is_over = |hunt: &Self| {
+            let work = hunt.worker.work() - start + hunt.contrasts.work();
+            match hunt.best {
+                Some((Verdict::Fails, ..)) => true,
+                Some(_) => work > budget / WEAK_SHARE,
+                None => work > budget,
+            }
+        };
+        for &(shelf, sample) in known {
+            self.consider(shelf, sample.input.clone(), sample.steps, true);
+            self.best.take_if(|_| skips_known);
+            if is_over(self) {
+                return;
+            }
+        }
+        while !self.bases.is_empty() && !is_over(self) {
+            let position = self.rng.usize(..self.bases.len());
+            let (shelf, base) = self.bases[position].clone();
+            let mut input = base.input.clone();
+            Mutator {
+                subject: self.worker.subject,
+                facts: &shelf.facts,
+                library,
+                samples: &shelf.samples,
+                rng: &mut self.rng,
+                base: &base,
+                input: &mut input,
+                aim: Aim { approach: None, relevant: &[] },
+                builds_sequences: !shelf.facts.state_setters.is_empty(),
+            }
+            .mutate();
+            self.consider(shelf, input, base.steps, false);
+        }
+    }
+
+    fn consider(&mut self, shelf: &'s Shelf, mut input: Input, steps: u64, is_known: bool) {
+        let runner = &mut self.worker.runner;
+        runner.machine.step_limit = STEP_LIMIT.max(2 * steps);
+        let outcome = runner.run(&mut input, false);
+        let is_triggered = runner.machine.coverage.count(self.trigger) > 0;
+        let is_same_function = input.steps.last().is_some_and(|step| step.function == shelf.function);
+        if !ends_well(outcome) || !is_same_function || !(is_triggered || is_known) {
+            return;
+        }
+        let steps = runner.machine.steps;
+        let contrast = self.contrasts.of(&mut input, steps);
+        self.offer(contrast.verdict, &input, steps);
+        // The input is likeliest to tell if what only the mutant reads is not zero.
+        if is_known && !contrast.verdict.is_caught() && !contrast.leaves.is_empty() {
+            let (mut other, types) = (input.clone(), &self.worker.subject.program.types);
+            contrast.leaves.iter().for_each(|leaf| other.set(types, leaf, u64::from(leaf.bits == 0)));
+            let verdict = self.contrasts.of(&mut other, steps).verdict;
+            self.offer(verdict, &other, steps);
+        }
+        if is_known || self.rng.u8(..4) == 0 {
+            let mut sample = Sample::new(self.worker, &input, outcome);
+            // What only the mutant reads is worth varying too.
+            sample.log.leaves.extend(contrast.leaves);
+            let most_cost = self.bases.first().map_or(u32::MAX, |(_, first)| first.cost + COST_GROWTH);
+            if is_known || sample.cost <= most_cost {
+                if self.bases.len() >= MOST_BASES {
+                    self.bases.swap_remove(self.rng.usize(MOST_BASES / 2..self.bases.len()));
+                }
+                self.bases.push((shelf, Arc::new(sample)));
+            }
+        }
+    }
+
+    fn offer(&mut self, verdict: Verdict, input: &Input, steps: u64) {
+        if verdict.is_caught() && self.best.as_ref().is_none_or(|(best, ..)| *best < verdict) {
+            self.best = Some((verdict, input.clone(), steps));
+        }
+    }
+
+    fn finish(self) -> Option<(Test, Contrast)> {
+        let ((verdict, input, steps), contrasts) = (self.best?, RefCell::new(self.contrasts));
+        let types = &self.worker.subject.program.types;
+        let still_differs = |input: &Input| contrasts.borrow_mut().of(&mut input.clone(), steps).verdict >= verdict;
+        let mut shrinker = Shrinker::new(self.worker, input, Keep::Goals(Vec::new()), steps);
+        shrinker.condition = Some(&still_differs);
+        shrinker.shrink();
+        let unread = contrasts.borrow_mut().of(&mut shrinker.input.clone(), steps).leaves;
+        for leaf in unread.iter().filter(|leaf| leaf.bits > 1).take(8) {
+            [0, 1].into_iter().any(|bits| shrinker.insist(|input| input.set(types, leaf, bits)));
+        }
+        shrinker.polish(None);
+        let (mut input, reached) = (shrinker.input, shrinker.reached);
+        let contrast = contrasts.borrow_mut().of(&mut input, steps);
+        Some((Test { function: input.steps.last()?.function, input, reached, reason: self.trigger }, contrast))
+    }
+}

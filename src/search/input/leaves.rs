@@ -1,0 +1,352 @@
+//! Lays input objects over memory, and gives each of their scalars its value when the run first reads it.
+
+use super::runner::World;
+use super::{
+    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, Step, element_size, field_at,
+    field_of_type, stub_function,
+};
+use dtl_ir::{BinaryOperator, Domain, Rank, Scalar, TypeId, TypeKind, VariableId, address};
+use dtl_vm::memory::{ObjectKind, UNREAD, bits_of};
+use dtl_vm::{Machine, Stop, Value};
+
+/// A pointer this many objects away from an argument or a variable starts out NULL.
+const FRESH_DEPTH: usize = 4;
+/// The most objects and scalars that one run may take from its input.
+const REGION_LIMIT: usize = 300;
+const LEAF_LIMIT: usize = 40_000;
+/// What reading a leaf costs, in ordinary instructions.
+const LEAF_STEPS: u64 = 20;
+const COUNT: Scalar = Scalar::unsigned(8);
+const NUMBER: Scalar = Scalar { domain: Domain::Signed, width: 32 };
+
+impl World<'_> {
+    /// The address of an input object, which gets its memory when a run first needs it.
+    pub fn place(
+        &mut self,
+        machine: &mut Machine,
+        object: ObjectId,
+        kind: ObjectKind,
+        source: Source,
+    ) -> Result<u64, Stop> {
+        if let Some(&address) = self.addresses.get(object.index()).filter(|&&address| address != 0) {
+            return Ok(address);
+        }
+        let size = self.input.object(object).size;
+        let address = machine.allocate(kind, size.into(), UNREAD)?;
+        self.addresses.resize(self.addresses.len().max(object.index() + 1), 0);
+        self.addresses[object.index()] = address;
+        let kind = if kind == ObjectKind::Heap { RegionKind::Growing } else { RegionKind::Whole };
+        self.lay(object, address, size, kind, source)?;
+        Ok(address)
+    }
+
+    pub fn lay(&mut self, object: ObjectId, at: u64, size: u32, kind: RegionKind, source: Source) -> Result<(), Stop> {
+        if self.log.regions.len() >= REGION_LIMIT {
+            return Err(Stop::Rejected);
+        }
+        let (memory, start) = (address::object(at), address::offset(at) as u32);
+        self.top_region.resize(self.top_region.len().max(memory as usize + 1), None);
+        let below = self.top_region[memory as usize].replace(self.log.regions.len() as u32);
+        self.log.regions.push(Region {
+            object,
+            memory,
+            start,
+            end: start + size,
+            kind,
+            source,
+            below,
+            is_used: false,
+            view: None,
+            is_read_around_core: false,
+        });
+        Ok(())
+    }
+
+    /// The positions of the regions over a memory object, the latest first.
+    pub fn regions_over(&self, memory: u32) -> impl Iterator<Item = usize> {
+        let top = self.top_region.get(memory as usize).copied().flatten();
+        std::iter::successors(top, |&position| self.log.regions[position as usize].below)
+            .map(|position| position as usize)
+    }
+
+    pub fn base_position(&self, memory: u32) -> Option<usize> {
+        self.regions_over(memory).find(|&position| self.log.regions[position].kind != RegionKind::Written)
+    }
+
+    /// The region of the input object that this memory object is.
+    pub fn base_region(&self, memory: u32) -> Option<&Region> {
+        self.base_position(memory).map(|position| &self.log.regions[position])
+    }
+
+    fn input_variable(&self, memory: u32) -> Option<VariableId> {
+        let variable = VariableId(memory.checked_sub(1)?);
+        self.schema.is_input.get(variable.index()).is_some_and(|&is_input| is_input).then_some(variable)
+    }
+
+    pub fn is_unsized_variable(&self, memory: u32) -> bool {
+        let ty = self.input_variable(memory).map(|variable| self.program.variable(variable).ty);
+        ty.is_some_and(|ty| matches!(self.program.types.kind(ty), TypeKind::Array { length: None, .. }))
+    }
+
+    /// Lays a variable's input object over it, unless that is done or it is no input.
+    pub fn adopt_variable(&mut self, machine: &mut Machine, memory: u32) -> Result<(), Stop> {
+        let Some(id) = self.input_variable(memory).filter(|_| self.base_position(memory).is_none()) else {
+            return Ok(());
+        };
+        let variable = self.program.variable(id);
+        let (element, kind) = match self.program.types.kind(variable.ty) {
+            TypeKind::Array { element, length: None } => (*element, RegionKind::Growing),
+            TypeKind::Array { element, .. } => (*element, RegionKind::Whole),
+            _ => (variable.ty, RegionKind::Whole),
+        };
+        let object = self.input.variable(id).unwrap_or_else(|| {
+            let object = self
+                .input
+                .add(Object { bytes: variable.initial.clone(), ..Object::new(element, variable.size as u32) });
+            self.input.variables.push((id, object));
+            object
+        });
+        let size = self.input.object(object).size;
+        if size as usize > machine.memory.bytes(memory).len() {
+            machine.grow(memory, size.into(), UNREAD)?;
+        }
+        // What stubs wrote earlier must stay on top.
+        let (position, written) = (self.log.regions.len() as u32, self.regions_over(memory).last());
+        let top = self.top_region.get(memory as usize).copied().flatten();
+        self.lay(object, address::of_object(memory), size, kind, Source::Variable(id))?;
+        if let Some(written) = written {
+            self.log.regions[written].below = Some(position);
+            self.log.regions[position as usize].below = None;
+            self.top_region[memory as usize] = top;
+        }
+        Ok(())
+    }
+
+    pub fn read_unread(&mut self, machine: &mut Machine, at: u64, size: u64, is_pointer: bool) -> Result<(), Stop> {
+        let (memory, first) = (address::object(at), address::offset(at) as u32);
+        self.adopt_variable(machine, memory)?;
+        for offset in first..first + size as u32 {
+            if machine.memory.states(memory)[offset as usize] != UNREAD {
+                continue;
+            }
+            let holds = |&position: &usize| {
+                (self.log.regions[position].start..self.log.regions[position].end).contains(&offset)
+            };
+            let position = self.regions_over(memory).find(holds).ok_or(Stop::Rejected)?;
+            self.enclose(position, offset.into(), true)?;
+            self.log.regions[position].is_used = true;
+            let Region { object, start, end, source, .. } = self.log.regions[position];
+            let types = &self.program.types;
+            let usual = field_at(types, self.input.object(object).element, offset - start, is_pointer);
+            let meant =
+                usual.filter(|_| offset == first).and_then(|usual| self.member_meant(machine, at, position, usual));
+            let Some(field) = meant.or(usual) else {
+                // Padding, or a type that we cannot vary, such as `__int128`.
+                machine.symbolic.is_approximate = true;
+                machine.put(machine.memory.range(memory).start + offset as usize, 1, 0.into());
+                continue;
+            };
+            let ty = field.ty.unwrap_or(self.schema.unsigned(8));
+            let field_size = types.scalar(ty).map_or(1, |scalar| u32::from(scalar.width / 8));
+            let value = self.read_leaf(machine, object, field.offset, ty, source)?;
+            // Numbers that happen to spell one of our addresses would mean nothing to the compiled code.
+            if is_pointer && value.bits != 0 && types.pointee(ty).is_none() {
+                return Err(Stop::Rejected);
+            }
+            let bytes = (start + field.offset) as usize..(start + field.offset + field_size).min(end) as usize;
+            let base = machine.memory.range(memory).start;
+            if bytes.len() == field_size as usize
+                && machine.memory.states(memory)[bytes.clone()].iter().all(|&state| state == UNREAD)
+            {
+                machine.put(base + bytes.start, bytes.len(), value);
+                continue;
+            }
+            // The run has overwritten part of this scalar.
+            for (index, byte) in bytes.enumerate() {
+                if machine.memory.states(memory)[byte] == UNREAD {
+                    let piece = machine.symbolic.binary(
+                        BinaryOperator::ShiftRightUnsigned,
+                        64,
+                        value,
+                        (index as u64 * 8).into(),
+                    );
+                    machine.put(base + byte, 1, piece);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The member of a union that the code names, unless that would split the usual one, or some of it is read already.
+    fn member_meant(&mut self, machine: &Machine, at: u64, position: usize, usual: Field) -> Option<Field> {
+        let (types, (_, ty)) = (&self.program.types, self.last_view.filter(|(viewed, _)| *viewed == at)?);
+        let (Region { object, start, memory, .. }, size) = (self.log.regions[position], element_size(types, ty));
+        let inside = address::offset(at) as u32 - start;
+        let field = field_of_type(types, self.input.object(object).element, inside, ty)?;
+        let states = machine.memory.states(memory).get((start + inside) as usize..(start + inside + size) as usize)?;
+        let covers_usual = usual.offset == inside && usual.ty.is_none_or(|usual| element_size(types, usual) <= size);
+        if field.offset != inside || !covers_usual || states.iter().any(|&state| state != UNREAD) {
+            return None;
+        }
+        // A variant of the input may have changed the tag, and left the pointer of another member.
+        let is_stale = |target: TypeId| match self.input.object(object).pointer(inside) {
+            Some(Pointer::Stub(_)) => types.function(target).is_none(),
+            Some(Pointer::Into { object, offset, .. }) => self.input.is_punned(types, object, offset, target),
+            _ => false,
+        };
+        if types.pointee(ty).is_some_and(is_stale) {
+            self.input.object_mut(object).pointers.retain(|(offset, _)| *offset != inside);
+        }
+        Some(field)
+    }
+
+    pub fn read_leaf(
+        &mut self,
+        machine: &mut Machine,
+        object: ObjectId,
+        offset: u32,
+        ty: TypeId,
+        source: Source,
+    ) -> Result<Value, Stop> {
+        if self.log.leaves.len() >= LEAF_LIMIT {
+            return Err(Stop::Rejected);
+        }
+        machine.steps += LEAF_STEPS;
+        let types = &self.program.types;
+        let scalar = types.scalar(ty).ok_or(Stop::Rejected)?;
+        let stored = self.input.object(object).read(offset, u32::from(scalar.width / 8));
+        let (shape, value) = match types.kind(ty) {
+            TypeKind::Integer(integer) if integer.rank == Rank::Bool => {
+                let flag = self.variable(machine, 1, stored & 1);
+                (Shape::Flag, machine.symbolic.convert(Scalar::unsigned(1), scalar, flag))
+            }
+            TypeKind::Pointer(_) => (Shape::Pointer, self.read_pointer(machine, object, offset, ty, source)?),
+            _ if scalar.domain == Domain::Float => {
+                // A table can spell only one NaN.
+                let is_nan = dtl_ir::float_value(stored, scalar.width).is_nan();
+                let bits = if is_nan { dtl_ir::float_bits(f64::NAN, scalar.width) } else { stored };
+                (Shape::Number(scalar), self.variable(machine, scalar.width, bits))
+            }
+            _ => (Shape::Number(scalar), self.variable(machine, scalar.width, stored)),
+        };
+        self.log.leaves.push(Leaf { object, offset, ty, shape, bits: value.bits, source });
+        Ok(value)
+    }
+
+    /// A variable for the leaf that is logged next.
+    fn variable(&mut self, machine: &mut Machine, width: u8, bits: u64) -> Value {
+        if machine.symbolic.is_on {
+            self.log.leaf_of_variable.push(self.log.leaves.len() as u32);
+        }
+        machine.symbolic.variable(width, bits)
+    }
+
+    /// So many bytes, as a number of elements that the search may choose.
+    fn count_of(&mut self, machine: &mut Machine, bytes: u32, element: TypeId) -> Value {
+        let size = element_size(&self.program.types, element);
+        if !bytes.is_multiple_of(size) || bytes / size > 0xFF {
+            return u64::from(bytes).into();
+        }
+        let count = self.variable(machine, COUNT.width, (bytes / size).into());
+        let count = machine.symbolic.convert(COUNT, Scalar::unsigned(64), count);
+        machine.symbolic.binary(BinaryOperator::Multiply, 64, count, u64::from(size).into())
+    }
+
+    pub fn read_length(&mut self, machine: &mut Machine, pointer: u64) -> Value {
+        let (memory, offset) = (address::object(pointer), address::offset(pointer));
+        let size = machine.memory.object(memory).map_or(0, |object| object.size);
+        let Some(&Region { object, source, .. }) =
+            self.base_region(memory).filter(|region| region.kind == RegionKind::Growing && offset == 0)
+        else {
+            return Value::from(if size == 0 { 0 } else { (i64::from(size) - offset).max(0) as u64 });
+        };
+        let ty = self.input.object(object).element;
+        let length = self.count_of(machine, size, ty);
+        let bits = u64::from(size / element_size(&self.program.types, ty));
+        self.log.leaves.push(Leaf { object, offset: 0, ty, shape: Shape::Length, bits, source });
+        length
+    }
+
+    fn read_pointer(
+        &mut self,
+        machine: &mut Machine,
+        holder: ObjectId,
+        offset: u32,
+        ty: TypeId,
+        source: Source,
+    ) -> Result<Value, Stop> {
+        let pointer = self.input.object(holder).pointer(offset).unwrap_or_else(|| {
+            let pointer = self.first_choice(holder, offset, ty, source);
+            self.input.object_mut(holder).set_pointer(offset, pointer);
+            pointer
+        });
+        Ok(match pointer {
+            // The C library would read through a `va_list` that our models have no use for.
+            Pointer::Null | Pointer::Unset
+                if self
+                    .program
+                    .types
+                    .pointee(ty)
+                    .is_some_and(|target| matches!(self.program.types.kind(target), TypeKind::Opaque { .. })) =>
+            {
+                return Err(Stop::Rejected);
+            }
+            Pointer::Null | Pointer::Unset => Value::default(),
+            Pointer::Fixed(address) => address.into(),
+            Pointer::Number(number) => {
+                let number = self.variable(machine, NUMBER.width, u64::from(number as u32));
+                machine.symbolic.convert(NUMBER, Scalar::unsigned(64), number)
+            }
+            Pointer::Stub(stub) => address::of_function(stub_function(stub)).into(),
+            Pointer::Result(step) if !self.gives_pointer(step) => {
+                return Err(Stop::Rejected);
+            }
+            Pointer::Result(step) => self.log.results.get(step as usize).copied().flatten().ok_or(Stop::Rejected)?,
+            Pointer::Into { object, offset, slides } => {
+                let source = if source == Source::Argument { Source::Target } else { source };
+                let start = self.place(machine, object, ObjectKind::Heap, source)?;
+                if offset > self.input.object(object).size {
+                    self.make_room(machine, start, offset.into())?;
+                }
+                let element = self.input.object(object).element;
+                let offset = if slides { self.count_of(machine, offset, element) } else { u64::from(offset).into() };
+                machine.symbolic.binary(BinaryOperator::Add, 64, start.into(), offset)
+            }
+        })
+    }
+
+    /// Whether a `let` could name a pointer that this step returns.
+    fn gives_pointer(&self, step: u32) -> bool {
+        let result = |step: &Step| self.program.signature(step.function).result;
+        self.input
+            .steps
+            .get(step as usize)
+            .is_some_and(|step| step.times == 1 && self.program.types.pointee(result(step)).is_some())
+    }
+
+    /// A variable keeps its initial value, and a list or a tree ends at once. Anything else gets a target.
+    fn first_choice(&mut self, holder: ObjectId, offset: u32, ty: TypeId, source: Source) -> Pointer {
+        if let Source::Variable(variable) = source
+            && self.input.variable(variable) == Some(holder)
+        {
+            let initial = &self.program.variable(variable).initial;
+            let bits = bits_of(&initial[initial.len().min(offset as usize)..initial.len().min(offset as usize + 8)]);
+            return if bits == 0 { Pointer::Unset } else { Pointer::Fixed(bits) };
+        }
+        let types = &self.program.types;
+        let ancestors =
+            || std::iter::successors(Some(holder), |&object| self.input.object(object).parent).take(FRESH_DEPTH + 1);
+        let target = types.pointee(ty).filter(|&target| types.record(target).is_some());
+        let is_of_type = |object: &Object, ty: TypeId| {
+            types.same(object.element, ty) || object.core.is_some_and(|core| types.same(core.ty, ty))
+        };
+        let is_recursive =
+            target.is_some_and(|target| ancestors().any(|object| is_of_type(self.input.object(object), target)));
+        // An array of pointers often ends at a NULL, and so must ours.
+        let is_later_element = offset >= element_size(types, self.input.object(holder).element);
+        if is_recursive || is_later_element || ancestors().count() > FRESH_DEPTH {
+            return Pointer::Unset;
+        }
+        self.input.fresh_target(types, holder, ty)
+    }
+}

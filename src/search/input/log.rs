@@ -1,0 +1,180 @@
+//! What a run read from its input, and what it did to the world outside.
+
+use std::collections::BTreeMap;
+
+use super::{Input, ObjectId, Part, Pointer};
+use dtl_ir::{FunctionId, Scalar, TypeId, VariableId};
+use dtl_vm::{ArgumentType, Site, Value};
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    /// In the order of reading.
+    pub leaves: Vec<Leaf>,
+    /// For each of a symbolic run's variables, its position in `leaves`.
+    pub leaf_of_variable: Vec<u32>,
+    pub regions: Vec<Region>,
+    /// The calls of stubs and allocators, up to a limit.
+    pub calls: Vec<CallRecord>,
+    pub has_more_calls: bool,
+    /// A hash of the structs that those calls were given [`CallRecord::filled`].
+    pub sent: u64,
+    /// A stub that was given a buffer and its length answered more than that length.
+    pub overstates_a_transfer: bool,
+    pub devices: Vec<DeviceRecord>,
+    /// Of each step that returned.
+    pub results: Vec<Option<Value>>,
+    /// The step that was running last.
+    pub step: usize,
+    /// The arguments of each of `calls`, when the run is observed.
+    pub arguments: Vec<Vec<(ArgumentType, u64)>>,
+    /// By address, when the run is observed: the scalar type that the place was last taken as.
+    pub views: BTreeMap<u64, TypeId>,
+}
+
+/// One scalar of an input.
+#[derive(Clone, Copy, Debug)]
+pub struct Leaf {
+    pub object: ObjectId,
+    pub offset: u32,
+    pub ty: TypeId,
+    pub shape: Shape,
+    /// Its value in the run; for a pointer, the address.
+    pub bits: u64,
+    pub source: Source,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Number(Scalar),
+    /// A `_Bool`.
+    Flag,
+    Pointer,
+    /// How many elements the object has, where a table's `$len` asked.
+    Length,
+}
+
+/// By which way an input came into the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Argument,
+    /// Behind a pointer in an argument.
+    Target,
+    /// In a variable, or behind a pointer in one.
+    Variable(VariableId),
+    Stub,
+    Device,
+}
+
+/// Where an input object lies in the machine's memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Region {
+    pub object: ObjectId,
+    /// The number of the memory object, and the stretch of it.
+    pub memory: u32,
+    pub start: u32,
+    pub end: u32,
+    pub kind: RegionKind,
+    pub source: Source,
+    /// The region that was laid over the same memory object before this one.
+    pub(super) below: Option<u32>,
+    /// The run has used it, so that its type can no longer change.
+    pub(super) is_used: bool,
+    /// The struct around its core that the run last cast it to, and whether the run has read any of that.
+    pub(super) view: Option<Part>,
+    pub(super) is_read_around_core: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RegionKind {
+    /// The target of a pointer, or an array of unknown size: it grows on demand.
+    Growing,
+    /// A variable, or a struct passed by value.
+    Whole,
+    /// What a stub wrote over other memory.
+    Written,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct CallRecord {
+    pub step: u32,
+    pub callee: FunctionId,
+    /// How many calls of it came before in this step.
+    pub number: u32,
+    pub is_allocator: bool,
+    /// A bit for each argument that the stub could write through.
+    pub writable: u32,
+    /// The same for each that points at a struct which the unit has filled, when the run is observed.
+    pub filled: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct DeviceRecord {
+    pub step: u32,
+    pub address: u64,
+    pub scalar: Scalar,
+    /// The first access.
+    pub site: Site,
+    pub reads: u32,
+    pub writes: u32,
+    /// A hash of the values written.
+    pub written: u64,
+    pub(super) value: Option<Value>,
+}
+
+impl Leaf {
+    pub fn size(&self) -> u32 {
+        match self.shape {
+            Shape::Number(scalar) => u32::from(scalar.width / 8),
+            Shape::Flag => 1,
+            Shape::Pointer | Shape::Length => 8,
+        }
+    }
+}
+
+impl Log {
+    pub(super) fn clear(&mut self) {
+        self.leaves.clear();
+        self.leaf_of_variable.clear();
+        self.regions.clear();
+        self.calls.clear();
+        self.has_more_calls = false;
+        self.sent = 0;
+        self.overstates_a_transfer = false;
+        self.devices.clear();
+        self.results.clear();
+        self.arguments.clear();
+        self.views.clear();
+    }
+}
+
+impl Input {
+    pub fn get(&self, leaf: &Leaf) -> u64 {
+        self.object(leaf.object).read(leaf.offset, leaf.size())
+    }
+
+    /// For a sliding pointer or a length, `bits` counts elements of `element_size` bytes.
+    pub fn set(&mut self, types: &dtl_ir::Types, leaf: &Leaf, bits: u64) {
+        let in_bytes = |input: &Input, object: ObjectId| {
+            (bits as u32 & 0xFF) * super::element_size(types, input.object(object).element)
+        };
+        match (leaf.shape, self.object(leaf.object).pointer(leaf.offset)) {
+            (Shape::Length, _) => self.object_mut(leaf.object).size = in_bytes(self, leaf.object),
+            (Shape::Pointer, Some(Pointer::Into { object, slides, .. })) => {
+                let offset = in_bytes(self, object);
+                self.point(leaf, Pointer::Into { object, offset, slides });
+            }
+            (Shape::Pointer, Some(Pointer::Number(_))) => self.point(leaf, Pointer::Number(bits as i32)),
+            (Shape::Pointer, _) => {}
+            (Shape::Flag, _) => self.object_mut(leaf.object).write(leaf.offset, 1, bits & 1),
+            (Shape::Number(_), _) => self.object_mut(leaf.object).write(leaf.offset, leaf.size(), bits),
+        }
+    }
+
+    pub fn pointer(&self, leaf: &Leaf) -> Option<Pointer> {
+        self.object(leaf.object).pointer(leaf.offset).filter(|_| leaf.shape == Shape::Pointer)
+    }
+
+    pub fn point(&mut self, leaf: &Leaf, pointer: Pointer) {
+        self.object_mut(leaf.object).set_pointer(leaf.offset, pointer);
+    }
+}

@@ -1,0 +1,33 @@
+//! Inputs that are made on demand: a tree of objects that grows as a run reads from it.
+//!
+//! Parameters, variables, stub answers and register reads are all leaves of one [`Input`]. A [`Runner`] runs it, fills
+//! in whatever the run asks for and the input does not have yet, and logs what was read.
+
+mod blind;
+mod contract;
+mod devices;
+mod disguise;
+mod enclose;
+mod fixture;
+mod leaves;
+mod log;
+mod obey;
+mod observe;
+mod repair;
+mod runner;
+mod schema;
+mod stubs;
+mod tree;
+
+pub use contract::Rules;
+pub use log::*;
+pub use observe::{Change, Root};
+pub use runner::{Outcome, Runner};
+pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member};
+pub use stubs::ANSWER_LIMIT;
+pub use tree::*;
+
+pub use dtl_vm::OBJECT_LIMIT;
+
+/// Where a device is put whose address the unit leaves to its callers. A Cortex-M has its peripherals there.
+pub const SPARE_DEVICE: u64 = 0x4000_0000;

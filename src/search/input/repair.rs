@@ -1,0 +1,146 @@
+//! Learns an input's shape from how the code uses it: its length, its type, and which pointers share an array.
+
+use super::runner::World;
+use super::{OBJECT_LIMIT, Object, ObjectId, Pointer, Region, RegionKind, Shape, element_size, flexible_member};
+use dtl_ir::address;
+use dtl_vm::memory::UNREAD;
+use dtl_vm::{Fault, Machine, Stop};
+
+/// However large its elements, an array may have this many.
+const FEW_ELEMENTS: u64 = 16;
+/// The most bytes that are put before the place where an input pointer points.
+const FRONT_LIMIT: u32 = 256;
+
+impl World<'_> {
+    /// Grows an input object to hold these bytes.
+    pub fn make_room(&mut self, machine: &mut Machine, at: u64, size: u64) -> Result<(), Stop> {
+        let (memory, offset) = (address::object(at), address::offset(at));
+        if self.is_unsized_variable(memory) {
+            self.adopt_variable(machine, memory)?;
+        }
+        let position =
+            self.base_position(memory).filter(|&position| self.log.regions[position].kind == RegionKind::Growing);
+        let position = position.ok_or(Fault::OutOfBounds)?;
+        self.enclose(position, offset, false)?;
+        self.enclose(position, offset.saturating_add_unsigned(size.saturating_sub(1)), false)?;
+        let Region { object, end, .. } = self.log.regions[position];
+        let (types, element) = (&self.program.types, self.input.object(object).element);
+        let flexible = flexible_member(types, element);
+        if offset < 0 {
+            let is_movable = flexible.is_none() && !self.is_unsized_variable(memory);
+            return Err(if is_movable {
+                self.make_room_in_front(object, offset.unsigned_abs())
+            } else {
+                Stop::Rejected
+            });
+        }
+        let (header, element) = flexible.map_or((0, element), |(member, element)| (member.offset, element));
+        let stride = u64::from(element_size(types, element));
+        let needed = (offset as u64).saturating_add(size).saturating_sub(header);
+        if needed > OBJECT_LIMIT.max(FEW_ELEMENTS * stride) || machine.memory.bytes(memory).len() != end as usize {
+            return Err(Stop::Rejected);
+        }
+        let size = (header + needed.next_multiple_of(stride)) as u32;
+        if size > end {
+            self.input.object_mut(object).size = size;
+            self.log.regions[position].end = size;
+            machine.grow(memory, size.into(), UNREAD)?;
+            // A contract has already been told the old length.
+            if self.log.leaves.iter().take(64).any(|leaf| leaf.shape == Shape::Length && leaf.object == object) {
+                return Err(Stop::Retry);
+            }
+        }
+        Ok(())
+    }
+
+    fn make_room_in_front(&mut self, id: ObjectId, bytes: u64) -> Stop {
+        let stride = element_size(&self.program.types, self.input.object(id).element);
+        let shift = bytes.next_multiple_of(stride.into());
+        let pointers = self.input.objects.iter().flat_map(|object| &object.pointers);
+        let front = pointers.filter_map(|(_, pointer)| match pointer {
+            Pointer::Into { object, offset, .. } if *object == id => Some(*offset),
+            _ => None,
+        });
+        if u64::from(front.min().unwrap_or(0)) + shift > u64::from(FRONT_LIMIT.max(stride)) {
+            return Stop::Rejected;
+        }
+        let (object, shift) = (self.input.object_mut(id), shift as u32);
+        object.size += shift;
+        object.core.iter_mut().for_each(|core| core.offset += i64::from(shift));
+        object.bytes.splice(..0, std::iter::repeat_n(0, shift as usize));
+        object.pointers.iter_mut().for_each(|(offset, _)| *offset += shift);
+        self.input.redirect(|pointer| match pointer {
+            Pointer::Into { object, offset, slides } if object == id => {
+                Some(Pointer::Into { object, offset: offset + shift, slides })
+            }
+            _ => None,
+        });
+        Stop::Retry
+    }
+
+    /// Gives what a `void *` points to the type of its first use. Bytes are what it holds anyway.
+    pub fn retype(&mut self, memory: u32, target: dtl_ir::TypeId) -> Result<(), Stop> {
+        let types = &self.program.types;
+        let Some(position) = self.base_position(memory) else { return Ok(()) };
+        let Region { object, is_used, .. } = self.log.regions[position];
+        let is_informative = types.size(target).is_some_and(|size| size > 1) && types.can_be_named(target);
+        if is_used || !self.input.object(object).is_opaque || !is_informative {
+            return Ok(());
+        }
+        self.log.regions[position].is_used = true;
+        let Object { element, core, .. } = *self.input.object(object);
+        if types.same(element, target) || core.is_some_and(|core| types.same(core.ty, target)) {
+            return Ok(());
+        }
+        let object = self.input.object_mut(object);
+        (object.element, object.size, object.core) = (target, element_size(types, target), None);
+        object.bytes.clear();
+        object.pointers.clear();
+        Err(Stop::Retry)
+    }
+
+    /// Two input pointers that are ordered or subtracted are meant for one array: the later joins the earlier.
+    pub fn join_arrays(&mut self, left: u64, right: u64) -> Result<(), Stop> {
+        let growing = |pointer: u64| {
+            self.base_region(address::object(pointer)).filter(|region| region.kind == RegionKind::Growing)
+        };
+        let (earlier, later) = (left.min(right), left.max(right));
+        if address::object(earlier) == 0 {
+            // The code may use NULL so, but one that we made up is a bad input.
+            let is_invented = self.log.leaves.iter().any(|leaf| {
+                leaf.shape == Shape::Pointer
+                    && address::object(leaf.bits) == 0
+                    && !matches!(self.input.pointer(leaf), Some(Pointer::Fixed(1..)))
+            });
+            return if is_invented && self.fill_unset_pointer() {
+                Err(Stop::Retry)
+            } else if is_invented {
+                Err(Stop::Rejected)
+            } else {
+                Ok(())
+            };
+        }
+        let (joined, target) = match (growing(earlier), growing(later)) {
+            (Some(kept), Some(joined)) => {
+                (joined.object, Pointer::Into { object: kept.object, offset: 0, slides: true })
+            }
+            (None, Some(joined)) if (address::object(earlier) as usize) <= self.program.variables.len() => {
+                (joined.object, Pointer::Fixed(address::of_object(address::object(earlier))))
+            }
+            (None, None) => return Err(Fault::UnrelatedPointers.into()),
+            _ => return Err(Stop::Rejected),
+        };
+        self.input
+            .redirect(|pointer| matches!(pointer, Pointer::Into { object, .. } if object == joined).then_some(target));
+        Err(Stop::Retry)
+    }
+
+    /// After a NULL dereference: gives a target to the last pointer read that was NULL only by default.
+    pub fn fill_unset_pointer(&mut self) -> bool {
+        let is_unset = |leaf: &&super::Leaf| self.input.pointer(leaf) == Some(Pointer::Unset);
+        let Some(&leaf) = self.log.leaves.iter().rev().find(is_unset) else { return false };
+        let target = self.input.fresh_target(&self.program.types, leaf.object, leaf.ty);
+        self.input.point(&leaf, target);
+        true
+    }
+}

@@ -1,0 +1,247 @@
+//! Runs an input on a machine, again and again until it has been mended enough to reach an end.
+
+use super::observe::Observer;
+use super::{Input, Log, RegionKind, Schema, Source};
+use dtl_ir::{FunctionId, Program, Scalar, TypeId, address};
+use dtl_vm::memory::ObjectKind;
+use dtl_vm::{Code, Environment, Fault, Machine, Reply, Stop, StubCall, Value};
+
+/// How often one input may be mended and run again.
+const RETRY_LIMIT: usize = 12;
+const HIGHEST_HOST_ADDRESS: u64 = 1 << 48;
+
+/// `Ok` if the last step returned.
+pub type Outcome = Result<(), Stop>;
+
+pub struct Runner<'a> {
+    pub machine: Machine<'a>,
+    pub(super) world: World<'a>,
+    /// Steps taken in all runs so far.
+    pub work: u64,
+    pub runs: u64,
+}
+
+/// The environment that answers from an input, and adds to it what it lacks.
+pub(super) struct World<'a> {
+    pub program: &'a Program,
+    pub schema: &'a Schema,
+    pub input: Input,
+    pub log: Log,
+    /// By input object: its address.
+    pub addresses: Vec<u64>,
+    /// By memory object: the region that was laid over it last.
+    pub top_region: Vec<Option<u32>>,
+    /// For each stub that this step has called: how often, and its last scalar result.
+    pub call_counts: Vec<(FunctionId, u32, Value)>,
+    pub observer: Option<Observer>,
+    /// The address that the run last gave a type, and that type. It tells which member of a union is meant.
+    pub last_view: Option<(u64, TypeId)>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(program: &'a Program, code: &'a Code, schema: &'a Schema) -> Self {
+        let machine = Machine::new(program, code, |variable| schema.is_input[variable.index()]);
+        let (addresses, top_region, call_counts) = (Vec::new(), Vec::new(), Vec::new());
+        let (input, log) = Default::default();
+        let world =
+            World { program, schema, input, log, addresses, top_region, call_counts, observer: None, last_view: None };
+        Self { machine, world, work: 0, runs: 0 }
+    }
+
+    pub fn schema(&self) -> &'a Schema {
+        self.world.schema
+    }
+
+    pub fn log(&self) -> &Log {
+        &self.world.log
+    }
+
+    /// What a leaf of a variable is when no test sets it.
+    pub fn initial_bits(&self, input: &Input, leaf: &super::Leaf) -> Option<u64> {
+        let Source::Variable(variable) = leaf.source else { return None };
+        let bytes =
+            self.machine.memory.initial_bytes(variable).get(leaf.offset as usize..(leaf.offset + leaf.size()) as usize);
+        bytes.filter(|_| input.variable(variable) == Some(leaf.object)).map(dtl_vm::memory::bits_of)
+    }
+
+    /// Runs the input, which gains whatever the run needed and it lacked.
+    pub fn run(&mut self, input: &mut Input, with_terms: bool) -> Outcome {
+        std::mem::swap(&mut self.world.input, input);
+        let mut outcome = Err(Stop::Rejected);
+        let (mut follows_numbers, mut guesses) = (false, Vec::new());
+        for attempt in 1..=RETRY_LIMIT {
+            self.machine.reset(with_terms);
+            outcome = self.world.run(&mut self.machine);
+            self.runs += 1;
+            self.work += RUN_STEPS + self.machine.steps + TERM_STEPS * self.machine.symbolic.operations;
+            let is_mended = match outcome {
+                Err(Stop::Fault(Fault::NullDereference)) => {
+                    let has_filled = self.world.fill_number(self.machine.fault_address);
+                    follows_numbers |= has_filled;
+                    has_filled
+                        || self.world.fill_unset_pointer()
+                        || self.machine.forged_pointer
+                            && self.world.fill_base_address(self.machine.fault_address, &mut guesses)
+                }
+                Ok(()) if self.machine.used_address && !follows_numbers && attempt < RETRY_LIMIT / 2 => {
+                    self.world.number_pointer(&self.machine)
+                }
+                _ => false,
+            };
+            if outcome != Err(Stop::Retry) && !is_mended {
+                break;
+            }
+        }
+        // A number that was made to be near one of our addresses may lie on the other side of the real one.
+        let is_address = |leaf: &super::Leaf| {
+            matches!(leaf.shape, super::Shape::Number(_))
+                && address::object(leaf.bits) != 0
+                && (leaf.bits < HIGHEST_HOST_ADDRESS || address::offset(leaf.bits).unsigned_abs() < 1 << 24)
+        };
+        if self.machine.used_address && self.world.log.leaves.iter().any(is_address) {
+            outcome = Err(Stop::Rejected);
+        }
+        // What comes after a step that ends the process is no part of the test.
+        if outcome.is_err_and(Stop::is_a_result)
+            && self.world.input.steps.get(self.world.log.step).is_some_and(|step| step.times > 1)
+        {
+            outcome = Err(Stop::Rejected);
+        } else if outcome.is_err_and(Stop::is_a_result) {
+            while self.world.input.steps.len() > self.world.log.step + 1 {
+                self.world.input.remove_step(self.world.log.step + 1);
+            }
+        }
+        std::mem::swap(&mut self.world.input, input);
+        outcome
+    }
+}
+
+/// What making and starting a run, and building one term, cost in ordinary instructions.
+const RUN_STEPS: u64 = 200;
+const TERM_STEPS: u64 = 60;
+const REPETITION_STEPS: u64 = 16;
+
+impl World<'_> {
+    fn run(&mut self, machine: &mut Machine) -> Outcome {
+        self.log.clear();
+        self.addresses.clear();
+        self.top_region.clear();
+        self.last_view = None;
+        // The last call is the one that the test is about.
+        if self.input.steps.last().is_some_and(|step| step.times > 1) {
+            return Err(Stop::Rejected);
+        }
+        self.follow_graph()?;
+        for step in 0..self.input.steps.len() {
+            self.log.step = step;
+            self.call_counts.clear();
+            let function = self.input.steps[step].function;
+            machine.coverage.start_step();
+            if self.schema.rules.is_bound(function) {
+                let result = self.call_under_contract(machine, function)?;
+                self.log.results.push(result);
+                continue;
+            }
+            let signature = self.program.signature(function);
+            let mut arguments = Vec::with_capacity(signature.parameters.len());
+            for (position, &ty) in signature.parameters.iter().enumerate() {
+                arguments.push(self.argument(machine, position, ty)?);
+            }
+            let (times, start) = (self.input.steps[step].times, machine.coverage.mark());
+            for _ in 1..times {
+                machine.call(self, function, &arguments)?;
+                machine.steps += REPETITION_STEPS;
+                if machine.steps > machine.step_limit {
+                    return Err(Stop::OutOfSteps);
+                }
+            }
+            self.note_state_before_last(machine);
+            let result = match signature.is_variadic {
+                true => machine.call_with_open_arguments(self, function, &arguments)?,
+                false => machine.call(self, function, &arguments)?,
+            };
+            // Nothing checks what these calls do, so they only prepare the way.
+            if times > 1 {
+                machine.coverage.retain_since(start, |_| false);
+            }
+            self.log.results.push(result);
+        }
+        Ok(())
+    }
+
+    pub fn argument_object(&mut self, position: usize, ty: TypeId) -> super::ObjectId {
+        let (types, step) = (&self.program.types, self.log.step);
+        let existing = self.input.steps[step].arguments.get(position).copied();
+        match existing.filter(|&object| self.input.object(object).element == ty) {
+            Some(object) => object,
+            None => {
+                let object = self.input.add_value(types, ty);
+                let arguments = &mut self.input.step_mut(step).arguments;
+                arguments.resize(arguments.len().max(position + 1), object);
+                arguments[position] = object;
+                object
+            }
+        }
+    }
+
+    pub fn argument(&mut self, machine: &mut Machine, position: usize, ty: TypeId) -> Result<Value, Stop> {
+        let object = self.argument_object(position, ty);
+        match self.program.types.scalar(ty) {
+            Some(_) => self.read_leaf(machine, object, 0, ty, Source::Argument),
+            None => self.place(machine, object, ObjectKind::Local, Source::Argument).map(Value::from),
+        }
+    }
+}
+
+impl Environment for World<'_> {
+    fn first_read(&mut self, machine: &mut Machine, address: u64, size: u64, is_pointer: bool) -> Result<(), Stop> {
+        self.read_unread(machine, address, size, is_pointer)
+    }
+
+    fn out_of_bounds(&mut self, machine: &mut Machine, address: u64, size: u64) -> Result<(), Stop> {
+        self.make_room(machine, address, size)
+    }
+
+    fn can_grow(&self, object: u32) -> bool {
+        self.base_region(object).is_some_and(|region| region.kind == RegionKind::Growing)
+            || self.is_unsized_variable(object)
+    }
+
+    fn bytes_after(&mut self, machine: &mut Machine, pointer: u64) -> Result<Value, Stop> {
+        Ok(self.read_length(machine, pointer))
+    }
+
+    fn view(&mut self, _machine: &mut Machine, pointer: u64, target: TypeId) -> Result<(), Stop> {
+        self.last_view = Some((pointer, target));
+        if self.observer.is_some() && self.program.types.scalar(target).is_some() {
+            self.log.views.insert(pointer, target);
+        }
+        self.note_view(pointer, target);
+        if address::offset(pointer) == 0 { self.retype(address::object(pointer), target) } else { Ok(()) }
+    }
+
+    fn unrelated_pointers(&mut self, _machine: &mut Machine, left: u64, right: u64) -> Result<(), Stop> {
+        self.join_arrays(left, right)
+    }
+
+    fn call(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
+        self.answer(machine, call)
+    }
+
+    fn extra_argument(&mut self, machine: &mut Machine, position: usize, ty: TypeId) -> Result<Value, Stop> {
+        let step = &self.input.steps[self.log.step];
+        let position = self.program.signature(step.function).parameters.len() + position;
+        if position > 24 || !self.program.types.can_be_named(ty) {
+            return Err(Stop::Rejected);
+        }
+        self.argument(machine, position, ty)
+    }
+
+    fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
+        self.read_register(machine, address, scalar)
+    }
+
+    fn write_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
+        self.write_register(machine, address, scalar, value)
+    }
+}

@@ -1,0 +1,249 @@
+//! What a program offers as inputs, and what lies at an offset of a type.
+
+use super::{Input, Object, ObjectId, Pointer};
+use dtl_c::library::{self, Promise};
+use dtl_ir::{
+    Integer, Member, Operand, Operation, Origin, Program, Rank, TypeId, TypeKind, Types, Variable, VariableId,
+    VariableScope, address,
+};
+use dtl_vm::LOWEST_DEVICE_ADDRESS;
+use dtl_vm::memory::{STREAM_NAMES, bits_of};
+
+#[derive(Clone, Debug)]
+pub struct Schema {
+    /// By variable: whether a test may choose its value.
+    pub is_input: Vec<bool>,
+    /// What the table asks of inputs.
+    pub rules: super::Rules,
+    /// `errno`, if the user's own code mentions it. Otherwise a table may have no name for it, and no use.
+    pub errno: Option<VariableId>,
+    pub void: TypeId,
+    pub(super) promises: Vec<Option<&'static Promise>>,
+    /// The unsigned types of 1, 2, 4 and 8 bytes.
+    unsigned: [TypeId; 4],
+    /// The constants of the program that could be fixed addresses, sorted.
+    addresses: Vec<u64>,
+}
+
+/// A scalar inside an object.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    pub offset: u32,
+    /// `None` for a byte that holds bit-fields.
+    pub ty: Option<TypeId>,
+}
+
+impl Schema {
+    pub fn new(program: &mut Program) -> Self {
+        let unsigned = [(Rank::Char, 1), (Rank::Short, 2), (Rank::Int, 4), (Rank::Long, 8)]
+            .map(|(rank, bytes)| program.types.intern(TypeKind::Integer(Integer { rank, is_signed: false, bytes })));
+        let void = program.types.intern(TypeKind::Void);
+        let errno = program.errno().filter(|_| mentions_errno(program));
+        let is_stored_to = stored_variables(program);
+        let promises = program.functions.iter().map(|function| {
+            let is_library = function.declared_in_system_header || function.is_implicit;
+            library::promise(&function.name).filter(|_| is_library)
+        });
+        let variables = program.variables.iter().zip(is_stored_to);
+        let mut is_input: Vec<bool> =
+            variables.map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to)).collect();
+        errno.into_iter().for_each(|errno| is_input[errno.index()] = true);
+        Self {
+            is_input,
+            rules: Default::default(),
+            errno,
+            void,
+            promises: promises.collect(),
+            unsigned,
+            addresses: possible_addresses(program),
+        }
+    }
+
+    pub(super) fn is_near_device(&self, address: u64) -> bool {
+        let below = self.addresses.partition_point(|&constant| constant <= address);
+        below > 0 && address - self.addresses[below - 1] < DEVICE_REACH
+    }
+
+    pub fn unsigned(&self, width: u8) -> TypeId {
+        self.unsigned[(width / 8).ilog2() as usize]
+    }
+}
+
+fn mentions_errno(program: &Program) -> bool {
+    let location = program.functions.iter().position(|function| function.name == "__errno_location");
+    let location = location.map(|index| address::of_function(dtl_ir::FunctionId::new(index)));
+    let own = program.functions.iter().filter(|function| matches!(function.origin, Origin::Unit | Origin::Header));
+    let mut is_mentioned = false;
+    own.flat_map(|function| &function.body)
+        .for_each(|body| body.visit_constants(&mut |bits| is_mentioned |= Some(bits) == location));
+    is_mentioned
+}
+
+/// How far above an address that the source spells a device is taken to reach.
+const DEVICE_REACH: u64 = 0x1_0000;
+
+fn possible_addresses(program: &Program) -> Vec<u64> {
+    let mut addresses = Vec::new();
+    let bodies = program
+        .functions
+        .iter()
+        .filter(|function| function.origin != Origin::Model)
+        .flat_map(|function| &function.body);
+    for body in bodies {
+        body.visit_constants(&mut |bits| addresses.push(bits));
+    }
+    for variable in program.variables.iter().filter(|variable| variable.scope != VariableScope::Literal) {
+        addresses.extend(variable.initial.chunks_exact(4).map(bits_of));
+    }
+    addresses.retain(|address| (LOWEST_DEVICE_ADDRESS..1 << 32).contains(address) && address.is_multiple_of(2));
+    addresses.sort_unstable();
+    addresses.dedup();
+    addresses
+}
+
+fn is_input(types: &Types, variable: &Variable, is_stored_to: bool) -> bool {
+    let is_table = matches!(types.kind(variable.ty), TypeKind::Array { .. })
+        && variable.initial.iter().any(|&byte| byte != 0)
+        && !is_stored_to;
+    match variable.origin {
+        _ if variable.scope != VariableScope::File || STREAM_NAMES.contains(&variable.name.as_str()) => false,
+        Origin::Undefined => !variable.declared_in_system_header,
+        Origin::Unit | Origin::Header | Origin::Included => !variable.is_read_only && !is_table,
+        Origin::Linked | Origin::Model | Origin::Table => false,
+    }
+}
+
+/// The variables that some store names directly. An initialised array that none does is a table, `const` or not.
+fn stored_variables(program: &Program) -> Vec<bool> {
+    let mut is_stored_to = vec![false; program.variables.len()];
+    for body in program.functions.iter().filter_map(|function| function.body.as_ref()) {
+        let mut bases: Vec<Option<VariableId>> = vec![None; body.register_count as usize];
+        for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
+            let base = |operand: Operand| match operand {
+                Operand::Register(register) => bases[register.index()],
+                Operand::Constant(bits) => address::object(bits).checked_sub(1).map(VariableId),
+            };
+            match instruction.operation {
+                Operation::Offset { to, base: from, .. } | Operation::Move { to, from } => {
+                    bases[to.index()] = base(from).or(bases[to.index()]);
+                }
+                Operation::Store { address, .. }
+                | Operation::StoreBits { address, .. }
+                | Operation::Copy { destination: address, .. } => {
+                    if let Some(flag) = base(address).and_then(|variable| is_stored_to.get_mut(variable.index())) {
+                        *flag = true;
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    is_stored_to
+}
+
+/// The distance between elements. What has no size is taken as bytes.
+#[inline]
+pub fn element_size(types: &Types, ty: TypeId) -> u32 {
+    types.size(ty).unwrap_or(1).clamp(1, u64::from(u32::MAX)) as u32
+}
+
+/// A struct's last member with its element type, if it is an array of no stated length.
+pub fn flexible_member(types: &Types, ty: TypeId) -> Option<(&Member, TypeId)> {
+    let (record, member) = (types.record(ty)?, types.record(ty)?.members.last()?);
+    match types.kind(member.ty) {
+        TypeKind::Array { element, length: Some(1) } if record.is_open_ended => Some((member, *element)),
+        TypeKind::Array { element, length: None | Some(0) } => Some((member, *element)),
+        _ => None,
+    }
+}
+
+/// The scalar that holds a byte of an array of `element`; `None` for padding. In a union, a pointer is chosen only for
+/// a read of a pointer.
+pub fn field_at(types: &Types, element: TypeId, offset: u32, is_pointer: bool) -> Option<Field> {
+    field_that(types, element, offset, &|field| field.ty.and_then(|ty| types.pointee(ty)).is_some() == is_pointer)
+}
+
+/// The same, if it can be one of this type.
+pub fn field_of_type(types: &Types, element: TypeId, offset: u32, ty: TypeId) -> Option<Field> {
+    let suits = |field: &Field| field.ty.is_some_and(|own| types.same(own, ty));
+    field_that(types, element, offset, &suits).filter(suits)
+}
+
+fn field_that(types: &Types, element: TypeId, offset: u32, suits: &impl Fn(&Field) -> bool) -> Option<Field> {
+    let start =
+        if flexible_member(types, element).is_some() { 0 } else { offset - offset % element_size(types, element) };
+    let inside = offset - start;
+    let field = match types.kind(element) {
+        TypeKind::Array { element, .. } => {
+            let start = inside - inside % element_size(types, *element);
+            field_that(types, *element, inside - start, suits)
+                .map(|field| Field { offset: start + field.offset, ..field })?
+        }
+        TypeKind::Record(_) => match types.record(element).filter(|record| record.is_complete) {
+            Some(record) => {
+                let is_open = |member: &Member| {
+                    flexible_member(types, element).is_some_and(|(last, _)| std::ptr::eq(last, member))
+                };
+                let mut fields = record
+                    .members
+                    .iter()
+                    .filter_map(|member| member_field(types, (member, is_open(member)), inside, suits));
+                let first = fields.next()?;
+                if suits(&first) || !record.is_union { first } else { fields.find(suits).unwrap_or(first) }
+            }
+            None => return None,
+        },
+        TypeKind::Void => Field { offset: 0, ty: None },
+        _ => types
+            .scalar(element)
+            .filter(|scalar| inside < u32::from(scalar.width / 8))
+            .map(|_| Field { offset: 0, ty: Some(element) })?,
+    };
+    Some(Field { offset: start + field.offset, ..field })
+}
+
+fn member_field(
+    types: &Types,
+    (member, is_open): (&Member, bool),
+    offset: u32,
+    suits: &impl Fn(&Field) -> bool,
+) -> Option<Field> {
+    let inside = offset.checked_sub(member.offset as u32)?;
+    if let Some(field) = member.field {
+        return (inside * 8 < u32::from(field.shift) + u32::from(field.width)).then_some(Field { offset, ty: None });
+    }
+    let field = match types.kind(member.ty) {
+        TypeKind::Array { element, length } if is_open || matches!(length, None | Some(0)) => {
+            field_that(types, *element, inside, suits)?
+        }
+        _ if inside < element_size(types, member.ty) => field_that(types, member.ty, inside, suits)?,
+        _ => return None,
+    };
+    Some(Field { offset: member.offset as u32 + field.offset, ..field })
+}
+
+impl Input {
+    /// A new zeroed object of this type.
+    pub fn add_value(&mut self, types: &Types, ty: TypeId) -> ObjectId {
+        self.add(Object::new(ty, element_size(types, ty)))
+    }
+
+    /// Something new for a pointer of type `ty` in `holder` to point to: a zeroed object, or a stub.
+    pub fn fresh_target(&mut self, types: &Types, holder: ObjectId, ty: TypeId) -> Pointer {
+        let Some(mut target) = types.pointee(ty) else { return Pointer::Null };
+        // The rows of `int a[n][n]` have no size of their own, so the input is a flat array.
+        while let (TypeKind::Array { element, .. }, None) = (types.kind(target), types.size(target)) {
+            target = *element;
+        }
+        if types.function(target).is_some() {
+            self.stub_count += 1;
+            return Pointer::Stub(self.stub_count - 1);
+        }
+        let object = Object {
+            is_opaque: types.is_untyped(target),
+            parent: Some(holder),
+            ..Object::new(target, element_size(types, target))
+        };
+        Pointer::to(self.add(object))
+    }
+}

@@ -1,0 +1,334 @@
+//! One test's inputs. A copy shares every part that it does not change, so that a variant costs little.
+
+use std::sync::Arc;
+
+use dtl_ir::{FunctionId, Scalar, TypeId, VariableId, typed_index};
+use dtl_vm::memory::bits_of;
+
+typed_index!(ObjectId);
+
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    pub objects: Vec<Arc<Object>>,
+    /// More than one makes a scenario.
+    pub steps: Vec<Arc<Step>>,
+    /// The values that variables have before the first step.
+    pub variables: Vec<(VariableId, ObjectId)>,
+    pub stub_count: u32,
+}
+
+/// One value, or an array of them.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub element: TypeId,
+    /// Its pointer did not say what it points to, so its first use decides `element`.
+    pub is_opaque: bool,
+    /// In bytes.
+    pub size: u32,
+    /// The leading bytes; the rest is zero. Those of a pointer mean nothing.
+    pub bytes: Vec<u8>,
+    /// By offset. A pointer that is not here has never been read.
+    pub pointers: Vec<(u32, Pointer)>,
+    /// The object whose pointer first led here.
+    pub parent: Option<ObjectId>,
+    /// What it was made as, if a cast has since put a larger struct around that.
+    pub core: Option<Part>,
+}
+
+/// A value of this type, so many bytes from the start of an object.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub ty: TypeId,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointer {
+    Null,
+    /// NULL, until a run needs something there.
+    Unset,
+    /// The search may move a pointer that `slides` along its array.
+    Into {
+        object: ObjectId,
+        offset: u32,
+        slides: bool,
+    },
+    /// The address of a function, or of a place in a variable.
+    Fixed(u64),
+    /// A number in disguise, such as `MAP_FAILED` or a callback's `(void *)3`. It points at nothing.
+    Number(i32),
+    /// A stub, numbered from zero in its input.
+    Stub(u32),
+    /// What the step at this position returned.
+    Result(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub function: FunctionId,
+    /// The parameters, then any extra arguments.
+    pub arguments: Vec<ObjectId>,
+    pub scripts: Vec<Script>,
+    pub registers: Vec<Register>,
+    /// How often the call is made. The answers of its stubs run on from one time to the next.
+    pub times: u32,
+}
+
+/// The answers of one stub, call by call.
+#[derive(Clone, Debug)]
+pub struct Script {
+    pub callee: FunctionId,
+    pub answers: Vec<Answer>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    pub mode: Mode,
+    pub result: Option<ObjectId>,
+    /// By argument position, what is written there; `None` for a decision not to write.
+    pub writes: Vec<(u32, Option<ObjectId>)>,
+    /// Variables that the call changes.
+    pub effects: Vec<(VariableId, ObjectId)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// A stub returns its result; an allocator is let through.
+    #[default]
+    Usual,
+    /// An allocator returns NULL.
+    Fails,
+    Stops,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Register {
+    pub address: u64,
+    pub scalar: Scalar,
+    /// One element for each read.
+    pub values: ObjectId,
+    /// Plain memory: it starts with the first value, and keeps what is written.
+    pub is_plain: bool,
+}
+
+impl Pointer {
+    pub fn to(object: ObjectId) -> Self {
+        Self::Into { object, offset: 0, slides: false }
+    }
+
+    pub fn is_null(self) -> bool {
+        matches!(self, Self::Null | Self::Unset | Self::Number(0))
+    }
+}
+
+impl Step {
+    pub fn new(function: FunctionId) -> Self {
+        Self { function, arguments: Vec::new(), scripts: Vec::new(), registers: Vec::new(), times: 1 }
+    }
+
+    /// Makes the call so often, with the same answers each time.
+    pub fn repeat(&mut self, times: u32) {
+        self.times = times;
+        for script in &mut self.scripts {
+            script.answers = script.answers.iter().cycle().take(super::ANSWER_LIMIT as usize).cloned().collect();
+        }
+    }
+
+    /// The answer to one call of a stub, made up along with all before it if need be.
+    pub fn answer_mut(&mut self, callee: FunctionId, call: usize) -> &mut Answer {
+        let position = self.scripts.iter().position(|script| script.callee == callee).unwrap_or_else(|| {
+            self.scripts.push(Script { callee, answers: Vec::new() });
+            self.scripts.len() - 1
+        });
+        let answers = &mut self.scripts[position].answers;
+        if answers.len() <= call {
+            answers.resize_with(call + 1, Answer::default);
+        }
+        &mut answers[call]
+    }
+
+    pub fn answers(&self, callee: FunctionId) -> &[Answer] {
+        self.scripts.iter().find(|script| script.callee == callee).map_or(&[], |script| &script.answers)
+    }
+}
+
+impl Input {
+    /// One call, about which nothing is decided yet.
+    pub fn calling(function: FunctionId) -> Self {
+        Self { steps: vec![Arc::new(Step::new(function))], ..Self::default() }
+    }
+
+    pub fn object(&self, object: ObjectId) -> &Object {
+        &self.objects[object.index()]
+    }
+
+    pub fn object_mut(&mut self, object: ObjectId) -> &mut Object {
+        Arc::make_mut(&mut self.objects[object.index()])
+    }
+
+    pub fn step_mut(&mut self, step: usize) -> &mut Step {
+        Arc::make_mut(&mut self.steps[step])
+    }
+
+    pub fn add(&mut self, object: Object) -> ObjectId {
+        self.objects.push(Arc::new(object));
+        ObjectId::new(self.objects.len() - 1)
+    }
+
+    pub fn variable(&self, variable: VariableId) -> Option<ObjectId> {
+        self.variables.iter().find(|(own, _)| *own == variable).map(|(_, object)| *object)
+    }
+
+    /// Changes every pointer that `change` gives a new value for.
+    pub fn redirect(&mut self, change: impl Fn(Pointer) -> Option<Pointer>) {
+        for object in &mut self.objects {
+            if object.pointers.iter().any(|(_, pointer)| change(*pointer).is_some()) {
+                for (_, pointer) in &mut Arc::make_mut(object).pointers {
+                    *pointer = change(*pointer).unwrap_or(*pointer);
+                }
+            }
+        }
+    }
+
+    pub fn insert_step(&mut self, position: usize, step: Step) {
+        self.steps.insert(position, Arc::new(step));
+        self.redirect(|pointer| match pointer {
+            Pointer::Result(step) if step as usize >= position => Some(Pointer::Result(step + 1)),
+            _ => None,
+        });
+    }
+
+    pub fn remove_step(&mut self, position: usize) {
+        self.steps.remove(position);
+        self.redirect(|pointer| match pointer {
+            Pointer::Result(step) if step as usize == position => Some(Pointer::Unset),
+            Pointer::Result(step) if step as usize > position => Some(Pointer::Result(step - 1)),
+            _ => None,
+        });
+    }
+
+    /// A step like this one with values of its own, whose pointers lead to the same objects.
+    pub fn copy_of_step(&mut self, step: &Step) -> Step {
+        let mut copy = step.clone();
+        for object in copy.roots_mut() {
+            *object = self.add(self.object(*object).clone());
+        }
+        copy
+    }
+
+    /// Takes in all of another input's objects, and gives its steps as they would read here at this position.
+    pub fn import(&mut self, other: &Input, first_step: usize) -> Vec<Step> {
+        let (objects, stubs) = (self.objects.len() as u32, self.stub_count);
+        let moved = |object: ObjectId| ObjectId(object.0 + objects);
+        for object in &other.objects {
+            let mut object = Object::clone(object);
+            object.parent = object.parent.map(moved);
+            for (_, pointer) in &mut object.pointers {
+                match pointer {
+                    Pointer::Into { object, .. } => *object = moved(*object),
+                    Pointer::Stub(stub) => *stub += stubs,
+                    Pointer::Result(step) => *step += first_step as u32,
+                    _ => {}
+                }
+            }
+            self.add(object);
+        }
+        self.stub_count += other.stub_count;
+        let mut steps: Vec<Step> = other.steps.iter().map(|step| Step::clone(step)).collect();
+        for step in &mut steps {
+            step.roots_mut().for_each(|object| *object = moved(*object));
+            for script in step.scripts.iter_mut().filter(|script| stub_number(script.callee).is_some()) {
+                script.callee.0 += stubs;
+            }
+        }
+        steps
+    }
+
+    /// Drops the objects that nothing leads to any more.
+    pub fn compact(&mut self) {
+        let mut numbers: Vec<Option<ObjectId>> = vec![None; self.objects.len()];
+        let mut kept = Vec::new();
+        let mut renumber = |object: &mut ObjectId, kept: &mut Vec<Arc<Object>>| {
+            *object = *numbers[object.index()].get_or_insert_with(|| {
+                kept.push(self.objects[object.index()].clone());
+                ObjectId::new(kept.len() - 1)
+            });
+        };
+        for step in &mut self.steps {
+            Arc::make_mut(step).roots_mut().for_each(|object| renumber(object, &mut kept));
+        }
+        self.variables.iter_mut().for_each(|(_, object)| renumber(object, &mut kept));
+        let mut next = 0;
+        while next < kept.len() {
+            let mut pointers = kept[next].pointers.clone();
+            for (_, pointer) in &mut pointers {
+                if let Pointer::Into { object, .. } = pointer {
+                    renumber(object, &mut kept);
+                }
+            }
+            if pointers != kept[next].pointers {
+                Arc::make_mut(&mut kept[next]).pointers = pointers;
+            }
+            next += 1;
+        }
+        for object in &mut kept {
+            let parent = object.parent.and_then(|parent| numbers[parent.index()]);
+            if parent != object.parent {
+                Arc::make_mut(object).parent = parent;
+            }
+        }
+        self.objects = kept;
+    }
+}
+
+impl Step {
+    fn roots_mut(&mut self) -> impl Iterator<Item = &mut ObjectId> {
+        let answers = self.scripts.iter_mut().flat_map(|script| &mut script.answers).flat_map(|answer| {
+            let writes = answer.writes.iter_mut().filter_map(|(_, object)| object.as_mut());
+            answer.result.iter_mut().chain(writes).chain(answer.effects.iter_mut().map(|(_, object)| object))
+        });
+        self.arguments.iter_mut().chain(answers).chain(self.registers.iter_mut().map(|register| &mut register.values))
+    }
+}
+
+/// Stubs for function pointers are numbered as functions, above any program's own.
+const FIRST_STUB: u32 = 0x8_0000;
+
+pub fn stub_function(stub: u32) -> FunctionId {
+    FunctionId(FIRST_STUB + stub)
+}
+
+pub fn stub_number(function: FunctionId) -> Option<u32> {
+    function.0.checked_sub(FIRST_STUB)
+}
+
+impl Object {
+    pub fn new(element: TypeId, size: u32) -> Self {
+        Self { element, is_opaque: false, size, bytes: Vec::new(), pointers: Vec::new(), parent: None, core: None }
+    }
+
+    #[inline]
+    pub fn read(&self, offset: u32, size: u32) -> u64 {
+        let (start, end) = (offset as usize, (offset + size) as usize);
+        bits_of(&self.bytes[start.min(self.bytes.len())..end.min(self.bytes.len())])
+    }
+
+    pub fn write(&mut self, offset: u32, size: u32, bits: u64) {
+        let (start, end) = (offset as usize, (offset + size) as usize);
+        if self.bytes.len() < end {
+            self.bytes.resize(end, 0);
+        }
+        self.bytes[start..end].copy_from_slice(&bits.to_le_bytes()[..size as usize]);
+    }
+
+    pub fn pointer(&self, offset: u32) -> Option<Pointer> {
+        self.pointers.binary_search_by_key(&offset, |(own, _)| *own).ok().map(|position| self.pointers[position].1)
+    }
+
+    pub fn set_pointer(&mut self, offset: u32, pointer: Pointer) {
+        match self.pointers.binary_search_by_key(&offset, |(own, _)| *own) {
+            Ok(position) => self.pointers[position].1 = pointer,
+            Err(position) => self.pointers.insert(position, (offset, pointer)),
+        }
+    }
+}

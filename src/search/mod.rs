@@ -1,0 +1,89 @@
+//! Finds inputs that reach goals: concolic flips and guided mutation for each function, then the fewest and smallest
+//! inputs that keep what was reached.
+
+mod contrast;
+mod corpus;
+mod defects;
+mod events;
+mod facts;
+mod flip;
+mod hunt;
+mod mutate;
+
+mod function;
+pub mod input;
+mod schedule;
+mod select;
+mod shrink;
+mod worker;
+
+use std::time::{Duration, Instant};
+
+pub use contrast::Contrast;
+pub use defects::{Defect, Severity};
+pub use events::{Story, explore_events};
+pub use facts::Subject;
+pub use hunt::{Quarry, Stock, hunt};
+pub use schedule::explore;
+pub use select::Test;
+
+use dtl_ir::{FunctionId, Span};
+use dtl_smt::{SolverKind, Statistics};
+use dtl_vm::Stop;
+
+/// The `--effort` at which the budgets in this module apply as they stand.
+pub const USUAL_EFFORT: u32 = 100;
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The functions that tests may call last.
+    pub functions: Vec<FunctionId>,
+    /// By goal: whether a new test should reach it.
+    pub wanted: Vec<bool>,
+    /// By goal: a test reaches it already. The search itself does not know, so that it finds the same every time.
+    pub is_covered: Vec<bool>,
+    /// Searches even if no goal lacks a test, and keeps the inputs for [`hunt`].
+    pub keeps_stock: bool,
+    pub effort: u32,
+    /// Cuts the search for each function short, at the price of repeatability.
+    pub timeout: Option<Duration>,
+    pub solver: SolverKind,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// In the order of the plan's functions, and of their goals in the source.
+    pub tests: Vec<Test>,
+    pub defects: Vec<Defect>,
+    pub stock: Stock,
+    /// By goal: no input reaches it, unless through undefined behaviour.
+    pub is_unreachable: Vec<bool>,
+    /// By goal: how the runs that reached it ended, where none ended well.
+    pub only_ending: Vec<Option<Stop>>,
+    /// One for each of the plan's functions.
+    pub efforts: Vec<Effort>,
+    pub solver: Statistics,
+    /// What went wrong with the solver's process, if anything did.
+    pub solver_failure: Option<String>,
+}
+
+/// How the search for one function went.
+#[derive(Clone, Debug, Default)]
+pub struct Effort {
+    pub runs: u64,
+    pub symbolic_runs: u64,
+    pub work: u64,
+    pub time: Duration,
+    pub timed_out: bool,
+    /// The constructs that ended some of its paths, and why.
+    pub unsupported: Vec<(Span, String)>,
+}
+
+impl Effort {
+    fn timed<T>(time: &mut Duration, action: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = action();
+        *time += start.elapsed();
+        result
+    }
+}

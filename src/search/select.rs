@@ -1,0 +1,184 @@
+//! Chooses the fewest inputs that keep every goal, and has each one shrunk into a test.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::corpus::{STEP_COST, Sample, ends_well};
+use super::defects::{self, Defect, Severity};
+use super::function::Search;
+use super::shrink::{Keep, Shrinker};
+use super::worker::Workers;
+use super::{Plan, Subject};
+use crate::search::input::Input;
+use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
+use dtl_setcover::Row;
+
+/// What a row costs for being one, beside what its input costs.
+const ROW_COST: u32 = 120;
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// The function that its last step calls.
+    pub function: FunctionId,
+    pub input: Input,
+    /// In the order of first arrival.
+    pub reached: Vec<GoalId>,
+    /// The goal that it is there for.
+    pub reason: GoalId,
+}
+
+struct Candidate {
+    function: FunctionId,
+    input: Input,
+    steps: u64,
+    cost: u32,
+    reached: Vec<GoalId>,
+}
+
+pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches: &[Search]) -> Vec<Test> {
+    let program = subject.program;
+    // A goal belongs to a row of its own function if one reaches it, so that each section tells the whole story.
+    let mut is_direct = vec![false; program.goals.len()];
+    for search in searches {
+        let own = search
+            .corpus
+            .goals
+            .iter()
+            .filter(|state| state.champion.is_some() && program.goal(state.goal).function == search.function);
+        own.for_each(|state| is_direct[state.goal.index()] = true);
+    }
+    let counted = |function: FunctionId, reached: &[GoalId]| -> Vec<GoalId> {
+        let counts = |goal: &&GoalId| {
+            plan.wanted[goal.index()]
+                && !plan.is_covered[goal.index()]
+                && (!is_direct[goal.index()] || program.goal(**goal).function == function)
+        };
+        reached.iter().filter(counts).copied().collect()
+    };
+    let duties =
+        |candidates: &[Candidate]| share_out(candidates, |candidate| counted(candidate.function, &candidate.reached));
+
+    let candidates: Vec<Candidate> = searches.iter().flat_map(|search| candidates(search, &counted)).collect();
+    let shrink = |(position, goals): (usize, Vec<GoalId>)| {
+        let Candidate { function, input, steps, .. } = &candidates[position];
+        workers.with(|worker| {
+            let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
+            shrinker.shrink();
+            Candidate {
+                function: *function,
+                steps: *steps,
+                cost: shrinker.cost,
+                reached: shrinker.reached,
+                input: shrinker.input,
+            }
+        })
+    };
+    let shrunk: Vec<Candidate> = duties(&candidates).into_par_iter().with_max_len(1).map(shrink).collect();
+
+    let kept = duties(&shrunk);
+    let mut takers: FxHashMap<GoalId, u32> = FxHashMap::default();
+    for goal in kept.iter().flat_map(|(position, _)| counted(shrunk[*position].function, &shrunk[*position].reached)) {
+        *takers.entry(goal).or_default() += 1;
+    }
+    let polish = |(position, goals): (usize, Vec<GoalId>)| {
+        let Candidate { function, input, steps, .. } = &shrunk[position];
+        let rank = |goal: &&GoalId| (takers[goal] == 1, program.goal(**goal).kind != GoalKind::Entry);
+        let reason = *goals.iter().max_by_key(rank)?;
+        workers.with(|worker| {
+            let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
+            shrinker.polish(Some(reason));
+            Some(Test { function: *function, reached: shrinker.reached, input: shrinker.input, reason })
+        })
+    };
+    let mut tests: Vec<Test> = kept.into_par_iter().with_max_len(1).filter_map(polish).collect();
+    let positions: FxHashMap<FunctionId, usize> =
+        plan.functions.iter().enumerate().map(|(position, &function)| (function, position)).collect();
+    tests.sort_by_key(|test| (positions[&test.function], place_in_section(program, test)));
+    tests
+}
+
+/// The function's own goals come first, in the order of the source, and true before false.
+fn place_in_section(program: &Program, test: &Test) -> impl Ord + use<> {
+    let goal = program.goal(test.reason);
+    (
+        goal.function != test.function,
+        goal.span,
+        matches!(goal.kind, GoalKind::Outcome { value: false, .. }),
+        test.reason,
+    )
+}
+
+/// The cheapest of a search's inputs for each set of goals.
+fn candidates(search: &Search, counted: &impl Fn(FunctionId, &[GoalId]) -> Vec<GoalId>) -> Vec<Candidate> {
+    let champions = search.corpus.goals.iter().filter_map(|state| state.champion.as_ref());
+    let mut seen = FxHashSet::default();
+    let mut cheapest: BTreeMap<Vec<GoalId>, &Arc<Sample>> = BTreeMap::new();
+    for sample in champions
+        .chain(&search.corpus.samples)
+        .filter(|sample| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample)))
+    {
+        let mut goals = counted(search.function, &sample.reached);
+        goals.sort_unstable();
+        if !goals.is_empty() && cheapest.get(&goals).is_none_or(|other| sample.cost < other.cost) {
+            cheapest.insert(goals, sample);
+        }
+    }
+    let candidate = |sample: &Arc<Sample>| Candidate {
+        function: search.function,
+        input: sample.input.clone(),
+        steps: sample.steps,
+        cost: sample.cost,
+        reached: sample.reached.clone(),
+    };
+    cheapest.into_values().map(candidate).collect()
+}
+
+/// Chooses a cover, and gives each goal to the simplest chosen input that reaches it.
+fn share_out(candidates: &[Candidate], counted: impl Fn(&Candidate) -> Vec<GoalId>) -> Vec<(usize, Vec<GoalId>)> {
+    let row = |candidate: &Candidate| {
+        let scenario_cost = STEP_COST * (candidate.input.steps.len() as u32 - 1);
+        let cost = ROW_COST + scenario_cost + (candidate.cost - scenario_cost).min(4 * ROW_COST);
+        Row { goals: counted(candidate).iter().map(|goal| goal.0).collect(), cost, pinned: false }
+    };
+    let mut chosen = dtl_setcover::cover(&candidates.iter().map(row).collect::<Vec<_>>());
+    chosen.sort_by_key(|&position| candidates[position].cost);
+    let mut given = FxHashSet::default();
+    let mut duty = |position: usize| {
+        counted(&candidates[position]).into_iter().filter(|&goal| given.insert(goal)).collect::<Vec<_>>()
+    };
+    chosen.into_iter().map(|position| (position, duty(position))).filter(|(_, goals)| !goals.is_empty()).collect()
+}
+
+/// One for each kind of fault on a line, with the smallest input that shows it.
+pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
+    let mut all: Vec<&Defect> = searches.iter().flat_map(|search| search.suspects.defects.values()).collect();
+    all.sort_by_key(|defect| {
+        (defect.span.file, defect.span.line, defect.fault, std::cmp::Reverse(defect.severity), defect.cost)
+    });
+    all.dedup_by_key(|defect| (defect.span.file, defect.span.line, defect.fault));
+    let mut causes = FxHashSet::default();
+    all.retain(|defect| {
+        let is_distinct = defect.cause.is_empty() && defect.fault != dtl_vm::Fault::OutOfBounds;
+        is_distinct || causes.insert((defect.input.steps[0].function, defect.fault, &defect.cause))
+    });
+    let shrink = |defect: &Defect| {
+        if defect.severity == Severity::Extreme {
+            return defect.clone();
+        }
+        workers.with(|worker| {
+            let keep = Keep::Fault(defect.site, defect.fault);
+            let mut shrinker = Shrinker::new(worker, defect.input.clone(), keep, super::function::LONG_STEP_LIMIT / 20);
+            shrinker.shrink();
+            shrinker.polish(None);
+            let mut input = shrinker.input;
+            // Shrinking may have made an input that would be excused; the fault is real all the same.
+            let is_still_real =
+                matches!(defects::judge(worker, &mut input, defect.site, defect.fault), Some((Severity::Real, _)));
+            Defect { input: if is_still_real { input } else { defect.input.clone() }, ..defect.clone() }
+        })
+    };
+    all.into_par_iter().map(shrink).collect()
+}

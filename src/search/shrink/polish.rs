@@ -1,0 +1,218 @@
+//! The last touches that make a small input read as if a person had chosen it.
+
+use super::{Shrinker, is_character};
+use crate::search::input::{Input, Leaf, Log, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
+use dtl_ir::{Domain, GoalId, TypeKind, float_bits, mask};
+
+/// Values that are easy to tell apart in a result.
+const TELLING_VALUES: [u64; 8] = [3, 5, 7, 11, 13, 17, 19, 23];
+/// A buffer is made as long as its length argument says, up to this many elements.
+const PADDING_LIMIT: u64 = 4096;
+
+impl Shrinker<'_, '_> {
+    pub fn polish(&mut self, reason: Option<GoalId>) {
+        if let Some(reason) = reason {
+            self.move_to_boundary(reason);
+            self.give_telling_values();
+            self.make_stores_show();
+            self.make_returned_pointer_show();
+        }
+        self.trim();
+        self.agree_with_lengths();
+    }
+
+    /// Puts an input that the row's comparison reads right at its edge: 100, and not 0, for `!(x > 100)`.
+    fn move_to_boundary(&mut self, reason: GoalId) {
+        let Some(opposite) = self.worker.subject.code.opposite(reason) else { return };
+        let types = self.types();
+        self.worker.watch(opposite, true);
+        self.insist(|_| {});
+        let approach = self.worker.runner.machine.coverage.approaches.first().copied();
+        // An approach has differing bits only where the other outcome needs equality, which has no edge to sit at.
+        let Some(approach) = approach.filter(|approach| approach.distance > 0 && approach.differing_bits == 0) else {
+            return;
+        };
+        if matches!(approach.scalar.domain, Domain::Pointer) {
+            return;
+        }
+        let sides = [(approach.left, approach.right), (approach.right, approach.left)];
+        let leaves: Vec<Leaf> = self.log.leaves.iter().rev().take(12).copied().collect();
+        for (own, other) in sides {
+            for leaf in &leaves {
+                let Shape::Number(scalar) = leaf.shape else { continue };
+                let is_plain = !matches!(types.kind(leaf.ty), TypeKind::Enum(_))
+                    && (scalar.domain == Domain::Float) == (approach.scalar.domain == Domain::Float);
+                if !is_plain || scalar.convert(approach.scalar, leaf.bits) != own {
+                    continue;
+                }
+                let edge = approach.scalar.convert(scalar, other);
+                let steps: &[u64] = if scalar.domain == Domain::Float { &[0] } else { &[0, 1, u64::MAX] };
+                for bits in steps.iter().map(|step| edge.wrapping_add(*step) & mask(scalar.width)) {
+                    let (before, mut input) = (self.cost, self.input.clone());
+                    input.set(types, leaf, bits);
+                    let outcome = self.worker.runner.run(&mut input, false);
+                    let nearest = self.worker.runner.machine.coverage.approaches.first();
+                    let is_nearer =
+                        nearest.is_some_and(|nearest| nearest.distance < approach.distance && nearest.distance <= 1);
+                    let stays_small = crate::search::corpus::cost(self.worker, &input) <= before + 12;
+                    if is_nearer && stays_small && self.holds(&input, outcome) && self.insist(|own| *own = input) {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    fn digest(&mut self, input: &Input) -> u64 {
+        let (outcome, changes) = self.worker.runner.observe(&mut input.clone(), false);
+        self.worker.runner.digest(outcome, &changes)
+    }
+
+    /// A zero that feeds a result hides most faults in computing it: `add(0, 0)` tests nothing.
+    fn give_telling_values(&mut self) {
+        let types = self.types();
+        let is_candidate = |leaf: &&Leaf| {
+            let is_count = matches!(leaf.shape, Shape::Number(_)) && !matches!(types.kind(leaf.ty), TypeKind::Enum(_));
+            is_count && leaf.bits == 0 && (leaf.source != Source::Target || !is_character(types, leaf))
+        };
+        let candidates: Vec<Leaf> =
+            self.log.leaves.iter().filter(is_candidate).take(TELLING_VALUES.len()).copied().collect();
+        let (path, mut changed) = (self.path(), Vec::new());
+        for leaf in candidates {
+            let Shape::Number(scalar) = leaf.shape else { continue };
+            let value = TELLING_VALUES[changed.len()];
+            let bits = match scalar.domain {
+                Domain::Float => float_bits(value as f64 / 2.0, scalar.width),
+                _ if is_character(types, &leaf) => u64::from(b'a') + changed.len() as u64,
+                _ => value,
+            };
+            let before = self.input.clone();
+            if self.set(&leaf, bits) {
+                if self.path() == path {
+                    changed.push(leaf);
+                } else {
+                    self.insist(|input| *input = before);
+                }
+            }
+        }
+        let mut digest = self.digest(&self.input.clone());
+        for leaf in changed {
+            let mut input = self.input.clone();
+            input.set(types, &leaf, 0);
+            if self.digest(&input) == digest && self.insist(|own| *own = input) {
+                digest = self.digest(&self.input.clone());
+            }
+        }
+    }
+
+    /// Clearing a bit that is clear, or storing NULL over NULL, leaves a row with nothing to check.
+    fn make_stores_show(&mut self) {
+        let (program, types) = (self.worker.subject.program, self.types());
+        let shows_change =
+            |shrinker: &mut Self| !shrinker.worker.runner.observe(&mut shrinker.input.clone(), false).1.is_empty();
+        let has_result =
+            self.input.steps.last().is_some_and(|step| !types.is_void(program.signature(step.function).result));
+        if has_result || shows_change(self) {
+            return;
+        }
+        let path = self.path();
+        for leaf in self.log.leaves.iter().rev().take(TELLING_VALUES.len()).copied().collect::<Vec<_>>() {
+            let before = self.input.clone();
+            let is_changed = match leaf.shape {
+                Shape::Number(scalar) if leaf.source != Source::Argument && scalar.domain != Domain::Float => {
+                    self.set(&leaf, mask(scalar.width))
+                }
+                Shape::Pointer if leaf.bits == 0 => self.attempt(|input| {
+                    let target = input.fresh_target(types, leaf.object, leaf.ty);
+                    input.point(&leaf, target);
+                }),
+                _ => false,
+            };
+            if is_changed && self.path() == path && shows_change(self) {
+                return;
+            } else if is_changed {
+                self.insist(|input| *input = before);
+            }
+        }
+    }
+
+    /// A function that picks one of its pointers shows nothing while all of them are NULL.
+    fn make_returned_pointer_show(&mut self) {
+        let (program, types) = (self.worker.subject.program, self.types());
+        let Some(result) = self.input.steps.last().map(|step| program.signature(step.function).result) else { return };
+        let returns_null = |log: &Log| log.results.last().copied().flatten().is_some_and(|value| value.bits == 0);
+        let could_be_returned =
+            |leaf: &&Leaf| leaf.source == Source::Argument && leaf.bits == 0 && types.same(leaf.ty, result);
+        let nulls: Vec<Leaf> = self.log.leaves.iter().filter(could_be_returned).copied().collect();
+        if types.pointee(result).is_none() || nulls.is_empty() || !returns_null(&self.log) {
+            return;
+        }
+        let (path, before) = (self.path(), self.input.clone());
+        let is_changed = self.attempt(|input| {
+            for leaf in &nulls {
+                let target = input.fresh_target(types, leaf.object, leaf.ty);
+                input.point(leaf, target);
+            }
+        });
+        if is_changed && (self.path() != path || returns_null(&self.log)) {
+            self.insist(|input| *input = before);
+        }
+    }
+
+    /// The goals of the best run, with how often it takes each and how near it is to the edge of its comparison.
+    fn path(&mut self) -> (Vec<(GoalId, u32)>, Option<u64>) {
+        self.insist(|_| {});
+        let coverage = &self.worker.runner.machine.coverage;
+        let is_own = |goal: &&GoalId| self.worker.subject.program.is_own_goal(**goal);
+        let goals = coverage.reached.iter().filter(is_own).map(|&goal| (goal, coverage.count(goal)));
+        let edge = coverage
+            .approaches
+            .first()
+            .filter(|approach| approach.differing_bits == 0)
+            .map(|approach| approach.distance);
+        (goals.collect(), edge.filter(|&distance| distance <= 1))
+    }
+
+    /// Cuts each array down to what the run uses, by letting it grow again from nothing.
+    fn trim(&mut self) {
+        let types = self.types();
+        let has_length =
+            |object| self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);
+        let regions =
+            self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && !has_length(region.object));
+        let objects: Vec<_> = regions.map(|region| region.object).collect();
+        self.insist(|input| {
+            for &object in &objects {
+                let object = input.object_mut(object);
+                object.size = object.size.min(element_size(types, object.element));
+            }
+        });
+    }
+
+    /// Where a number that follows a pointer says that its array is longer than the run needed, makes it so.
+    fn agree_with_lengths(&mut self) {
+        let (program, types) = (self.worker.subject.program, self.types());
+        for step in self.input.steps.clone() {
+            for (position, pair) in step.arguments.windows(2).enumerate() {
+                let name = program.parameter_name(step.function, position + 1).unwrap_or_default().to_ascii_lowercase();
+                let is_length =
+                    name == "n" || ["len", "size", "count", "num", "bytes"].iter().any(|word| name.contains(word));
+                let (pointer, length) = (self.input.object(pair[0]).pointer(0), self.input.object(pair[1]));
+                let (Some(Pointer::Into { object, offset, .. }), Some(integer)) =
+                    (pointer, types.integer(length.element))
+                else {
+                    continue;
+                };
+                let (count, target) = (length.read(0, integer.bytes.into()), self.input.object(object));
+                let unit = if target.is_opaque { 1 } else { element_size(types, target.element) };
+                let is_array = types.record(target.element).is_none() || target.size > unit;
+                if is_length && is_array && count <= PADDING_LIMIT && flexible_member(types, target.element).is_none() {
+                    let size = (offset + count as u32 * unit).next_multiple_of(element_size(types, target.element));
+                    if size > target.size {
+                        self.insist(|input| input.object_mut(object).size = size);
+                    }
+                }
+            }
+        }
+    }
+}

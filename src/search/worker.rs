@@ -1,0 +1,99 @@
+//! What one thread searches with. Nothing that a search leaves in a worker can change the next one's results.
+
+use std::sync::Mutex;
+
+use super::Subject;
+use crate::search::input::Runner;
+use dtl_ir::GoalId;
+use dtl_smt::{Solver, SolverKind};
+
+/// Terms are shared between runs until there are this many.
+const TERM_LIMIT: usize = 400_000;
+/// A unit of the solver's work, in interpreted instructions.
+const SOLVER_WEIGHT: u64 = 2;
+
+pub(super) struct Worker<'a> {
+    pub subject: &'a Subject<'a>,
+    pub runner: Runner<'a>,
+    pub solver: Solver,
+    /// By goal: one more than its position among the current search's goals, or zero.
+    pub slots: Vec<u32>,
+    watched: Vec<GoalId>,
+}
+
+impl Worker<'_> {
+    /// All work so far, in interpreted instructions.
+    pub fn work(&self) -> u64 {
+        self.runner.work + SOLVER_WEIGHT * self.solver.work()
+    }
+
+    pub fn watch(&mut self, goal: GoalId, is_watched: bool) {
+        self.runner.machine.coverage.watch(goal, self.subject.code.opposite(goal), is_watched);
+        if is_watched {
+            self.watched.push(goal);
+        }
+    }
+
+    pub fn is_watched(&self, goal: GoalId) -> bool {
+        self.runner.machine.coverage.is_watched(goal)
+    }
+
+    pub fn trim_terms(&mut self) {
+        if self.runner.machine.symbolic.terms.len() > TERM_LIMIT {
+            self.forget_terms();
+        }
+    }
+
+    fn forget_terms(&mut self) {
+        self.runner.machine.symbolic.terms.clear();
+        self.solver.reset();
+    }
+
+    fn forget(&mut self) {
+        for goal in std::mem::take(&mut self.watched) {
+            self.watch(goal, false);
+        }
+        self.runner.machine.reset(false);
+        self.runner.machine.looks_for_cycles = false;
+        self.runner.machine.symbolic.merges = false;
+        self.forget_terms();
+    }
+}
+
+/// Lends each task a worker, so that there are only as many as there are threads.
+pub(super) struct Workers<'a> {
+    subject: &'a Subject<'a>,
+    solver: SolverKind,
+    idle: Mutex<Vec<Worker<'a>>>,
+}
+
+impl<'a> Workers<'a> {
+    pub fn new(subject: &'a Subject<'a>, solver: SolverKind) -> Self {
+        Self { subject, solver, idle: Mutex::default() }
+    }
+
+    pub fn with<T>(&self, task: impl FnOnce(&mut Worker<'a>) -> T) -> T {
+        let subject = self.subject;
+        let idle = || self.idle.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let spare = idle().pop();
+        let mut worker = spare.unwrap_or_else(|| Worker {
+            subject,
+            runner: Runner::new(subject.program, &subject.code, subject.schema),
+            solver: Solver::new(self.solver),
+            slots: vec![0; subject.program.goals.len()],
+            watched: Vec::new(),
+        });
+        let result = task(&mut worker);
+        worker.forget();
+        idle().push(worker);
+        result
+    }
+
+    pub fn into_solvers(self) -> impl Iterator<Item = Solver> {
+        self.idle
+            .into_inner()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
+            .into_iter()
+            .map(|worker| worker.solver)
+    }
+}

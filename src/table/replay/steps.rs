@@ -1,0 +1,200 @@
+//! Takes a test through its steps: set up, call, and check.
+
+use std::hash::{Hash, Hasher};
+
+use super::End;
+use super::calls::Calls;
+use super::devices::Register;
+use super::world::World;
+use crate::table::{Action, Check, CheckKind, Ending, Expectation, Expression, Pattern, Step, Stream, Test};
+use dtl_vm::{Fault, Machine, Stop, Value};
+
+impl<'t> World<'t> {
+    pub fn run(&mut self, machine: &mut Machine, test: &'t Test) -> Result<End, Stop> {
+        for step in &test.steps {
+            self.start_step();
+            self.set_up(machine, step)?;
+            let printed_before = machine.output.each_ref().map(Vec::len);
+            let stop = match self.act(machine, step) {
+                Ok(()) => None,
+                Err(Stop::Fault(Fault::FailedAssert)) => Some(Stop::Aborted),
+                Err(stop) if stop.is_a_result() => Some(stop),
+                Err(stop) => return Err(stop),
+            };
+            machine.stop_site = None;
+            stop.hash(&mut self.digest);
+            if !self.check_ending(machine, step, stop)? {
+                return Ok(End::Unexpected(stop));
+            }
+            self.has_mismatch |= !self.calls.are_as_listed();
+            let printed = [0, 1].map(|stream| printed_before[stream]..machine.output[stream].len());
+            for check in &step.checks {
+                self.check(machine, |world, machine| world.holds(machine, check, &printed))?;
+            }
+            for condition in step.conditions.iter().filter(|_| stop.is_none()) {
+                self.check(machine, |world, machine| {
+                    let holds = world.evaluator(machine).is_true(&condition.test);
+                    if matches!(holds, Ok(false) | Err(Stop::Fault(_))) {
+                        world.broken.push(condition.location);
+                    }
+                    holds
+                })?;
+            }
+        }
+        Ok(End::Finished)
+    }
+
+    fn set_up(&mut self, machine: &mut Machine, step: &'t Step) -> Result<(), Stop> {
+        self.calls = Calls::default();
+        self.devices.forget_registers();
+        self.is_counted = !step.is_inherited;
+        if let Action::Call(call) = &step.action {
+            self.result = call.result.map(|binding| binding.index());
+            self.evaluator(machine).bind_arguments(call)?;
+        }
+        step.given.settings.iter().try_for_each(|setting| self.evaluator(machine).assign(setting))?;
+        self.expect_calls(machine, step)?;
+        for reads in &step.given.reads {
+            let values =
+                reads.values.iter().map(|run| Ok((self.evaluator(machine).build(&run.element)?.bits, run.count)));
+            let values = values.collect::<Result<Vec<_>, Stop>>()?;
+            self.register(machine, &reads.place)?.reads.extend(values);
+        }
+        for check in &step.checks {
+            if let CheckKind::Writes { place, .. } = &check.kind {
+                self.register(machine, place)?;
+            }
+        }
+        step.snapshots.iter().try_for_each(|snapshot| self.evaluator(machine).snapshot(snapshot))
+    }
+
+    fn register(&mut self, machine: &mut Machine, place: &Expression) -> Result<&mut Register, Stop> {
+        let width = machine.program.types.scalar(place.compiled.ty).map_or(8, |scalar| scalar.width);
+        let place = self.evaluator(machine).place(place)?;
+        Ok(self.devices.register(place, width))
+    }
+
+    fn act(&mut self, machine: &mut Machine, step: &Step) -> Result<(), Stop> {
+        match &step.action {
+            Action::Call(call) => {
+                let (function, arguments) = self.evaluator(machine).prepare(call)?;
+                let mut result =
+                    self.under_test(machine, |world, machine| machine.call(world, function, &arguments))?;
+                for _ in 1..call.times {
+                    if machine.steps > machine.step_limit {
+                        return Err(Stop::OutOfSteps);
+                    }
+                    let (function, arguments) = self.evaluator(machine).prepare(call)?;
+                    result = self.under_test(machine, |world, machine| machine.call(world, function, &arguments))?;
+                }
+                match (call.result, result) {
+                    (Some(binding), Some(value)) => self.scope.set(binding, value),
+                    (Some(_), None) if !matches!(step.ending, Ending::Returns(None)) => {
+                        return Err(Fault::MissingResult.into());
+                    }
+                    _ => {}
+                }
+                Ok(())
+            }
+            Action::Evaluate(_) => {
+                self.under_test(machine, |world, machine| world.evaluator(machine).perform(&step.action))
+            }
+            Action::Bind(..) | Action::Assign(_) => self.evaluator(machine).perform(&step.action),
+        }
+    }
+
+    fn under_test<T>(&mut self, machine: &mut Machine, call: impl FnOnce(&mut Self, &mut Machine) -> T) -> T {
+        self.set_calling(machine, true);
+        let outcome = call(self, machine);
+        self.set_calling(machine, false);
+        outcome
+    }
+
+    /// Tells whether the step ended in the way that it should, whatever the value.
+    fn check_ending(&mut self, machine: &mut Machine, step: &Step, stop: Option<Stop>) -> Result<bool, Stop> {
+        let result = match &step.action {
+            Action::Call(call) => call.result.map(|binding| (self.scope.get(binding), self.scope.type_of(binding))),
+            _ => None,
+        };
+        match (&step.ending, stop, result) {
+            (Ending::Unknown, None, Some((value, ty))) => self.observe(machine, value.bits, ty),
+            (Ending::Returns(Some(expected)), None, Some((value, ty))) => {
+                self.check(machine, |world, machine| world.compare(machine, value, ty, None, expected))?;
+            }
+            (Ending::Exits(expected), Some(Stop::Exited(status)), _) => {
+                let status = Value::from(u64::from(status));
+                self.check(machine, |world, machine| world.compare(machine, status, expected.ty, Some(8), expected))?;
+            }
+            (Ending::Unknown, ..)
+            | (Ending::Returns(_), None, _)
+            | (Ending::Aborts, Some(Stop::Aborted), _)
+            | (Ending::Stops, Some(Stop::Stopped), _) => {}
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// Notes the answer to one question. One that cannot be asked, as through a NULL pointer, has failed.
+    pub fn check(
+        &mut self,
+        machine: &mut Machine,
+        holds: impl FnOnce(&mut Self, &mut Machine) -> Result<bool, Stop>,
+    ) -> Result<(), Stop> {
+        let holds = match holds(self, machine) {
+            Err(Stop::Fault(_) | Stop::Exited(_) | Stop::Aborted | Stop::Stopped) => false,
+            holds => holds?,
+        };
+        machine.stop_site = None;
+        self.digest.write_u8(holds.into());
+        self.has_mismatch |= !holds;
+        Ok(())
+    }
+
+    fn holds(
+        &mut self,
+        machine: &mut Machine,
+        check: &Check,
+        printed: &[std::ops::Range<usize>; 2],
+    ) -> Result<bool, Stop> {
+        match &check.kind {
+            CheckKind::Matches { subject, expected } => {
+                let field = subject.compiled.place.as_ref().and_then(|place| place.field);
+                match self.evaluator(machine).evaluate(subject) {
+                    Err(Stop::Fault(Fault::UninitialisedRead)) => Ok(!expected.states_something()),
+                    actual => {
+                        self.compare(machine, actual?, subject.compiled.ty, field.map(|field| field.width), expected)
+                    }
+                }
+            }
+            CheckKind::Compares { whole, .. } => self.evaluator(machine).is_true(whole),
+            CheckKind::Prints { stream, expected } => {
+                let stream = usize::from(*stream == Stream::Error);
+                let text = &machine.output[stream][printed[stream].clone()];
+                if !matches!(expected.pattern, Pattern::Anything) {
+                    text.hash(&mut self.digest);
+                }
+                Ok(!matches!(&expected.pattern, Pattern::Text(wanted) if wanted != text))
+            }
+            CheckKind::Writes { place, expected } => self.writes_are(machine, place, expected),
+        }
+    }
+
+    fn writes_are(&mut self, machine: &mut Machine, place: &Expression, expected: &Expectation) -> Result<bool, Stop> {
+        let writes = self.register(machine, place)?.writes.clone();
+        let runs = match &expected.pattern {
+            Pattern::Elements(runs) => runs,
+            Pattern::Anything => return Ok(true),
+            _ => {
+                writes.hash(&mut self.digest);
+                return Ok(true);
+            }
+        };
+        let width = place.compiled.place.as_ref().and_then(|place| place.field).map(|field| field.width);
+        let mut holds = runs.iter().map(|run| run.count).sum::<u64>() == writes.len() as u64;
+        let elements = runs.iter().flat_map(|run| (0..run.count).map(|_| &run.element));
+        for (&written, element) in writes.iter().zip(elements) {
+            holds &= self.compare(machine, written.into(), place.compiled.ty, width, element)?;
+        }
+        Ok(holds)
+    }
+}

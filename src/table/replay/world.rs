@@ -1,0 +1,121 @@
+//! The environment of one test: what it answers, and what it has seen so far.
+
+use rustc_hash::FxHasher;
+
+use super::calls::Calls;
+use super::devices::Devices;
+use super::{Evaluator, Scope};
+use crate::table::{Map, Suite};
+use dtl_ir::{FunctionId, Origin, Program, Scalar, address};
+use dtl_vm::memory::{PLAIN, UNREAD};
+use dtl_vm::{Coverage, Environment, Fault, Machine, Reply, Stop, StubCall, Value};
+
+/// How far into an `extern` array of unknown size a test may reach.
+const UNSIZED_LIMIT: u64 = 1 << 20;
+
+/// What is the same for all tests of a table.
+pub(super) struct Surroundings {
+    pub maps: Vec<Map>,
+    pub real: Vec<FunctionId>,
+    /// By function: the position of its stream, if it prints to one.
+    pub streams: Vec<Option<usize>>,
+}
+
+impl Surroundings {
+    pub fn new(program: &Program, suite: &Suite) -> Self {
+        let streams = program.functions.iter().map(|function| function.policy.stream());
+        Self { maps: suite.maps.clone(), real: suite.real.clone(), streams: streams.collect() }
+    }
+}
+
+pub(super) struct World<'t> {
+    pub surroundings: &'t Surroundings,
+    pub scope: &'t Scope<'t>,
+    pub calls: Calls<'t>,
+    pub devices: Devices,
+    pub has_mismatch: bool,
+    pub broken: Vec<crate::table::Location>,
+    pub digest: FxHasher,
+    /// Whether the code under test is running, rather than a part of the table.
+    pub is_calling: bool,
+    /// Whether this step's call earns coverage.
+    pub is_counted: bool,
+    /// The position of the binding for this step's result, which cannot serve to name that result.
+    pub result: Option<usize>,
+    other_coverage: &'t mut Coverage,
+}
+
+impl<'t> World<'t> {
+    pub fn new(surroundings: &'t Surroundings, scope: &'t Scope<'t>, counted: &'t mut Coverage) -> Self {
+        Self {
+            surroundings,
+            scope,
+            calls: Calls::default(),
+            devices: Devices::default(),
+            has_mismatch: false,
+            broken: Vec::new(),
+            digest: FxHasher::default(),
+            is_calling: false,
+            is_counted: false,
+            result: None,
+            other_coverage: counted,
+        }
+    }
+
+    pub fn evaluator<'e, 'm>(&'e mut self, machine: &'e mut Machine<'m>) -> Evaluator<'e, 'm> {
+        Evaluator { machine, scope: self.scope, environment: self }
+    }
+
+    pub fn set_calling(&mut self, machine: &mut Machine, is_calling: bool) {
+        if std::mem::replace(&mut self.is_calling, is_calling) != is_calling && self.is_counted {
+            std::mem::swap(&mut machine.coverage, self.other_coverage);
+        }
+    }
+
+    pub fn start_step(&mut self) {
+        self.other_coverage.start_step();
+    }
+
+    fn require_mapped(&self, address: u64, scalar: Scalar) -> Result<(), Stop> {
+        // The compiled test maps whole pages.
+        let pages =
+            |map: &Map| map.address & !0xFFF..map.address.saturating_add(map.size).saturating_add(0xFFF) & !0xFFF;
+        let is_mapped = |byte: u64| self.surroundings.maps.iter().any(|map| pages(map).contains(&byte));
+        let last = address + u64::from(scalar.width / 8) - 1;
+        if is_mapped(address) && is_mapped(last) { Ok(()) } else { Err(Fault::WildPointer.into()) }
+    }
+}
+
+impl Environment for World<'_> {
+    fn first_read(&mut self, machine: &mut Machine, address: u64, _size: u64, _is_pointer: bool) -> Result<(), Stop> {
+        let states = machine.memory.states_mut(address::object(address));
+        states.iter_mut().filter(|state| **state == UNREAD).for_each(|state| *state = PLAIN);
+        Ok(())
+    }
+
+    fn out_of_bounds(&mut self, machine: &mut Machine, address: u64, size: u64) -> Result<(), Stop> {
+        let object = address::object(address);
+        let variable = machine.program.variables.get((object as usize).wrapping_sub(1));
+        let is_unsized = variable.is_some_and(|variable| variable.origin == Origin::Undefined && variable.size == 0);
+        let end = u64::try_from(address::offset(address)).ok().and_then(|start| start.checked_add(size));
+        match end.filter(|&end| is_unsized && end <= UNSIZED_LIMIT) {
+            Some(end) => machine.grow(object, end.next_power_of_two(), PLAIN),
+            None => Err(Fault::OutOfBounds.into()),
+        }
+    }
+
+    fn call(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
+        self.answer(machine, call)
+    }
+
+    fn read_device(&mut self, _machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
+        self.require_mapped(address, scalar)?;
+        Ok(self.devices.read(address, scalar.width, self.is_calling).into())
+    }
+
+    fn write_device(&mut self, _machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
+        self.require_mapped(address, scalar)?;
+        self.devices.write(address, scalar.width, value.bits, self.is_calling);
+        Ok(())
+    }
+}
