@@ -161,7 +161,7 @@ pub struct Row {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tail {
     pub given: Vec<Clause>,
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<Ending>,
     pub then: Vec<Clause>,
     pub tags: Vec<Word>,
 }
@@ -174,13 +174,13 @@ impl Tail {
 
 /// What follows `=>`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Outcome {
-    pub kind: OutcomeKind,
+pub struct Ending {
+    pub kind: EndingKind,
     pub span: Span,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum OutcomeKind {
+pub enum EndingKind {
     Returns(Expression),
     Exits(Expression),
     Aborts,
@@ -463,8 +463,8 @@ impl Tail {
     /// The outermost expressions of the settings, the outcome and the checks.
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let outcome = self.outcome.iter().filter_map(|outcome| match &outcome.kind {
-            OutcomeKind::Returns(value) | OutcomeKind::Exits(value) => Some(value),
-            OutcomeKind::Aborts | OutcomeKind::Stops => None,
+            EndingKind::Returns(value) | EndingKind::Exits(value) => Some(value),
+            EndingKind::Aborts | EndingKind::Stops => None,
         });
         let given = self.given.iter().flat_map(Clause::expressions);
         given.chain(outcome).chain(self.then.iter().flat_map(Clause::expressions))

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use super::shared::{self, Outcome, Status, print};
+use super::shared::{self, CommandResult, Status, print};
 use crate::native::emit::{self, Framework};
 use crate::table::{self, Suite, Table};
 use dtl_c::Unit;
@@ -52,7 +52,7 @@ pub fn main() -> ExitCode {
     shared::exit_code(run(&Arguments::parse()))
 }
 
-fn run(arguments: &Arguments) -> Outcome {
+fn run(arguments: &Arguments) -> CommandResult {
     if arguments.print_flags {
         print(flags(&Table::read(&arguments.table)?, &arguments.cflags)?)?;
         return Ok(Status::Done);

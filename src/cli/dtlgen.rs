@@ -8,7 +8,7 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::shared::{self, Outcome, Status, Threads, print, report_path, write_report};
+use super::shared::{self, CommandResult, Status, Threads, print, report_path, write_report};
 use crate::generate::{self, Generated, Job, Options};
 use crate::goals::criteria::Criterion;
 use crate::project::{self, Project, Shard, Source};
@@ -107,7 +107,7 @@ pub fn main() -> ExitCode {
     shared::exit_code(arguments.threads.run(|| run(&arguments)))
 }
 
-fn run(arguments: &Arguments) -> Outcome {
+fn run(arguments: &Arguments) -> CommandResult {
     if arguments.graph {
         return draw(&jobs(arguments)?);
     }
@@ -177,7 +177,7 @@ fn run(arguments: &Arguments) -> Outcome {
     if errors.is_empty() { Ok(status) } else { Err(errors) }
 }
 
-fn draw(jobs: &[Job]) -> Outcome {
+fn draw(jobs: &[Job]) -> CommandResult {
     let mut drawings = String::new();
     for job in jobs {
         let table = table::Table::parse(&job.table, job.existing.as_deref().unwrap_or_default())?;
@@ -263,7 +263,7 @@ fn make_folders(jobs: &[Job]) -> Result<Vec<&Path>, Diagnostic> {
 }
 
 /// Shows one source's results, and tells whether `--check` found a difference or a model is contradicted.
-fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> Outcome {
+fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> CommandResult {
     let defects = generated.defects.iter().map(|defect| &defect.diagnostic);
     diagnostic::report(&generated.warnings.iter().chain(defects).cloned().collect::<Vec<_>>());
     if arguments.stats {

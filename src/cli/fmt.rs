@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shared::{Outcome, Status, diff, find_tables, print};
+use super::shared::{CommandResult, Status, diff, find_tables, print};
 use crate::table;
 use dtl_diagnostic::Source;
 
@@ -18,7 +18,7 @@ pub struct Arguments {
     check: bool,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments) -> CommandResult {
     let (mut status, mut errors) = (Status::Done, Vec::new());
     for path in find_tables(&arguments.paths)? {
         match format(&path, arguments.check) {
@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if errors.is_empty() { Ok(status) } else { Err(errors) }
 }
 
-fn format(path: &Path, is_check: bool) -> Outcome {
+fn format(path: &Path, is_check: bool) -> CommandResult {
     let is_piped = path == Path::new("-");
     let text = table::read_text(if is_piped { Path::new("/dev/stdin") } else { path })?;
     let formatted = dtl_grammar::format(&text).map_err(|errors| {

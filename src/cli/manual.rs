@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::shared::{Outcome, Status, print};
+use super::shared::{CommandResult, Status, print};
 use dtl_diagnostic::Diagnostic;
 
 /// Print the completions of dtlgen, dtlc and dtl for a shell
@@ -30,7 +30,7 @@ fn programs() -> Vec<clap::Command> {
     vec![super::dtlgen::Arguments::command(), super::dtlc::Arguments::command(), super::dtl::Arguments::command()]
 }
 
-pub fn completions(arguments: &CompletionArguments) -> Outcome {
+pub fn completions(arguments: &CompletionArguments) -> CommandResult {
     let mut script = Vec::new();
     for mut program in programs() {
         let name = program.get_name().to_owned();
@@ -42,7 +42,7 @@ pub fn completions(arguments: &CompletionArguments) -> Outcome {
     Ok(Status::Done)
 }
 
-pub fn pages(arguments: &PageArguments) -> Outcome {
+pub fn pages(arguments: &PageArguments) -> CommandResult {
     let folder = &arguments.folder;
     std::fs::create_dir_all(folder)
         .and_then(|()| programs().into_iter().try_for_each(|program| clap_mangen::generate_to(program, folder)))

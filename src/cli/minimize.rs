@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::shared::{Outcome, Status, Threads, diff, note, print, report_path, write_report};
+use super::shared::{CommandResult, Status, Threads, diff, note, print, report_path, write_report};
 use super::test::percentage;
 use crate::goals::criteria::{self, Criterion};
 use crate::goals::matrix::{Matrix, Run};
@@ -103,12 +103,12 @@ struct Report {
     seconds: Option<f64>,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
         let (table, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags)?;
         let (matrix, tests) = (Matrix::new(&unit.program, &suite), Vec::from_iter(suite.tests()));
         let problem = problem(&matrix, &tests, arguments);
-        let (caught, start) = (problem.tally(&[]).lost_faults, Instant::now());
+        let (caught, start) = (problem.tally(&[]).lost_mutants, Instant::now());
         let options = arguments.options(caught);
         if arguments.pareto {
             print(front(&problem, &options, &tests))?;
@@ -122,9 +122,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
             rows_after: selection.rows.len(),
             removed: removed.iter().map(|location| location.line).collect(),
             goals: problem.rows.iter().flat_map(|row| &row.goals).unique().count(),
-            faults_seeded: matrix.faults().seeded,
+            faults_seeded: matrix.mutants().seeded,
             faults_before: caught,
-            faults_after: caught - selection.tally.lost_faults,
+            faults_after: caught - selection.tally.lost_mutants,
             minimal: selection.is_minimal,
             lower_bound: selection.lower_bound.and_then(|bound| bound.try_into().ok()),
             seconds: arguments.stats.then(|| start.elapsed().as_secs_f64()),
@@ -152,8 +152,8 @@ impl Arguments {
             true => Ranking::Priority(self.priority.clone()),
             false => Ranking::Weights(self.weights.clone()),
         };
-        let most_lost_faults = self.max_fault_loss.map(|percent| (caught as f64 * percent / 100.0 + 1e-9) as usize);
-        Options { algorithm: self.algorithm, ranking, most_lost_faults, budget: self.budget }
+        let most_lost_mutants = self.max_fault_loss.map(|percent| (caught as f64 * percent / 100.0 + 1e-9) as usize);
+        Options { algorithm: self.algorithm, ranking, most_lost_mutants, budget: self.budget }
     }
 
     /// A row that fails or shows a defect has something to say, and a model's scenario would only come back.
@@ -174,7 +174,7 @@ fn problem(matrix: &Matrix, tests: &[&Test], arguments: &Arguments) -> Problem {
     Problem {
         rows: tests.iter().zip(matrix.runs()).zip(matrix.goals(&arguments.criterion)).map(row).collect(),
         secondary: if second.is_empty() { Vec::new() } else { matrix.goals(second) },
-        faults: matrix.faults().by_row.clone(),
+        mutants: matrix.mutants().by_row.clone(),
     }
 }
 
@@ -184,7 +184,7 @@ fn summary(report: &Report, problem: &Problem, selection: &Selection, arguments:
     let measure = match arguments.priority.first().filter(|_| arguments.weights.is_empty()) {
         Some(Objective::Rows) => "rows",
         Some(Objective::Cost) => "steps",
-        Some(Objective::Faults) => "lost faults",
+        Some(Objective::Mutants) => "lost faults",
         None => "as its weighted sum",
     };
     let proof = match selection.lower_bound {
@@ -208,11 +208,11 @@ fn summary(report: &Report, problem: &Problem, selection: &Selection, arguments:
 }
 
 fn front(problem: &Problem, options: &Options, tests: &[&Test]) -> String {
-    let (front, caught) = (dtl_setcover::pareto_front(problem, options), problem.tally(&[]).lost_faults);
+    let (front, caught) = (dtl_setcover::pareto_front(problem, options), problem.tally(&[]).lost_mutants);
     let mut text = format!("{:>5}  {:>10}  {:>6}  lines\n", "rows", "steps", "faults");
     for (tally, rows) in &front.points {
         let lines = rows.iter().map(|&row| tests[row].location.line).join(" ");
-        text += &format!("{:5}  {:10}  {:6}  {lines}\n", tally.rows, tally.cost, caught - tally.lost_faults);
+        text += &format!("{:5}  {:10}  {:6}  {lines}\n", tally.rows, tally.cost, caught - tally.lost_mutants);
     }
     text + if front.is_complete { "these are all\n" } else { "there may be more; a larger --budget looks further\n" }
 }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::shared::{self, Outcome, Status, Threads, print_styled, report_path, write_report};
+use super::shared::{self, CommandResult, Status, Threads, print_styled, report_path, write_report};
 use super::test::percentage;
-use crate::goals::mutation::{self, Kind, Mutant, Trial, Verdict};
+use crate::goals::mutation::{self, Detection, Kind, Mutant, Trial};
 use crate::report::coverage::Tally;
 use crate::report::measure::shown_path;
 use crate::report::terminal::{BOLD, GREEN, RED, printable};
@@ -56,7 +56,8 @@ struct Report {
     unit: String,
     seeded: usize,
     caught: usize,
-    faults: Vec<Entry>,
+    #[serde(rename = "faults")]
+    mutants: Vec<Entry>,
 }
 
 #[derive(Serialize)]
@@ -65,14 +66,14 @@ struct Entry {
     line: u32,
     kind: Kind,
     goal: String,
-    verdict: Verdict,
+    verdict: Detection,
     caught: bool,
     /// The line of the table that catches it.
     row: Option<u32>,
     diff: String,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
         let (_, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags)?;
         let program = &unit.program;
@@ -146,20 +147,20 @@ impl Report {
             row: trial.failing_rows.first().or(trial.rows.first()).map(|&row| lines[row]),
             diff: format!("--- {unit}\n+++ {unit}\n{}", mutant.hunk(program)),
         };
-        let faults: Vec<Entry> = mutants.iter().zip(trials).map(entry).collect();
-        Self { seeded: faults.len(), caught: faults.iter().filter(|fault| fault.caught).count(), faults, unit }
+        let mutants: Vec<Entry> = mutants.iter().zip(trials).map(entry).collect();
+        Self { seeded: mutants.len(), caught: mutants.iter().filter(|mutant| mutant.caught).count(), mutants, unit }
     }
 
     fn text(&self, tally: Tally) -> String {
         let mut text = String::new();
-        for fault in self.faults.iter().filter(|fault| !fault.caught) {
-            let reason = match fault.verdict {
-                Verdict::NotReached => "no row gets here",
-                Verdict::Undecided => "a row may or may not fail",
+        for mutant in self.mutants.iter().filter(|mutant| !mutant.caught) {
+            let reason = match mutant.verdict {
+                Detection::NotReached => "no row gets here",
+                Detection::Undecided => "a row may or may not fail",
                 _ => "no row notices",
             };
-            text += &format!("{BOLD}{}:{}: {}: {reason}{BOLD:#}\n", self.unit, fault.line, fault.function);
-            for line in fault.diff.lines().skip(3).filter(|line| !line.starts_with('\\')) {
+            text += &format!("{BOLD}{}:{}: {}: {reason}{BOLD:#}\n", self.unit, mutant.line, mutant.function);
+            for line in mutant.diff.lines().skip(3).filter(|line| !line.starts_with('\\')) {
                 let style = if line.starts_with('-') { RED } else { GREEN };
                 text += &format!("{style}{}{style:#}\n", printable(line));
             }
@@ -167,7 +168,7 @@ impl Report {
         }
         text +=
             &format!("{}: {} of {} seeded faults caught ({})", self.unit, self.caught, self.seeded, tally.percent());
-        let sanitized = self.faults.iter().filter(|fault| fault.verdict == Verdict::Sanitized).count();
+        let sanitized = self.mutants.iter().filter(|mutant| mutant.verdict == Detection::Sanitized).count();
         text.extend(
             (sanitized > 0).then(|| format!("; {sanitized} of them for certain only by `dtl test --sanitize`")),
         );

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::shared::{self, Outcome, Status, diff, find_tables, print};
-use crate::native::{self, RecordOptions, Recording, Verdict};
+use super::shared::{self, CommandResult, Status, diff, find_tables, print};
+use crate::native::{self, RecordOptions, RecordStatus, Recording};
 use crate::table::{self, Suite, Table};
 use dtl_diagnostic::{self as diagnostic, Diagnostic};
 
@@ -32,7 +32,7 @@ struct Report {
     summary: String,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments) -> CommandResult {
     let reports: Vec<_> = find_tables(&arguments.paths)?.par_iter().map(|path| record(path, arguments)).collect();
     let (mut status, mut errors) = (Status::Done, Vec::new());
     for report in reports {
@@ -69,7 +69,7 @@ fn record(path: &Path, arguments: &Arguments) -> Result<Report, Vec<Diagnostic>>
 }
 
 fn problems(table: &Table, suite: &Suite, recording: &Recording) -> Vec<Diagnostic> {
-    let failed = recording.tests.iter().filter(|test| test.verdict != Verdict::Passed);
+    let failed = recording.tests.iter().filter(|test| test.verdict != RecordStatus::Passed);
     let problems = failed.map(|recorded| {
         let (test, failures) = (recorded.id.get(suite), &recorded.outcome.failures);
         let step = failures.first().and_then(|failure| test.steps.get(failure.step));

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use console::{Key, Term};
 use rustc_hash::FxHashSet;
 
-use super::shared::{Outcome, Status, find_tables, print_styled};
-use crate::native::{self, Build, RecordOptions, Recorded, TestId, Verdict};
+use super::shared::{CommandResult, Status, find_tables, print_styled};
+use crate::native::{self, Build, RecordOptions, RecordStatus, Recorded, TestId};
 use crate::report::terminal::{self, BOLD, DIM, GREEN, RED, printable};
 use crate::report::{measure, path};
 use crate::table::replay::{End, Replayer, probe_lines};
@@ -53,7 +53,7 @@ enum Choice {
     Quit,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments) -> CommandResult {
     if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
         let error = Diagnostic::error("`dtl review` needs a terminal");
         return Err(error.hint("in a script, `dtl record` takes today's results for all pending rows").into());
@@ -96,7 +96,7 @@ fn review_table(path: &Path, arguments: &Arguments, progress: &mut Progress) -> 
         print_styled(&format!("\n{BOLD}{heading}{BOLD:#} {DIM}({number} of {count}){DIM:#}\n{source}\n"))?;
         print_styled(&review.describe(recorded))?;
         let decision = loop {
-            match choose(recorded.verdict == Verdict::Passed)? {
+            match choose(recorded.verdict == RecordStatus::Passed)? {
                 Choice::Accept => break Some((todays_edits(recorded), &mut progress.accepted)),
                 Choice::Skip => break None,
                 Choice::Quit => return Ok(Turn::Quit),
@@ -184,7 +184,7 @@ impl Review<'_> {
         let source = &self.table.source;
         let indented = |text: &str| text.lines().map(printable).collect::<Vec<_>>().join("\n       ");
         let row = indented(&source.text()[location.start..source.line_span(source.line(location.end)).end]);
-        if recorded.verdict != Verdict::Passed {
+        if recorded.verdict != RecordStatus::Passed {
             let failures = terminal::failures(&recorded.outcome.failures);
             return format!("row    {row}\ntoday  {RED}it fails{RED:#}\n{failures}");
         }
@@ -273,7 +273,7 @@ fn questions<'t>(test: &'t Test, recorded: &Recorded) -> Vec<(&'t Step, Range<us
         (&test.steps[answer.step], place.clone(), edit.unwrap_or(Edit::replace(place, "_")))
     });
     let mut questions: Vec<_> = answered.collect();
-    for step in test.steps.iter().filter(|_| recorded.verdict != Verdict::Passed) {
+    for step in test.steps.iter().filter(|_| recorded.verdict != RecordStatus::Passed) {
         let ending = step.ending_location.filter(|_| matches!(step.ending, Ending::Unknown));
         let mut places: Vec<_> = ending.map(table::Location::range).into_iter().collect();
         step.expectations().for_each(|expected| find_unknowns(expected, &mut places));

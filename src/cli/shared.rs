@@ -14,9 +14,9 @@ pub enum Status {
     Failed,
 }
 
-pub type Outcome = Result<Status, Vec<Diagnostic>>;
+pub type CommandResult = Result<Status, Vec<Diagnostic>>;
 
-pub fn exit_code(outcome: Outcome) -> ExitCode {
+pub fn exit_code(outcome: CommandResult) -> ExitCode {
     ExitCode::from(match outcome {
         Ok(Status::Done) => 0,
         Ok(Status::Failed) => 1,
@@ -36,7 +36,7 @@ pub struct Threads {
 
 impl Threads {
     /// Runs a command on threads whose stacks hold the deepest C that we accept.
-    pub fn run(&self, command: impl FnOnce() -> Outcome + Send) -> Outcome {
+    pub fn run(&self, command: impl FnOnce() -> CommandResult + Send) -> CommandResult {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).stack_size(64 << 20);
         pool.build().map_err(|error| Diagnostic::error(format!("cannot start the jobs: {error}")))?.install(command)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::shared::{self, Outcome, Status, Threads, find_tables, print_styled, report_path, write_report};
+use super::shared::{self, CommandResult, Status, Threads, find_tables, print_styled, report_path, write_report};
 use crate::goals::criteria::{self, Criterion};
 use crate::native::{self, Build, Failure, Sanitizer, TestId};
 use crate::project::Shard;
@@ -112,11 +112,11 @@ struct Run {
     warnings: Vec<Diagnostic>,
 }
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| run_and_report(arguments))
 }
 
-fn run_and_report(arguments: &Arguments) -> Outcome {
+fn run_and_report(arguments: &Arguments) -> CommandResult {
     let mut paths = find_tables(&arguments.paths)?;
     if let Some(shard) = arguments.shard {
         paths = shard.take(paths);

@@ -2,10 +2,10 @@
 
 mod events;
 mod existing;
-mod faults;
-mod models;
-mod outcome;
+mod mutants;
+mod results;
 mod row;
+mod statecharts;
 mod verify;
 
 use std::collections::BTreeSet;
@@ -13,11 +13,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use events::draw_handlers;
-pub use outcome::{FunctionReport, Generated, GoalStatus, Timings};
+pub use results::{FunctionReport, Generated, GoalStatus, Timings};
 
 use self::events::Events;
 use self::existing::Existing;
-use self::faults::Faults;
+use self::mutants::Mutants;
 use self::row::{Author, Draft, Unspellable};
 use crate::goals::criteria::{self, Criterion};
 use crate::search::input::{Rules, Runner, Schema};
@@ -66,7 +66,7 @@ pub fn generate(
     if options.migrate {
         table = table.with_text(table.migrated(&mut unit)?)?;
     }
-    let (mut table, mut suite, expansion) = models::expand(table, &mut unit)?;
+    let (mut table, mut suite, expansion) = statecharts::expand(table, &mut unit)?;
     let mut pruned = Vec::new();
     if options.prune {
         let needless = existing::redundant(&unit.program, &table, &suite, &options.criteria);
@@ -79,9 +79,9 @@ pub fn generate(
         suite = table::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
-    let faults = match options.criteria.contains(&Criterion::Mutation) {
-        true => Faults::seed(&mut program, &suite, &chosen_functions(&unit.program, options)),
-        false => Faults::default(),
+    let mutants = match options.criteria.contains(&Criterion::Mutation) {
+        true => Mutants::seed(&mut program, &suite, &chosen_functions(&unit.program, options)),
+        false => Mutants::default(),
     };
     criteria::instrument(&mut program, &options.criteria);
     let mut schema = Schema::new(&mut program);
@@ -91,26 +91,26 @@ pub fn generate(
 
     let existing = Existing::replay(&program, &suite, &schema.rules);
     let (mut plan, exclusions) = plan(&program, &suite, &existing, options);
-    faults.extend_plan(&mut plan);
+    mutants.extend_plan(&mut plan);
     let subject = Subject::new(&program, &schema);
     let (findings, mut events) = Events::search(&subject, &plan, &options.criteria, &existing).unzip();
     let mut findings =
         findings.unwrap_or_else(|| search::explore(&subject, &plan, &|done| progress(done, plan.functions.len())));
     let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
     let mut drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
-    faults.add_rows((&table, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
+    mutants.add_rows((&table, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
     timings.search = start.elapsed() - timings.load;
 
     let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
-    let faults = faults.goals(&table, &mut unit, &verified.text)?;
+    let mutants = mutants.goals(&table, &mut unit, &verified.text)?;
     timings.replay = start.elapsed() - timings.load - timings.search;
-    let facts = outcome::Facts {
+    let facts = results::Facts {
         subject: &subject,
         unit: &unit,
         plan: &plan,
         existing: &existing,
         exclusions: &exclusions,
-        faults: &faults,
+        mutants: &mutants,
     };
     let events = events.as_mut().map(|events| events.report(&existing, &verified));
     let generated = facts.conclude(job, findings, &drafts, verified, timings);
@@ -190,7 +190,7 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
             functions,
             wanted: wanted.collect(),
             is_covered: existing.is_covered.clone(),
-            keeps_stock: false,
+            keeps_seeds: false,
             effort,
             timeout,
             solver,

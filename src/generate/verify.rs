@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Drafts;
 use super::existing::Existing;
 use super::row::{Draft, PAGE};
-use crate::native::{self, End, RecordOptions, Recorded, TestId, Verdict};
+use crate::native::{self, End, RecordOptions, RecordStatus, Recorded, TestId};
 use crate::table::{self, Additions, Map, NewRows, Suite, Table};
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
@@ -189,7 +189,7 @@ fn key_of_test(suite: &Suite, id: TestId) -> String {
 
 /// How the compiled code's run differs from the one that the row was made from.
 fn difference(unit: &Unit, draft: &Draft, recorded: &Recorded) -> Option<String> {
-    if recorded.verdict != Verdict::Passed {
+    if recorded.verdict != RecordStatus::Passed {
         return Some(
             recorded
                 .outcome

@@ -11,10 +11,10 @@ use dtl_vm::Code;
 pub struct Matrix<'a> {
     program: &'a Program,
     suite: &'a Suite,
-    faults: std::cell::OnceCell<Faults>,
+    mutants: std::cell::OnceCell<Mutants>,
 }
 
-pub struct Faults {
+pub struct Mutants {
     pub seeded: usize,
     pub by_row: Vec<Vec<u32>>,
 }
@@ -27,7 +27,7 @@ pub struct Run {
 
 impl<'a> Matrix<'a> {
     pub fn new(program: &'a Program, suite: &'a Suite) -> Self {
-        Self { program, suite, faults: Default::default() }
+        Self { program, suite, mutants: Default::default() }
     }
 
     pub fn runs(&self) -> Vec<Run> {
@@ -46,28 +46,30 @@ impl<'a> Matrix<'a> {
             let replay = replayer.run(test);
             let counts = replay.holds || matches!(replay.end, End::CutOff { .. });
             let own = replay.goals.into_iter().filter(|&goal| counts && program.is_own_goal(goal)).map(|goal| goal.0);
-            let faults: &[u32] = if criteria.contains(&Criterion::Mutation) { self.faults().of(position) } else { &[] };
-            own.chain(faults.iter().map(|fault| program.goals.len() as u32 + fault)).collect()
+            let mutants: &[u32] =
+                if criteria.contains(&Criterion::Mutation) { self.mutants().of(position) } else { &[] };
+            own.chain(mutants.iter().map(|mutant| program.goals.len() as u32 + mutant)).collect()
         };
         self.suite.tests().enumerate().map(goals).collect()
     }
 
-    pub fn faults(&self) -> &Faults {
-        self.faults.get_or_init(|| {
+    pub fn mutants(&self) -> &Mutants {
+        self.mutants.get_or_init(|| {
             let mutants = mutation::counted(self.program, self.suite, &mutation::targets(self.program, self.suite));
             let options = mutation::Options { counts_pending: true, finds_all_rows: true };
             let mut by_row = vec![Vec::new(); self.suite.tests().count()];
-            for (fault, trial) in mutation::score(self.program, self.suite, &mutants, options).into_iter().enumerate() {
+            for (mutant, trial) in mutation::score(self.program, self.suite, &mutants, options).into_iter().enumerate()
+            {
                 // A row that needs a sanitizer to notice is no substitute for one that does not.
                 let rows = if trial.failing_rows.is_empty() { trial.rows } else { trial.failing_rows };
-                rows.into_iter().for_each(|row| by_row[row].push(fault as u32));
+                rows.into_iter().for_each(|row| by_row[row].push(mutant as u32));
             }
-            Faults { seeded: mutants.len(), by_row }
+            Mutants { seeded: mutants.len(), by_row }
         })
     }
 }
 
-impl Faults {
+impl Mutants {
     fn of(&self, row: usize) -> &[u32] {
         &self.by_row[row]
     }

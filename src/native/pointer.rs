@@ -1,12 +1,12 @@
 //! Spells an observed pointer by what it points at, and never by an address that another run would not have.
 
-use super::outcome::{Pointer, Sighting, Target, little_endian};
 use super::program::is_fill;
+use super::test_run::{Pointer, Sighting, Target, little_endian};
 use super::value::{Seen, bytes_of};
 use crate::native::emit::{operand, quoted};
 use dtl_ir::{TypeId, TypeKind, Types};
 
-/// No object lies this close to address 0, so such a pointer is a number in disguise, like `(void *)-1`.
+/// No object lies this close to address 0, so such a pointer is a number cast to a pointer, like `(void *)-1`.
 const NEAR_ZERO: u64 = 1 << 16;
 
 impl Seen<'_> {

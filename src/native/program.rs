@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use tempfile::TempDir;
 
-use super::outcome::{self, Failure, Outcome};
 use super::rejection;
+use super::test_run::{self, Failure, TestRun};
 use crate::native::emit::{self, Harness, Targets};
 use crate::table::{Suite, Test, map_flag_paths};
 use dtl_c::Unit;
@@ -90,12 +90,12 @@ impl<'a> Program<'a> {
     }
 
     /// Builds the program and runs it. Gives an outcome for each test, in the order in which they were chosen.
-    pub fn run(&self, build: &Build) -> Result<Vec<Outcome>, Diagnostic> {
+    pub fn run(&self, build: &Build) -> Result<Vec<TestRun>, Diagnostic> {
         self.execute(build, &self.build(build)?, FILLS[usize::from(build.is_varied)])
     }
 
     /// Like [`Self::run`], and after a pause once more with zeros in unset memory, as an ordinary process mostly has them.
-    pub(super) fn run_twice(&self, build: &Build, pause: Duration) -> Result<[Vec<Outcome>; 2], Diagnostic> {
+    pub(super) fn run_twice(&self, build: &Build, pause: Duration) -> Result<[Vec<TestRun>; 2], Diagnostic> {
         let built = self.build(build)?;
         let first = self.execute(build, &built, FILLS[usize::from(build.is_varied)])?;
         std::thread::sleep(pause);
@@ -108,7 +108,7 @@ impl<'a> Program<'a> {
     }
 
     /// `fill` is the byte that unset memory holds.
-    fn execute(&self, build: &Build, built: &Built, fill: u8) -> Result<Vec<Outcome>, Diagnostic> {
+    fn execute(&self, build: &Build, built: &Built, fill: u8) -> Result<Vec<TestRun>, Diagnostic> {
         let mut command = Command::new(&built.executable);
         command.arg(fill.to_string()).current_dir(self.table_folder());
         // glibc fills new blocks with the complement of its byte, but not those that come from its thread cache.
@@ -129,7 +129,7 @@ impl<'a> Program<'a> {
         }
         let output = finish(&mut command).map_err(|error| self.error(format!("cannot run the tests: {error}")))?;
         let report = String::from_utf8_lossy(&output.stdout);
-        let mut outcomes = outcome::parse(&report, &self.harness.asked).ok_or_else(|| {
+        let mut outcomes = test_run::parse(&report, &self.harness.asked).ok_or_else(|| {
             let errors = String::from_utf8_lossy(&output.stderr);
             self.error(format!("the test program ended early ({})\n{}", output.status, errors.trim_end()))
         })?;

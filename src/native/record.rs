@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::outcome::{End, Failure, Outcome, Sighting};
 use super::program::{Build, Program, Sanitizer, TestId};
+use super::test_run::{End, Failure, Sighting, TestRun};
 use super::value::Seen;
 use crate::native::emit::{Owner, Question};
 use crate::table::{self, Edit, Ending, Expectation, Location, Step, Suite, Table, Test, apply_edits};
@@ -35,9 +35,9 @@ pub struct Recording {
 #[derive(Clone, Debug)]
 pub struct Recorded {
     pub id: TestId,
-    pub verdict: Verdict,
+    pub verdict: RecordStatus,
     /// Of the run that failed, or else of the plain one.
-    pub outcome: Outcome,
+    pub outcome: TestRun,
     /// One for each `?`, in the order of the text. Empty unless the test passed.
     pub answers: Vec<Answer>,
     /// Put the answers into the table's text, and tag the row. They touch no other test's text.
@@ -45,7 +45,7 @@ pub struct Recorded {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum RecordStatus {
     Passed,
     /// In at least one run. The outcome's failures say why.
     Failed,
@@ -96,7 +96,7 @@ impl Recording {
                 recorded.outcome.failures =
                     vec![Failure::of_step(&test.steps, test.steps.len().saturating_sub(1), message)];
                 (recorded.verdict, recorded.answers, recorded.edits, is_withdrawn) =
-                    (Verdict::Failed, Vec::new(), Vec::new(), true);
+                    (RecordStatus::Failed, Vec::new(), Vec::new(), true);
             }
             if !is_withdrawn {
                 return;
@@ -148,31 +148,31 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn finish(&self, id: TestId, runs: [Outcome; 3]) -> Recorded {
+    fn finish(&self, id: TestId, runs: [TestRun; 3]) -> Recorded {
         let without_edits =
             |verdict, outcome| Recorded { id, verdict, outcome, answers: Vec::new(), edits: Vec::new() };
         // A sanitizer says more about a crash than the signal does.
         let failed = runs.iter().filter(|run| !run.has_passed()).min_by_key(|run| run.sanitizer_report.is_none());
         if let Some(failed) = failed {
-            return without_edits(Verdict::Failed, failed.clone());
+            return without_edits(RecordStatus::Failed, failed.clone());
         }
-        let end = |run: &Outcome, step: usize| run.steps.get(step).map(|step| step.end);
+        let end = |run: &TestRun, step: usize| run.steps.get(step).map(|step| step.end);
         let differs = |&step: &usize| runs.iter().any(|run| end(run, step) != end(&runs[0], step));
         let unstable = (0..self.test.steps.len()).find(differs);
         let answers = self.answers(&runs);
         let [first, ..] = runs;
         if let Some(position) = unstable {
             let failure = Failure::of_step(&self.test.steps, position, "ends differently from run to run".to_owned());
-            return without_edits(Verdict::Unstable, Outcome { failures: vec![failure], ..first });
+            return without_edits(RecordStatus::Unstable, TestRun { failures: vec![failure], ..first });
         }
         let steps = self.test.steps.iter().enumerate().filter(|(_, step)| step.is_pending());
         let edits = steps.flat_map(|(position, step)| {
             self.edits(step, &answers.iter().filter(|answer| answer.step == position).collect::<Vec<_>>())
         });
-        Recorded { id, verdict: Verdict::Passed, edits: edits.collect(), outcome: first, answers }
+        Recorded { id, verdict: RecordStatus::Passed, edits: edits.collect(), outcome: first, answers }
     }
 
-    fn answers(&self, runs: &[Outcome; 3]) -> Vec<Answer> {
+    fn answers(&self, runs: &[TestRun; 3]) -> Vec<Answer> {
         let mut answers = Vec::new();
         for (number, question) in self.program.questions(self.position).iter().enumerate() {
             let Some(location) = question.location else { continue };

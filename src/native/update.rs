@@ -1,8 +1,8 @@
 //! Records anew the `@recorded` rows that fail: their values become `?` again, and are then recorded as any other.
 
-use super::outcome::Outcome;
 use super::program::{Build, Program, TestId};
-use super::record::{RecordOptions, Recording, TAG, Verdict, can_remove_checks, record, remove_checks};
+use super::record::{RecordOptions, RecordStatus, Recording, TAG, can_remove_checks, record, remove_checks};
+use super::test_run::TestRun;
 use crate::table::{
     self, CallCheck, CheckKind, Edit, Ending, Expectation, Pattern, Step, Suite, Table, Test, apply_edits,
 };
@@ -39,7 +39,7 @@ pub fn update(
     let tests = chosen.into_iter().filter(|id| id.get(&open).is_pending() || was_failing(id)).collect();
     let mut recording = record(&open, unit, &RecordOptions { tests: Some(tests), ..options.clone() })?;
     recording.withdraw_invalid(&open_table, &open, unit);
-    for test in recording.tests.iter_mut().filter(|test| test.verdict != Verdict::Passed) {
+    for test in recording.tests.iter_mut().filter(|test| test.verdict != RecordStatus::Passed) {
         let (old, new) = (test.id.get(suite), test.id.get(&open));
         test.edits = vec![Edit::replace(new.location.range(), &suite.text[old.location.range()])];
         for failure in &mut test.outcome.failures {
@@ -49,7 +49,7 @@ pub fn update(
     Ok(Updated { text: recording.text(&open), recording })
 }
 
-fn reopen(suite: &Suite, id: TestId, outcome: &Outcome) -> Vec<Edit> {
+fn reopen(suite: &Suite, id: TestId, outcome: &TestRun) -> Vec<Edit> {
     let test: &Test = id.get(suite);
     let is_tagged = |step: &Step| step.tags.iter().any(|tag| tag == TAG);
     // A tag on a scenario's header is for all its steps.

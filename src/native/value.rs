@@ -1,6 +1,6 @@
 //! Spells what was observed as an expectation. Only what every sighting agrees on is kept.
 
-use super::outcome::{Sighting, little_endian};
+use super::test_run::{Sighting, little_endian};
 use crate::native::emit::{Form, Question, Targets, quoted, shown_member};
 use crate::table::{Suite, Test};
 use dtl_c::Unit;

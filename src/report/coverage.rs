@@ -77,8 +77,8 @@ pub enum Role {
     DecidesFalse,
     EdgeTrue,
     EdgeFalse,
-    /// A seeded fault.
-    Fault,
+    /// A mutant that the rows should catch.
+    Mutant,
 }
 
 impl Role {
@@ -146,7 +146,7 @@ impl Coverage {
             ("branch", of(&Role::is_branch), "goals"),
             ("mcdc", conditions, "conditions"),
             ("boundary", of(&|role| matches!(role, Role::EdgeTrue | Role::EdgeFalse)), "edges"),
-            ("mutation", of(&|role| role == Role::Fault), "faults"),
+            ("mutation", of(&|role| role == Role::Mutant), "faults"),
         ];
         figures.retain(|(_, tally, _)| tally.total > 0);
         if figures.len() > 1 { figures } else { Vec::new() }

@@ -85,7 +85,7 @@ struct Line<'a> {
     pieces: Vec<Piece<'a>>,
     /// How many rows ran it, if it has code.
     count: Option<usize>,
-    goals: Vec<Outcome<'a>>,
+    goals: Vec<GoalView<'a>>,
     defects: Vec<String>,
     decisions: Vec<Decision<'a>>,
     is_unfolded: bool,
@@ -108,7 +108,7 @@ struct Evaluation<'a> {
 }
 
 #[derive(Serialize)]
-struct Outcome<'a> {
+struct GoalView<'a> {
     role: Role,
     text: &'a str,
     shade: Shade,
@@ -252,9 +252,9 @@ fn annotate<'a>(file: &'a FileCoverage, tables: &'a [TableResult]) -> Vec<Line<'
     lines
 }
 
-fn outcome<'a>(goal: &'a GoalCoverage, tables: &'a [TableResult]) -> Outcome<'a> {
+fn outcome<'a>(goal: &'a GoalCoverage, tables: &'a [TableResult]) -> GoalView<'a> {
     let needs_reason = goal.rows.is_empty() || goal.exclusion.is_some();
-    Outcome {
+    GoalView {
         role: goal.role,
         text: &goal.text,
         shade: Shade::of([goal]),

@@ -33,7 +33,7 @@ impl Shade {
 /// The pieces of each line. A condition inside another keeps its own colour.
 pub fn lines(file: &FileCoverage) -> Vec<Vec<Piece<'_>>> {
     let mut goals: Vec<_> =
-        file.goals().filter(|goal| goal.role != Role::Fault && file.text.get(goal.place.range()).is_some()).collect();
+        file.goals().filter(|goal| goal.role != Role::Mutant && file.text.get(goal.place.range()).is_some()).collect();
     goals.sort_by_key(|goal| (std::cmp::Reverse(goal.place.range().len()), goal.place.start));
     let mut shades = vec![None; file.text.len()];
     for together in goals.chunk_by(|left, right| left.place.range() == right.place.range()) {

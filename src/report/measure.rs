@@ -27,7 +27,7 @@ pub struct Measurement {
     lines: Vec<LineGoal>,
     truth: Recorder,
     /// Each with the rows that catch it.
-    faults: Vec<(Mutant, Vec<RowId>)>,
+    mutants: Vec<(Mutant, Vec<RowId>)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,8 +39,8 @@ pub struct Reach {
 impl Measurement {
     /// `results` has one entry for each of the suite's tests, and `table` is the suite's place among the tables.
     pub fn new(program: &Program, suite: &Suite, table: usize, results: &[RowResult], criteria: &[Criterion]) -> Self {
-        let faults =
-            if criteria.contains(&Criterion::Mutation) { faults(program, suite, table, results) } else { Vec::new() };
+        let mutants =
+            if criteria.contains(&Criterion::Mutation) { mutants(program, suite, table, results) } else { Vec::new() };
         let mut program = program.clone();
         let lines = probe_lines(&mut program);
         criteria::instrument(&mut program, criteria);
@@ -81,7 +81,7 @@ impl Measurement {
         }
         drop(replayer);
         warnings.extend(stale_exclusions(&program, suite));
-        Self { program, goals, defects, warnings, lines, truth, faults }
+        Self { program, goals, defects, warnings, lines, truth, mutants }
     }
 
     /// The unit's goals, with what the table excludes marked.
@@ -127,8 +127,8 @@ impl Measurement {
             let exclusion = rules.find(|rule| rule.goal.as_ref().is_none_or(names_it)).map(|rule| rule.reason.clone());
             function.goals.push(GoalCoverage { place, role, text, rows, other_row, exclusion, finding: None });
         }
-        for (mutant, rows) in self.faults {
-            let (Span { line, column, start, end, .. }, role) = (mutant.span, Role::Fault);
+        for (mutant, rows) in self.mutants {
+            let (Span { line, column, start, end, .. }, role) = (mutant.span, Role::Mutant);
             let ordinal = *ordinals.entry((mutant.span, role)).and_modify(|ordinal| *ordinal += 1).or_default();
             let (place, text) = (Place { line, column, start, end, ordinal }, mutant.goal_text(program));
             let exclusion = mutant.exclusion(program, suite).map(str::to_owned);
@@ -165,7 +165,7 @@ fn stale_exclusions(program: &Program, suite: &Suite) -> Vec<Diagnostic> {
     warnings
 }
 
-fn faults(program: &Program, suite: &Suite, table: usize, results: &[RowResult]) -> Vec<(Mutant, Vec<RowId>)> {
+fn mutants(program: &Program, suite: &Suite, table: usize, results: &[RowResult]) -> Vec<(Mutant, Vec<RowId>)> {
     let mutants = mutation::seed(program, &mutation::targets(program, suite));
     let trials =
         mutation::score(program, suite, &mutants, mutation::Options { counts_pending: false, finds_all_rows: true });

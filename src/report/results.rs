@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::native::{Failure, Outcome};
+use crate::native::{Failure, TestRun};
 use crate::table::{Section, Suite, Test};
 
 #[derive(Clone, Debug, Default)]
@@ -75,7 +75,7 @@ impl std::fmt::Display for Counts {
 
 impl RowResult {
     /// A test that was skipped has an empty outcome.
-    pub fn new(suite: &Suite, section: &Section, test: &Test, outcome: Outcome) -> Self {
+    pub fn new(suite: &Suite, section: &Section, test: &Test, outcome: TestRun) -> Self {
         let call = test.steps.last().filter(|_| section.function.is_some());
         Self {
             section: section.name.clone(),

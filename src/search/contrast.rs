@@ -2,7 +2,7 @@
 
 use super::Subject;
 use super::corpus::ends_well;
-use crate::goals::mutation::Verdict;
+use crate::goals::mutation::Detection;
 use crate::search::input::{Change, Input, Leaf, Log, Pointer, RegionKind, Root, Runner, Shape, Source};
 use dtl_ir::{FunctionId, Origin, VariableScope, address};
 use dtl_vm::memory::{PLAIN, UNREAD, bits_of};
@@ -16,7 +16,7 @@ const MOST_MISSING_BYTES: usize = 16;
 /// A row says only what the original's run reads and changes. This is what it must say besides.
 #[derive(Clone, Debug, Default)]
 pub struct Contrast {
-    pub verdict: Verdict,
+    pub verdict: Detection,
     /// The numbers that only the mutant reads.
     pub leaves: Vec<Leaf>,
     /// The bytes that the two runs leave different. Their values mean nothing.
@@ -70,11 +70,11 @@ impl<'a> Contrasts<'a> {
         }
         let mut contrast = Contrast { leaves, ..Contrast::default() };
         contrast.verdict = match outcome {
-            _ if has_overrun => Verdict::Sanitized,
-            Err(Stop::OutOfSteps) => Verdict::Hangs,
-            Err(Stop::Fault(fault)) if outcome != expected => Verdict::of_fault(fault),
-            _ if !ends_well(outcome) => Verdict::Undecided,
-            _ if outcome != expected => Verdict::Fails,
+            _ if has_overrun => Detection::Sanitized,
+            Err(Stop::OutOfSteps) => Detection::Hangs,
+            Err(Stop::Fault(fault)) if outcome != expected => Detection::of_fault(fault),
+            _ if !ends_well(outcome) => Detection::Undecided,
+            _ if outcome != expected => Detection::Fails,
             _ => {
                 contrast.changes = if outcome.is_ok() { self.differences(&changes, &mutated) } else { Vec::new() };
                 if outcome.is_ok() && contrast.changes.is_empty() {
@@ -82,7 +82,7 @@ impl<'a> Contrasts<'a> {
                 }
                 self.note_extra_effects(&mut contrast);
                 let is_same = self.original.digest(expected, &[]) == self.mutant.digest(outcome, &[]);
-                if is_same && contrast.changes.is_empty() { Verdict::Unnoticed } else { Verdict::Fails }
+                if is_same && contrast.changes.is_empty() { Detection::Unnoticed } else { Detection::Fails }
             }
         };
         contrast

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
 use super::worker::Worker;
-use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Outcome, Pointer, Shape, Source};
+use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source};
 use dtl_ir::{GoalId, Origin};
 use dtl_vm::{Approach, Stop};
 
@@ -23,7 +23,7 @@ pub(super) const STEP_COST: u32 = 200;
 pub(super) struct Sample {
     pub input: Input,
     pub log: Log,
-    pub outcome: Outcome,
+    pub outcome: RunResult,
     pub reached: Vec<GoalId>,
     pub steps: u64,
     /// How hard it would be to read as a row.
@@ -39,9 +39,9 @@ pub(super) struct GoalState {
     /// How many runs took it.
     pub runs: u32,
     /// The simplest input that takes it and ends well.
-    pub champion: Option<Arc<Sample>>,
-    /// An input that takes it and ends badly, while there is no champion.
-    pub stranded: Option<Arc<Sample>>,
+    pub best: Option<Arc<Sample>>,
+    /// An input that takes it and ends badly, while none that takes it ends well.
+    pub best_failing: Option<Arc<Sample>>,
     pub nearest: Option<(Arc<Sample>, Approach)>,
     pub fewest_bits: Option<(Arc<Sample>, u32)>,
     /// The leaves that its condition read when it was last seen with terms.
@@ -73,13 +73,13 @@ pub(super) struct News {
     pub ending: Option<Stop>,
 }
 
-pub(super) fn ends_well(outcome: Outcome) -> bool {
+pub(super) fn ends_well(outcome: RunResult) -> bool {
     outcome.err().is_none_or(Stop::is_a_result)
 }
 
 impl Sample {
     /// The run that the worker has just made.
-    pub fn new(worker: &Worker, input: &Input, outcome: Outcome) -> Self {
+    pub fn new(worker: &Worker, input: &Input, outcome: RunResult) -> Self {
         let (machine, mut log) = (&worker.runner.machine, worker.runner.log().clone());
         let cost = cost(worker, input);
         if log.leaves.len() > 2 * LEAF_LIMIT {
@@ -157,7 +157,7 @@ impl Corpus {
     }
 
     /// Looks at the run that the worker has just made, and keeps it wherever it beats what we had.
-    pub fn consider(&mut self, worker: &mut Worker, rng: &mut Rng, input: &Input, outcome: Outcome) -> News {
+    pub fn consider(&mut self, worker: &mut Worker, rng: &mut Rng, input: &Input, outcome: RunResult) -> News {
         let mut slots = std::mem::take(&mut worker.slots);
         let (program, coverage) = (worker.subject.program, &worker.runner.machine.coverage);
         let (is_good, cost) = (ends_well(outcome), cost(worker, input));
@@ -178,21 +178,21 @@ impl Corpus {
             news.is_novel |= known & class == 0;
             news.takes_new_goal |= known == 0;
             state.counts[usize::from(!is_good)] |= class;
-            if is_good && !state.is_library && state.champion.as_ref().is_none_or(|champion| cost < champion.cost) {
-                if state.champion.replace(keep()).is_none() && coverage.is_watched(goal) {
+            if is_good && !state.is_library && state.best.as_ref().is_none_or(|best| cost < best.cost) {
+                if state.best.replace(keep()).is_none() && coverage.is_watched(goal) {
                     closed.push(goal);
                 }
-                (state.stranded, state.nearest, state.fewest_bits) = (None, None, None);
-            } else if !is_good && state.champion.is_none() && !state.is_library {
+                (state.best_failing, state.nearest, state.fewest_bits) = (None, None, None);
+            } else if !is_good && state.best.is_none() && !state.is_library {
                 let is_cheaper = |other: &Arc<Sample>| cost < other.cost || (drifts && cost <= other.cost + 20);
-                if state.stranded.as_ref().is_none_or(is_cheaper) {
-                    state.stranded = Some(keep());
+                if state.best_failing.as_ref().is_none_or(is_cheaper) {
+                    state.best_failing = Some(keep());
                 }
             }
         }
         for approach in &coverage.approaches {
             let state = self.state(&mut slots, program, approach.goal);
-            if state.champion.is_some() {
+            if state.best.is_some() {
                 continue;
             }
             let replaces = |other: &Sample| {

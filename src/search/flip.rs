@@ -167,7 +167,7 @@ impl Search {
         for candidate in &candidates {
             totals.insert(candidate.fork.aim, candidate.occurrence + 1);
         }
-        let hunts_defects = self.suspects.is_public(worker.subject.program, self.function);
+        let seeks_defects = self.suspects.is_public(worker.subject.program, self.function);
         let (mut urgent, mut routine, mut ranked) = (Vec::new(), Vec::new(), Vec::new());
         for candidate in candidates {
             let Fork { site, aim, prefix, .. } = candidate.fork;
@@ -183,7 +183,7 @@ impl Search {
                 _ if !is_new => {}
                 Aim::Fault(Fault::BrokenEnsure) => routine.push(candidate),
                 Aim::Fault(fault) => {
-                    if hunts_defects && attempts < FAULT_ATTEMPTS && self.suspects.is_open(worker, site, fault) {
+                    if seeks_defects && attempts < FAULT_ATTEMPTS && self.suspects.is_open(worker, site, fault) {
                         routine.push(candidate);
                     }
                 }

@@ -12,7 +12,7 @@ use super::flip::Flips;
 use super::mutate::{Aim, Mutator};
 use super::worker::Worker;
 use super::{Effort, Subject};
-use crate::search::input::{Input, Outcome};
+use crate::search::input::{Input, RunResult};
 use dtl_ir::{FunctionId, GoalId};
 use dtl_vm::Stop;
 
@@ -145,14 +145,14 @@ impl Search {
     pub fn pick_frontier(&mut self, worker: &Worker) -> Option<(usize, Arc<Sample>)> {
         let is_frontier = |position: &usize| {
             let state = &self.corpus.goals[*position];
-            worker.is_watched(state.goal) && (state.nearest.is_some() || state.stranded.is_some())
+            worker.is_watched(state.goal) && (state.nearest.is_some() || state.best_failing.is_some())
         };
         let frontiers: Vec<usize> = (0..self.corpus.goals.len()).filter(is_frontier).collect();
         let position = *self.rng.choice(&frontiers)?;
         let state = &self.corpus.goals[position];
         let nearest = state.nearest.as_ref().map(|(sample, _)| sample);
         let sample = match self.rng.u8(..8) {
-            0..=4 if state.stranded.is_some() => state.stranded.as_ref(),
+            0..=4 if state.best_failing.is_some() => state.best_failing.as_ref(),
             0 | 1 => state.fewest_bits.as_ref().map(|(sample, _)| sample).or(nearest),
             // Any way to the condition may be the one on which it can be turned.
             2 | 3 | 5 => {
@@ -162,7 +162,7 @@ impl Search {
             }
             _ => nearest,
         };
-        Some((position, sample.or(state.stranded.as_ref())?.clone()))
+        Some((position, sample.or(state.best_failing.as_ref())?.clone()))
     }
 
     /// A recent input, or one that takes a goal that few runs take.
@@ -172,12 +172,12 @@ impl Search {
         if goals.is_empty() || self.rng.bool() {
             return samples[recent].clone();
         }
-        let taken = (0..5).map(|_| &goals[self.rng.usize(..goals.len())]).filter(|state| state.champion.is_some());
+        let taken = (0..5).map(|_| &goals[self.rng.usize(..goals.len())]).filter(|state| state.best.is_some());
         let Some(rare) = taken.min_by_key(|state| state.runs) else { return samples[recent].clone() };
         let other = (0..4)
             .map(|_| &samples[self.rng.usize(..samples.len())])
             .find(|sample| sample.reached.contains(&rare.goal));
-        other.or(rare.champion.as_ref()).unwrap_or(&samples[recent]).clone()
+        other.or(rare.best.as_ref()).unwrap_or(&samples[recent]).clone()
     }
 
     fn mutate_next(&mut self, worker: &mut Worker, library: &Library) {
@@ -235,7 +235,7 @@ impl Search {
     }
 
     /// Runs an input, and keeps whatever is worth keeping.
-    pub fn try_with_limit(&mut self, worker: &mut Worker, input: &mut Input, limit: u64, parent: Outcome) -> News {
+    pub fn try_with_limit(&mut self, worker: &mut Worker, input: &mut Input, limit: u64, parent: RunResult) -> News {
         worker.runner.machine.step_limit = if parent == Err(Stop::OutOfSteps) { STEP_LIMIT } else { limit };
         let mut outcome = worker.runner.run(input, false);
         if outcome == Err(Stop::OutOfSteps) && self.deserves_long_run(worker) {
@@ -274,7 +274,7 @@ impl Search {
         self.long_run_work <= self.effort.work / if reaches_open_goal { 4 } else { 25 }
     }
 
-    fn note_bad_end(&mut self, worker: &mut Worker, input: &Input, outcome: Outcome) {
+    fn note_bad_end(&mut self, worker: &mut Worker, input: &Input, outcome: RunResult) {
         let machine = &worker.runner.machine;
         match (outcome, machine.stop_site) {
             (Err(Stop::Fault(fault)), Some(site)) => self.suspects.note(worker, input, site, fault),
@@ -298,8 +298,7 @@ impl Search {
     ) {
         self.enter(worker, targets);
         let states = twin.corpus.goals.iter().filter(|state| targets.contains(&state.goal));
-        let bests =
-            states.flat_map(|state| state.champion.iter().chain(state.nearest.iter().map(|(sample, _)| sample)));
+        let bests = states.flat_map(|state| state.best.iter().chain(state.nearest.iter().map(|(sample, _)| sample)));
         for sample in twin.corpus.samples[samples..].iter().chain(bests) {
             self.try_with_limit(worker, &mut sample.input.clone(), STEP_LIMIT.max(2 * sample.steps), sample.outcome);
         }

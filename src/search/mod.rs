@@ -7,7 +7,7 @@ mod defects;
 mod events;
 mod facts;
 mod flip;
-mod hunt;
+mod kill_mutants;
 mod mutate;
 
 mod function;
@@ -23,7 +23,7 @@ pub use contrast::Contrast;
 pub use defects::{Defect, Severity};
 pub use events::{Story, explore_events};
 pub use facts::Subject;
-pub use hunt::{Quarry, Stock, hunt};
+pub use kill_mutants::{MutantTarget, SeedCorpus, kill_mutants};
 pub use schedule::explore;
 pub use select::Test;
 
@@ -42,8 +42,8 @@ pub struct Plan {
     pub wanted: Vec<bool>,
     /// By goal: a test reaches it already. The search itself does not know, so that it finds the same every time.
     pub is_covered: Vec<bool>,
-    /// Searches even if no goal lacks a test, and keeps the inputs for [`hunt`].
-    pub keeps_stock: bool,
+    /// Searches even if no goal lacks a test, and keeps the inputs for [`kill_mutants`].
+    pub keeps_seeds: bool,
     pub effort: u32,
     /// Cuts the search for each function short, at the price of repeatability.
     pub timeout: Option<Duration>,
@@ -55,7 +55,7 @@ pub struct Findings {
     /// In the order of the plan's functions, and of their goals in the source.
     pub tests: Vec<Test>,
     pub defects: Vec<Defect>,
-    pub stock: Stock,
+    pub seeds: SeedCorpus,
     /// By goal: no input reaches it, unless through undefined behaviour.
     pub is_unreachable: Vec<bool>,
     /// By goal: how the runs that reached it ended, where none ended well.

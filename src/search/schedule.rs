@@ -54,7 +54,7 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let lacks_tests =
         plan.wanted.iter().zip(&plan.is_covered).any(|(&is_wanted, &is_covered)| is_wanted && !is_covered)
             || subject.schema.rules.has_invariants();
-    for round in (0..).take_while(|_| lacks_tests || plan.keeps_stock) {
+    for round in (0..).take_while(|_| lacks_tests || plan.keeps_seeds) {
         let mut tasks: Vec<Task> = Vec::new();
         let total_work: u64 = searches.iter().map(|search| search.effort.work).sum();
         for search in &mut searches {
@@ -87,16 +87,16 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
             for goal in targets.iter().filter(|&&goal| subject.program.goal(goal).function != search.function) {
                 spent[goal.index()] += slice / targets.len() as u64 * u64::from(USUAL_EFFORT) / u64::from(plan.effort);
             }
-            let mut champions: Vec<_> = search.corpus.goals.iter().filter_map(|state| state.champion.clone()).collect();
+            let mut best_inputs: Vec<_> = search.corpus.goals.iter().filter_map(|state| state.best.clone()).collect();
             search
                 .corpus
                 .goals
                 .iter()
-                .filter(|state| state.champion.is_some())
+                .filter(|state| state.best.is_some())
                 .for_each(|state| is_open[state.goal.index()] = false);
-            champions.retain(|sample| sample.outcome.is_ok() && sample.input.steps.len() == 1);
-            champions.dedup_by(|left, right| std::sync::Arc::ptr_eq(left, right));
-            library[search.function.index()] = champions.split_off(champions.len().saturating_sub(LIBRARY_LIMIT));
+            best_inputs.retain(|sample| sample.outcome.is_ok() && sample.input.steps.len() == 1);
+            best_inputs.dedup_by(|left, right| std::sync::Arc::ptr_eq(left, right));
+            library[search.function.index()] = best_inputs.split_off(best_inputs.len().saturating_sub(LIBRARY_LIMIT));
             if search.has_explored_everything() {
                 let is_taken =
                     |goal: GoalId| search.corpus.goals.iter().any(|state| state.goal == goal && state.runs > 0);
@@ -111,14 +111,17 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     }
 
     for state in searches.iter().flat_map(|search| &search.corpus.goals).filter(|state| is_open[state.goal.index()]) {
-        let ending =
-            state.stranded.as_ref().filter(|sample| !ends_well(sample.outcome)).and_then(|sample| sample.outcome.err());
+        let ending = state
+            .best_failing
+            .as_ref()
+            .filter(|sample| !ends_well(sample.outcome))
+            .and_then(|sample| sample.outcome.err());
         findings.only_ending[state.goal.index()] = findings.only_ending[state.goal.index()].or(ending);
     }
     (findings.tests, findings.defects) =
         rayon::join(|| select::tests(&workers, subject, plan, &searches), || select::defects(&workers, &searches));
     findings.tests.iter().flat_map(|test| &test.reached).for_each(|goal| findings.is_unreachable[goal.index()] = false);
-    findings.stock = super::Stock::of(if plan.keeps_stock { &searches } else { &[] });
+    findings.seeds = super::SeedCorpus::of(if plan.keeps_seeds { &searches } else { &[] });
     findings.efforts = searches.into_iter().map(|search| search.effort).collect();
     for mut solver in workers.into_solvers() {
         findings.solver += solver.statistics();
@@ -145,7 +148,7 @@ fn targets(
 ) -> (Vec<GoalId>, u64) {
     let goals = |function: dtl_ir::FunctionId| subject.goals[function.index()].iter().copied();
     if round < SHARED_ROUND {
-        let taken = search.corpus.goals.iter().filter(|state| state.champion.is_some()).map(|state| state.goal);
+        let taken = search.corpus.goals.iter().filter(|state| state.best.is_some()).map(|state| state.goal);
         let taken: rustc_hash::FxHashSet<GoalId> = taken.collect();
         let own: Vec<_> =
             goals(search.function).filter(|goal| plan.wanted[goal.index()] && !taken.contains(goal)).collect();

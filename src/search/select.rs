@@ -47,7 +47,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
             .corpus
             .goals
             .iter()
-            .filter(|state| state.champion.is_some() && program.goal(state.goal).function == search.function);
+            .filter(|state| state.best.is_some() && program.goal(state.goal).function == search.function);
         own.for_each(|state| is_direct[state.goal.index()] = true);
     }
     let counted = |function: FunctionId, reached: &[GoalId]| -> Vec<GoalId> {
@@ -113,10 +113,10 @@ fn place_in_section(program: &Program, test: &Test) -> impl Ord + use<> {
 
 /// The cheapest of a search's inputs for each set of goals.
 fn candidates(search: &Search, counted: &impl Fn(FunctionId, &[GoalId]) -> Vec<GoalId>) -> Vec<Candidate> {
-    let champions = search.corpus.goals.iter().filter_map(|state| state.champion.as_ref());
+    let best_inputs = search.corpus.goals.iter().filter_map(|state| state.best.as_ref());
     let mut seen = FxHashSet::default();
     let mut cheapest: BTreeMap<Vec<GoalId>, &Arc<Sample>> = BTreeMap::new();
-    for sample in champions
+    for sample in best_inputs
         .chain(&search.corpus.samples)
         .filter(|sample| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample)))
     {

@@ -182,7 +182,7 @@ fn the_table_of_a_sample_is_what_dtlgen_writes() {
 }
 
 #[test]
-fn faults_are_hunted_through_the_handlers_alone() {
+fn faults_are_killed_through_the_handlers_alone() {
     let unit = "static int level, is_armed;
 void on_arm(void) { is_armed = 1; }
 void on_level(int value) { level = value; }

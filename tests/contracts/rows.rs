@@ -115,7 +115,7 @@ int transfer(struct account *from, struct account *to, long amount) {
 }
 
 #[test]
-fn an_ensure_is_hunted_in_a_function_that_is_covered_or_static() {
+fn an_ensure_is_checked_in_a_function_that_is_covered_or_static() {
     let unit = "static unsigned mix(unsigned x) { return x * 3 + 1; }\nunsigned use(void) { return mix(1); }\n";
     let generated = generate(unit, "mix:\n  ensure $result != 30001\n  1 => 4\n\nuse:\n  () => 4\n", "");
     assert_eq!(generated.defects(), ["broken-ensure mix 2"]);

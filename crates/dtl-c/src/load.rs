@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::check::{Checker, Fault};
+use super::check::{CheckError, Checker};
 use super::symbols::{Definition, FunctionKey, Scope, Symbol, Translation, TranslationId};
 use super::syntax::{Item, Source, SyntaxError, expand_extensions, next_item};
 use super::target::{Dialect, Target};
@@ -52,7 +52,7 @@ impl Unit {
             }
         }
         unit.settle();
-        // Only the compiler can say whether the author is at fault or we are.
+        // Only the compiler can say whether the author made the mistake or we did.
         if unit.is_in_doubt {
             jobs.iter().try_for_each(Job::check_syntax)?;
         }
@@ -101,7 +101,7 @@ impl Unit {
         let trouble = match Source::declaration(&tokens[item.head], item.body.is_some(), &is_typedef) {
             Err(error) => Trouble::of_syntax(error, all),
             Ok((source, syntax)) => match Checker::new(self, id, &source).external_declaration(&syntax, item.body) {
-                Err(fault) => Trouble::of_fault(&fault, &source),
+                Err(error) => Trouble::of_error(&error, &source),
                 Ok(()) => return,
             },
         };
@@ -172,7 +172,7 @@ impl Unit {
             Ok(syntax) => {
                 let mut checker = Checker::new(self, id, &source);
                 let routine = checker.body(function, definition, &syntax);
-                (routine, checker.faults.iter().map(|fault| Trouble::of_fault(fault, &source)).collect())
+                (routine, checker.errors.iter().map(|error| Trouble::of_error(error, &source)).collect())
             }
             Err(error) => {
                 let trouble = Trouble::of_syntax(error, tokens);
@@ -184,7 +184,7 @@ impl Unit {
         }
         let mut reported = Vec::new();
         for trouble in troubles {
-            // One fault, such as a declaration that failed, tends to cause others.
+            // One error, such as a declaration that failed, tends to cause others.
             if !reported.contains(&trouble.message) && (reported.is_empty() || !trouble.may_be_the_authors) {
                 reported.push(trouble.message.clone());
                 self.report(trouble, Some(function));
@@ -232,9 +232,9 @@ impl Trouble {
         Self { span, message, may_be_the_authors: !error.is_limit }
     }
 
-    fn of_fault(fault: &Fault, source: &Source) -> Self {
-        let may_be_the_authors = !matches!(fault.error, ExpressionError::Unsupported(_));
-        Self { span: words::span(&source.tokens, fault.extent), message: fault.error.to_string(), may_be_the_authors }
+    fn of_error(error: &CheckError, source: &Source) -> Self {
+        let may_be_the_authors = !matches!(error.cause, ExpressionError::Unsupported(_));
+        Self { span: words::span(&source.tokens, error.extent), message: error.cause.to_string(), may_be_the_authors }
     }
 }
 

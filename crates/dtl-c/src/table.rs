@@ -67,7 +67,7 @@ impl Unit {
                 .unwrap_or_else(|| ExpressionError::Invalid(format!("`{text}` is not a type"))));
         };
         let mut checker = Checker::for_table(self, &source, Vec::new());
-        let ty = checker.type_name(&size.node.0).map_err(|fault| fault.error)?;
+        let ty = checker.type_name(&size.node.0).map_err(|error| error.cause)?;
         match checker.without_lengths(ty) {
             fixed if fixed == ty => Ok(ty),
             _ => Err(ExpressionError::Invalid(format!("a length in `{text}` is not a constant"))),
@@ -98,9 +98,9 @@ impl Unit {
         let local =
             |binding: &Binding| Local { name: binding.name.as_str().into(), ty: binding.ty, is_address_taken: false };
         let mut checker = Checker::for_table(self, &source, bindings.iter().map(local).collect());
-        let checked = checker.expression(&syntax).map_err(|fault| fault.error)?;
-        if let Some(fault) = checker.faults.first() {
-            return Err(fault.error.clone());
+        let checked = checker.expression(&syntax).map_err(|error| error.cause)?;
+        if let Some(error) = checker.errors.first() {
+            return Err(error.cause.clone());
         }
         let (ty, field) = (checked.ty, checked.field());
         let is_temporary = match checked.kind {
@@ -112,7 +112,7 @@ impl Unit {
         let is_opaque = checker.types().record(ty).is_some_and(|record| !record.is_complete);
         let value = match address.as_ref().filter(|_| is_opaque) {
             Some(address) => address.clone(),
-            None => checker.rvalue(checked).map_err(|fault| fault.error)?,
+            None => checker.rvalue(checked).map_err(|error| error.cause)?,
         };
         let used_bindings = checker.bindings.iter().flatten().enumerate().filter(|(_, is_used)| **is_used);
         let used_bindings = used_bindings.map(|(position, _)| position).collect();

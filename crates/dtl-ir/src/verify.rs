@@ -1,4 +1,4 @@
-//! Checks the rules that the interpreter takes for granted, so that a fault in lowering shows up as one.
+//! Checks the rules that the interpreter takes for granted, so that a mistake in lowering shows up as one.
 
 use super::{
     Block, Body, CallResult, Domain, Exit, Formula, FunctionId, GoalKind, Operand, Operation, Program, Scalar, Test,
@@ -12,9 +12,9 @@ pub struct Violation {
     pub rule: &'static str,
 }
 
-type Verdict = Result<(), &'static str>;
+type RuleCheck = Result<(), &'static str>;
 
-fn require(holds: bool, rule: &'static str) -> Verdict {
+fn require(holds: bool, rule: &'static str) -> RuleCheck {
     if holds { Ok(()) } else { Err(rule) }
 }
 
@@ -34,7 +34,7 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    fn body(&self) -> Verdict {
+    fn body(&self) -> RuleCheck {
         let (body, signature, types) = (self.body, self.program.signature(self.function), &self.program.types);
         require(!body.blocks.is_empty(), "there is no entry block")?;
         require(body.parameters.len() == signature.parameters.len(), "the parameters differ from the signature's")?;
@@ -46,7 +46,7 @@ impl Verifier<'_> {
         require(body.registers_read_before_written().is_empty(), "a register is read before it is written")
     }
 
-    fn block(&self, block: &Block) -> Verdict {
+    fn block(&self, block: &Block) -> RuleCheck {
         let operations = || block.instructions.iter().map(|instruction| &instruction.operation);
         let written = operations().filter_map(Operation::written).map(Operand::Register);
         let mut operands = operations().flat_map(Operation::operands).chain(block.exit.operands()).chain(written);
@@ -61,7 +61,7 @@ impl Verifier<'_> {
         self.exit(&block.exit)
     }
 
-    fn operation(&self, operation: &Operation) -> Verdict {
+    fn operation(&self, operation: &Operation) -> RuleCheck {
         let whole_bytes =
             |scalar: Scalar| require(matches!(scalar.width, 8 | 16 | 32 | 64), "an access has an odd width");
         match *operation {
@@ -95,7 +95,7 @@ impl Verifier<'_> {
         }
     }
 
-    fn exit(&self, exit: &Exit) -> Verdict {
+    fn exit(&self, exit: &Exit) -> RuleCheck {
         match exit {
             &Exit::Branch { test, condition: id, .. } => {
                 let condition = self.program.conditions.get(id.index()).ok_or("a condition does not exist")?;
@@ -128,7 +128,7 @@ impl Verifier<'_> {
         }
     }
 
-    fn goal(&self, id: super::GoalId, is_right: impl Fn(GoalKind) -> bool) -> Verdict {
+    fn goal(&self, id: super::GoalId, is_right: impl Fn(GoalKind) -> bool) -> RuleCheck {
         let goal = self.program.goals.get(id.index()).ok_or("a goal does not exist")?;
         require(goal.function == self.function && is_right(goal.kind), "a goal is another's")
     }
@@ -141,14 +141,14 @@ impl Operation {
     }
 }
 
-fn fits(operand: Operand, scalar: Scalar) -> Verdict {
+fn fits(operand: Operand, scalar: Scalar) -> RuleCheck {
     require(
         !matches!(operand, Operand::Constant(bits) if bits > mask(scalar.width)),
         "a constant is wider than its use",
     )
 }
 
-fn fits_test(test: Test) -> Verdict {
+fn fits_test(test: Test) -> RuleCheck {
     fits(test.left, test.scalar).and(fits(test.right, test.scalar))
 }
 

@@ -8,7 +8,7 @@ use super::residual::Residual;
 const STEPS_AT_ROOT: usize = 400;
 const STEPS_AT_NODE: usize = 12;
 
-pub(super) struct Outcome {
+pub(super) struct BestCover {
     /// `None` if no cover was found within the limit on rows.
     pub rows: Option<Vec<usize>>,
     /// No cover scores less.
@@ -18,7 +18,7 @@ pub(super) struct Outcome {
     pub work: u64,
 }
 
-pub(super) fn exact(instance: &Instance, budget: u64) -> Outcome {
+pub(super) fn exact(instance: &Instance, budget: u64) -> BestCover {
     let limits = instance.limits;
     let optional = instance.rows_of.len() - instance.first_optional;
     // A limit that can be reached ties the parts together.
@@ -35,7 +35,7 @@ pub(super) fn exact(instance: &Instance, budget: u64) -> Outcome {
         rows.extend(outcome.rows.iter().flatten().map(|&row| members[row]));
         (bound, is_proved, work) = (bound + outcome.bound, is_proved && outcome.is_proved, work + outcome.work);
     }
-    Outcome { rows: Some(instance.prune(rows)), bound, is_proved, work }
+    BestCover { rows: Some(instance.prune(rows)), bound, is_proved, work }
 }
 
 /// Groups of open rows that share no open goal, smallest first, each with its own instance.
@@ -80,7 +80,7 @@ struct Search<'a> {
 }
 
 /// Depth first: take a row, and later leave it out.
-fn branch_and_bound(instance: &Instance, budget: u64) -> Outcome {
+fn branch_and_bound(instance: &Instance, budget: u64) -> BestCover {
     let best = Some(greedy(instance)).filter(|rows| rows.len() <= instance.limits.most_rows);
     let beyond_any = || instance.costs.iter().sum::<i128>() + instance.score(&[]) + 1;
     let target = best.as_ref().map_or_else(beyond_any, |rows| instance.score(rows));
@@ -107,7 +107,7 @@ fn branch_and_bound(instance: &Instance, budget: u64) -> Outcome {
     };
     let unexplored = untried.first().map_or(floor, |&(.., bound)| bound);
     let bound = if is_proved { search.target } else { unexplored.min(search.target) };
-    Outcome { rows: search.best.map(|rows| instance.prune(rows)), bound, is_proved, work: search.residual.work }
+    BestCover { rows: search.best.map(|rows| instance.prune(rows)), bound, is_proved, work: search.residual.work }
 }
 
 impl Search<'_> {

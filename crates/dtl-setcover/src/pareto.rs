@@ -1,4 +1,4 @@
-//! The selections that no other beats on rows, cost and lost faults at once.
+//! The selections that no other beats on rows, cost and lost mutants at once.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub struct Front {
     pub is_complete: bool,
 }
 
-/// Uses the options' budget and bound on lost faults. The second criterion plays no part.
+/// Uses the options' budget and bound on lost mutants. The second criterion plays no part.
 pub fn pareto_front(problem: &Problem, options: &Options) -> Front {
     let mut sweep = Sweep {
         problem,
@@ -26,17 +26,17 @@ pub fn pareto_front(problem: &Problem, options: &Options) -> Front {
         budget: options.budget,
     };
     // The far end comes first, so that a front which the budget cuts short still spans the whole range.
-    let allowed = std::mem::take(&mut sweep.task.most_lost_faults);
-    sweep.best_by([Objective::Rows, Objective::Cost, Objective::Faults]);
+    let allowed = std::mem::take(&mut sweep.task.most_lost_mutants);
+    sweep.best_by([Objective::Rows, Objective::Cost, Objective::Mutants]);
 
-    // The epsilon-constraint method: for ever fewer lost faults, and ever fewer rows, find the least cost.
+    // The epsilon-constraint method: for ever fewer lost mutants, and ever fewer rows, find the least cost.
     let mut most_lost = Some(allowed);
     while let Some(limit) = most_lost {
-        (sweep.task.most_lost_faults, sweep.task.most_rows) = (limit, usize::MAX);
-        let Some(smallest) = sweep.best_by([Objective::Rows, Objective::Cost, Objective::Faults]) else { break };
-        let mut worst_loss = smallest.lost_faults;
-        while let Some(cheapest) = sweep.best_by([Objective::Cost, Objective::Rows, Objective::Faults]) {
-            worst_loss = worst_loss.max(cheapest.lost_faults);
+        (sweep.task.most_lost_mutants, sweep.task.most_rows) = (limit, usize::MAX);
+        let Some(smallest) = sweep.best_by([Objective::Rows, Objective::Cost, Objective::Mutants]) else { break };
+        let mut worst_loss = smallest.lost_mutants;
+        while let Some(cheapest) = sweep.best_by([Objective::Cost, Objective::Rows, Objective::Mutants]) {
+            worst_loss = worst_loss.max(cheapest.lost_mutants);
             if cheapest.rows <= smallest.rows + 1 {
                 break;
             }
@@ -48,7 +48,7 @@ pub fn pareto_front(problem: &Problem, options: &Options) -> Front {
         }
     }
     let beats = |one: &Tally, other: &Tally| {
-        one != other && one.rows <= other.rows && one.cost <= other.cost && one.lost_faults <= other.lost_faults
+        one != other && one.rows <= other.rows && one.cost <= other.cost && one.lost_mutants <= other.lost_mutants
     };
     let unbeaten = sweep.found.iter().filter(|(tally, _)| !sweep.found.keys().any(|other| beats(other, tally)));
     Front { points: unbeaten.map(|(&tally, rows)| (tally, rows.clone())).collect(), is_complete: sweep.is_complete }

@@ -20,8 +20,8 @@ pub struct Problem {
     /// For each row, its goals under a second criterion; or empty. Rows that the first criterion makes redundant are
     /// kept if they add to these (selective redundancy: Jeffrey and Gupta, 2005).
     pub secondary: Vec<Vec<u32>>,
-    /// For each row, the faults that it catches; or empty. Faults may be lost, as far as the options allow.
-    pub faults: Vec<Vec<u32>>,
+    /// For each row, the mutants that it catches; or empty. Mutants may be lost, as far as the options allow.
+    pub mutants: Vec<Vec<u32>>,
 }
 
 /// What a set of rows comes to under each objective.
@@ -29,16 +29,16 @@ pub struct Problem {
 pub struct Tally {
     pub rows: usize,
     pub cost: u64,
-    /// Faults that some row catches, but none of these.
-    pub lost_faults: usize,
+    /// Mutants that some row catches, but none of these.
+    pub lost_mutants: usize,
 }
 
 impl Problem {
     pub fn tally(&self, rows: &[usize]) -> Tally {
-        let all: FxHashSet<u32> = self.faults.iter().flatten().copied().collect();
-        let caught: FxHashSet<u32> = rows.iter().filter_map(|&row| self.faults.get(row)).flatten().copied().collect();
+        let all: FxHashSet<u32> = self.mutants.iter().flatten().copied().collect();
+        let caught: FxHashSet<u32> = rows.iter().filter_map(|&row| self.mutants.get(row)).flatten().copied().collect();
         let cost = rows.iter().map(|&row| u64::from(self.rows[row].cost)).sum();
-        Tally { rows: rows.len(), cost, lost_faults: all.len() - caught.len() }
+        Tally { rows: rows.len(), cost, lost_mutants: all.len() - caught.len() }
     }
 }
 
@@ -67,7 +67,8 @@ pub enum Objective {
     #[value(name = "time")]
     Cost,
     /// Most faults caught
-    Faults,
+    #[value(name = "faults")]
+    Mutants,
 }
 
 /// How objectives are traded against each other.
@@ -75,7 +76,7 @@ pub enum Objective {
 pub enum Ranking {
     /// Each objective only breaks the ties of those before it.
     Priority(Vec<Objective>),
-    /// The least sum of rows, cost and lost faults, each times its weight.
+    /// The least sum of rows, cost and lost mutants, each times its weight.
     Weights(Vec<(Objective, u32)>),
 }
 
@@ -83,7 +84,7 @@ pub enum Ranking {
 pub struct Options {
     pub algorithm: Algorithm,
     pub ranking: Ranking,
-    pub most_lost_faults: Option<usize>,
+    pub most_lost_mutants: Option<usize>,
     /// A repeatable limit on one search, in visits to entries of the matrix. Past it, a cover is finished greedily.
     pub budget: u64,
 }
@@ -92,8 +93,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             algorithm: Algorithm::Exact,
-            ranking: Ranking::Priority(vec![Objective::Rows, Objective::Faults, Objective::Cost]),
-            most_lost_faults: None,
+            ranking: Ranking::Priority(vec![Objective::Rows, Objective::Mutants, Objective::Cost]),
+            most_lost_mutants: None,
             budget: 100_000_000,
         }
     }
@@ -104,7 +105,7 @@ impl Default for Options {
 pub(super) struct Weights {
     pub row: i128,
     pub cost: i128,
-    pub lost_fault: i128,
+    pub lost_mutant: i128,
     /// The weight of the first priority, or 1.
     pub unit: i128,
 }
@@ -118,7 +119,7 @@ impl Weights {
             }
             Ranking::Priority(order) => {
                 let everything = problem.tally(&(0..problem.rows.len()).collect::<Vec<_>>());
-                let worst = [everything.rows as i128, everything.cost.into(), problem.tally(&[]).lost_faults as i128];
+                let worst = [everything.rows as i128, everything.cost.into(), problem.tally(&[]).lost_mutants as i128];
                 // One unit of an objective outweighs the worst case of all the later ones.
                 let mut next = 1;
                 for (_, &objective) in
@@ -129,11 +130,13 @@ impl Weights {
                 }
             }
         }
-        let [row, cost, lost_fault] = weights;
-        Self { row, cost, lost_fault, unit }
+        let [row, cost, lost_mutant] = weights;
+        Self { row, cost, lost_mutant, unit }
     }
 
     pub fn score(&self, tally: Tally) -> i128 {
-        self.row * tally.rows as i128 + self.cost * i128::from(tally.cost) + self.lost_fault * tally.lost_faults as i128
+        self.row * tally.rows as i128
+            + self.cost * i128::from(tally.cost)
+            + self.lost_mutant * tally.lost_mutants as i128
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::classic::{delayed_greedy, gre, greedy, hgs};
-use super::exact::{Outcome, exact};
+use super::exact::{BestCover, exact};
 use super::genetic::genetic;
 use super::instance::{Instance, Limits};
 use super::problem::{Algorithm, Objective, Options, Problem, Ranking, Row, Tally, Weights};
@@ -47,7 +47,7 @@ fn add_secondary(problem: &Problem, kept: &mut Vec<usize>, options: &Options) ->
         cost: row.cost,
         pinned: kept.binary_search(&position).is_ok(),
     });
-    let second = Problem { rows: rows.collect(), faults: problem.faults.clone(), ..Problem::default() };
+    let second = Problem { rows: rows.collect(), mutants: problem.mutants.clone(), ..Problem::default() };
     let primary = std::mem::replace(kept, minimize(&second, options).rows);
     kept.iter().copied().filter(|row| primary.binary_search(row).is_err()).collect()
 }
@@ -58,9 +58,9 @@ pub(super) struct Task<'a> {
     problem: &'a Problem,
     pinned: Vec<usize>,
     required: Vec<Vec<u32>>,
-    faults: Vec<Vec<u32>>,
+    mutants: Vec<Vec<u32>>,
     pub weights: Weights,
-    pub most_lost_faults: usize,
+    pub most_lost_mutants: usize,
     pub most_rows: usize,
 }
 
@@ -70,13 +70,13 @@ impl<'a> Task<'a> {
             problem,
             pinned: (0..problem.rows.len()).filter(|&row| problem.rows[row].pinned).collect(),
             required: transpose(problem.rows.iter().map(|row| &row.goals)),
-            faults: transpose(problem.faults.iter()),
+            mutants: transpose(problem.mutants.iter()),
 
             weights: Weights::new(&options.ranking, problem),
-            most_lost_faults: options.most_lost_faults.unwrap_or(usize::MAX),
+            most_lost_mutants: options.most_lost_mutants.unwrap_or(usize::MAX),
             most_rows: usize::MAX,
         };
-        for goals in [&mut task.required, &mut task.faults] {
+        for goals in [&mut task.required, &mut task.mutants] {
             goals.retain(|rows| !rows.iter().any(|&row| problem.rows[row as usize].pinned));
         }
         task
@@ -109,11 +109,11 @@ impl<'a> Task<'a> {
         (best.unwrap_or_default(), (options.algorithm == Algorithm::Exact).then_some(bound))
     }
 
-    pub fn solve(&self, algorithm: Algorithm, budget: u64) -> Outcome {
+    pub fn solve(&self, algorithm: Algorithm, budget: u64) -> BestCover {
         let instance = self.instance();
         let outcome = run(algorithm, &instance, budget);
-        let settled = self.score(&self.pinned) - self.weights.lost_fault * self.faults.len() as i128;
-        Outcome {
+        let settled = self.score(&self.pinned) - self.weights.lost_mutant * self.mutants.len() as i128;
+        BestCover {
             rows: outcome.rows.map(|rows| rows.into_iter().chain(self.pinned.iter().copied()).sorted().collect()),
             bound: (outcome.bound + settled).max(0),
             is_proved: outcome.is_proved,
@@ -124,17 +124,17 @@ impl<'a> Task<'a> {
     fn instance(&self) -> Instance {
         let costs = self.problem.rows.iter().map(|row| self.weights.row + self.weights.cost * i128::from(row.cost));
         let limits = Limits {
-            penalty: self.weights.lost_fault,
-            most_given_up: self.most_lost_faults,
+            penalty: self.weights.lost_mutant,
+            most_given_up: self.most_lost_mutants,
             most_rows: self.most_rows - self.pinned.len(),
         };
-        let faults_matter = limits.penalty > 0 || limits.most_given_up < self.faults.len();
-        let faults = if faults_matter { self.faults.clone() } else { Vec::new() };
-        Instance::new(costs.collect(), self.required.clone(), faults, limits)
+        let mutants_matter = limits.penalty > 0 || limits.most_given_up < self.mutants.len();
+        let mutants = if mutants_matter { self.mutants.clone() } else { Vec::new() };
+        Instance::new(costs.collect(), self.required.clone(), mutants, limits)
     }
 }
 
-fn run(algorithm: Algorithm, instance: &Instance, budget: u64) -> Outcome {
+fn run(algorithm: Algorithm, instance: &Instance, budget: u64) -> BestCover {
     let rows = match algorithm {
         Algorithm::Exact => return exact(instance, budget),
         Algorithm::Greedy => greedy(instance),
@@ -143,7 +143,7 @@ fn run(algorithm: Algorithm, instance: &Instance, budget: u64) -> Outcome {
         Algorithm::DelayedGreedy => delayed_greedy(instance, budget),
         Algorithm::Genetic => genetic(instance, greedy(instance), budget),
     };
-    Outcome { rows: Some(rows), bound: 0, is_proved: false, work: budget / 8 }
+    BestCover { rows: Some(rows), bound: 0, is_proved: false, work: budget / 8 }
 }
 
 /// From the goals of each row to the rows of each goal.

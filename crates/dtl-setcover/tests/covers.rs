@@ -27,17 +27,17 @@ fn random_problem(random: &mut Rng) -> Problem {
     let (count, goals, per_row) = (random.usize(1..=9), random.u32(1..14), random.usize(..5));
     let mut problem = random_matrix(random, count, goals, per_row);
     problem.rows.iter_mut().for_each(|row| row.pinned = random.u8(..12) == 0);
-    problem.faults = (0..count).map(|_| (0..random.u8(..4)).map(|_| random.u32(..10)).collect()).collect();
+    problem.mutants = (0..count).map(|_| (0..random.u8(..4)).map(|_| random.u32(..10)).collect()).collect();
     problem
 }
 
 fn random_options(random: &mut Rng) -> Options {
-    let mut order = vec![Objective::Rows, Objective::Cost, Objective::Faults];
+    let mut order = vec![Objective::Rows, Objective::Cost, Objective::Mutants];
     random.shuffle(&mut order);
     order.truncate(random.usize(1..=3));
     let weights = order.iter().map(|&objective| (objective, random.u32(..8))).collect();
     let ranking = if random.bool() { Ranking::Priority(order) } else { Ranking::Weights(weights) };
-    Options { ranking, most_lost_faults: random.bool().then(|| random.usize(..4)), ..Options::default() }
+    Options { ranking, most_lost_mutants: random.bool().then(|| random.usize(..4)), ..Options::default() }
 }
 
 fn met(problem: &Problem, rows: &[usize]) -> BTreeSet<u32> {
@@ -49,7 +49,7 @@ fn is_valid(problem: &Problem, options: &Options, rows: &[usize]) -> bool {
     rows.is_sorted_by(|first, second| first < second)
         && all.iter().all(|row| !problem.rows[*row].pinned || rows.contains(row))
         && met(problem, rows) == met(problem, &all)
-        && options.most_lost_faults.is_none_or(|most| problem.tally(rows).lost_faults <= most)
+        && options.most_lost_mutants.is_none_or(|most| problem.tally(rows).lost_mutants <= most)
 }
 
 fn every_valid_tally(problem: &Problem, options: &Options) -> BTreeSet<Tally> {
@@ -63,7 +63,7 @@ fn rank(ranking: &Ranking, tally: Tally) -> Vec<u128> {
     let amount = |objective| match objective {
         Objective::Rows => tally.rows as u128,
         Objective::Cost => tally.cost.into(),
-        Objective::Faults => tally.lost_faults as u128,
+        Objective::Mutants => tally.lost_mutants as u128,
     };
     match ranking {
         Ranking::Priority(order) => order.iter().copied().map(amount).collect(),
@@ -119,7 +119,7 @@ fn the_pareto_front_agrees_with_brute_force() {
                 other != tally
                     && other.rows <= tally.rows
                     && other.cost <= tally.cost
-                    && other.lost_faults <= tally.lost_faults
+                    && other.lost_mutants <= tally.lost_mutants
             })
         };
         let front = pareto_front(&problem, &options);

@@ -6,7 +6,7 @@ use super::error::ModelError;
 use super::limits;
 use super::machine::{EventId, Input, Machine, Snapshot, StateId, TransitionId};
 use super::numbering::Numbering;
-use super::step::Outcome;
+use super::step::Reaction;
 
 /// An index into [`Flat::snapshots`].
 pub type FlatId = usize;
@@ -85,7 +85,7 @@ impl Flat {
         Ok(edges)
     }
 
-    fn reach(&mut self, outcome: Outcome) -> FlatId {
+    fn reach(&mut self, outcome: Reaction) -> FlatId {
         self.entered.extend(outcome.entered);
         self.fired.extend(outcome.fired);
         self.snapshots.number(outcome.next)

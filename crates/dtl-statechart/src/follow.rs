@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use dtl_grammar::{
-    Action, BinaryOperator, Block, Clause, Expression, ExpressionKind, OutcomeKind, Scenario, Span, Step, UnaryOperator,
+    Action, BinaryOperator, Block, Clause, EndingKind, Expression, ExpressionKind, Scenario, Span, Step, UnaryOperator,
 };
 
 use super::dependence::{Candidate, Chains, without_redundant};
@@ -123,8 +123,8 @@ impl<'a> Followers<'a> {
 
     /// The code cannot give both results, so this is worth saying before anything runs.
     fn compare_results(&mut self, object: &Follower, step: &Step, expected: &Expected, taken: &Move) {
-        let number = |outcome: &dtl_grammar::Outcome| match &outcome.kind {
-            OutcomeKind::Returns(value) => literal(value),
+        let number = |outcome: &dtl_grammar::Ending| match &outcome.kind {
+            EndingKind::Returns(value) => literal(value),
             _ => None,
         };
         if let (Some(stated), Some(modelled)) = (&step.tail.outcome, expected.outcome.as_ref().and_then(number))
@@ -158,13 +158,13 @@ impl<'a> Followers<'a> {
 fn add_checks(step: &mut Step, mut expected: Expected) {
     expected.facts.iter_mut().for_each(reword);
     match (step.tail.outcome.as_ref().map(|stated| &stated.kind), expected.outcome.as_ref().map(|own| &own.kind)) {
-        (Some(OutcomeKind::Returns(_)), Some(OutcomeKind::Returns(value))) if value.kind != ExpressionKind::Any => {
+        (Some(EndingKind::Returns(_)), Some(EndingKind::Returns(value))) if value.kind != ExpressionKind::Any => {
             // A failure names the result by the text of the call.
             let call = action_expressions(&step.action)[0].span;
             let result = Expression::new(ExpressionKind::Builtin("result".to_owned()), call);
             expected.facts.insert(0, Clause { value: Some(value.clone()), ..clause(result) });
         }
-        (None | Some(OutcomeKind::Returns(_)), _) => {}
+        (None | Some(EndingKind::Returns(_)), _) => {}
         (Some(_), _) => return,
     }
     // All the calls of a step are in one order, so two lists of them cannot be merged.

@@ -16,11 +16,11 @@ use super::monitor::Monitor;
 use super::oracle::Oracle;
 use super::paths::{Bound, whole_paths};
 use super::print::Printer;
-use super::property::{Property, Verdict};
+use super::property::{Property, PropertyStatus};
 use super::resolve::Models;
 use super::script::Script;
 use super::tracker::{Move, Sequence, Survey, Tracker};
-use super::{limits, occasions};
+use super::{limits, premises};
 use dtl_diagnostic::{Diagnostic, Source};
 
 #[derive(Debug, Default)]
@@ -142,19 +142,19 @@ impl Generator<'_> {
         let system = property.system(machine, flat)?;
         let name = format!("property {:?}", property.title);
         let outcome = match property.check(machine, flat, &system)? {
-            Verdict::False(counterexample) => {
+            PropertyStatus::False(counterexample) => {
                 let error = Diagnostic::error(format!("{name} is false of machine `{}`", machine.name));
                 let hint = format!("a counterexample:\n{counterexample}");
                 self.generated.findings.push(error.at(self.source, property.span).hint(hint));
                 "false, no scenarios".to_owned()
             }
-            Verdict::Vacuous => {
+            PropertyStatus::Vacuous => {
                 let message = format!("{name} is vacuous: its premise never holds in machine `{}`", machine.name);
                 self.warn(property.span, message, "correct the premise, or add the behaviour that it speaks of");
                 "vacuous, no scenarios".to_owned()
             }
-            Verdict::Holds if property.depth == Depth::None => "holds, no scenarios".to_owned(),
-            Verdict::Holds => self.test_property(property, Monitor::new(property, machine, flat, &system))?,
+            PropertyStatus::Holds if property.depth == Depth::None => "holds, no scenarios".to_owned(),
+            PropertyStatus::Holds => self.test_property(property, Monitor::new(property, machine, flat, &system))?,
         };
         self.generated.summary.push(format!("{name}: {outcome}"));
         Ok(())
@@ -164,7 +164,7 @@ impl Generator<'_> {
         let tracker = &mut self.subjects[property.machine].tracker;
         let machine = tracker.machine;
         let bound = Bound { depth: property.depth, variables: property.variables(), span: property.span };
-        let paths = occasions::sequences(property, tracker, monitor, &bound)?;
+        let paths = premises::sequences(property, tracker, monitor, &bound)?;
         let whole = whole_paths(tracker, &bound).map_or("too many to list".to_owned(), |paths| paths.len().to_string());
         if paths.is_empty() {
             let hint = "take more loops, as with `depth data loops 3` or `depth all loops 1`";

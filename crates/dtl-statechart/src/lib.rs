@@ -1,7 +1,7 @@
 //! Machines, properties and interactions, expanded into ordinary scenarios. Knows no C.
 //!
 //! `resolve` turns syntax into a `Machine`, whose meaning is in `step` and `time`. `flat` lists all its states for the
-//! model checker in `logic`; `tracker` follows it as a test sees it. `cover`, `paths`, `occasions` and `interaction`
+//! model checker in `logic`; `tracker` follows it as a test sees it. `cover`, `paths`, `activations` and `interaction`
 //! choose sequences of calls, `dependence` drops the redundant ones, `oracle` fills in the expectations, and `splice`
 //! puts the text into the table.
 
@@ -19,9 +19,9 @@ mod logic;
 mod machine;
 mod monitor;
 mod numbering;
-mod occasions;
 mod oracle;
 mod paths;
+mod premises;
 mod print;
 mod property;
 mod resolve;

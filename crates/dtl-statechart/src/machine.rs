@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::error::ModelError;
 use super::expression::Expression;
-use super::step::Outcome;
+use super::step::Reaction;
 
 // Each is an index into the list of that name in a `Machine`.
 pub type StateId = usize;
@@ -226,7 +226,7 @@ impl Machine {
     }
 
     /// The action that gives the result of a step, among those of the transitions that took `input` itself.
-    pub fn result_of(&self, input: &Input, outcome: &Outcome) -> Result<Option<ActionId>, ModelError> {
+    pub fn result_of(&self, input: &Input, outcome: &Reaction) -> Result<Option<ActionId>, ModelError> {
         let takers = outcome.fired.iter().map(|&id| &self.transitions[id]).filter(|taker| taker.takes(input));
         let result = |transition: &Transition| self.actions[transition.action].result.as_ref();
         let givers: Vec<&Transition> = takers.filter(|taker| result(taker).is_some()).collect();

@@ -1,4 +1,4 @@
-//! Watches one occasion of a property along a scenario: has its premise come true, and is its conclusion settled?
+//! Watches one activation of a property along a scenario: has its premise come true, and is its conclusion settled?
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub struct Monitor<'a> {
     claim: Demand,
     watches: Numbering<BTreeSet<Thread>>,
     successors: FxHashMap<(Watch, Input), Watch>,
-    /// Whether every position of a run is an occasion, as under `always`, or only the first.
+    /// Whether every position of a run is an activation, as under `always`, or only the first.
     pub is_recurring: bool,
 }
 

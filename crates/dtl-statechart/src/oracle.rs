@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dtl_grammar::{Action, BinaryOperator, Clause, Expression, ExpressionKind, Outcome, OutcomeKind, Step, Tail};
+use dtl_grammar::{Action, BinaryOperator, Clause, Ending, EndingKind, Expression, ExpressionKind, Step, Tail};
 use itertools::Itertools;
 
 use super::error::ModelError;
@@ -25,7 +25,7 @@ pub struct Oracle<'a> {
 
 #[derive(Debug, Clone, Default)]
 pub struct Expected {
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<Ending>,
     pub facts: Vec<Clause>,
     pub calls: Vec<Clause>,
 }
@@ -88,7 +88,7 @@ impl<'a> Oracle<'a> {
     }
 
     pub fn initial_facts(&self) -> Result<Vec<Clause>, ModelError> {
-        let start = |outcome: &super::step::Outcome| Expected {
+        let start = |outcome: &super::step::Reaction| Expected {
             facts: self.observations(&outcome.next),
             ..Expected::default()
         };
@@ -278,8 +278,8 @@ pub fn is_call(step: &Step) -> bool {
 }
 
 /// `$result == value`, if C can say that.
-fn result_condition(outcome: &Outcome) -> Option<Expression> {
-    let OutcomeKind::Returns(value) = &outcome.kind else { return None };
+fn result_condition(outcome: &Ending) -> Option<Expression> {
+    let EndingKind::Returns(value) = &outcome.kind else { return None };
     let result = Expression::new(ExpressionKind::Builtin("result".to_owned()), outcome.span);
     is_scalar(value).then(|| binary(result, BinaryOperator::Equal, value.clone()))
 }

@@ -1,6 +1,6 @@
 //! Prints scenarios that were built as trees.
 
-use dtl_grammar::{Action, Clause, Designator, Expression, ExpressionKind, Field, Outcome, OutcomeKind, Step};
+use dtl_grammar::{Action, Clause, Designator, Ending, EndingKind, Expression, ExpressionKind, Field, Step};
 use itertools::Itertools;
 
 /// A step that would be wider has its checks on lines of their own.
@@ -55,12 +55,12 @@ impl Printer<'_> {
         }
     }
 
-    pub fn outcome(self, outcome: &Outcome) -> String {
+    pub fn outcome(self, outcome: &Ending) -> String {
         match &outcome.kind {
-            OutcomeKind::Returns(value) => self.expression(value),
-            OutcomeKind::Exits(status) => format!("exits {}", self.expression(status)),
-            OutcomeKind::Aborts => "aborts".to_owned(),
-            OutcomeKind::Stops => "stops".to_owned(),
+            EndingKind::Returns(value) => self.expression(value),
+            EndingKind::Exits(status) => format!("exits {}", self.expression(status)),
+            EndingKind::Aborts => "aborts".to_owned(),
+            EndingKind::Stops => "stops".to_owned(),
         }
     }
 

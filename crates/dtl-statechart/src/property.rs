@@ -36,7 +36,7 @@ pub enum Atom {
 }
 
 #[derive(Debug)]
-pub enum Verdict {
+pub enum PropertyStatus {
     Holds,
     /// With the counterexample, one step on a line.
     False(String),
@@ -95,13 +95,13 @@ impl Property {
         atoms.filter_map(|(position, atom)| if let Atom::Holds(holds) = atom { Some((position, holds)) } else { None })
     }
 
-    pub fn check(&self, machine: &Machine, flat: &Flat, system: &System) -> Result<Verdict, ModelError> {
+    pub fn check(&self, machine: &Machine, flat: &Flat, system: &System) -> Result<PropertyStatus, ModelError> {
         let find =
             |formula, truth| find_run(system, formula, truth).map_err(|_| ModelError::PropertyTooLarge(self.span));
         if let Some(run) = find(&self.formula, false)? {
-            return Ok(Verdict::False(describe_run(machine, flat, &run)));
+            return Ok(PropertyStatus::False(describe_run(machine, flat, &run)));
         }
-        Ok(if find(&self.formula.premise(), true)?.is_some() { Verdict::Holds } else { Verdict::Vacuous })
+        Ok(if find(&self.formula.premise(), true)?.is_some() { PropertyStatus::Holds } else { PropertyStatus::Vacuous })
     }
 
     /// The regions and variables that the formula looks at.

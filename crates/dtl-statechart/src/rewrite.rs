@@ -1,7 +1,7 @@
 //! Copies the calls and checks of a model with names replaced, and builds new ones.
 
 use dtl_grammar::{
-    Action, BinaryOperator, Clause, Designator, Expression, ExpressionKind, Outcome, OutcomeKind, Span, Step, Tail,
+    Action, BinaryOperator, Clause, Designator, Ending, EndingKind, Expression, ExpressionKind, Span, Step, Tail,
     UnaryOperator, Word,
 };
 
@@ -40,11 +40,11 @@ impl Rewrite for Clause {
     }
 }
 
-impl Rewrite for Outcome {
+impl Rewrite for Ending {
     fn expressions_mut(&mut self) -> Vec<&mut Expression> {
         match &mut self.kind {
-            OutcomeKind::Returns(value) | OutcomeKind::Exits(value) => vec![value],
-            OutcomeKind::Aborts | OutcomeKind::Stops => Vec::new(),
+            EndingKind::Returns(value) | EndingKind::Exits(value) => vec![value],
+            EndingKind::Aborts | EndingKind::Stops => Vec::new(),
         }
     }
 }

@@ -11,7 +11,7 @@ use super::machine::{ActionId, EventId, Input, Machine, RegionId, Snapshot, Stat
 
 /// One way in which a step can go.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Outcome {
+pub struct Reaction {
     pub next: Snapshot,
     /// In the order of firing. For an event, none means that it was refused.
     pub fired: Vec<TransitionId>,
@@ -57,9 +57,9 @@ impl From<ModelError> for Halt {
     }
 }
 
-type Outcomes = Result<Vec<Outcome>, Halt>;
+type Reactions = Result<Vec<Reaction>, Halt>;
 
-impl Outcome {
+impl Reaction {
     /// Nothing has happened yet.
     pub fn starting_at(next: Snapshot) -> Self {
         Self {
@@ -77,8 +77,8 @@ impl Outcome {
 
 impl Machine {
     /// The ways in which the machine can start: entry actions and eventless transitions run.
-    pub fn start(&self) -> Result<Vec<Outcome>, ModelError> {
-        let mut run = Outcome::starting_at(Snapshot {
+    pub fn start(&self) -> Result<Vec<Reaction>, ModelError> {
+        let mut run = Reaction::starting_at(Snapshot {
             active: vec![None; self.regions.len()],
             remembered: vec![None; self.regions.len()],
             clocks: vec![0; self.regions.len()],
@@ -94,8 +94,8 @@ impl Machine {
     }
 
     /// Every outcome that the model allows; none if the step may take a variable out of range.
-    pub fn step(&self, from: &Snapshot, input: &Input) -> Result<Vec<Outcome>, ModelError> {
-        let run = Outcome::starting_at(from.clone());
+    pub fn step(&self, from: &Snapshot, input: &Input) -> Result<Vec<Reaction>, ModelError> {
+        let run = Reaction::starting_at(from.clone());
         let outcomes = match input {
             Input::Event(event, arguments) => {
                 self.dispatch(run, Some(*event), arguments).and_then(|runs| self.complete(runs))
@@ -110,8 +110,8 @@ impl Machine {
     }
 
     /// Takes eventless transitions, and then broadcast events, until nothing is left to do.
-    fn complete(&self, runs: Vec<Outcome>) -> Outcomes {
-        let mut pending: Vec<(Outcome, usize)> = runs.into_iter().map(|run| (run, 0)).collect();
+    fn complete(&self, runs: Vec<Reaction>) -> Reactions {
+        let mut pending: Vec<(Reaction, usize)> = runs.into_iter().map(|run| (run, 0)).collect();
         let mut complete = BTreeSet::new();
         let mut work = 0;
         while let Some((run, rounds)) = pending.pop() {
@@ -138,7 +138,7 @@ impl Machine {
     }
 
     /// Offers an event (or, with `None`, no event) to every active state at once.
-    fn dispatch(&self, mut run: Outcome, event: Option<EventId>, arguments: &[i64]) -> Outcomes {
+    fn dispatch(&self, mut run: Reaction, event: Option<EventId>, arguments: &[i64]) -> Reactions {
         let mut enabled = Vec::new();
         for id in self.transitions_from(&run.next) {
             let is_triggered = match self.transitions[id].trigger {
@@ -170,7 +170,7 @@ impl Machine {
         Ok(runs)
     }
 
-    fn is_enabled(&self, run: &mut Outcome, id: TransitionId, arguments: &[i64]) -> Result<bool, ModelError> {
+    fn is_enabled(&self, run: &mut Reaction, id: TransitionId, arguments: &[i64]) -> Result<bool, ModelError> {
         let transition = &self.transitions[id];
         run.considered.insert(id);
         let clock = self.clock_of(&run.next, transition.source);
@@ -221,7 +221,7 @@ impl Machine {
         first.source == second.source || leaves(first.target, second.source) || leaves(second.target, first.source)
     }
 
-    fn fire(&self, run: &mut Outcome, id: TransitionId, arguments: &[i64]) -> Result<(), Halt> {
+    fn fire(&self, run: &mut Reaction, id: TransitionId, arguments: &[i64]) -> Result<(), Halt> {
         let transition = &self.transitions[id];
         run.fired.push(id);
         if let Some(target) = transition.target {
@@ -234,7 +234,7 @@ impl Machine {
         }
     }
 
-    fn leave_region(&self, run: &mut Outcome, region: RegionId) -> Result<(), Halt> {
+    fn leave_region(&self, run: &mut Reaction, region: RegionId) -> Result<(), Halt> {
         let Some(state) = run.next.active[region] else { return Ok(()) };
         for &inner in &self.states[state].regions {
             self.leave_region(run, inner)?;
@@ -251,7 +251,7 @@ impl Machine {
     /// Enters the state on the way to `target`, or else the remembered or the first one.
     fn enter_region(
         &self,
-        run: &mut Outcome,
+        run: &mut Reaction,
         region: RegionId,
         target: Option<Target>,
         history: History,
@@ -274,7 +274,7 @@ impl Machine {
         (self.states[state].regions.iter()).try_for_each(|&inner| self.enter_region(run, inner, target, history))
     }
 
-    fn perform(&self, run: &mut Outcome, id: ActionId, arguments: &[i64]) -> Result<(), Halt> {
+    fn perform(&self, run: &mut Reaction, id: ActionId, arguments: &[i64]) -> Result<(), Halt> {
         let action = &self.actions[id];
         for (variable, expression) in &action.assignments {
             let value = expression.value(&run.next, arguments)?;
@@ -290,7 +290,7 @@ impl Machine {
     }
 
     /// Lets `delay` pass, stopping wherever an `after` transition may fire.
-    fn wait(&self, run: Outcome, delay: u64) -> Outcomes {
+    fn wait(&self, run: Reaction, delay: u64) -> Reactions {
         // Runs that have more time left come first, so that equal runs meet and merge.
         let mut pending = BTreeSet::from([(delay, run)]);
         let mut finished = Vec::new();
@@ -314,7 +314,7 @@ impl Machine {
     }
 
     /// Fires the `after` transitions that are due: inner states first, then as written.
-    fn time_out(&self, mut run: Outcome, passed_over: &[StateId]) -> Outcomes {
+    fn time_out(&self, mut run: Reaction, passed_over: &[StateId]) -> Reactions {
         let mut due = Vec::new();
         for id in self.transitions_from(&run.next) {
             let transition = &self.transitions[id];

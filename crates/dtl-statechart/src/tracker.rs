@@ -14,7 +14,7 @@ use super::error::ModelError;
 use super::limits;
 use super::machine::{Input, Machine, Snapshot, StateId, TransitionId};
 use super::numbering::Numbering;
-use super::step::Outcome;
+use super::step::Reaction;
 
 /// A set of snapshots, by its number in a [`Tracker`].
 pub type Position = usize;
@@ -41,7 +41,7 @@ pub struct Move {
 #[derive(Debug, Clone)]
 pub struct Branch {
     pub from: Snapshot,
-    pub outcome: Outcome,
+    pub outcome: Reaction,
 }
 
 impl Move {
@@ -91,7 +91,7 @@ impl<'a> Tracker<'a> {
         Ok(tracker)
     }
 
-    fn position_of<'o>(&mut self, outcomes: impl Iterator<Item = &'o Outcome>) -> Position {
+    fn position_of<'o>(&mut self, outcomes: impl Iterator<Item = &'o Reaction>) -> Position {
         let members: BTreeSet<&Snapshot> = outcomes.map(|outcome| &outcome.next).collect();
         self.positions.number(members.into_iter().cloned().collect())
     }

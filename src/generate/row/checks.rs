@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Writer;
 use super::names::{Base, Place, identifier, words};
-use crate::search::input::{CallRecord, Change, ObjectId, Outcome, Root, element_size};
+use crate::search::input::{CallRecord, Change, ObjectId, Root, RunResult, element_size};
 use dtl_ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
 use dtl_vm::{ArgumentType, LOWEST_DEVICE_ADDRESS};
 
@@ -17,7 +17,7 @@ const REGISTER_LIMIT: usize = 4;
 const TELLING_LIMIT: usize = 32;
 
 impl Writer<'_> {
-    pub fn checks(&self, step: usize, changes: &[Change], outcome: Outcome) -> Vec<String> {
+    pub fn checks(&self, step: usize, changes: &[Change], outcome: RunResult) -> Vec<String> {
         let (mut checks, is_last) = (Vec::new(), step + 1 == self.input.steps.len());
         if outcome.is_ok() {
             for change in changes.iter().filter(|change| !change.is_freed) {

@@ -1,10 +1,10 @@
 //! Writes an input as a row or a scenario, with a `?` for everything that its run lets a test check.
 
-mod behind;
 mod checks;
 mod given;
 mod literals;
 mod names;
+mod pointees;
 mod pointers;
 mod values;
 
@@ -16,7 +16,9 @@ pub use literals::Literals;
 use names::Names;
 
 use crate::search::Contrast;
-use crate::search::input::{Change, DeviceRecord, Input, Leaf, Log, ObjectId, Outcome, Pointer, Runner, Shape, Source};
+use crate::search::input::{
+    Change, DeviceRecord, Input, Leaf, Log, ObjectId, Pointer, RunResult, Runner, Shape, Source,
+};
 use dtl_c::Unit;
 use dtl_ir::{FunctionId, Program, Types};
 use dtl_vm::{Aim, Code};
@@ -42,7 +44,7 @@ pub struct Draft {
     /// The stubs that it calls.
     pub stubs: BTreeSet<FunctionId>,
     /// How the interpreter saw its last step end, and the integer that it returned.
-    pub outcome: Outcome,
+    pub outcome: RunResult,
     pub result: Option<u64>,
 }
 
@@ -143,7 +145,7 @@ impl<'a> Author<'a> {
             && story.is_none()
             && !self.runner.schema().rules.is_bound(input.steps[0].function)
         {
-            self.runner.expose_blind_stores(&mut input, &mut changes, &mut contrast.leaves);
+            self.runner.expose_invisible_stores(&mut input, &mut changes, &mut contrast.leaves);
         }
         let (program, code, log) = (self.runner.machine.program, self.runner.machine.code, self.runner.log());
         for device in &log.devices {
@@ -329,7 +331,7 @@ impl Writer<'_> {
         let through = |leaf: &Leaf| {
             let Pointer::Number(_) = self.input.pointer(leaf)? else { return None };
             let (target, offset) = (self.types.pointee(leaf.ty)?, device.address.checked_sub(leaf.bits)?);
-            let place = names::Place::behind(&self.leaf_place(leaf)?.text(), target, offset as u32).descend(
+            let place = names::Place::pointee(&self.leaf_place(leaf)?.text(), target, offset as u32).descend(
                 self.types,
                 None,
                 |_| false,
@@ -348,7 +350,7 @@ impl Writer<'_> {
     }
 
     /// A row, or a line of a scenario. Without `changes`, it is only there to prepare a later one.
-    fn step(&self, position: usize, changes: Option<&[Change]>, outcome: Outcome, indent: &str) -> String {
+    fn step(&self, position: usize, changes: Option<&[Change]>, outcome: RunResult, indent: &str) -> String {
         let step = &self.input.steps[position];
         let fixed = self.program.signature(step.function).parameters.len();
         let was_passed = |(index, object): &(usize, &ObjectId)| *index < fixed || !self.leaves(**object).is_empty();

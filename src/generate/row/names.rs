@@ -68,7 +68,7 @@ impl Place {
         Self { text: text.to_owned(), is_behind_pointer: false, ty, offset, is_bit_field: false }
     }
 
-    pub fn behind(pointer: &str, ty: TypeId, offset: u32) -> Self {
+    pub fn pointee(pointer: &str, ty: TypeId, offset: u32) -> Self {
         Self { is_behind_pointer: true, ..Self::whole(pointer, ty, offset) }
     }
 

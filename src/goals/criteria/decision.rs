@@ -9,18 +9,18 @@ use dtl_ir::{ConditionId, Formula};
 pub struct Layout {
     pub conditions: Vec<ConditionId>,
     /// For each condition: when it is false, and when it is true.
-    pub outcomes: Vec<[Outcome; 2]>,
+    pub outcomes: Vec<[Consequence; 2]>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Outcome {
+pub struct Consequence {
     /// The value of the whole expression, if this settles it.
     pub result: Option<bool>,
     /// The positions of the earlier conditions whose values no longer matter.
     pub masks: Vec<Range<usize>>,
 }
 
-impl Outcome {
+impl Consequence {
     pub fn is_masking(&self, position: usize) -> bool {
         self.masks.iter().any(|range| range.contains(&position))
     }
@@ -42,7 +42,7 @@ pub fn layouts(formula: &Formula) -> Vec<Layout> {
     let whole = reader.node(formula);
     let lay_out = |node: Node| {
         let mut layout = Layout::default();
-        layout.add(&node, [false, true].map(|value| Outcome { result: Some(value), masks: Vec::new() }));
+        layout.add(&node, [false, true].map(|value| Consequence { result: Some(value), masks: Vec::new() }));
         layout
     };
     [whole].into_iter().chain(reader.guards).map(lay_out).filter(|layout| !layout.conditions.is_empty()).collect()
@@ -57,7 +57,7 @@ impl Layout {
     }
 
     /// `after` says what follows when the node turns out false, and true.
-    fn add(&mut self, node: &Node, after: [Outcome; 2]) {
+    fn add(&mut self, node: &Node, after: [Consequence; 2]) {
         match node {
             Node::Condition(condition) => {
                 self.conditions.push(*condition);
@@ -77,7 +77,7 @@ impl Layout {
                     own[stops].masks.extend(Some(start..self.conditions.len()).filter(|range| !range.is_empty()));
                     match operands.peek().map(|next| next.constant()) {
                         None => {}
-                        Some(None) => own[goes_on] = Outcome::default(),
+                        Some(None) => own[goes_on] = Consequence::default(),
                         // With `x && 0`, nothing up to `x` matters.
                         Some(Some(_)) => {
                             own[stops].masks.push(start..self.conditions.len() + operand.size());

@@ -1,4 +1,4 @@
-//! A fault as a change to a function's body.
+//! A mutant as a change to a function's body.
 
 use dtl_ir::{Body, Exit, Operation};
 

@@ -1,4 +1,4 @@
-//! A fault as an edit of the unit's text.
+//! A mutant as an edit of the unit's text.
 
 use std::ops::Range;
 
@@ -90,7 +90,7 @@ impl TextEdit {
 }
 
 impl Mutant {
-    /// The whole lines that the fault changes: where they are in the unit's text, and what they become.
+    /// The whole lines that the mutant changes: where they are in the unit's text, and what they become.
     pub fn lines(&self, program: &Program) -> (Range<usize>, String) {
         let (text, extent) = (&program.files[0].text, self.edit.extent());
         let start = text[..extent.start].rfind('\n').map_or(0, |offset| offset + 1);

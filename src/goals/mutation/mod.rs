@@ -1,4 +1,4 @@
-//! Seeded faults. Each is an edit of the unit's text and the same change to its IR, so it runs with no compile.
+//! Mutants. Each is an edit of the unit's text and the same change to its IR, so it runs with no compile.
 
 mod change;
 mod edit;
@@ -8,7 +8,7 @@ mod trial;
 use std::sync::Arc;
 
 pub use seed::seed;
-pub use trial::{Options, Trial, Verdict, score};
+pub use trial::{Detection, Options, Trial, score};
 
 use crate::goals::criteria::Prober;
 use crate::table::{Section, Suite};
@@ -40,7 +40,7 @@ pub struct Mutant {
     edit: TextEdit,
     original: Arc<Body>,
     change: Change,
-    /// Just before these places, all the tests hold in the runs that are likeliest to show the fault.
+    /// Just before these places, all the tests hold in the runs that are likeliest to show the mutant.
     triggers: Vec<(Point, Vec<Test>)>,
 }
 
@@ -50,7 +50,7 @@ impl Mutant {
         format!("catches {}", self.description(program))
     }
 
-    /// The reason that the table gives, if it excludes this fault.
+    /// The reason that the table gives, if it excludes this mutant.
     pub fn exclusion<'a>(&self, program: &Program, suite: &'a Suite) -> Option<&'a str> {
         let own = suite.sections.iter().filter(|section| section.function == Some(self.function));
         let mut rules = own.flat_map(|section| &section.contract.exclusions);
@@ -75,8 +75,8 @@ pub fn counted(program: &Program, suite: &Suite, functions: &[FunctionId]) -> Ve
     seed(program, functions).into_iter().filter(|mutant| mutant.exclusion(program, suite).is_none()).collect()
 }
 
-/// For each mutant, a hidden goal that a run reaches when it meets the fault with values that are likely to show it.
-/// A run that reaches neither this goal nor its opposite cannot notice the fault. No other probe may come before these.
+/// For each mutant, a hidden goal that a run reaches when it meets the mutant with values that are likely to show it.
+/// A run that reaches neither this goal nor its opposite cannot notice the mutant. No other probe may come before these.
 pub fn add_triggers(program: &mut Program, mutants: &[Mutant]) -> Vec<GoalId> {
     let mut goals = Vec::new();
     for own in mutants.chunk_by(|left, right| left.function == right.function) {

@@ -136,7 +136,7 @@ impl<'a> Seeder<'a> {
         }
     }
 
-    /// Alters the item of each copy of a construct. If the numbers differ, the edit would not be the same fault.
+    /// Alters the item of each copy of a construct. If the numbers differ, the edit would not be the same mutant.
     fn alter(
         &mut self,
         kind: Kind,
@@ -157,7 +157,7 @@ impl<'a> Seeder<'a> {
     fn add(&mut self, kind: Kind, span: Span, edit: TextEdit, change: Change, triggers: Vec<(Point, Vec<Test>)>) {
         let mutant =
             Mutant { function: self.function, kind, span, edit, original: self.original.clone(), change, triggers };
-        // A fault that leaves a local with no value has no behaviour that a row could be held to.
+        // A mutant that leaves a local with no value has no behaviour that a row could be held to.
         let may_skip_writes = matches!(kind, Kind::Logical | Kind::Statement);
         if !may_skip_writes || mutant.body().registers_read_before_written().is_empty() {
             self.mutants.push(mutant);
@@ -215,7 +215,7 @@ impl<'a> Seeder<'a> {
             });
         }
         let first = patches.iter().map(|(point, _)| *point).min()?;
-        // The store of `x = f()` is not reached if `f` never returns, but the fault is.
+        // The store of `x = f()` is not reached if `f` never returns, but the mutant is.
         let has_call = self.within(span).any(|(.., item)| matches!(item, Item::Operation(Operation::Call(_))));
         let triggers = if tests.len() == 1 && !has_call { tests } else { vec![(first, Vec::new())] };
         self.add(Kind::Statement, span, TextEdit::replace(span, ""), Change(patches), triggers);

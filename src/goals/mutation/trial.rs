@@ -25,7 +25,7 @@ pub struct Options {
 /// From the worst for the table to the best.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Verdict {
+pub enum Detection {
     #[default]
     NotReached,
     /// Rows run through it, and pass.
@@ -39,7 +39,7 @@ pub enum Verdict {
     Fails,
 }
 
-impl Verdict {
+impl Detection {
     pub fn is_caught(self) -> bool {
         self >= Self::Sanitized
     }
@@ -47,14 +47,14 @@ impl Verdict {
 
 #[derive(Clone, Debug, Default)]
 pub struct Trial {
-    pub verdict: Verdict,
+    pub verdict: Detection,
     /// Those that catch it, as positions in [`Suite::tests`].
     pub rows: Vec<usize>,
     /// Those of them that need neither a sanitizer nor a time-out for it.
     pub failing_rows: Vec<usize>,
 }
 
-/// A row that passes without a fault.
+/// A row that passes on the unchanged code.
 struct Witness<'a> {
     position: usize,
     test: &'a Test,
@@ -94,53 +94,53 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
 }
 
 fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -> Trial {
-    let (mut trial, mut slow) = (Trial { verdict: Verdict::Unnoticed, ..Trial::default() }, Vec::new());
+    let (mut trial, mut slow) = (Trial { verdict: Detection::Unnoticed, ..Trial::default() }, Vec::new());
     let mut run = |witness: &Witness, spare_steps: u64| {
         replayer.machine.step_limit = STEP_FACTOR * witness.steps + spare_steps;
         verdict(&replayer.run(witness.test), witness, options)
     };
     for &witness in witnesses {
         match run(witness, SPARE_STEPS) {
-            Verdict::Hangs => slow.push(witness),
+            Detection::Hangs => slow.push(witness),
             verdict => trial.add(witness, verdict),
         }
-        if trial.verdict == Verdict::Fails && !options.finds_all_rows {
+        if trial.verdict == Detection::Fails && !options.finds_all_rows {
             return trial;
         }
     }
-    if trial.verdict == Verdict::Fails {
+    if trial.verdict == Detection::Fails {
         return trial;
     }
     // One long run stands for all the rows that were slow, if it hangs.
     let mut is_hanging = false;
     for witness in slow {
-        let verdict = if is_hanging { Verdict::Hangs } else { run(witness, HANG_STEPS) };
-        is_hanging = verdict == Verdict::Hangs;
+        let verdict = if is_hanging { Detection::Hangs } else { run(witness, HANG_STEPS) };
+        is_hanging = verdict == Detection::Hangs;
         trial.add(witness, verdict);
     }
     trial
 }
 
 impl Trial {
-    fn add(&mut self, witness: &Witness, verdict: Verdict) {
+    fn add(&mut self, witness: &Witness, verdict: Detection) {
         self.verdict = self.verdict.max(verdict);
         self.rows.extend(verdict.is_caught().then_some(witness.position));
-        self.failing_rows.extend((verdict == Verdict::Fails).then_some(witness.position));
+        self.failing_rows.extend((verdict == Detection::Fails).then_some(witness.position));
     }
 }
 
-fn verdict(replay: &Replay, witness: &Witness, options: Options) -> Verdict {
+fn verdict(replay: &Replay, witness: &Witness, options: Options) -> Detection {
     match replay.end {
-        End::Fault { fault, .. } => Verdict::of_fault(fault),
-        End::CutOff { stop: Stop::OutOfSteps, .. } => Verdict::Hangs,
-        End::CutOff { .. } => Verdict::Undecided,
-        _ if !replay.holds => Verdict::Fails,
-        _ if options.counts_pending && witness.test.is_pending() && replay.digest != witness.digest => Verdict::Fails,
-        _ => Verdict::Unnoticed,
+        End::Fault { fault, .. } => Detection::of_fault(fault),
+        End::CutOff { stop: Stop::OutOfSteps, .. } => Detection::Hangs,
+        End::CutOff { .. } => Detection::Undecided,
+        _ if !replay.holds => Detection::Fails,
+        _ if options.counts_pending && witness.test.is_pending() && replay.digest != witness.digest => Detection::Fails,
+        _ => Detection::Unnoticed,
     }
 }
 
-impl Verdict {
+impl Detection {
     /// What the compiled row makes of a mutant that does this.
     pub fn of_fault(fault: Fault) -> Self {
         use Fault::*;

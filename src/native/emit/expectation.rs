@@ -112,7 +112,7 @@ impl TestWriter<'_, '_> {
         match &expected.pattern {
             Pattern::Anything => {}
             Pattern::Unknown if is_pointer && types.scalar(expected.ty).is_none() => {
-                self.behind(place, |writer| writer.observe(&place.target(types, expected.ty, 0), expected));
+                self.unless_null(place, |writer| writer.observe(&place.target(types, expected.ty, 0), expected));
             }
             Pattern::Unknown => self.observe(place, expected),
             Pattern::Equal(value) => self.expect_equal(place, expected, value),
@@ -130,7 +130,7 @@ impl TestWriter<'_, '_> {
                 self.code.line(format!("dtl_check_text({arguments}, {}, {});", c_string(text), text.len()));
             }
             Pattern::Elements(runs) if is_pointer => {
-                self.behind(place, |writer| writer.expect_elements(place, expected, runs));
+                self.unless_null(place, |writer| writer.expect_elements(place, expected, runs));
             }
             Pattern::Elements(runs) if is_array(types, place.ty) => self.expect_elements(place, expected, runs),
             Pattern::Elements(runs) => self.expect_elements(&place.viewed(types, expected.ty), expected, runs),
@@ -149,12 +149,12 @@ impl TestWriter<'_, '_> {
                 ));
             }
             Pattern::Pointee(target) => {
-                self.behind(place, |writer| writer.expect(&place.target(types, target.ty, 0), target));
+                self.unless_null(place, |writer| writer.expect(&place.target(types, target.ty, 0), target));
             }
         }
     }
 
-    fn behind(&mut self, pointer: &Lvalue, write: impl FnOnce(&mut Self)) {
+    fn unless_null(&mut self, pointer: &Lvalue, write: impl FnOnce(&mut Self)) {
         self.code.open(format!("if (dtl_check_not_null({}, {})) {{", subject(pointer), pointer.text));
         write(self);
         self.code.close("}");

@@ -8,11 +8,11 @@ use std::time::Instant;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::stock::{Stock, prefix, splice};
+use super::known_sequences::{KnownSequences, prefix, splice};
 use crate::goals::events::{Flow, Goals, Prover, RouteId, Routes};
 use crate::search::corpus::{Sample, ends_well};
 use crate::search::function::Search;
-use crate::search::input::{Input, OBJECT_LIMIT, Outcome, Pointer};
+use crate::search::input::{Input, OBJECT_LIMIT, Pointer, RunResult};
 use crate::search::worker::Worker;
 use crate::search::{Plan, USUAL_EFFORT};
 use crate::table::HandlerGraph;
@@ -20,7 +20,7 @@ use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::{Answer, Reach};
 use dtl_vm::Aim;
 
-/// Work is counted in interpreted instructions. The hunt for paths ends when it has found none for this much work for
+/// Work is counted in interpreted instructions. The search for paths ends when it has found none for this much work for
 /// each path that is a goal.
 const PATIENCE_PER_PATH: u64 = 1_500_000;
 const MOST_PATH_WORK: u64 = 2_000_000_000;
@@ -41,10 +41,10 @@ pub(super) struct Explorer<'e, 'a, 'r> {
     pub routes: &'e mut Routes<'r>,
     pub search: Search,
     pub rng: Rng,
-    pub stock: Stock,
+    pub sequences: KnownSequences,
     /// By flow that is a goal: the shortest sequence for it so far.
     pub witnesses: FxHashMap<Flow, Option<Arc<Input>>>,
-    /// The edges that each handler has taken, and how many of the stock's routes that accounts for.
+    /// The edges that each handler has taken, and how many of the known routes that accounts for.
     edges: FxHashSet<(FunctionId, GoalId)>,
     routes_seen: usize,
     deadline: Option<Instant>,
@@ -73,8 +73,8 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         search.facts = Arc::new(facts);
         let time = plan.timeout.and_then(|timeout| timeout.checked_mul(graph.functions().len() as u32));
         let deadline = time.and_then(|time| Instant::now().checked_add(time));
-        let (rng, (stock, witnesses, edges)) = (search.rng.fork(), Default::default());
-        Self { worker, plan, graph, routes, search, rng, stock, witnesses, edges, routes_seen: 0, deadline }
+        let (rng, (sequences, witnesses, edges)) = (search.rng.fork(), Default::default());
+        Self { worker, plan, graph, routes, search, rng, sequences, witnesses, edges, routes_seen: 0, deadline }
     }
 
     pub fn finish(self) -> Search {
@@ -84,10 +84,10 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
 
     /// Every sequence that was kept, with what its run does.
     pub fn samples(&mut self) -> Vec<Arc<Sample>> {
-        let champions = self.search.corpus.goals.iter().filter_map(|state| state.champion.as_ref());
+        let best_inputs = self.search.corpus.goals.iter().filter_map(|state| state.best.as_ref());
         let reaching =
-            champions.flat_map(|sample| (1..=sample.input.steps.len()).map(|length| prefix(&sample.input, length)));
-        let inputs: Vec<Input> = self.stock.all().map(|input| Input::clone(input)).chain(reaching).collect();
+            best_inputs.flat_map(|sample| (1..=sample.input.steps.len()).map(|length| prefix(&sample.input, length)));
+        let inputs: Vec<Input> = self.sequences.all().map(|input| Input::clone(input)).chain(reaching).collect();
         self.worker.runner.machine.step_limit = STEP_LIMIT;
         let sample = |mut input: Input| {
             let outcome = self.worker.runner.run(&mut input, false);
@@ -99,17 +99,17 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     pub fn discover(&mut self, goals: &mut Goals, prover: &mut Prover) {
         goals.add_shortest_paths(self.routes, &self.graph.functions());
         goals.paths.iter_mut().for_each(|path| path.is_refuted = prover.refutes_path(self.routes, path.route));
-        self.hunt_paths(goals);
-        prover.learn_invariants(&mut self.routes.ground, &self.stock.states);
-        for path in goals.paths.iter_mut().filter(|path| self.stock.shortest(path.route).is_none()) {
+        self.search_paths(goals);
+        prover.learn_invariants(&mut self.routes.ground, &self.sequences.states);
+        for path in goals.paths.iter_mut().filter(|path| self.sequences.shortest(path.route).is_none()) {
             path.is_refuted = path.is_refuted || prover.refutes_path(self.routes, path.route);
         }
-        goals.add_stand_ins(self.routes, &self.stock.taken);
+        goals.add_stand_ins(self.routes, &self.sequences.taken);
         let is_chosen = |route: RouteId| self.plan.functions.contains(&self.routes.get(route).handler);
         goals.paths.retain(|path| is_chosen(path.route));
         if goals.counts_flows {
-            goals.add_flows(self.routes, self.graph, |route| self.stock.shortest(route).is_some());
-            self.hunt_flows(goals, prover);
+            goals.add_flows(self.routes, self.graph, |route| self.sequences.shortest(route).is_some());
+            self.search_flows(goals, prover);
         }
     }
 
@@ -123,13 +123,13 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     }
 
     fn open_branches(&self) -> Vec<GoalId> {
-        let states = self.search.corpus.goals.iter().filter(|state| state.champion.is_some());
+        let states = self.search.corpus.goals.iter().filter(|state| state.best.is_some());
         let closed: FxHashSet<GoalId> = states.map(|state| state.goal).collect();
         let wanted = (0..self.plan.wanted.len()).map(GoalId::new).filter(|goal| self.plan.wanted[goal.index()]);
         wanted.chain(self.worker.subject.schema.rules.breaches.clone()).filter(|goal| !closed.contains(goal)).collect()
     }
 
-    fn hunt_paths(&mut self, goals: &Goals) {
+    fn search_paths(&mut self, goals: &Goals) {
         let library = vec![Vec::new(); self.worker.subject.program.functions.len()];
         let branches = self.open_branches();
         self.search.enter(self.worker, &branches);
@@ -151,7 +151,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
                 self.run(&mut sample.input.clone(), false);
             }
             let possible = goals.paths.iter().filter(|path| !path.is_refuted).map(|path| path.route);
-            let open: Vec<_> = possible.filter(|&route| self.stock.shortest(route).is_none()).collect();
+            let open: Vec<_> = possible.filter(|&route| self.sequences.shortest(route).is_none()).collect();
             let now = Some((branches.len(), open.len(), self.edges.len()));
             if std::mem::replace(&mut left, now) != now {
                 last_news = self.worker.work();
@@ -159,8 +159,8 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
             let slice_end = self.worker.work() + 2 * SLICE;
             while self.worker.work() < slice_end {
                 let target = self.rng.choice(&open).copied().filter(|_| self.rng.bool());
-                self.worker.runner.work += 100 + self.stock.taken.len() as u64;
-                self.try_for_path(target.filter(|&route| self.stock.shortest(route).is_none()));
+                self.worker.runner.work += 100 + self.sequences.taken.len() as u64;
+                self.try_for_path(target.filter(|&route| self.sequences.shortest(route).is_none()));
             }
             self.search.suspects.examine(self.worker);
         }
@@ -170,12 +170,12 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     fn try_for_path(&mut self, target: Option<RouteId>) -> Option<()> {
         let nearest = match target {
             Some(target) => self.nearest(target)?,
-            None => *self.rng.choice(&self.stock.taken)?,
+            None => *self.rng.choice(&self.sequences.taken)?,
         };
-        let example = self.stock.example(&mut self.rng, nearest)?;
+        let example = self.sequences.example(&mut self.rng, nearest)?;
         let mut input = Input::clone(&example);
         if self.rng.bool() {
-            input = Input::clone(&*self.stock.any(&mut self.rng)?);
+            input = Input::clone(&*self.sequences.any(&mut self.rng)?);
             self.append(&mut input, &example, 1);
         }
         if self.rng.u8(..4) == 0 {
@@ -217,15 +217,15 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     fn nearest(&mut self, target: RouteId) -> Option<RouteId> {
         let wanted = &self.routes.get(target).goals;
         let shared = |route: &&RouteId| (common_start(&self.routes.get(**route).goals, wanted), self.rng.u32(..));
-        self.stock.taken.iter().max_by_key(shared).copied()
+        self.sequences.taken.iter().max_by_key(shared).copied()
     }
 
     /// A sequence whose last call is a handler's, and most likely writes such cells.
     fn some_example(&mut self, suits: impl Fn(&[usize]) -> bool) -> Option<Arc<Input>> {
-        let tries = (0..16).filter_map(|_| self.rng.choice(&self.stock.taken)).map(|&id| (id, self.routes.get(id)));
+        let tries = (0..16).filter_map(|_| self.rng.choice(&self.sequences.taken)).map(|&id| (id, self.routes.get(id)));
         let useful = tries.filter(|(_, route)| self.graph.handlers.contains(&route.handler));
         let (route, _) = useful.max_by_key(|(_, route)| (!route.writes.is_empty(), suits(&route.writes)))?;
-        self.stock.example(&mut self.rng, route)
+        self.sequences.example(&mut self.rng, route)
     }
 
     /// Adds the last steps of another sequence, but none of its set-up.
@@ -241,7 +241,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         }
     }
 
-    fn hunt_flows(&mut self, goals: &mut Goals, prover: &mut Prover) {
+    fn search_flows(&mut self, goals: &mut Goals, prover: &mut Prover) {
         self.witnesses = goals.flows.keys().map(|&flow| (flow, None)).collect();
         let end = self.worker.work() + self.scaled(MOST_FLOW_WORK);
         for (&flow, is_refuted) in &mut goals.flows {
@@ -263,13 +263,13 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     }
 
     fn try_for_flow(&mut self, flow: Flow) -> Option<()> {
-        let writer = self.stock.example(&mut self.rng, flow.writer)?;
-        let reader = self.stock.example(&mut self.rng, flow.reader)?;
+        let writer = self.sequences.example(&mut self.rng, flow.writer)?;
+        let reader = self.sequences.example(&mut self.rng, flow.reader)?;
         let (way, tail) = (self.rng.u8(..8), self.rng.usize(1..=4));
         let mut input = Input::clone(&*match way {
             0..4 => writer.clone(),
             4..7 => reader.clone(),
-            _ => self.stock.any(&mut self.rng)?,
+            _ => self.sequences.any(&mut self.rng)?,
         });
         match way {
             0 | 1 => self.append(&mut input, &reader, 1),
@@ -325,7 +325,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         Some(())
     }
 
-    /// Runs a sequence for both the search for branches and the stock.
+    /// Runs a sequence for both the search for branches and the sequences.
     fn offer(&mut self, input: &mut Input) {
         if input.steps.len() <= LONGEST_SEQUENCE {
             let outcome = self.search.try_input(self.worker, input).ending.map_or(Ok(()), Err);
@@ -340,23 +340,23 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     }
 
     /// The route of each step of the run that was just made, if a test could be made of it.
-    pub fn steps(&mut self, input: &Input, outcome: Outcome) -> Option<Vec<RouteId>> {
+    pub fn steps(&mut self, input: &Input, outcome: RunResult) -> Option<Vec<RouteId>> {
         let coverage = &self.worker.runner.machine.coverage;
         let steps =
             self.routes.of_steps(coverage.trail.as_ref().filter(|_| ends_well(outcome))?, &coverage.step_starts);
         (steps.len() == input.steps.len()).then_some(steps)
     }
 
-    fn learn(&mut self, input: &Input, outcome: Outcome) -> Option<Vec<RouteId>> {
+    fn learn(&mut self, input: &Input, outcome: RunResult) -> Option<Vec<RouteId>> {
         let steps = self.steps(input, outcome)?;
         let memory = &self.worker.runner.machine.memory;
         let is_set_up = outcome.is_ok() && steps.len() >= self.graph.setup.len();
         let state = is_set_up.then(|| self.routes.ground.shared.values(|variable| memory.bytes(variable.0 + 1)));
-        self.stock.add(&mut self.rng, input, &steps, state);
-        for route in self.stock.taken[self.routes_seen..].iter().map(|&route| self.routes.get(route)) {
+        self.sequences.add(&mut self.rng, input, &steps, state);
+        for route in self.sequences.taken[self.routes_seen..].iter().map(|&route| self.routes.get(route)) {
             self.edges.extend(route.goals.iter().map(|&edge| (route.handler, edge)));
         }
-        self.routes_seen = self.stock.taken.len();
+        self.routes_seen = self.sequences.taken.len();
         self.routes.visit_flows(&steps, |position, flow| {
             if let Some(known) = self.witnesses.get_mut(&flow)
                 && known.as_ref().is_none_or(|old| old.steps.len() > position + 1)

@@ -2,8 +2,8 @@
 //! others make. Feedback from the paths and flows that are still open steers it.
 
 mod discover;
+mod known_sequences;
 mod pack;
-mod stock;
 
 use std::time::Instant;
 
@@ -52,14 +52,14 @@ pub fn explore_events(
         explorer.discover(goals, &mut prover);
         let (tests, stories) = explorer.pack(goals, tested).into_iter().unzip();
         findings.tests = tests;
-        if plan.keeps_stock {
+        if plan.keeps_seeds {
             let samples = explorer.samples();
-            findings.stock = super::Stock::of_handlers(subject, &explorer.search.facts, samples);
+            findings.seeds = super::SeedCorpus::of_handlers(subject, &explorer.search.facts, samples);
         }
         (explorer.finish(), stories)
     });
-    for state in search.corpus.goals.iter().filter(|state| state.champion.is_none()) {
-        findings.only_ending[state.goal.index()] = state.stranded.as_ref().and_then(|sample| sample.outcome.err());
+    for state in search.corpus.goals.iter().filter(|state| state.best.is_none()) {
+        findings.only_ending[state.goal.index()] = state.best_failing.as_ref().and_then(|sample| sample.outcome.err());
     }
     findings.defects = select::defects(&workers, std::slice::from_ref(&search));
     findings.efforts.iter_mut().for_each(|effort| effort.timed_out = search.effort.timed_out);

@@ -91,11 +91,11 @@ impl Explorer<'_, '_, '_> {
         let mut witnesses = BTreeMap::new();
         for state in &self.search.corpus.goals {
             let is_open = self.plan.wanted[state.goal.index()] && !self.plan.is_covered[state.goal.index()];
-            let champion = state.champion.as_ref().filter(|_| is_open);
-            witnesses.extend(champion.map(|sample| (Duty::Goal(state.goal), Arc::new(sample.input.clone()))));
+            let best = state.best.as_ref().filter(|_| is_open);
+            witnesses.extend(best.map(|sample| (Duty::Goal(state.goal), Arc::new(sample.input.clone()))));
         }
         let paths = goals.paths.iter().filter(|_| goals.counts_paths).map(|path| path.route);
-        witnesses.extend(paths.filter_map(|route| Some((Duty::Path(route), self.stock.shortest(route)?.clone()))));
+        witnesses.extend(paths.filter_map(|route| Some((Duty::Path(route), self.sequences.shortest(route)?.clone()))));
         witnesses.extend(self.witnesses.iter().filter_map(|(flow, input)| Some((Duty::Flow(*flow), input.clone()?))));
         for trail in tested {
             let steps = self.routes.of_steps(&trail.goals, &trail.step_starts);

@@ -1,6 +1,6 @@
 //! Registers at fixed addresses: each read is an input of its own, unless the register is taken as plain memory.
 
-use super::runner::World;
+use super::runner::InputEnvironment;
 use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Shape, Source};
 use dtl_ir::{Domain, Scalar};
 use dtl_vm::{Machine, Stop, Value};
@@ -11,7 +11,7 @@ const REGISTER_LIMIT: usize = 200;
 /// AddressSanitizer keeps its own tables here, so no test could map these addresses under it.
 const SHADOW: std::ops::Range<u64> = 0x7FFF_8000..0x8FFF_7000;
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     fn device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<usize, Stop> {
         let step = self.log.step as u32;
         let size = |scalar: Scalar| u64::from(scalar.width / 8);

@@ -1,7 +1,7 @@
 //! The environment of a call under a contract: what the table fixes comes from the table, and the rest from the input.
 
 use super::Shape;
-use super::runner::World;
+use super::runner::InputEnvironment;
 use crate::table::replay::Scope;
 use crate::table::{self, Answer, Given};
 use dtl_ir::{FunctionId, Rank, Scalar, TypeId, address};
@@ -24,7 +24,7 @@ pub(super) enum Phase {
 }
 
 pub(super) struct Fixture<'t, 'a> {
-    pub world: &'t mut World<'a>,
+    pub inputs: &'t mut InputEnvironment<'a>,
     pub scope: &'t Scope<'t>,
     pub phase: Phase,
     stubs: Vec<FixedStub<'t>>,
@@ -47,8 +47,8 @@ struct FixedRegister {
 }
 
 impl<'t, 'a> Fixture<'t, 'a> {
-    pub fn new(world: &'t mut World<'a>, scope: &'t Scope<'t>) -> Self {
-        Self { world, scope, phase: Phase::Preparing, stubs: Vec::new(), registers: Vec::new() }
+    pub fn new(inputs: &'t mut InputEnvironment<'a>, scope: &'t Scope<'t>) -> Self {
+        Self { inputs, scope, phase: Phase::Preparing, stubs: Vec::new(), registers: Vec::new() }
     }
 
     /// Puts the answers and the `$reads` of a `given` in force, until [`Self::release`].
@@ -58,7 +58,7 @@ impl<'t, 'a> Fixture<'t, 'a> {
             let interception = machine.intercept(function);
             self.stubs.push(FixedStub { function, answers, calls: 0, interception });
             // A row's own answers would override these.
-            let (input, step) = (&mut self.world.input, self.world.log.step);
+            let (input, step) = (&mut self.inputs.input, self.inputs.log.step);
             if !input.steps[step].answers(function).is_empty() {
                 input.step_mut(step).scripts.retain(|script| script.callee != function);
             }
@@ -103,11 +103,11 @@ impl<'t, 'a> Fixture<'t, 'a> {
 
     /// An array whose length an `assume` has seen stays that long. Text does not, since its NUL says where it ends.
     fn has_stated_length(&self, memory: u32) -> bool {
-        let Some(object) = self.world.base_region(memory).map(|region| region.object) else { return false };
-        let element = self.world.program.types.integer(self.world.input.object(object).element);
+        let Some(object) = self.inputs.base_region(memory).map(|region| region.object) else { return false };
+        let element = self.inputs.program.types.integer(self.inputs.input.object(object).element);
         self.phase == Phase::Calling
             && element.is_none_or(|integer| integer.rank != Rank::PlainChar)
-            && self.world.log.leaves.iter().take(64).any(|leaf| leaf.shape == Shape::Length && leaf.object == object)
+            && self.inputs.log.leaves.iter().take(64).any(|leaf| leaf.shape == Shape::Length && leaf.object == object)
     }
 
     fn draw(&mut self, callee: FunctionId) -> Option<&'t Answer> {
@@ -151,7 +151,7 @@ impl Environment for Fixture<'_, '_> {
     fn first_read(&mut self, machine: &mut Machine, address: u64, size: u64, is_pointer: bool) -> Result<(), Stop> {
         let (object, start) = (address::object(address), address::offset(address) as usize);
         if !self.is_preparing() || object as usize > machine.program.variables.len() {
-            return self.world.first_read(machine, address, size, is_pointer);
+            return self.inputs.first_read(machine, address, size, is_pointer);
         }
         let states = &mut machine.memory.states_mut(object)[start..start + size as usize];
         states.iter_mut().filter(|state| **state == UNREAD).for_each(|state| *state = PLAIN);
@@ -162,23 +162,23 @@ impl Environment for Fixture<'_, '_> {
         if self.has_stated_length(address::object(address)) {
             return Err(Fault::OutOfBounds.into());
         }
-        self.world.out_of_bounds(machine, address, size)
+        self.inputs.out_of_bounds(machine, address, size)
     }
 
     fn can_grow(&self, object: u32) -> bool {
-        self.world.can_grow(object)
+        self.inputs.can_grow(object)
     }
 
     fn bytes_after(&mut self, machine: &mut Machine, pointer: u64) -> Result<Value, Stop> {
-        self.world.bytes_after(machine, pointer)
+        self.inputs.bytes_after(machine, pointer)
     }
 
     fn view(&mut self, machine: &mut Machine, pointer: u64, target: TypeId) -> Result<(), Stop> {
-        self.world.view(machine, pointer, target)
+        self.inputs.view(machine, pointer, target)
     }
 
     fn unrelated_pointers(&mut self, machine: &mut Machine, left: u64, right: u64) -> Result<(), Stop> {
-        self.world.unrelated_pointers(machine, left, right)
+        self.inputs.unrelated_pointers(machine, left, right)
     }
 
     fn call(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
@@ -186,9 +186,9 @@ impl Environment for Fixture<'_, '_> {
         // A `$stub` of the contract has no name in the input, so that no row could answer for it or list its calls.
         let is_tables = call.callee.0 >= self.scope.first_stub && super::stub_number(call.callee).is_none();
         match answer {
-            None if self.phase == Phase::Calling && !is_tables => return self.world.call(machine, call),
+            None if self.phase == Phase::Calling && !is_tables => return self.inputs.call(machine, call),
             Some(_) if self.phase == Phase::Calling && !is_tables && !call.has_real_function => {
-                self.world.count_call(machine, call);
+                self.inputs.count_call(machine, call);
             }
             _ => {}
         }
@@ -196,14 +196,14 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn extra_argument(&mut self, machine: &mut Machine, position: usize, ty: TypeId) -> Result<Value, Stop> {
-        self.world.extra_argument(machine, position, ty)
+        self.inputs.extra_argument(machine, position, ty)
     }
 
     fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
         if !self.is_fixed(address) {
             // Outside the call a register is plain memory, which the input does not describe.
             let is_calling = self.phase == Phase::Calling;
-            return if is_calling { self.world.read_device(machine, address, scalar) } else { Ok(Value::default()) };
+            return if is_calling { self.inputs.read_device(machine, address, scalar) } else { Ok(Value::default()) };
         }
         let register = self.register(address);
         let next = if register.reads.len() > 1 { register.reads.pop() } else { register.reads.first().copied() };
@@ -214,6 +214,6 @@ impl Environment for Fixture<'_, '_> {
         if self.is_fixed(address) {
             self.register(address).value = value;
         }
-        if self.phase == Phase::Calling { self.world.write_device(machine, address, scalar, value) } else { Ok(()) }
+        if self.phase == Phase::Calling { self.inputs.write_device(machine, address, scalar, value) } else { Ok(()) }
     }
 }

@@ -1,6 +1,6 @@
 //! Lays input objects over memory, and gives each of their scalars its value when the run first reads it.
 
-use super::runner::World;
+use super::runner::InputEnvironment;
 use super::{
     Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, Step, element_size, field_at,
     field_of_type, stub_function,
@@ -19,7 +19,7 @@ const LEAF_STEPS: u64 = 20;
 const COUNT: Scalar = Scalar::unsigned(8);
 const NUMBER: Scalar = Scalar { domain: Domain::Signed, width: 32 };
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     /// The address of an input object, which gets its memory when a run first needs it.
     pub fn place(
         &mut self,
@@ -133,7 +133,7 @@ impl World<'_> {
                 (self.log.regions[position].start..self.log.regions[position].end).contains(&offset)
             };
             let position = self.regions_over(memory).find(holds).ok_or(Stop::Rejected)?;
-            self.enclose(position, offset.into(), true)?;
+            self.place_in_container(position, offset.into(), true)?;
             self.log.regions[position].is_used = true;
             let Region { object, start, end, source, .. } = self.log.regions[position];
             let types = &self.program.types;

@@ -3,15 +3,15 @@
 //! Parameters, variables, stub answers and register reads are all leaves of one [`Input`]. A [`Runner`] runs it, fills
 //! in whatever the run asks for and the input does not have yet, and logs what was read.
 
-mod blind;
+mod container_of;
 mod contract;
+mod contract_call;
 mod devices;
-mod disguise;
-mod enclose;
 mod fixture;
+mod integer_pointers;
+mod invisible_stores;
 mod leaves;
 mod log;
-mod obey;
 mod observe;
 mod repair;
 mod runner;
@@ -22,7 +22,7 @@ mod tree;
 pub use contract::Rules;
 pub use log::*;
 pub use observe::{Change, Root};
-pub use runner::{Outcome, Runner};
+pub use runner::{RunResult, Runner};
 pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member};
 pub use stubs::ANSWER_LIMIT;
 pub use tree::*;

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
 
-use super::runner::{Outcome, Runner, World};
+use super::runner::{InputEnvironment, RunResult, Runner};
 use super::{Input, ObjectId, RegionKind};
 use dtl_ir::{VariableId, address};
 use dtl_vm::Machine;
@@ -28,7 +28,7 @@ pub struct Change {
 #[derive(Default)]
 pub(super) struct Observer(FxHashMap<u32, (Vec<u8>, Vec<u8>)>);
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     pub fn roots(&self, machine: &Machine) -> Vec<(Root, u32)> {
         let is_heap = |memory: u32| memory as usize > self.program.variables.len();
         let objects =
@@ -55,13 +55,13 @@ impl World<'_> {
 
 impl Runner<'_> {
     /// Runs the input, and tells what its last step changed. An input that was never read counts as left out of the row.
-    pub fn observe(&mut self, input: &mut Input, with_terms: bool) -> (Outcome, Vec<Change>) {
-        self.world.observer = Some(Observer::default());
+    pub fn observe(&mut self, input: &mut Input, with_terms: bool) -> (RunResult, Vec<Change>) {
+        self.inputs.observer = Some(Observer::default());
         let outcome = self.run(input, with_terms);
-        let Observer(before) = self.world.observer.take().unwrap_or_default();
+        let Observer(before) = self.inputs.observer.take().unwrap_or_default();
         let memory = &self.machine.memory;
         let mut changes = Vec::new();
-        for (root, number) in self.world.roots(&self.machine) {
+        for (root, number) in self.inputs.roots(&self.machine) {
             let (bytes, states) = (memory.bytes(number), memory.states(number));
             let mut old = vec![0; bytes.len()];
             let object = match root {
@@ -73,7 +73,7 @@ impl Runner<'_> {
                 }
             };
             for leaf in self
-                .world
+                .inputs
                 .log
                 .leaves
                 .iter()
@@ -103,19 +103,19 @@ impl Runner<'_> {
 
     /// Reads a byte of the input after the run, and gives its leaf if the run had not read that.
     pub fn read_late(&mut self, input: &mut Input, at: u64) -> Option<super::Leaf> {
-        let count = self.world.log.leaves.len();
-        std::mem::swap(&mut self.world.input, input);
+        let count = self.inputs.log.leaves.len();
+        std::mem::swap(&mut self.inputs.input, input);
         self.machine.memory.touch(address::object(at));
-        let outcome = self.world.read_unread(&mut self.machine, at, 1, false);
-        std::mem::swap(&mut self.world.input, input);
-        self.world.log.leaves.get(count).copied().filter(|_| outcome.is_ok())
+        let outcome = self.inputs.read_unread(&mut self.machine, at, 1, false);
+        std::mem::swap(&mut self.inputs.input, input);
+        self.inputs.log.leaves.get(count).copied().filter(|_| outcome.is_ok())
     }
 
     /// The addresses of heap blocks that the inputs and variables hold now.
     fn blocks_held(&self) -> Vec<u64> {
         let memory = &self.machine.memory;
         let words = self
-            .world
+            .inputs
             .roots(&self.machine)
             .into_iter()
             .flat_map(|(_, root)| memory.bytes(root).chunks_exact(8).map(bits_of));
@@ -125,13 +125,13 @@ impl Runner<'_> {
     }
 
     /// A hash of all that a row could check about the run that [`Self::observe`] has just made.
-    pub fn digest(&self, outcome: Outcome, changes: &[Change]) -> u64 {
+    pub fn digest(&self, outcome: RunResult, changes: &[Change]) -> u64 {
         let (mut hasher, log) = (FxHasher::default(), self.log());
         (outcome, changes, &self.machine.output, log.sent).hash(&mut hasher);
         log.results.iter().flatten().for_each(|result| result.bits.hash(&mut hasher));
         for pointer in log.results.iter().flatten().map(|result| result.bits).chain(self.blocks_held()) {
             let object = address::object(pointer);
-            if self.machine.memory.object(object).is_some() && self.world.base_region(object).is_none() {
+            if self.machine.memory.object(object).is_some() && self.inputs.base_region(object).is_none() {
                 self.machine.memory.bytes(object).hash(&mut hasher);
             }
         }

@@ -1,6 +1,6 @@
 //! Learns an input's shape from how the code uses it: its length, its type, and which pointers share an array.
 
-use super::runner::World;
+use super::runner::InputEnvironment;
 use super::{OBJECT_LIMIT, Object, ObjectId, Pointer, Region, RegionKind, Shape, element_size, flexible_member};
 use dtl_ir::address;
 use dtl_vm::memory::UNREAD;
@@ -11,7 +11,7 @@ const FEW_ELEMENTS: u64 = 16;
 /// The most bytes that are put before the place where an input pointer points.
 const FRONT_LIMIT: u32 = 256;
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     /// Grows an input object to hold these bytes.
     pub fn make_room(&mut self, machine: &mut Machine, at: u64, size: u64) -> Result<(), Stop> {
         let (memory, offset) = (address::object(at), address::offset(at));
@@ -21,8 +21,8 @@ impl World<'_> {
         let position =
             self.base_position(memory).filter(|&position| self.log.regions[position].kind == RegionKind::Growing);
         let position = position.ok_or(Fault::OutOfBounds)?;
-        self.enclose(position, offset, false)?;
-        self.enclose(position, offset.saturating_add_unsigned(size.saturating_sub(1)), false)?;
+        self.place_in_container(position, offset, false)?;
+        self.place_in_container(position, offset.saturating_add_unsigned(size.saturating_sub(1)), false)?;
         let Region { object, end, .. } = self.log.regions[position];
         let (types, element) = (&self.program.types, self.input.object(object).element);
         let flexible = flexible_member(types, element);

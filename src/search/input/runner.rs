@@ -11,18 +11,18 @@ const RETRY_LIMIT: usize = 12;
 const HIGHEST_HOST_ADDRESS: u64 = 1 << 48;
 
 /// `Ok` if the last step returned.
-pub type Outcome = Result<(), Stop>;
+pub type RunResult = Result<(), Stop>;
 
 pub struct Runner<'a> {
     pub machine: Machine<'a>,
-    pub(super) world: World<'a>,
+    pub(super) inputs: InputEnvironment<'a>,
     /// Steps taken in all runs so far.
     pub work: u64,
     pub runs: u64,
 }
 
 /// The environment that answers from an input, and adds to it what it lacks.
-pub(super) struct World<'a> {
+pub(super) struct InputEnvironment<'a> {
     pub program: &'a Program,
     pub schema: &'a Schema,
     pub input: Input,
@@ -43,17 +43,26 @@ impl<'a> Runner<'a> {
         let machine = Machine::new(program, code, |variable| schema.is_input[variable.index()]);
         let (addresses, top_region, call_counts) = (Vec::new(), Vec::new(), Vec::new());
         let (input, log) = Default::default();
-        let world =
-            World { program, schema, input, log, addresses, top_region, call_counts, observer: None, last_view: None };
-        Self { machine, world, work: 0, runs: 0 }
+        let inputs = InputEnvironment {
+            program,
+            schema,
+            input,
+            log,
+            addresses,
+            top_region,
+            call_counts,
+            observer: None,
+            last_view: None,
+        };
+        Self { machine, inputs, work: 0, runs: 0 }
     }
 
     pub fn schema(&self) -> &'a Schema {
-        self.world.schema
+        self.inputs.schema
     }
 
     pub fn log(&self) -> &Log {
-        &self.world.log
+        &self.inputs.log
     }
 
     /// What a leaf of a variable is when no test sets it.
@@ -65,26 +74,26 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the input, which gains whatever the run needed and it lacked.
-    pub fn run(&mut self, input: &mut Input, with_terms: bool) -> Outcome {
-        std::mem::swap(&mut self.world.input, input);
+    pub fn run(&mut self, input: &mut Input, with_terms: bool) -> RunResult {
+        std::mem::swap(&mut self.inputs.input, input);
         let mut outcome = Err(Stop::Rejected);
         let (mut follows_numbers, mut guesses) = (false, Vec::new());
         for attempt in 1..=RETRY_LIMIT {
             self.machine.reset(with_terms);
-            outcome = self.world.run(&mut self.machine);
+            outcome = self.inputs.run(&mut self.machine);
             self.runs += 1;
             self.work += RUN_STEPS + self.machine.steps + TERM_STEPS * self.machine.symbolic.operations;
             let is_mended = match outcome {
                 Err(Stop::Fault(Fault::NullDereference)) => {
-                    let has_filled = self.world.fill_number(self.machine.fault_address);
+                    let has_filled = self.inputs.fill_number(self.machine.fault_address);
                     follows_numbers |= has_filled;
                     has_filled
-                        || self.world.fill_unset_pointer()
+                        || self.inputs.fill_unset_pointer()
                         || self.machine.forged_pointer
-                            && self.world.fill_base_address(self.machine.fault_address, &mut guesses)
+                            && self.inputs.fill_base_address(self.machine.fault_address, &mut guesses)
                 }
                 Ok(()) if self.machine.used_address && !follows_numbers && attempt < RETRY_LIMIT / 2 => {
-                    self.world.number_pointer(&self.machine)
+                    self.inputs.number_pointer(&self.machine)
                 }
                 _ => false,
             };
@@ -98,20 +107,20 @@ impl<'a> Runner<'a> {
                 && address::object(leaf.bits) != 0
                 && (leaf.bits < HIGHEST_HOST_ADDRESS || address::offset(leaf.bits).unsigned_abs() < 1 << 24)
         };
-        if self.machine.used_address && self.world.log.leaves.iter().any(is_address) {
+        if self.machine.used_address && self.inputs.log.leaves.iter().any(is_address) {
             outcome = Err(Stop::Rejected);
         }
         // What comes after a step that ends the process is no part of the test.
         if outcome.is_err_and(Stop::is_a_result)
-            && self.world.input.steps.get(self.world.log.step).is_some_and(|step| step.times > 1)
+            && self.inputs.input.steps.get(self.inputs.log.step).is_some_and(|step| step.times > 1)
         {
             outcome = Err(Stop::Rejected);
         } else if outcome.is_err_and(Stop::is_a_result) {
-            while self.world.input.steps.len() > self.world.log.step + 1 {
-                self.world.input.remove_step(self.world.log.step + 1);
+            while self.inputs.input.steps.len() > self.inputs.log.step + 1 {
+                self.inputs.input.remove_step(self.inputs.log.step + 1);
             }
         }
-        std::mem::swap(&mut self.world.input, input);
+        std::mem::swap(&mut self.inputs.input, input);
         outcome
     }
 }
@@ -121,8 +130,8 @@ const RUN_STEPS: u64 = 200;
 const TERM_STEPS: u64 = 60;
 const REPETITION_STEPS: u64 = 16;
 
-impl World<'_> {
-    fn run(&mut self, machine: &mut Machine) -> Outcome {
+impl InputEnvironment<'_> {
+    fn run(&mut self, machine: &mut Machine) -> RunResult {
         self.log.clear();
         self.addresses.clear();
         self.top_region.clear();
@@ -193,7 +202,7 @@ impl World<'_> {
     }
 }
 
-impl Environment for World<'_> {
+impl Environment for InputEnvironment<'_> {
     fn first_read(&mut self, machine: &mut Machine, address: u64, size: u64, is_pointer: bool) -> Result<(), Stop> {
         self.read_unread(machine, address, size, is_pointer)
     }

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::runner::World;
+use super::runner::InputEnvironment;
 use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, element_size};
 use dtl_c::library::{self, Extent, Promise};
 use dtl_ir::{Comparison, Domain, FunctionId, Scalar, TypeId, VariableId, address, mask, sign_extend};
@@ -29,7 +29,7 @@ struct Outlet {
     is_expected: bool,
 }
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     pub fn answer(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
         machine.steps += STUB_STEPS;
         let types = &self.program.types;

@@ -55,7 +55,7 @@ pub enum Pointer {
     },
     /// The address of a function, or of a place in a variable.
     Fixed(u64),
-    /// A number in disguise, such as `MAP_FAILED` or a callback's `(void *)3`. It points at nothing.
+    /// A number cast to a pointer, such as `MAP_FAILED` or a callback's `(void *)3`. It points at nothing.
     Number(i32),
     /// A stub, numbered from zero in its input.
     Stub(u32),

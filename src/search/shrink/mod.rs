@@ -10,7 +10,7 @@ use super::corpus::{cost, ends_well};
 use super::defects::has_excuse;
 use super::function::STEP_LIMIT;
 use super::worker::Worker;
-use crate::search::input::{Input, Leaf, Log, ObjectId, Outcome, Source};
+use crate::search::input::{Input, Leaf, Log, ObjectId, RunResult, Source};
 use dtl_ir::{GoalId, Rank, Types};
 use dtl_vm::{Fault, Site, Stop};
 
@@ -85,7 +85,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     }
 
     /// Whether the run that the worker has just made still does what the input is kept for.
-    pub fn holds(&self, input: &Input, outcome: Outcome) -> bool {
+    pub fn holds(&self, input: &Input, outcome: RunResult) -> bool {
         let machine = &self.worker.runner.machine;
         match &self.keep {
             Keep::Path { path, is_on_paths, .. }

@@ -1,6 +1,6 @@
 //! One call with all that surrounds it: a row, or a step of a scenario.
 
-use dtl_grammar::{self as syntax, ExpressionKind as Kind, OutcomeKind, Span, Tail};
+use dtl_grammar::{self as syntax, EndingKind, ExpressionKind as Kind, Span, Tail};
 
 use super::expression::{RESULT, identifiers, name_of};
 use super::given::{combine, same_callee};
@@ -297,7 +297,7 @@ impl Checker<'_> {
         let expression = self.compile(call, None)?;
         let ty = self.decayed(expression.compiled.ty);
         let expected = match step.tail.outcome.as_ref().map(|outcome| &outcome.kind) {
-            Some(OutcomeKind::Returns(expected)) if expected.kind != Kind::Any && !self.types().is_void(ty) => expected,
+            Some(EndingKind::Returns(expected)) if expected.kind != Kind::Any && !self.types().is_void(ty) => expected,
             _ => return self.finish(Action::Evaluate(expression), &step.tail, step.span, title, inherited),
         };
         let binding = self.scope.allocate(RESULT, ty);

@@ -1,6 +1,6 @@
 //! What follows `=>`: how the call ends, and the checks after it.
 
-use dtl_grammar::{self as syntax, BinaryOperator, Clause, ExpressionKind as Kind, OutcomeKind, UnaryOperator};
+use dtl_grammar::{self as syntax, BinaryOperator, Clause, EndingKind, ExpressionKind as Kind, UnaryOperator};
 
 use super::expression::{builtin_operand, is_builtin, name_of};
 use super::{Checker, Role, all};
@@ -23,22 +23,22 @@ fn comparison(operator: BinaryOperator) -> Option<Comparison> {
 
 impl Checker<'_> {
     /// `result` is `None` where nothing is returned.
-    pub(super) fn ending(&mut self, outcome: Option<&syntax::Outcome>, result: Option<TypeId>) -> Option<Ending> {
+    pub(super) fn ending(&mut self, outcome: Option<&syntax::Ending>, result: Option<TypeId>) -> Option<Ending> {
         let Some(outcome) = outcome else { return Some(Ending::Returns(None)) };
         Some(match (&outcome.kind, result) {
-            (OutcomeKind::Aborts, _) => Ending::Aborts,
-            (OutcomeKind::Stops, _) => Ending::Stops,
-            (OutcomeKind::Exits(status), _) => {
+            (EndingKind::Aborts, _) => Ending::Aborts,
+            (EndingKind::Stops, _) => Ending::Stops,
+            (EndingKind::Exits(status), _) => {
                 let int = self.int();
                 Ending::Exits(self.expectation(status, int)?)
             }
-            (OutcomeKind::Returns(value), _) if value.bare().kind == Kind::Pending => Ending::Unknown,
-            (OutcomeKind::Returns(value), _) if value.bare().kind == Kind::Any => Ending::Returns(None),
-            (OutcomeKind::Returns(value), Some(_)) if is_builtin(value, "result") => {
+            (EndingKind::Returns(value), _) if value.bare().kind == Kind::Pending => Ending::Unknown,
+            (EndingKind::Returns(value), _) if value.bare().kind == Kind::Any => Ending::Returns(None),
+            (EndingKind::Returns(value), Some(_)) if is_builtin(value, "result") => {
                 return self.cannot_fail(value.span, "the result always equals itself");
             }
-            (OutcomeKind::Returns(value), Some(ty)) => Ending::Returns(Some(self.expectation(value, ty)?)),
-            (OutcomeKind::Returns(value), None) => {
+            (EndingKind::Returns(value), Some(ty)) => Ending::Returns(Some(self.expectation(value, ty)?)),
+            (EndingKind::Returns(value), None) => {
                 let hint = "write `=> _`, and check what it changes after `then`";
                 return self.fail(value.span, "this call returns nothing", hint);
             }

@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 
-use super::world::World;
+use super::environment::ReplayEnvironment;
 use crate::table::{self, Answer, CallCheck, Callee, Step};
 use dtl_ir::FunctionId;
 use dtl_vm::{Machine, Reply, Stop, StubCall, Value};
@@ -62,7 +62,7 @@ impl<'t> Calls<'t> {
     }
 }
 
-impl<'t> World<'t> {
+impl<'t> ReplayEnvironment<'t> {
     pub fn expect_calls(&mut self, machine: &mut Machine, step: &'t Step) -> Result<(), Stop> {
         self.calls = Calls { allows_no_others: step.calls.only, ..Calls::default() };
         for stubbing in &step.given.stubs {
@@ -103,7 +103,9 @@ impl<'t> World<'t> {
             let expected = self.calls.tick_off(call.callee).map_or(&[][..], |check| &check.arguments);
             self.has_mismatch |= expected.len() > call.arguments.len();
             for ((expected, &actual), passed) in expected.iter().zip(call.arguments).zip(call.types) {
-                self.check(machine, |world, machine| world.compare(machine, actual, passed.ty, None, expected))?;
+                self.check(machine, |environment, machine| {
+                    environment.compare(machine, actual, passed.ty, None, expected)
+                })?;
             }
         }
         if let Some(answer) = answer {

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::world::World;
+use super::environment::ReplayEnvironment;
 use crate::table::{self, Expectation, Pattern};
 use dtl_ir::{BitField, Domain, Rank, Scalar, TypeId, TypeKind, Types, address, float_value, mask, sign_extend};
 use dtl_vm::{Fault, Machine, Stop, Value};
@@ -10,7 +10,7 @@ use dtl_vm::{Fault, Machine, Stop, Value};
 /// A scalar inside an aggregate: its offset, its bits if it is a bit-field, and its type.
 type Leaf = (u64, Option<BitField>, TypeId);
 
-impl World<'_> {
+impl ReplayEnvironment<'_> {
     /// `actual` is a scalar of type `ty`, or the address of an aggregate. Of a scalar, only `width` bits may matter.
     pub fn compare(
         &mut self,

@@ -3,10 +3,10 @@
 mod calls;
 mod compare;
 mod devices;
+mod environment;
 mod evaluate;
 mod lines;
 mod steps;
-mod world;
 
 pub use evaluate::{Evaluator, Scope};
 pub use lines::{LineGoal, probe_lines};
@@ -16,7 +16,7 @@ use std::hash::Hasher;
 use crate::table::{Suite, Test};
 use dtl_ir::{GoalId, Origin, Program, Span, VariableId};
 use dtl_vm::{Code, Coverage, Fault, Machine, Stop};
-use world::{Surroundings, World};
+use environment::{ReplayEnvironment, Surroundings};
 
 /// About a second's work. A row that needs more keeps the goals that it has reached by then.
 const STEP_LIMIT: u64 = 200_000_000;
@@ -99,9 +99,10 @@ impl<'a> Replayer<'a> {
         self.machine.reset(false);
         self.counted.reset();
         let scope = Scope::new(self.machine.program, &test.bindings);
-        let mut world = World::new(&self.surroundings, &scope, &mut self.counted);
-        let outcome = world.run(&mut self.machine, test);
-        let (has_mismatch, digest, broken) = (world.has_mismatch, world.digest.finish(), world.broken);
+        let mut environment = ReplayEnvironment::new(&self.surroundings, &scope, &mut self.counted);
+        let outcome = environment.run(&mut self.machine, test);
+        let (has_mismatch, digest, broken) =
+            (environment.has_mismatch, environment.digest.finish(), environment.broken);
         let end = outcome.unwrap_or_else(|stop| self.explain(stop));
         Replay {
             goals: if matches!(end, End::Fault { .. }) { Vec::new() } else { self.counted.reached.clone() },

@@ -5,11 +5,11 @@ use std::hash::{Hash, Hasher};
 use super::End;
 use super::calls::Calls;
 use super::devices::Register;
-use super::world::World;
+use super::environment::ReplayEnvironment;
 use crate::table::{Action, Check, CheckKind, Ending, Expectation, Expression, Pattern, Step, Stream, Test};
 use dtl_vm::{Fault, Machine, Stop, Value};
 
-impl<'t> World<'t> {
+impl<'t> ReplayEnvironment<'t> {
     pub fn run(&mut self, machine: &mut Machine, test: &'t Test) -> Result<End, Stop> {
         for step in &test.steps {
             self.start_step();
@@ -29,13 +29,13 @@ impl<'t> World<'t> {
             self.has_mismatch |= !self.calls.are_as_listed();
             let printed = [0, 1].map(|stream| printed_before[stream]..machine.output[stream].len());
             for check in &step.checks {
-                self.check(machine, |world, machine| world.holds(machine, check, &printed))?;
+                self.check(machine, |environment, machine| environment.holds(machine, check, &printed))?;
             }
             for condition in step.conditions.iter().filter(|_| stop.is_none()) {
-                self.check(machine, |world, machine| {
-                    let holds = world.evaluator(machine).is_true(&condition.test);
+                self.check(machine, |environment, machine| {
+                    let holds = environment.evaluator(machine).is_true(&condition.test);
                     if matches!(holds, Ok(false) | Err(Stop::Fault(_))) {
-                        world.broken.push(condition.location);
+                        environment.broken.push(condition.location);
                     }
                     holds
                 })?;
@@ -79,13 +79,14 @@ impl<'t> World<'t> {
             Action::Call(call) => {
                 let (function, arguments) = self.evaluator(machine).prepare(call)?;
                 let mut result =
-                    self.under_test(machine, |world, machine| machine.call(world, function, &arguments))?;
+                    self.under_test(machine, |environment, machine| machine.call(environment, function, &arguments))?;
                 for _ in 1..call.times {
                     if machine.steps > machine.step_limit {
                         return Err(Stop::OutOfSteps);
                     }
                     let (function, arguments) = self.evaluator(machine).prepare(call)?;
-                    result = self.under_test(machine, |world, machine| machine.call(world, function, &arguments))?;
+                    result = self
+                        .under_test(machine, |environment, machine| machine.call(environment, function, &arguments))?;
                 }
                 match (call.result, result) {
                     (Some(binding), Some(value)) => self.scope.set(binding, value),
@@ -97,7 +98,7 @@ impl<'t> World<'t> {
                 Ok(())
             }
             Action::Evaluate(_) => {
-                self.under_test(machine, |world, machine| world.evaluator(machine).perform(&step.action))
+                self.under_test(machine, |environment, machine| environment.evaluator(machine).perform(&step.action))
             }
             Action::Bind(..) | Action::Assign(_) => self.evaluator(machine).perform(&step.action),
         }
@@ -119,11 +120,13 @@ impl<'t> World<'t> {
         match (&step.ending, stop, result) {
             (Ending::Unknown, None, Some((value, ty))) => self.observe(machine, value.bits, ty),
             (Ending::Returns(Some(expected)), None, Some((value, ty))) => {
-                self.check(machine, |world, machine| world.compare(machine, value, ty, None, expected))?;
+                self.check(machine, |environment, machine| environment.compare(machine, value, ty, None, expected))?;
             }
             (Ending::Exits(expected), Some(Stop::Exited(status)), _) => {
                 let status = Value::from(u64::from(status));
-                self.check(machine, |world, machine| world.compare(machine, status, expected.ty, Some(8), expected))?;
+                self.check(machine, |environment, machine| {
+                    environment.compare(machine, status, expected.ty, Some(8), expected)
+                })?;
             }
             (Ending::Unknown, ..)
             | (Ending::Returns(_), None, _)

@@ -6,7 +6,7 @@
 mod reply;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if reply::read_verdict(text).is_some() {
+    if reply::read_satisfiability(text).is_some() {
         assert!(text.contains("sat") || text.contains("unknown"));
     }
     let names = ["v0".to_owned(), "v1".to_owned()];

@@ -32,19 +32,19 @@ use dtl_ir::{FunctionId, Origin, Span, TypeId, Types};
 
 /// Why a piece of C has no meaning for us.
 #[derive(Clone, Debug)]
-pub struct Fault {
-    pub error: ExpressionError,
+pub struct CheckError {
+    pub cause: ExpressionError,
     pub extent: Extent,
 }
 
-pub type Checked<T> = Result<T, Fault>;
+pub type Checked<T> = Result<T, CheckError>;
 
 fn invalid<T>(extent: Extent, message: impl Into<String>) -> Checked<T> {
-    Err(Fault { error: ExpressionError::Invalid(message.into()), extent })
+    Err(CheckError { cause: ExpressionError::Invalid(message.into()), extent })
 }
 
 fn unsupported<T>(extent: Extent, construct: impl Into<String>) -> Checked<T> {
-    Err(Fault { error: ExpressionError::Unsupported(construct.into()), extent })
+    Err(CheckError { cause: ExpressionError::Unsupported(construct.into()), extent })
 }
 
 /// Checks one declaration at file scope, one function body, or one expression of a table.
@@ -67,8 +67,8 @@ pub struct Checker<'a> {
     pub locals: Vec<Local>,
     /// In a table: how many of the first locals are bindings, and which of them were used.
     pub bindings: Option<Vec<bool>>,
-    /// The faults that cost only a path.
-    pub faults: Vec<Fault>,
+    /// The errors that cost only a path.
+    pub errors: Vec<CheckError>,
 }
 
 impl<'a> Checker<'a> {
@@ -86,7 +86,7 @@ impl<'a> Checker<'a> {
             switches: Vec::new(),
             locals: Vec::new(),
             bindings: None,
-            faults: Vec::new(),
+            errors: Vec::new(),
         }
     }
 
@@ -158,11 +158,11 @@ impl<'a> Checker<'a> {
         label
     }
 
-    /// Records a fault, and gives the expression that ends the path in its place.
-    fn give_up(&mut self, fault: Fault) -> Expression {
+    /// Records an error, and gives the expression that ends the path in its place.
+    fn give_up(&mut self, error: CheckError) -> Expression {
         let expression =
-            Expression { kind: Kind::Unsupported(fault.error.to_string()), ty: self.int(), extent: fault.extent };
-        self.faults.push(fault);
+            Expression { kind: Kind::Unsupported(error.cause.to_string()), ty: self.int(), extent: error.extent };
+        self.errors.push(error);
         expression
     }
 

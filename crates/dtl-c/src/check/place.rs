@@ -3,7 +3,7 @@
 use lang_c::ast;
 use lang_c::span::Node;
 
-use super::{Checked, Checker, Fault, invalid};
+use super::{CheckError, Checked, Checker, invalid};
 use crate::ExpressionError;
 use crate::symbols::{FunctionKey, Symbol};
 use crate::text::token::Name;
@@ -53,15 +53,15 @@ impl Checker<'_> {
         found.or_else(|| self.file().inner_names.get(&token.text).copied())
     }
 
-    pub(super) fn undeclared(&self, name: &str, extent: Extent) -> Fault {
+    pub(super) fn undeclared(&self, name: &str, extent: Extent) -> CheckError {
         let declared = self.scopes().flat_map(|scope| scope.names.keys());
         let others = self.locals.iter().map(|local| &local.name).chain(self.unit.macros.names());
         Self::unknown_name(name, declared.chain(others), extent)
     }
 
-    pub(super) fn unknown_name<'a>(name: &str, known: impl Iterator<Item = &'a Name>, extent: Extent) -> Fault {
+    pub(super) fn unknown_name<'a>(name: &str, known: impl Iterator<Item = &'a Name>, extent: Extent) -> CheckError {
         let nearest = nearest(name, known.map(|name| &**name)).map(str::to_owned);
-        Fault { error: ExpressionError::UnknownName { name: name.to_owned(), nearest }, extent }
+        CheckError { cause: ExpressionError::UnknownName { name: name.to_owned(), nearest }, extent }
     }
 
     pub(super) fn function_designator(&mut self, key: FunctionKey, ty: TypeId, extent: Extent) -> Expression {
@@ -181,7 +181,7 @@ impl Checker<'_> {
         Ok(Expression { kind, ty: self.qualified(member.ty, is_const, is_volatile), extent })
     }
 
-    pub(super) fn no_member(&self, ty: TypeId, name: &str, extent: Extent) -> Fault {
+    pub(super) fn no_member(&self, ty: TypeId, name: &str, extent: Extent) -> CheckError {
         let (mut names, mut records) = (Vec::new(), vec![ty]);
         while let Some(record) = records.pop() {
             for member in self.types().record(record).iter().flat_map(|record| &record.members) {
@@ -192,6 +192,6 @@ impl Checker<'_> {
             }
         }
         let (record, nearest) = (self.types().name(ty), nearest(name, names).map(str::to_owned));
-        Fault { error: ExpressionError::UnknownMember { record, name: name.to_owned(), nearest }, extent }
+        CheckError { cause: ExpressionError::UnknownMember { record, name: name.to_owned(), nearest }, extent }
     }
 }

@@ -6,7 +6,7 @@ use lang_c::ast::{
 use lang_c::span::Node;
 
 use super::attribute::Attributes;
-use super::{Checked, Checker, Fault};
+use super::{CheckError, Checked, Checker};
 use crate::ExpressionError;
 use crate::symbols::Symbol;
 use dtl_ir::{FloatKind, Rank, Type, TypeId, TypeKind};
@@ -126,7 +126,7 @@ impl Checker<'_> {
                     }
                     (name, _) => {
                         let error = ExpressionError::UnknownName { name: name.to_owned(), nearest: None };
-                        return Err(Fault { error, extent });
+                        return Err(CheckError { cause: error, extent });
                     }
                 }
             }

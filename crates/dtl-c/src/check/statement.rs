@@ -1,4 +1,4 @@
-//! Statements and function bodies (C17 6.8). A fault in one ends only the paths that reach it.
+//! Statements and function bodies (C17 6.8). An error in one ends only the paths that reach it.
 
 use lang_c::ast::{self, BlockItem, ForInitializer, Label};
 use lang_c::span::Node;
@@ -38,12 +38,12 @@ impl Checker<'_> {
     }
 
     fn statement(&mut self, syntax: &Node<ast::Statement>) -> Statement {
-        self.checked_statement(syntax).unwrap_or_else(|fault| Statement::Expression(self.give_up(fault)))
+        self.checked_statement(syntax).unwrap_or_else(|error| Statement::Expression(self.give_up(error)))
     }
 
-    /// A faulty condition leaves the statements that it controls, and their goals, in place.
+    /// A condition with an error leaves the statements that it controls, and their goals, in place.
     fn controlling(&mut self, syntax: &Node<ast::Expression>) -> Expression {
-        self.condition(syntax).unwrap_or_else(|fault| self.give_up(fault))
+        self.condition(syntax).unwrap_or_else(|error| self.give_up(error))
     }
 
     fn checked_statement(&mut self, syntax: &Node<ast::Statement>) -> Checked<Statement> {
@@ -90,21 +90,21 @@ impl Checker<'_> {
     }
 
     fn local_declaration(&mut self, syntax: &Node<ast::Declaration>, statements: &mut Vec<Statement>) {
-        if let Err(fault) = self.declaration(syntax, statements) {
-            statements.push(Statement::Expression(self.give_up(fault)));
+        if let Err(error) = self.declaration(syntax, statements) {
+            statements.push(Statement::Expression(self.give_up(error)));
         }
     }
 
     /// `({ ...; value; })`.
     pub(super) fn statement_expression(&mut self, block: &Node<ast::Statement>, extent: Extent) -> Checked<Expression> {
         let ast::Statement::Compound(items) = &block.node else { return invalid(extent, "a block is needed here") };
-        let known = self.faults.len();
+        let known = self.errors.len();
         let mut statements = self.in_block(|checker| checker.items(items));
         let last = statements.pop_if(|last| matches!(last, Statement::Expression(_)));
         let value = match last {
-            // The type of the value is not known, so the fault is the enclosing statement's.
-            Some(Statement::Expression(Expression { kind: Kind::Unsupported(_), .. })) if self.faults.len() > known => {
-                return Err(self.faults.swap_remove(known));
+            // The type of the value is not known, so the error is the enclosing statement's.
+            Some(Statement::Expression(Expression { kind: Kind::Unsupported(_), .. })) if self.errors.len() > known => {
+                return Err(self.errors.swap_remove(known));
             }
             Some(Statement::Expression(value)) => value,
             _ => Expression { kind: Kind::Constant(0), ty: self.void(), extent },
@@ -137,7 +137,7 @@ impl Checker<'_> {
 
     fn switch(&mut self, syntax: &ast::SwitchStatement) -> Statement {
         let value = self.integer_value(&syntax.expression).and_then(|value| self.promote(value));
-        let value = value.unwrap_or_else(|fault| self.give_up(fault));
+        let value = value.unwrap_or_else(|error| self.give_up(error));
         self.switches.push(value.ty);
         let body = self.statement(&syntax.statement);
         self.switches.pop();
@@ -156,7 +156,7 @@ impl Checker<'_> {
     }
 
     fn effect(&mut self, syntax: &Node<ast::Expression>) -> Expression {
-        self.value(syntax).unwrap_or_else(|fault| self.give_up(fault))
+        self.value(syntax).unwrap_or_else(|error| self.give_up(error))
     }
 
     fn repeat(

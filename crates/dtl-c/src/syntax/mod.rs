@@ -19,7 +19,7 @@ static C23: LazyLock<Macros> = LazyLock::new(|| definitions(&[EXTENSIONS, includ
 
 fn definitions(files: &[&str]) -> Macros {
     let mut macros = Macros::default();
-    files.concat().replace("\\\n", "").lines().for_each(|line| macros.obey(line));
+    files.concat().replace("\\\n", "").lines().for_each(|line| macros.apply(line));
     macros
 }
 

@@ -122,7 +122,7 @@ impl Repair<'_> {
         text_at(self.input, self.position + distance)
     }
 
-    fn behind(&self, distance: usize) -> &str {
+    fn previous(&self, distance: usize) -> &str {
         self.output.len().checked_sub(distance).map_or("", |position| &self.output[position].text)
     }
 
@@ -137,12 +137,12 @@ impl Repair<'_> {
     }
 
     fn starts_block_item(&self) -> bool {
-        self.in_block() && matches!(self.behind(1), ";" | "{" | "}")
+        self.in_block() && matches!(self.previous(1), ";" | "{" | "}")
     }
 
     fn starts_statement(&self) -> bool {
         self.starts_block_item()
-            || self.in_block() && matches!(self.behind(1), ":" | "else" | "do")
+            || self.in_block() && matches!(self.previous(1), ":" | "else" | "do")
             || self.control_end == Some(self.output.len())
     }
 
@@ -156,12 +156,12 @@ impl Repair<'_> {
                 return self.assembly();
             }
             ("__label__", _) => return self.declare_labels(),
-            (";", _) if in_record && matches!(self.behind(1), ";" | "{") => {}
+            (";", _) if in_record && matches!(self.previous(1), ";" | "{") => {}
             ("(" | "[" | "{", _) => self.open_bracket(),
             (")" | "]" | "}", _) => self.close_bracket(),
             ("goto", "*") => self.insert(COMPUTED_GOTO),
             ("&&", _) if self.expects_operand() => self.insert(ADDRESS_OF_LABEL),
-            (":", _) if self.behind(1) == "enum" || self.behind(2) == "enum" => return self.underlying_type(),
+            (":", _) if self.previous(1) == "enum" || self.previous(2) == "enum" => return self.underlying_type(),
             ("auto", _) if self.ahead(2) == "=" => self.insert("__auto_type"),
             ("?" | ":", _) => self.question_or_colon(),
             ("sizeof", "(") if text_at(self.input, after_group(self.input, self.position + 1)) == "{" => {
@@ -175,7 +175,7 @@ impl Repair<'_> {
 
     fn expects_operand(&self) -> bool {
         self.output.last().is_some_and(|last| match &*last.text {
-            ")" => self.behind(2) == "*" && !self.closes_size_of(),
+            ")" => self.previous(2) == "*" && !self.closes_size_of(),
             "]" | "}" | "++" | "--" => false,
             text => last.kind == Kind::Punctuator || text == "return",
         })
@@ -197,14 +197,14 @@ impl Repair<'_> {
             self.label = Some(OpenLabel { depth: self.open.len(), questions: 0 });
         }
         // `register i;`
-        let follows_storage = matches!(self.behind(1), "register" | "static" | "auto" | "extern");
+        let follows_storage = matches!(self.previous(1), "register" | "static" | "auto" | "extern");
         if follows_storage
-            && matches!(self.behind(2), ";" | "{" | ")")
+            && matches!(self.previous(2), ";" | "{" | ")")
             && matches!(self.ahead(1), ";" | "," | "=" | "[")
         {
             self.insert("int");
         }
-        let names_label = matches!(self.behind(1), "goto" | ADDRESS_OF_LABEL) || is_label && self.starts_statement();
+        let names_label = matches!(self.previous(1), "goto" | ADDRESS_OF_LABEL) || is_label && self.starts_statement();
         match self.local_labels.iter().rfind(|(name, ..)| names_label && *name == token.text) {
             Some((.., unique)) => self.output.push(token.with_text(Kind::Name, unique)),
             None => self.output.push(token.clone()),
@@ -248,15 +248,15 @@ impl Repair<'_> {
     fn open_bracket(&mut self) {
         let token = &self.input[self.position];
         let has_tag = self.output.last().is_some_and(|last| last.kind == Kind::Name);
-        let keywords = [self.behind(1), if has_tag { self.behind(2) } else { "" }];
+        let keywords = [self.previous(1), if has_tag { self.previous(2) } else { "" }];
         let is_body = self.output.is_empty() && self.context == Context::Body;
         let bracket = match &*token.text {
-            "(" if matches!(self.behind(1), "if" | "for" | "while" | "switch") => Bracket::Control,
+            "(" if matches!(self.previous(1), "if" | "for" | "while" | "switch") => Bracket::Control,
             "{" if keywords.contains(&"struct") || keywords.contains(&"union") => {
                 Bracket::Record(std::mem::take(&mut self.moved))
             }
             "{" if keywords.contains(&"enum") => Bracket::Enum(std::mem::take(&mut self.moved)),
-            "{" if is_body || self.behind(1) == "(" || self.starts_statement() => Bracket::Block,
+            "{" if is_body || self.previous(1) == "(" || self.starts_statement() => Bracket::Block,
             _ => Bracket::Other,
         };
         self.moved.clear();
@@ -268,7 +268,7 @@ impl Repair<'_> {
         let token = &self.input[self.position];
         let bracket = self.open.pop();
         let is_record = matches!(bracket, Some(Bracket::Record(_)));
-        if is_record && !matches!(self.behind(1), ";" | "{") {
+        if is_record && !matches!(self.previous(1), ";" | "{") {
             self.insert(";");
         }
         self.output.push(token.clone());
@@ -299,7 +299,7 @@ impl Repair<'_> {
             }
             position = next;
         }
-        let follows_keyword = matches!(self.behind(1), "struct" | "union" | "enum");
+        let follows_keyword = matches!(self.previous(1), "struct" | "union" | "enum");
         if follows_keyword { &mut self.moved } else { &mut self.output }.extend(kept);
         self.position = end;
     }

@@ -30,7 +30,7 @@ pub enum MacroError {
 
 impl Macros {
     /// Obeys a `#define` or an `#undef`, and ignores any other line.
-    pub fn obey(&mut self, line: &str) {
+    pub fn apply(&mut self, line: &str) {
         if let Some(definition) = line.strip_prefix("#define ") {
             let (name, rest) = definition.split_at(definition.find([' ', '(']).unwrap_or(definition.len()));
             self.definitions.insert(name.into(), rest.into());

@@ -116,10 +116,10 @@ impl Reader<'_> {
         match line.strip_prefix("#pragma pack") {
             // Of the two compilers, only clang expands macros here.
             Some(arguments) if self.output.macros.contains("__clang__") => {
-                self.packing.obey(&self.output.macros.expand(&tokenize(arguments)).unwrap_or_default())
+                self.packing.apply(&self.output.macros.expand(&tokenize(arguments)).unwrap_or_default())
             }
-            Some(arguments) => self.packing.obey(&tokenize(arguments)),
-            None => self.output.macros.obey(line),
+            Some(arguments) => self.packing.apply(&tokenize(arguments)),
+            None => self.output.macros.apply(line),
         }
     }
 
@@ -164,7 +164,7 @@ struct Packing {
 }
 
 impl Packing {
-    fn obey(&mut self, arguments: &[Token]) {
+    fn apply(&mut self, arguments: &[Token]) {
         let words: Vec<_> = arguments.iter().filter(|token| token.nesting() == 0 && !token.is(",")).collect();
         let number = |token: &&Token| match literal::number(&token.text)? {
             literal::Number::Integer(value, _) => Some(value),

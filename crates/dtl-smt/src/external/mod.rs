@@ -7,7 +7,7 @@ mod script;
 use std::time::Duration;
 
 use self::process::{Failure, Process};
-use self::reply::{Verdict, read_values, read_verdict};
+use self::reply::{Satisfiability, read_satisfiability, read_values};
 use super::formula::Formula;
 use super::kind::SolverKind;
 use super::node::{Node, Operator};
@@ -120,19 +120,19 @@ impl External {
         commands.extend(["(push 1)\n", &script::script(formula), &check_commands(kind, limit)]);
         let patience = self.launch.patience + self.launch.patience * effort / 20;
         let reply = process.exchange(commands, patience)?;
-        let (verdict, count) = read_verdict(&reply).ok_or(Failure::Nonsense(reply))?;
+        let (verdict, count) = read_satisfiability(&reply).ok_or(Failure::Nonsense(reply))?;
         let used = count.and_then(|count| count.checked_sub(std::mem::replace(&mut self.resources, count)));
         let circuit = circuit_work(self.launch.kind, formula);
         let search = match used {
             Some(used) => used.min(2 * limit) * work_per_resource(kind),
-            None if verdict == Verdict::Unknown => limit * work_per_resource(kind),
+            None if verdict == Satisfiability::Unknown => limit * work_per_resource(kind),
             None => circuit / 2,
         };
         formula.work += circuit / 2 + search;
         match verdict {
-            Verdict::Unsatisfiable => Ok(Some(false)),
-            Verdict::Unknown => Ok(None),
-            Verdict::Satisfiable => {
+            Satisfiability::Unsatisfiable => Ok(Some(false)),
+            Satisfiability::Unknown => Ok(None),
+            Satisfiability::Satisfiable => {
                 let names: Vec<String> = formula.inputs.iter().map(|input| script::name(input.node)).collect();
                 let reply = process.exchange(format!("(get-value ({}))\n", names.join(" ")), patience)?;
                 let fits = |model: &Vec<u64>| {

@@ -1,19 +1,19 @@
 //! Reads what a solver prints. Anything unexpected gives `None`.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum Satisfiability {
     Satisfiable,
     Unsatisfiable,
     Unknown,
 }
 
 /// The reply to a check, and the solver's running count of resources if it follows.
-pub fn read_verdict(reply: &str) -> Option<(Verdict, Option<u64>)> {
+pub fn read_satisfiability(reply: &str) -> Option<(Satisfiability, Option<u64>)> {
     let (first, rest) = reply.trim_start().split_once('\n').unwrap_or((reply.trim(), ""));
     let verdict = match first.trim() {
-        "sat" => Verdict::Satisfiable,
-        "unsat" => Verdict::Unsatisfiable,
-        "unknown" => Verdict::Unknown,
+        "sat" => Satisfiability::Satisfiable,
+        "unsat" => Satisfiability::Unsatisfiable,
+        "unknown" => Satisfiability::Unknown,
         _ => return None,
     };
     if rest.contains("(error") {

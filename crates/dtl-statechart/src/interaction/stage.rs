@@ -13,7 +13,7 @@ use crate::oracle::{Expected, Oracle};
 use crate::print::Printer;
 use crate::rewrite::{Meaning, Moment, Rewrite, checks_of, is_constant, literal, names_in, number, stub_of};
 use crate::script::{Line, Script, remark, setup_lines};
-use crate::step::Outcome;
+use crate::step::Reaction;
 use crate::tracker::{Branch, Move, Position};
 
 struct Stage<'s, 'a> {
@@ -178,7 +178,7 @@ impl Stage<'_, '_> {
     /// What the object's share of `moves` may do to it, taken together.
     fn net_effect(&self, object: usize, start: Position, moves: &[(usize, Rc<Move>)]) -> Vec<Branch> {
         let unchanged =
-            |member: &Snapshot| Branch { from: member.clone(), outcome: Outcome::starting_at(member.clone()) };
+            |member: &Snapshot| Branch { from: member.clone(), outcome: Reaction::starting_at(member.clone()) };
         let mut branches: Vec<Branch> = self.members(object, start).iter().map(unchanged).collect();
         for (_, step) in moves.iter().filter(|(receiver, _)| *receiver == object) {
             let pairs = branches.iter().cartesian_product(&step.branches);

@@ -2,16 +2,16 @@
 
 use super::contract::{Obligation, prepares};
 use super::fixture::{Fixture, Phase};
-use super::runner::{Outcome, World};
+use super::runner::{InputEnvironment, RunResult};
 use super::{Shape, Source, Step};
 use crate::table::replay::{Evaluator, Scope};
 use crate::table::{Action, BindingId, Condition, Contract};
 use dtl_ir::{Comparison, FunctionId, Origin, Scalar, TypeId, TypeKind};
 use dtl_vm::{Fault, Machine, Stop, Value};
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     /// Puts in the calls that the handler graph asks for: the set-up, and a way from each step to the next.
-    pub fn follow_graph(&mut self) -> Outcome {
+    pub fn follow_graph(&mut self) -> RunResult {
         let rules = &self.schema.rules;
         let is_scenario = rules.always_follows_graph || self.input.steps.len() > 1;
         let Some(graph) = rules.graph.as_ref().filter(|_| is_scenario) else { return Ok(()) };
@@ -94,7 +94,7 @@ impl<'t> Fixture<'t, '_> {
         }
 
         self.phase = Phase::Calling;
-        self.world.note_state_before_last(machine);
+        self.inputs.note_state_before_last(machine);
         let result = match machine.program.signature(function).is_variadic {
             true => machine.call_with_open_arguments(self, function, &arguments)?,
             false => machine.call(self, function, &arguments)?,
@@ -125,10 +125,10 @@ impl<'t> Fixture<'t, '_> {
         for (position, &ty) in program.signature(function).parameters.iter().enumerate() {
             let value = match lets.get(position).copied().flatten() {
                 Some(binding) => {
-                    self.world.argument_object(position, ty);
+                    self.inputs.argument_object(position, ty);
                     self.aside(machine, scope, Phase::Preparing, |evaluator| passed(evaluator, binding, ty))?
                 }
-                None => self.world.argument(machine, position, ty)?,
+                None => self.inputs.argument(machine, position, ty)?,
             };
             contract.parameters.get(position).into_iter().for_each(|&binding| scope.set(binding, value));
             // The callee may change a struct that it is passed, and the contract must not see that.
@@ -148,7 +148,7 @@ impl<'t> Fixture<'t, '_> {
         scope: &Scope,
         invariants: &Contract,
     ) -> Result<bool, Stop> {
-        if self.world.log.step > 0 {
+        if self.inputs.log.step > 0 {
             return Ok(true);
         }
         for condition in &invariants.conditions {
@@ -165,14 +165,14 @@ impl<'t> Fixture<'t, '_> {
     }
 
     fn sets_variables(&self, machine: &Machine) -> bool {
-        self.world.log.leaves.iter().any(|leaf| {
+        self.inputs.log.leaves.iter().any(|leaf| {
             let Source::Variable(variable) = leaf.source else { return false };
             let range = leaf.offset as usize..(leaf.offset + leaf.size()) as usize;
             machine.memory.initial_bytes(variable).get(range).map(dtl_vm::memory::bits_of) != Some(leaf.bits)
         })
     }
 
-    fn assume(&mut self, machine: &mut Machine, scope: &Scope, condition: &Condition) -> Outcome {
+    fn assume(&mut self, machine: &mut Machine, scope: &Scope, condition: &Condition) -> RunResult {
         let truth = self.aside(machine, scope, Phase::Asking, |evaluator| evaluator.evaluate(&condition.test))?;
         let (site, scalar) = (machine.code.entry(condition.test.compiled.value), scalar_of(machine, condition));
         match machine.symbolic.assume(site, Comparison::NotEqual, scalar, truth, 0.into()) {
@@ -181,12 +181,12 @@ impl<'t> Fixture<'t, '_> {
         }
     }
 
-    fn demand(&mut self, machine: &mut Machine, scope: &Scope, condition: &Condition) -> Outcome {
+    fn demand(&mut self, machine: &mut Machine, scope: &Scope, condition: &Condition) -> RunResult {
         let site = machine.code.entry(condition.test.compiled.value);
         let truth = match self.aside(machine, scope, Phase::Asking, |evaluator| evaluator.evaluate(&condition.test)) {
             // With no NULL among the inputs, the call itself has left one where the condition needs an object.
             Err(Stop::Fault(Fault::NullDereference))
-                if !self.world.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0) =>
+                if !self.inputs.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0) =>
             {
                 Value::default()
             }
@@ -211,7 +211,7 @@ impl<'t> Fixture<'t, '_> {
         let (mark, outer) = (machine.coverage.mark(), std::mem::replace(&mut self.phase, phase));
         let outcome = action(&mut Evaluator { machine, environment: self, scope });
         self.phase = outer;
-        let (program, breaches) = (machine.program, &self.world.schema.rules.breaches);
+        let (program, breaches) = (machine.program, &self.inputs.schema.rules.breaches);
         machine.coverage.retain_since(mark, |goal| {
             program.function(program.goal(goal).function).origin == Origin::Table || breaches.contains(&goal)
         });

@@ -17,7 +17,7 @@ const VALUE_LIMIT: usize = 24;
 const STATE_LIMIT: usize = 20_000;
 
 #[derive(Default)]
-pub(super) struct Stock {
+pub(super) struct KnownSequences {
     /// By route: sequences whose last step takes it, the shortest first.
     examples: Vec<Vec<Arc<Input>>>,
     /// The routes that have an example, in the order of discovery.
@@ -29,7 +29,7 @@ pub(super) struct Stock {
     pub states: BTreeSet<Vec<u64>>,
 }
 
-impl Stock {
+impl KnownSequences {
     pub fn shortest(&self, route: RouteId) -> Option<&Arc<Input>> {
         self.examples.get(route.index())?.first()
     }

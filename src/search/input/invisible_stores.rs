@@ -13,9 +13,9 @@ const PLACE_LIMIT: usize = 4;
 impl Runner<'_> {
     /// After [`Self::observe`]: fills some places that the run wrote without reading or changing them, and adds them to
     /// its changes. `stated` are the leaves that the row spells although the run did not read them, and gains these.
-    pub fn expose_blind_stores(&self, input: &mut Input, changes: &mut Vec<Change>, stated: &mut Vec<Leaf>) {
+    pub fn expose_invisible_stores(&self, input: &mut Input, changes: &mut Vec<Change>, stated: &mut Vec<Leaf>) {
         let (program, limit) = (self.machine.program, stated.len() + PLACE_LIMIT);
-        for (root, memory) in self.world.roots(&self.machine) {
+        for (root, memory) in self.inputs.roots(&self.machine) {
             let Some((element, source)) = self.settable(input, root) else { continue };
             let change = changes.iter().position(|change| change.root == root);
             // The NUL after a string, or a zero among other numbers, is seen with them.
@@ -27,7 +27,7 @@ impl Runner<'_> {
                 Root::Object(object) => Some(object),
                 Root::Variable(variable) => input.variable(variable),
             };
-            let mut is_blind: Vec<bool> =
+            let mut is_invisible: Vec<bool> =
                 self.machine.memory.states(memory).iter().map(|&state| state == PLAIN).collect();
             let known = self
                 .log()
@@ -38,9 +38,9 @@ impl Runner<'_> {
             let taken = known
                 .flat_map(|leaf| leaf.offset..leaf.offset + leaf.size())
                 .chain(bytes.iter().map(|(offset, _)| *offset));
-            taken.for_each(|offset| is_blind.get_mut(offset as usize).into_iter().for_each(|flag| *flag = false));
+            taken.for_each(|offset| is_invisible.get_mut(offset as usize).into_iter().for_each(|flag| *flag = false));
 
-            for offset in (0..is_blind.len()).filter(|&offset| is_blind[offset]) {
+            for offset in (0..is_invisible.len()).filter(|&offset| is_invisible[offset]) {
                 let field = field_at(&program.types, element, offset as u32, false)
                     .filter(|field| field.offset == offset as u32);
                 let Some((ty, scalar)) = field.and_then(|field| Some((field.ty?, program.types.scalar(field.ty?)?)))
@@ -50,7 +50,7 @@ impl Runner<'_> {
                 let range = offset..offset + usize::from(scalar.width / 8);
                 if stated.len() == limit {
                     break;
-                } else if is_blind.get(range.clone()).is_some_and(|flags| !flags.contains(&false)) {
+                } else if is_invisible.get(range.clone()).is_some_and(|flags| !flags.contains(&false)) {
                     let written = &self.machine.memory.bytes(memory)[range];
                     stated.push(self.fill(input, root, source, (offset as u32, ty), bits_of(written)));
                     bytes.push((offset as u32, written[0]));

@@ -6,9 +6,9 @@ use crate::native::emit::{Asked, Owner};
 use crate::table::Step;
 
 #[derive(Clone, Debug, Default)]
-pub struct Outcome {
+pub struct TestRun {
     /// The steps that were begun.
-    pub steps: Vec<StepOutcome>,
+    pub steps: Vec<StepRun>,
     /// Empty if the test passed.
     pub failures: Vec<Failure>,
     /// All that a sanitizer wrote, if one ended the test.
@@ -18,7 +18,7 @@ pub struct Outcome {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct StepOutcome {
+pub struct StepRun {
     pub end: End,
     /// The low 64 bits of a scalar result.
     pub result: Option<u64>,
@@ -74,7 +74,7 @@ pub(super) enum Target {
     Symbol(usize),
 }
 
-impl Outcome {
+impl TestRun {
     pub fn has_passed(&self) -> bool {
         self.failures.is_empty()
     }
@@ -82,7 +82,7 @@ impl Outcome {
     /// Takes in one line of the report.
     fn read(&mut self, line: &str, asked: &Asked) -> Option<()> {
         match line.split('\t').collect::<Vec<_>>()[..] {
-            ["step"] => self.steps.push(StepOutcome::default()),
+            ["step"] => self.steps.push(StepRun::default()),
             ["end", kind, status] => self.steps.last_mut()?.end = End::new(kind, status.parse().ok()?)?,
             ["fail", line, title, subject, expected, actual] => self.failures.push(Failure {
                 step: self.steps.len().saturating_sub(1),
@@ -162,13 +162,13 @@ impl fmt::Display for Failure {
 }
 
 /// `None` unless the report is whole.
-pub(super) fn parse(report: &str, asked: &[Asked]) -> Option<Vec<Outcome>> {
+pub(super) fn parse(report: &str, asked: &[Asked]) -> Option<Vec<TestRun>> {
     let (tests, _) = report.rsplit_once("\ndone\n")?;
     let mut parts: Vec<_> = tests.rsplitn(asked.len() + 1, "\ntest\n").collect();
     // What comes before the first test is from the unit's constructors.
     parts.pop();
     let outcomes = parts.into_iter().rev().zip(asked).map(|(part, asked)| {
-        let mut outcome = Outcome { sightings: vec![Vec::new(); asked.questions.len()], ..Outcome::default() };
+        let mut outcome = TestRun { sightings: vec![Vec::new(); asked.questions.len()], ..TestRun::default() };
         for line in part.lines() {
             outcome.read(line, asked);
         }

@@ -28,7 +28,7 @@ impl Surroundings {
     }
 }
 
-pub(super) struct World<'t> {
+pub(super) struct ReplayEnvironment<'t> {
     pub surroundings: &'t Surroundings,
     pub scope: &'t Scope<'t>,
     pub calls: Calls<'t>,
@@ -45,7 +45,7 @@ pub(super) struct World<'t> {
     other_coverage: &'t mut Coverage,
 }
 
-impl<'t> World<'t> {
+impl<'t> ReplayEnvironment<'t> {
     pub fn new(surroundings: &'t Surroundings, scope: &'t Scope<'t>, counted: &'t mut Coverage) -> Self {
         Self {
             surroundings,
@@ -86,7 +86,7 @@ impl<'t> World<'t> {
     }
 }
 
-impl Environment for World<'_> {
+impl Environment for ReplayEnvironment<'_> {
     fn first_read(&mut self, machine: &mut Machine, address: u64, _size: u64, _is_pointer: bool) -> Result<(), Stop> {
         let states = machine.memory.states_mut(address::object(address));
         states.iter_mut().filter(|state| **state == UNREAD).for_each(|state| *state = PLAIN);

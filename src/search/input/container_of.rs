@@ -3,7 +3,7 @@
 //!
 //! A cast alone changes nothing, since a list's head is cast like its nodes. An access outside the struct does.
 
-use super::runner::World;
+use super::runner::InputEnvironment;
 use super::{Input, Object, ObjectId, Part, Pointer, RegionKind, element_size, field_at, flexible_member};
 use dtl_ir::{TypeId, TypeKind, Types, address};
 use dtl_vm::Stop;
@@ -36,7 +36,7 @@ impl Part {
     }
 }
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     /// The struct that an object was made as, before anything was put around it.
     fn core(&self, object: ObjectId) -> Part {
         let object = self.input.object(object);
@@ -71,7 +71,7 @@ impl World<'_> {
     }
 
     /// Before an access at this offset: gives the object the type that it was last cast to, if the access needs that.
-    pub fn enclose(&mut self, position: usize, offset: i64, is_first_read: bool) -> Result<(), Stop> {
+    pub fn place_in_container(&mut self, position: usize, offset: i64, is_first_read: bool) -> Result<(), Stop> {
         let (types, region) = (&self.program.types, self.log.regions[position]);
         let Some(view) = region.view else { return Ok(()) };
         let (object, core) = (self.input.object(region.object), self.core(region.object));

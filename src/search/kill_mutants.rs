@@ -1,5 +1,5 @@
 //! Looks for an input that tells a mutant from the original: first among those that the search kept, then among
-//! their variants. No hunt sees another, so each finds the same whatever the table has.
+//! their variants. No search sees another, so each finds the same whatever the table has.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -16,14 +16,14 @@ use super::mutate::{Aim, Mutator};
 use super::shrink::{Keep, Shrinker};
 use super::worker::{Worker, Workers};
 use super::{Subject, Test, USUAL_EFFORT};
-use crate::goals::mutation::{Mutant, Verdict};
+use crate::goals::mutation::{Detection, Mutant};
 use crate::search::input::Input;
 use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::SolverKind;
 use dtl_vm::Code;
 
 /// The work for one mutant, in interpreted instructions.
-const HUNT_WORK: u64 = 7_000_000;
+const WORK_PER_MUTANT: u64 = 7_000_000;
 /// A difference that only a sanitizer or a time-out would show is good enough after this share of the work.
 const WEAK_SHARE: u64 = 6;
 /// So many of the known inputs are tried, and so many inputs are kept to vary.
@@ -34,43 +34,43 @@ const COST_GROWTH: u32 = 150;
 
 /// The inputs that the search kept, by the function that they call.
 #[derive(Debug, Default)]
-pub struct Stock(Vec<Shelf>);
+pub struct SeedCorpus(Vec<FunctionSeeds>);
 
 #[derive(Debug)]
-struct Shelf {
+struct FunctionSeeds {
     function: FunctionId,
     facts: Arc<Facts>,
     samples: Vec<Arc<Sample>>,
 }
 
-impl Stock {
+impl SeedCorpus {
     pub(super) fn of(searches: &[Search]) -> Self {
-        let shelf = |search: &Search| {
-            let champions = search.corpus.goals.iter().filter_map(|state| state.champion.as_ref());
+        let group = |search: &Search| {
+            let best_inputs = search.corpus.goals.iter().filter_map(|state| state.best.as_ref());
             let mut seen = rustc_hash::FxHashSet::default();
             let is_useful = |sample: &&Arc<Sample>| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample));
-            let mut samples: Vec<_> = champions.chain(&search.corpus.samples).filter(is_useful).cloned().collect();
+            let mut samples: Vec<_> = best_inputs.chain(&search.corpus.samples).filter(is_useful).cloned().collect();
             samples.sort_by_key(|sample| sample.cost);
-            Shelf { function: search.function, facts: search.facts.clone(), samples }
+            FunctionSeeds { function: search.function, facts: search.facts.clone(), samples }
         };
-        Self(searches.iter().map(shelf).collect())
+        Self(searches.iter().map(group).collect())
     }
 
     /// From one search that served many handlers. Each sequence goes to the handler that it calls last.
     pub(super) fn of_handlers(subject: &Subject, facts: &Facts, mut samples: Vec<Arc<Sample>>) -> Self {
         samples.sort_by_key(|sample| sample.cost);
         let by_handler = samples.into_iter().filter_map(|sample| Some((sample.input.steps.last()?.function, sample)));
-        let shelf = |(function, samples)| Shelf {
+        let group = |(function, samples)| FunctionSeeds {
             function,
             facts: Arc::new(Facts { reach: subject.reach(function), ..facts.clone() }),
             samples,
         };
-        Self(by_handler.into_group_map().into_iter().sorted_by_key(|(function, _)| *function).map(shelf).collect())
+        Self(by_handler.into_group_map().into_iter().sorted_by_key(|(function, _)| *function).map(group).collect())
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Quarry<'a> {
+pub struct MutantTarget<'a> {
     pub mutant: &'a Mutant,
     /// See [`crate::goals::mutation::add_triggers`].
     pub trigger: GoalId,
@@ -79,36 +79,46 @@ pub struct Quarry<'a> {
 }
 
 /// For each mutant, a small test that should catch it, and what its row has to say for that.
-pub fn hunt(subject: &Subject, stock: &Stock, quarries: &[Quarry], effort: u32) -> Vec<Option<(Test, Contrast)>> {
+pub fn kill_mutants(
+    subject: &Subject,
+    seeds: &SeedCorpus,
+    targets: &[MutantTarget],
+    effort: u32,
+) -> Vec<Option<(Test, Contrast)>> {
     let workers = Workers::new(subject, SolverKind::None);
     let library: Library = vec![Vec::new(); subject.program.functions.len()];
-    let budget = HUNT_WORK / u64::from(USUAL_EFFORT) * u64::from(effort);
-    let hunt = |code: &mut Code, &quarry: &Quarry| {
-        let known = known_inputs(subject, stock, quarry);
+    let budget = WORK_PER_MUTANT / u64::from(USUAL_EFFORT) * u64::from(effort);
+    let kill = |code: &mut Code, &target: &MutantTarget| {
+        let known = known_inputs(subject, seeds, target);
         known.first()?;
-        code.with_body(subject.program, quarry.mutant.function, &quarry.mutant.body(), |code| {
+        code.with_body(subject.program, target.mutant.function, &target.mutant.body(), |code| {
             workers.with(|worker| {
-                let seed = u64::from(quarry.mutant.span.column) << 8 | quarry.attempt;
+                let seed = u64::from(target.mutant.span.column) << 8 | target.attempt;
                 let (rng, contrasts) = (Rng::with_seed(seed), Contrasts::new(subject, code));
-                let mut hunt = Hunt { worker, contrasts, rng, trigger: quarry.trigger, bases: Vec::new(), best: None };
-                hunt.search(&known, &library, budget, quarry.attempt > 0);
-                hunt.finish()
+                let mut search =
+                    MutantSearch { worker, contrasts, rng, trigger: target.trigger, bases: Vec::new(), best: None };
+                search.run(&known, &library, budget, target.attempt > 0);
+                search.finish()
             })
         })
     };
-    quarries.par_iter().map_init(|| subject.code.clone(), hunt).collect()
+    targets.par_iter().map_init(|| subject.code.clone(), kill).collect()
 }
 
-/// Those that meet the fault: direct calls before others, and with its trigger before without.
-fn known_inputs<'a>(subject: &Subject, stock: &'a Stock, quarry: Quarry) -> Vec<(&'a Shelf, &'a Sample)> {
-    let (function, opposite) = (quarry.mutant.function, subject.code.opposite(quarry.trigger));
+/// Those that meet the mutated code: direct calls before others, and with its trigger before without.
+fn known_inputs<'a>(
+    subject: &Subject,
+    seeds: &'a SeedCorpus,
+    target: MutantTarget,
+) -> Vec<(&'a FunctionSeeds, &'a Sample)> {
+    let (function, opposite) = (target.mutant.function, subject.code.opposite(target.trigger));
     let mut known = Vec::new();
     for is_direct in [true, false] {
-        let shelves = stock.0.iter().filter(|shelf| (shelf.function == function) == is_direct);
-        let shelves = shelves.filter(|shelf| shelf.facts.reach.contains(&function));
-        let all = shelves.flat_map(|shelf| shelf.samples.iter().map(move |sample| (shelf, &**sample)));
+        let groups = seeds.0.iter().filter(|group| (group.function == function) == is_direct);
+        let groups = groups.filter(|group| group.facts.reach.contains(&function));
+        let all = groups.flat_map(|group| group.samples.iter().map(move |sample| (group, &**sample)));
         let (triggering, others): (Vec<_>, Vec<_>) =
-            all.partition(|(_, sample)| sample.reached.contains(&quarry.trigger));
+            all.partition(|(_, sample)| sample.reached.contains(&target.trigger));
         let passing =
             others.into_iter().filter(|(_, sample)| opposite.is_some_and(|goal| sample.reached.contains(&goal)));
         let most = if is_direct { MOST_KNOWN } else { MOST_KNOWN / 4 };
@@ -120,28 +130,28 @@ fn known_inputs<'a>(subject: &Subject, stock: &'a Stock, quarry: Quarry) -> Vec<
     known
 }
 
-struct Hunt<'w, 'a, 's> {
+struct MutantSearch<'w, 'a, 's> {
     worker: &'w mut Worker<'a>,
     contrasts: Contrasts<'w>,
     rng: Rng,
     trigger: GoalId,
-    bases: Vec<(&'s Shelf, Arc<Sample>)>,
-    best: Option<(Verdict, Input, u64)>,
+    bases: Vec<(&'s FunctionSeeds, Arc<Sample>)>,
+    best: Option<(Detection, Input, u64)>,
 }
 
-impl<'s> Hunt<'_, '_, 's> {
-    fn search(&mut self, known: &[(&'s Shelf, &Sample)], library: &Library, budget: u64, skips_known: bool) {
+impl<'s> MutantSearch<'_, '_, 's> {
+    fn run(&mut self, known: &[(&'s FunctionSeeds, &Sample)], library: &Library, budget: u64, skips_known: bool) {
         let start = self.worker.work();
-        let is_over = |hunt: &Self| {
-            let work = hunt.worker.work() - start + hunt.contrasts.work();
-            match hunt.best {
-                Some((Verdict::Fails, ..)) => true,
+        let is_over = |search: &Self| {
+            let work = search.worker.work() - start + search.contrasts.work();
+            match search.best {
+                Some((Detection::Fails, ..)) => true,
                 Some(_) => work > budget / WEAK_SHARE,
                 None => work > budget,
             }
         };
-        for &(shelf, sample) in known {
-            self.consider(shelf, sample.input.clone(), sample.steps, true);
+        for &(group, sample) in known {
+            self.consider(group, sample.input.clone(), sample.steps, true);
             self.best.take_if(|_| skips_known);
             if is_over(self) {
                 return;
@@ -149,30 +159,30 @@ impl<'s> Hunt<'_, '_, 's> {
         }
         while !self.bases.is_empty() && !is_over(self) {
             let position = self.rng.usize(..self.bases.len());
-            let (shelf, base) = self.bases[position].clone();
+            let (group, base) = self.bases[position].clone();
             let mut input = base.input.clone();
             Mutator {
                 subject: self.worker.subject,
-                facts: &shelf.facts,
+                facts: &group.facts,
                 library,
-                samples: &shelf.samples,
+                samples: &group.samples,
                 rng: &mut self.rng,
                 base: &base,
                 input: &mut input,
                 aim: Aim { approach: None, relevant: &[] },
-                builds_sequences: !shelf.facts.state_setters.is_empty(),
+                builds_sequences: !group.facts.state_setters.is_empty(),
             }
             .mutate();
-            self.consider(shelf, input, base.steps, false);
+            self.consider(group, input, base.steps, false);
         }
     }
 
-    fn consider(&mut self, shelf: &'s Shelf, mut input: Input, steps: u64, is_known: bool) {
+    fn consider(&mut self, group: &'s FunctionSeeds, mut input: Input, steps: u64, is_known: bool) {
         let runner = &mut self.worker.runner;
         runner.machine.step_limit = STEP_LIMIT.max(2 * steps);
         let outcome = runner.run(&mut input, false);
         let is_triggered = runner.machine.coverage.count(self.trigger) > 0;
-        let is_same_function = input.steps.last().is_some_and(|step| step.function == shelf.function);
+        let is_same_function = input.steps.last().is_some_and(|step| step.function == group.function);
         if !ends_well(outcome) || !is_same_function || !(is_triggered || is_known) {
             return;
         }
@@ -195,12 +205,12 @@ impl<'s> Hunt<'_, '_, 's> {
                 if self.bases.len() >= MOST_BASES {
                     self.bases.swap_remove(self.rng.usize(MOST_BASES / 2..self.bases.len()));
                 }
-                self.bases.push((shelf, Arc::new(sample)));
+                self.bases.push((group, Arc::new(sample)));
             }
         }
     }
 
-    fn offer(&mut self, verdict: Verdict, input: &Input, steps: u64) {
+    fn offer(&mut self, verdict: Detection, input: &Input, steps: u64) {
         if verdict.is_caught() && self.best.as_ref().is_none_or(|(best, ..)| *best < verdict) {
             self.best = Some((verdict, input.clone(), steps));
         }

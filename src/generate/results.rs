@@ -89,7 +89,7 @@ pub(super) struct Facts<'a> {
     pub plan: &'a Plan,
     pub existing: &'a Existing,
     pub exclusions: &'a [Option<String>],
-    pub faults: &'a [(FunctionId, GoalReport)],
+    pub mutants: &'a [(FunctionId, GoalReport)],
 }
 
 impl Facts<'_> {
@@ -125,7 +125,7 @@ impl Facts<'_> {
             let counts = |own: &&GoalId| {
                 (self.plan.wanted[own.index()] || self.exclusions[own.index()].is_some()) && program.is_own_goal(**own)
             };
-            let faults = self.faults.iter().filter(|(function, _)| *function == id).map(|(_, goal)| goal.clone());
+            let mutants = self.mutants.iter().filter(|(function, _)| *function == id).map(|(_, goal)| goal.clone());
             FunctionReport {
                 name: program.function(id).name.clone(),
                 goals: self
@@ -134,7 +134,7 @@ impl Facts<'_> {
                     .iter()
                     .filter(counts)
                     .map(|&own| goal(own, effort))
-                    .chain(faults)
+                    .chain(mutants)
                     .collect(),
                 new_rows: new_rows.get(&id).copied().unwrap_or(0),
                 effort: effort.clone(),

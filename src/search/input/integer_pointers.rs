@@ -1,6 +1,6 @@
 //! Pointers that are meant as numbers, and numbers that are meant as pointers. Only a run can tell.
 
-use super::runner::World;
+use super::runner::InputEnvironment;
 use super::{Leaf, OBJECT_LIMIT, Pointer, Region, RegionKind, SPARE_DEVICE, Shape, Source};
 use dtl_ir::{Domain, address};
 use dtl_vm::Machine;
@@ -9,7 +9,7 @@ use dtl_vm::memory::UNREAD;
 /// A number that stands for the start of an object is aligned as that is.
 const ALIGNMENT: i32 = 8;
 
-impl World<'_> {
+impl InputEnvironment<'_> {
     /// A `void *` that the run turned into a number, and never followed, is meant as a number. Our addresses would not be
     /// those of the compiled code.
     pub fn number_pointer(&mut self, machine: &Machine) -> bool {

@@ -1,33 +1,33 @@
-//! `--criterion mutation`: adds rows for the seeded faults that the table and the new rows would miss.
+//! `--criterion mutation`: adds rows for the mutants that the table and the new rows would miss.
 //!
-//! Whether a row catches a fault is always judged from its text, as `dtl mutate` judges it.
+//! Whether a row catches a mutant is always judged from its text, as `dtl mutate` judges it.
 
-use super::outcome::{GoalReport, GoalStatus};
+use super::results::{GoalReport, GoalStatus};
 use super::row::{Author, Draft};
 use super::{Drafts, verify};
-use crate::goals::mutation::{self, Mutant, Trial, Verdict};
+use crate::goals::mutation::{self, Detection, Mutant, Trial};
 use crate::search::input::Runner;
-use crate::search::{self, Findings, Plan, Quarry, Subject};
+use crate::search::{self, Findings, MutantTarget, Plan, Subject};
 use crate::table::{self, Suite, Table};
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, Program};
 use dtl_setcover::Row;
 
-/// A mutant is hunted so often, as long as the row that is found for it turns out not to catch it.
+/// A mutant is searched for so often, as long as the row that is found for it turns out not to catch it.
 const ATTEMPTS: u64 = 3;
 /// What a row costs for being one, beside its characters.
 const ROW_COST: u32 = 400;
 
 #[derive(Default)]
-pub(super) struct Faults {
+pub(super) struct Mutants {
     mutants: Vec<Mutant>,
     triggers: Vec<GoalId>,
     exclusions: Vec<Option<String>>,
 }
 
-impl Faults {
-    /// Seeds faults into these functions, and adds their triggers to the program.
+impl Mutants {
+    /// Seeds mutants into these functions, and adds their triggers to the program.
     pub fn seed(program: &mut Program, suite: &Suite, functions: &[FunctionId]) -> Self {
         let mut targets = mutation::targets(program, suite);
         targets.retain(|function| functions.contains(function));
@@ -39,7 +39,7 @@ impl Faults {
     /// Has the search reach each trigger, and write no row for it.
     pub fn extend_plan(&self, plan: &mut Plan) {
         for (trigger, _) in self.triggers.iter().zip(&self.exclusions).filter(|(_, exclusion)| exclusion.is_none()) {
-            (plan.wanted[trigger.index()], plan.is_covered[trigger.index()], plan.keeps_stock) = (true, true, true);
+            (plan.wanted[trigger.index()], plan.is_covered[trigger.index()], plan.keeps_seeds) = (true, true, true);
         }
     }
 
@@ -56,23 +56,25 @@ impl Faults {
         }
         let (_, suite) = verify::with_rows(table, unit, &plan.functions, drafts.tests.iter().flatten())?;
         let trials = self.try_out(&unit.program, &suite, &live, false);
-        // A fault that only a sanitizer or a time-out shows is worth a row only if that row fails outright.
+        // A mutant that only a sanitizer or a time-out shows is worth a row only if that row fails outright.
         let mut is_half_caught = vec![false; self.mutants.len()];
         live.iter().zip(&trials).for_each(|(&own, trial)| is_half_caught[own] = trial.verdict.is_caught());
         let mut trials = trials.iter();
-        live.retain(|_| trials.next().is_some_and(|trial| trial.verdict != Verdict::Fails));
+        live.retain(|_| trials.next().is_some_and(|trial| trial.verdict != Detection::Fails));
 
         let titles =
             suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());
         let mut author = Author::new(unit, Runner::new(subject.program, &subject.code, subject.schema), titles);
-        let (mut hunted, mut candidates) = (live.clone(), Vec::new());
+        let (mut wanted, mut candidates) = (live.clone(), Vec::new());
         for attempt in 0..ATTEMPTS {
-            let quarry = |&own: &usize| Quarry { mutant: &self.mutants[own], trigger: self.triggers[own], attempt };
-            let quarries: Vec<Quarry> = hunted.iter().map(quarry).collect();
+            let target =
+                |&own: &usize| MutantTarget { mutant: &self.mutants[own], trigger: self.triggers[own], attempt };
+            let targets: Vec<MutantTarget> = wanted.iter().map(target).collect();
             let mut found = Vec::new();
-            for (&own, kill) in hunted.iter().zip(search::hunt(subject, &findings.stock, &quarries, plan.effort)) {
+            for (&own, kill) in wanted.iter().zip(search::kill_mutants(subject, &findings.seeds, &targets, plan.effort))
+            {
                 let Some((test, contrast)) =
-                    kill.filter(|kill| !is_half_caught[own] || kill.1.verdict == Verdict::Fails)
+                    kill.filter(|kill| !is_half_caught[own] || kill.1.verdict == Detection::Fails)
                 else {
                     continue;
                 };
@@ -82,15 +84,15 @@ impl Faults {
             }
             let rows: Vec<&Draft> = found.iter().map(|(.., draft)| draft).collect();
             let catches = self.catches(table, unit, plan, &rows, &live, &is_half_caught)?;
-            hunted.clear();
+            wanted.clear();
             for ((own, test, draft), caught) in found.into_iter().zip(catches) {
                 if caught.contains(&(own as u32)) {
                     candidates.push((own, test, draft, caught))
                 } else {
-                    hunted.push(own)
+                    wanted.push(own)
                 }
             }
-            if hunted.is_empty() {
+            if wanted.is_empty() {
                 break;
             }
         }
@@ -137,13 +139,13 @@ impl Faults {
         let mut catches = vec![Vec::new(); rows.len()];
         for (&own, trial) in live.iter().zip(self.try_out(&unit.program, &suite, live, true)) {
             let counted =
-                if is_half_caught[own] || trial.verdict == Verdict::Fails { trial.failing_rows } else { trial.rows };
+                if is_half_caught[own] || trial.verdict == Detection::Fails { trial.failing_rows } else { trial.rows };
             counted.into_iter().flat_map(|test| &owners[test]).for_each(|&row| catches[row].push(own as u32));
         }
         Ok(catches)
     }
 
-    /// What the finished table makes of each fault, as a goal of its function.
+    /// What the finished table makes of each mutant, as a goal of its function.
     pub fn goals(
         &self,
         table: &Table,
@@ -159,7 +161,7 @@ impl Faults {
             let status = match (exclusion, trial.verdict) {
                 (_, verdict) if verdict.is_caught() => GoalStatus::Covered,
                 (Some(reason), _) => GoalStatus::Excluded(reason.clone()),
-                (_, Verdict::NotReached) => GoalStatus::NotReached("no row gets there".to_owned()),
+                (_, Detection::NotReached) => GoalStatus::NotReached("no row gets there".to_owned()),
                 _ => GoalStatus::NotReached("no input was found that shows it".to_owned()),
             };
             (mutant.function, GoalReport { span: mutant.span, text: mutant.goal_text(&unit.program), status })

@@ -24,7 +24,7 @@ type Moves = Vec<Rc<Move>>;
 
 /// A position of a path at which the premise may be true.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-struct Occasion {
+struct Activation {
     watch: Watch,
     /// The chains that led to it, and those of the steps since then that bear on the property.
     evidence: Vec<Chain>,
@@ -33,8 +33,8 @@ struct Occasion {
 #[derive(Debug, Clone)]
 struct Visit {
     trail: Trail,
-    open: Vec<Occasion>,
-    /// The numbers of the evidence of the occasions that the path has settled.
+    open: Vec<Activation>,
+    /// The numbers of the evidence of the activations that the path has settled.
     settled: Vec<usize>,
 }
 
@@ -88,19 +88,19 @@ impl Search<'_, '_> {
                 .filter_map(|resource| visit.trail.outlook.writers.get(resource))
                 .copied()
                 .collect();
-            visit.open.push(Occasion { watch: self.monitor.begin(self.tracker.members(position)), evidence });
+            visit.open.push(Activation { watch: self.monitor.begin(self.tracker.members(position)), evidence });
         }
-        for occasion in std::mem::take(&mut visit.open).into_iter().unique_by(|occasion| occasion.watch) {
-            match self.monitor.progress(occasion.watch) {
+        for activation in std::mem::take(&mut visit.open).into_iter().unique_by(|activation| activation.watch) {
+            match self.monitor.progress(activation.watch) {
                 Progress::Void => {}
                 Progress::Settled => {
-                    visit.settled.push(self.note(&visit.trail.moves, occasion.evidence, &visit.settled))
+                    visit.settled.push(self.note(&visit.trail.moves, activation.evidence, &visit.settled))
                 }
-                Progress::Pending | Progress::Triggered => visit.open.push(occasion),
+                Progress::Pending | Progress::Triggered => visit.open.push(activation),
             }
         }
 
-        // Only the oldest occasion has a say in the delay, or each new one would make the grid finer.
+        // Only the oldest activation has a say in the delay, or each new one would make the grid finer.
         let own_delay = visit.open.first().and_then(|oldest| self.monitor.next_delay(oldest.watch));
         let delay = self.tracker.next_delay(position).map(|delay| own_delay.map_or(delay, |own| own.min(delay)));
         let rest = self.tracker.machine.clock.as_ref().map(|_| own_delay.unwrap_or(self.tracker.machine.tick));
@@ -108,7 +108,7 @@ impl Search<'_, '_> {
         for step in self.tracker.moves(position, delay.or(rest))? {
             match visit.trail.extended(&step, self.tracker, bound, &mut self.chains) {
                 Extension::Within(trail, chain) => {
-                    let open = visit.open.iter().map(|occasion| self.advance(occasion, &step, chain)).collect();
+                    let open = visit.open.iter().map(|activation| self.advance(activation, &step, chain)).collect();
                     longer.push(Visit { trail, open, settled: visit.settled.clone() });
                 }
                 Extension::Beyond => self.try_beyond_depth(&visit, &step)?,
@@ -116,10 +116,10 @@ impl Search<'_, '_> {
             }
         }
         if longer.is_empty() {
-            visit.open.retain(|occasion| self.monitor.progress(occasion.watch) == Progress::Triggered);
-            for occasion in &visit.open {
-                let rest = self.completion(position, occasion.watch)?;
-                self.finish(&visit, occasion, &rest.unwrap_or_default());
+            visit.open.retain(|activation| self.monitor.progress(activation.watch) == Progress::Triggered);
+            for activation in &visit.open {
+                let rest = self.completion(position, activation.watch)?;
+                self.finish(&visit, activation, &rest.unwrap_or_default());
             }
         }
         Ok(longer)
@@ -127,10 +127,10 @@ impl Search<'_, '_> {
 
     /// Takes a step that the depth forbids if the property names it, makes its premise true or settles its conclusion.
     fn try_beyond_depth(&mut self, visit: &Visit, step: &Rc<Move>) -> Result<(), ModelError> {
-        for occasion in &visit.open {
-            let watch = self.monitor.advance(occasion.watch, &step.input);
-            let (before, after) = (self.monitor.progress(occasion.watch), self.monitor.progress(watch));
-            let is_timely = step.input.is_wait() && self.monitor.next_delay(occasion.watch).is_some();
+        for activation in &visit.open {
+            let watch = self.monitor.advance(activation.watch, &step.input);
+            let (before, after) = (self.monitor.progress(activation.watch), self.monitor.progress(watch));
+            let is_timely = step.input.is_wait() && self.monitor.next_delay(activation.watch).is_some();
             // A refusal settles any `next`, so it counts only for a premise.
             let decides = after > before && (before == Progress::Pending || !step.is_quiet());
             if after == Progress::Void || !(decides || is_timely || self.is_named(step, before)) {
@@ -138,7 +138,7 @@ impl Search<'_, '_> {
             }
             let rest = self.completion(step.target, watch)?;
             if rest.is_some() || after >= Progress::Triggered {
-                self.finish(visit, occasion, &[vec![Rc::clone(step)], rest.unwrap_or_default()].concat());
+                self.finish(visit, activation, &[vec![Rc::clone(step)], rest.unwrap_or_default()].concat());
             }
         }
         Ok(())
@@ -150,25 +150,25 @@ impl Search<'_, '_> {
         self.property.atoms.iter().enumerate().any(|(bit, atom)| open >> bit & 1 == 1 && atom.names(&step.input))
     }
 
-    fn advance(&mut self, occasion: &Occasion, step: &Move, chain: Chain) -> Occasion {
-        let watch = self.monitor.advance(occasion.watch, &step.input);
+    fn advance(&mut self, activation: &Activation, step: &Move, chain: Chain) -> Activation {
+        let watch = self.monitor.advance(activation.watch, &step.input);
         let touched = || step.footprint.reads.iter().chain(&step.footprint.writes);
-        let before = self.monitor.progress(occasion.watch);
+        let before = self.monitor.progress(activation.watch);
         let is_trigger = before == Progress::Pending && self.monitor.progress(watch) != Progress::Pending;
         let touches = !step.is_quiet() && touched().any(|resource| self.resources.contains(resource));
         let bears = is_trigger || touches || self.is_named(step, before);
-        Occasion { watch, evidence: occasion.evidence.iter().copied().chain(bears.then_some(chain)).collect() }
+        Activation { watch, evidence: activation.evidence.iter().copied().chain(bears.then_some(chain)).collect() }
     }
 
-    /// Notes the sequence that goes on from `visit` with `rest`, for the sake of one occasion.
-    fn finish(&mut self, visit: &Visit, occasion: &Occasion, rest: &[Rc<Move>]) {
+    /// Notes the sequence that goes on from `visit` with `rest`, for the sake of one activation.
+    fn finish(&mut self, visit: &Visit, activation: &Activation, rest: &[Rc<Move>]) {
         let mut writers = visit.trail.outlook.writers.clone();
-        let mut occasion = occasion.clone();
+        let mut activation = activation.clone();
         for step in rest {
             let chain = self.chains.extend(&mut writers, step);
-            occasion = self.advance(&occasion, step, chain);
+            activation = self.advance(&activation, step, chain);
         }
-        self.note(&[&visit.trail.moves, rest].concat(), occasion.evidence, &visit.settled);
+        self.note(&[&visit.trail.moves, rest].concat(), activation.evidence, &visit.settled);
     }
 
     fn note(&mut self, moves: &[Rc<Move>], evidence: Vec<Chain>, settled: &[usize]) -> usize {
