@@ -57,7 +57,8 @@ fn run(arguments: &Arguments) -> CommandResult {
         print(flags(&Table::read(&arguments.table)?, &arguments.cflags)?)?;
         return Ok(Status::Done);
     }
-    let (table, unit, suite) = Table::open(&arguments.table, arguments.unit.as_deref(), &arguments.cflags)?;
+    let (table, unit, suite) =
+        Table::open(&arguments.table, arguments.unit.as_deref(), &arguments.cflags, &shared::toolchain())?;
     if arguments.deny_pending && suite.tests().any(|test| test.is_pending()) {
         let pending = suite.tests().filter(|test| test.is_pending()).map(|test| {
             let error = Diagnostic::error("this row is pending").at(&table.source, test.location.range());

@@ -211,7 +211,7 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
     // Every share must mirror the same tree.
     let mut root = project::common_folder(arguments.sources.iter().map(|path| project::resolve(path)));
     if let Some(path) = &arguments.project {
-        let project = Project::read(path, &arguments.sources)?;
+        let project = Project::read(path, &arguments.sources, &shared::toolchain())?;
         diagnostic::report(&project.notes);
         (sources, root) = (project.sources, project.root);
     }
@@ -241,7 +241,13 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
                 .hint("end the name in .dtl"));
         }
         let existing = if is_standard_output(arguments) { None } else { table::read_text_if_present(&table)? };
-        Ok(Job { source: source.path, cflags: [source.cflags, cflags.clone()].concat(), table, existing })
+        Ok(Job {
+            toolchain: shared::toolchain(),
+            source: source.path,
+            cflags: [source.cflags, cflags.clone()].concat(),
+            table,
+            existing,
+        })
     };
     let share = match arguments.shard {
         Some(shard) => shard.take(sources.clone()),

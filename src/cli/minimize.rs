@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::shared::{CommandResult, Status, Threads, diff, note, print, report_path, write_report};
+use super::shared::{CommandResult, Status, Threads, diff, note, print, report_path, toolchain, write_report};
 use super::test::percentage;
 use crate::goals::criteria::{self, Criterion};
 use crate::goals::matrix::{Matrix, Run};
@@ -105,7 +105,7 @@ struct Report {
 
 pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
-        let (table, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags)?;
+        let (table, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags, &toolchain())?;
         let (matrix, tests) = (Matrix::new(&unit.program, &suite), Vec::from_iter(suite.tests()));
         let problem = problem(&matrix, &tests, arguments);
         let (caught, start) = (problem.tally(&[]).lost_mutants, Instant::now());

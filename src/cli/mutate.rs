@@ -75,7 +75,7 @@ struct Entry {
 
 pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
-        let (_, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags)?;
+        let (_, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags, &shared::toolchain())?;
         let program = &unit.program;
         let mut mutants = mutation::counted(program, &suite, &functions(program, &suite, arguments)?);
         mutants.retain(|mutant| arguments.kind.is_empty() || arguments.kind.contains(&mutant.kind));

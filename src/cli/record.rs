@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> CommandResult {
 }
 
 fn record(path: &Path, arguments: &Arguments) -> Result<Report, Vec<Diagnostic>> {
-    let (table, mut unit, suite) = Table::open(path, None, &arguments.cflags)?;
+    let (table, mut unit, suite) = Table::open(path, None, &arguments.cflags, &shared::toolchain())?;
     let options = RecordOptions { is_parallel: true, ..RecordOptions::default() };
     let (text, recording) = if arguments.update {
         let updated = native::update(&table, &suite, &mut unit, &options)?;

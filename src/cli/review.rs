@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use console::{Key, Term};
 use rustc_hash::FxHashSet;
 
-use super::shared::{CommandResult, Status, find_tables, print_styled};
+use super::shared::{CommandResult, Status, find_tables, print_styled, toolchain};
 use crate::native::{self, Build, RecordOptions, RecordStatus, Recorded, TestId};
 use crate::report::terminal::{self, BOLD, DIM, GREEN, RED, printable};
 use crate::report::{measure, path};
@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments) -> CommandResult {
 }
 
 fn review_table(path: &Path, arguments: &Arguments, progress: &mut Progress) -> Result<Turn, Vec<Diagnostic>> {
-    let (table, unit, suite) = Table::open(path, None, &arguments.cflags)?;
+    let (table, unit, suite) = Table::open(path, None, &arguments.cflags, &toolchain())?;
     let name = |id: TestId| {
         let text = suite.text[id.get(&suite).location.range()].to_owned();
         (path.to_owned(), suite.sections[id.section].name.clone(), text)

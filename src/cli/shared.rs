@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use dtl_c::Toolchain;
 use dtl_diagnostic::{self as diagnostic, Diagnostic};
 
 /// How a command that could do its work ends. One that could not gives diagnostics.
@@ -25,6 +26,11 @@ pub fn exit_code(outcome: CommandResult) -> ExitCode {
             2
         }
     })
+}
+
+/// The compiler that `$CC` names. No other code looks at that variable.
+pub fn toolchain() -> Toolchain {
+    Toolchain::from_command(&std::env::var("CC").unwrap_or_default())
 }
 
 #[derive(clap::Args)]

@@ -160,7 +160,7 @@ fn run_all(paths: &[PathBuf], arguments: &Arguments) -> Vec<Result<Run, Vec<Diag
 }
 
 fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, Vec<Diagnostic>> {
-    let (_, unit, mut suite) = Table::open(path, None, &arguments.cflags)?;
+    let (_, unit, mut suite) = Table::open(path, None, &arguments.cflags, &shared::toolchain())?;
     for Section { name, tests, .. } in &mut suite.sections {
         tests.retain(|test| arguments.chooses(name, test));
     }
@@ -181,7 +181,7 @@ fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, V
         && arguments.filter.is_empty()
         && arguments.changed_since.is_none()
     {
-        explain::explain(&mut file, &suite, &arguments.criterion, arguments.effort)?;
+        explain::explain(&mut file, &suite, &unit.toolchain, &arguments.criterion, arguments.effort)?;
     }
     Ok(Run { rows, coverage: Some((unit_path, file)), warnings })
 }

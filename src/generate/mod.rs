@@ -23,7 +23,7 @@ use crate::goals::criteria::{self, Criterion};
 use crate::search::input::{Rules, Runner, Schema};
 use crate::search::{self, Findings, Plan, Severity, Story, Subject};
 use crate::table::{self, Additions, Suite, Table};
-use dtl_c::Unit;
+use dtl_c::{Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
 use dtl_smt::SolverKind;
@@ -46,6 +46,7 @@ pub struct Options {
 
 #[derive(Clone, Debug)]
 pub struct Job {
+    pub toolchain: Toolchain,
     pub source: PathBuf,
     /// With paths relative to the current directory.
     pub cflags: Vec<String>,
@@ -152,7 +153,7 @@ fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
             .hint("name another table with -o, or correct its `unit` line")
             .into());
     }
-    let unit = table.load_unit()?;
+    let unit = table.load_unit(&job.toolchain)?;
     Ok((table, unit))
 }
 

@@ -33,7 +33,10 @@ impl<'a> Matrix<'a> {
     pub fn runs(&self) -> Vec<Run> {
         let code = Code::compile(self.program);
         let mut replayer = Replayer::new(self.program, &code, self.suite);
-        self.suite.tests().map(|test| Run { holds: replayer.run(test).holds, steps: replayer.machine.steps }).collect()
+        self.suite
+            .tests()
+            .map(|test| Run { holds: replayer.run(test).holds, steps: replayer.machine.steps() })
+            .collect()
     }
 
     /// A row that fails has none, so that it can take the place of no row that passes.

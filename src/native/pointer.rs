@@ -12,7 +12,9 @@ const NEAR_ZERO: u64 = 1 << 16;
 impl Seen<'_> {
     /// `target` is the type that the pointer at `offset` points to.
     pub fn pointer(&self, target: TypeId, offset: u64) -> Option<String> {
-        let address = |sighting: &Sighting| bytes_of(sighting, offset, 8).map(little_endian);
+        let address = |sighting: &Sighting| {
+            bytes_of(sighting, offset, self.unit.program.types.layout.pointer_size()).map(little_endian)
+        };
         let is_device = |at: u64| self.suite.maps.iter().any(|map| at.wrapping_sub(map.address) <= map.size);
         match self.agreed(address) {
             Some(0) => return Some("NULL".to_owned()),

@@ -13,7 +13,7 @@ use super::rejection;
 use super::test_run::{self, Failure, TestRun};
 use crate::native::emit::{self, Harness, Targets};
 use crate::table::{Suite, Test, map_flag_paths};
-use dtl_c::Unit;
+use dtl_c::{Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
 
 /// The positions of a section in its suite, and of a test in that section.
@@ -59,6 +59,7 @@ pub struct Build {
 pub struct Program<'a> {
     suite: &'a Suite,
     tests: Vec<&'a Test>,
+    toolchain: Toolchain,
     harness: Harness,
     folder: TempDir,
     runtime: PathBuf,
@@ -80,8 +81,15 @@ impl<'a> Program<'a> {
         let harness = Harness::new(suite, unit, &tests)?;
         let folder = tempfile::Builder::new().prefix("dtl-").tempdir().map_err(temporary_error)?;
         std::fs::write(folder.path().join("tests.c"), &harness.text).map_err(temporary_error)?;
-        let runtime = runtime_object(folder.path())?;
-        Ok(Self { suite, tests: tests.into_iter().map(|(_, test)| test).collect(), harness, folder, runtime })
+        let runtime = runtime_object(&unit.toolchain, folder.path())?;
+        Ok(Self {
+            suite,
+            tests: tests.into_iter().map(|(_, test)| test).collect(),
+            toolchain: unit.toolchain.clone(),
+            harness,
+            folder,
+            runtime,
+        })
     }
 
     /// Where the compiler's output is, gcov's files included.
@@ -161,7 +169,7 @@ impl<'a> Program<'a> {
     }
 
     fn compiler(&self, build: &Build, source: &Path, executable: &Path) -> Command {
-        let mut command = dtl_c::compiler();
+        let mut command = self.toolchain.compiler();
         command.current_dir(self.table_folder()).arg(source).arg(&self.runtime);
         command.args(self.suite.links.iter().map(|path| absolute(path)));
         command.args(dtl_c::reading_flags(
@@ -212,8 +220,8 @@ fn temporary_error(error: std::io::Error) -> Diagnostic {
 }
 
 /// The compiled runtime. It takes longer to compile than most units, so it is kept in the user's cache if that works.
-fn runtime_object(folder: &Path) -> Result<PathBuf, Diagnostic> {
-    let (text, mut command) = (emit::observing_runtime(), dtl_c::compiler());
+fn runtime_object(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf, Diagnostic> {
+    let (text, mut command) = (emit::observing_runtime(), toolchain.compiler());
     let mut hasher = DefaultHasher::new();
     (&text, format!("{command:?}"), std::env::consts::ARCH).hash(&mut hasher);
     let cached = cache_folder().map(|cache| cache.join(format!("runtime-{:016x}.o", hasher.finish())));

@@ -71,6 +71,7 @@ pub fn expand_flags(words: Vec<String>, directory: &Path) -> Result<Vec<String>,
 }
 
 pub(super) struct FlagReader {
+    toolchain: dtl_c::Toolchain,
     here: PathBuf,
     roots: Vec<PathBuf>,
     /// Whether this machine's compiler takes a flag.
@@ -80,8 +81,8 @@ pub(super) struct FlagReader {
 }
 
 impl FlagReader {
-    pub fn new(here: PathBuf, roots: Vec<PathBuf>) -> Self {
-        Self { here, roots, known: FxHashMap::default(), foreign: Vec::new() }
+    pub fn new(toolchain: dtl_c::Toolchain, here: PathBuf, roots: Vec<PathBuf>) -> Self {
+        Self { toolchain, here, roots, known: FxHashMap::default(), foreign: Vec::new() }
     }
 
     pub fn flags(&mut self, words: &[String], directory: &Path) -> Vec<String> {
@@ -126,7 +127,7 @@ impl FlagReader {
 
     fn is_known(&mut self, flag: &str) -> bool {
         *self.known.entry(flag.to_owned()).or_insert_with(|| {
-            let mut compiler = dtl_c::compiler();
+            let mut compiler = self.toolchain.compiler();
             compiler.args([flag, "-E", "-x", "c", "-"]).stdin(Stdio::null());
             // clang only warns of the flags of other machines.
             compiler.output().is_ok_and(|output| output.status.success() && output.stderr.is_empty())

@@ -14,6 +14,7 @@ pub use flags::expand_flags;
 pub use paths::{common_folder, mirrored_table, resolve};
 pub use shard::Shard;
 
+use dtl_c::Toolchain;
 use dtl_diagnostic::{Diagnostic, Severity};
 use flags::{FlagError, FlagReader};
 
@@ -46,7 +47,7 @@ struct Entry {
 
 impl Project {
     /// Reads a compilation database, or the one in a folder. With `only`, takes those files and what is in those folders.
-    pub fn read(path: &Path, only: &[PathBuf]) -> Result<Self, Diagnostic> {
+    pub fn read(path: &Path, only: &[PathBuf], toolchain: &Toolchain) -> Result<Self, Diagnostic> {
         let path = &if path.is_dir() { path.join(DATABASE_NAME) } else { path.to_owned() };
         let here = resolve(Path::new("."));
         let mut entries = read_entries(path)?;
@@ -68,7 +69,7 @@ impl Project {
         }
         entries.retain(|entry| only.is_empty() || wanted.iter().any(|wanted| entry.file.starts_with(wanted)));
 
-        let mut reader = FlagReader::new(here, roots);
+        let mut reader = FlagReader::new(toolchain.clone(), here, roots);
         let mut project = Self { root, ..Self::default() };
         for entry in &entries {
             let file = reader.shorten(&entry.file);

@@ -16,6 +16,7 @@ use dtl_smt::SolverKind;
 pub fn explain(
     file: &mut FileCoverage,
     suite: &Suite,
+    toolchain: &dtl_c::Toolchain,
     criteria: &[Criterion],
     effort: u32,
 ) -> Result<(), Vec<Diagnostic>> {
@@ -26,6 +27,7 @@ pub fn explain(
         return Ok(());
     }
     let job = Job {
+        toolchain: toolchain.clone(),
         source: suite.unit.clone(),
         cflags: suite.extra_cflags.clone(),
         table: suite.path.clone(),

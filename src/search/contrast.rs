@@ -6,7 +6,7 @@ use crate::goals::mutation::Detection;
 use crate::search::input::{Change, Input, Leaf, Log, Pointer, RegionKind, Root, Runner, Shape, Source};
 use dtl_ir::{FunctionId, Origin, VariableScope, address};
 use dtl_vm::memory::{PLAIN, UNREAD, bits_of};
-use dtl_vm::{Code, Stop};
+use dtl_vm::{Code, RunLimit, Stop};
 
 /// A mutant that takes so many times the original's steps, and so many more, may well hang.
 const STEP_FACTOR: u64 = 10;
@@ -47,7 +47,8 @@ impl<'a> Contrasts<'a> {
     /// `steps` is about what the original needs.
     pub fn of(&mut self, input: &mut Input, steps: u64) -> Contrast {
         let limit = STEP_FACTOR * steps + SPARE_STEPS;
-        (self.original.machine.step_limit, self.mutant.machine.step_limit) = (limit, limit);
+        self.original.machine.set_limit(RunLimit::steps(limit));
+        self.mutant.machine.set_limit(RunLimit::steps(limit));
         let (expected, changes) = self.original.observe(input, false);
         if !ends_well(expected) {
             return Contrast::default();
@@ -198,6 +199,6 @@ impl<'a> Contrasts<'a> {
         let logs = [self.original.log(), self.mutant.log()];
         contrast.sends_otherwise = [sent(logs[0]) != sent(logs[1]), written(logs[0]) != written(logs[1])];
         contrast.is_silent =
-            [0, 1].map(|stream| original.output[stream].is_empty() && !mutant.output[stream].is_empty());
+            [0, 1].map(|stream| original.output()[stream].is_empty() && !mutant.output()[stream].is_empty());
     }
 }

@@ -93,7 +93,7 @@ impl Sample {
             log,
             outcome,
             reached: machine.coverage.reached.clone(),
-            steps: machine.steps,
+            steps: machine.steps(),
             cost,
         }
     }
@@ -123,9 +123,9 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     let answers = input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
     let oddities: usize = answers.map(|answer| answer.effects.len() + usize::from(answer.mode != Mode::Usual)).sum();
     // What depends on an address may go another way in the compiled code.
-    let risk = if worker.runner.machine.used_address { 40 } else { 0 };
-    let risk = risk + 12 * worker.runner.machine.null_arguments.min(3);
-    let length = (worker.runner.machine.steps / 2000) as u32 + log.calls.len() as u32 / 2;
+    let risk = if worker.runner.machine.used_address() { 40 } else { 0 };
+    let risk = risk + 12 * worker.runner.machine.null_arguments().min(3);
+    let length = (worker.runner.machine.steps() / 2000) as u32 + log.calls.len() as u32 / 2;
     leaves.sum::<u32>() + STEP_COST * (input.steps.len() as u32 - 1) + 10 * oddities as u32 + risk + length
 }
 

@@ -13,7 +13,7 @@ use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Mode, ObjectId, Pointer, Shape, Source};
 use dtl_ir::{Domain, FunctionId, Origin, Program, Span};
 use dtl_smt::Variable;
-use dtl_vm::{Aim, Fault, Site, Stop};
+use dtl_vm::{Aim, Fault, RunLimit, Site, Stop};
 
 /// How many runs that stop at one place are looked at with terms.
 const EXAMINATION_LIMIT: u32 = 4;
@@ -125,7 +125,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let has_failed_allocation = || answers().any(|answer| answer.mode == Mode::Fails);
     let has_side_effect = answers()
         .flat_map(|answer| &answer.effects)
-        .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno);
+        .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno());
     // In what order a module's functions may be called is its own business.
     let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
     let touches_volatile = || {
@@ -155,7 +155,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             Fault::NullDereference if !has_failed_allocation() && log.calls.iter().any(|call| call.writable != 0) => {
                 true
             }
-            Fault::NullDereference => has_null || worker.runner.machine.forged_pointer,
+            Fault::NullDereference => has_null || worker.runner.machine.forged_pointer(),
             // Asserting that an allocation worked is a way to handle its failure.
             Fault::FailedAssert => has_null || has_failed_allocation(),
             Fault::OutOfBounds if log.overstates_a_transfer => true,
@@ -179,13 +179,12 @@ pub(super) fn judge(
     fault: Fault,
 ) -> Option<(Severity, Vec<(ObjectId, u32)>)> {
     let machine = &mut worker.runner.machine;
-    (machine.step_limit, machine.looks_for_cycles, machine.symbolic.merges) = (LONG_STEP_LIMIT, false, false);
-    if fault == Fault::EndlessLoop {
-        (machine.step_limit, machine.looks_for_cycles) = (LONG_STEP_LIMIT / 10, true);
-    }
+    let looks_for_cycles = fault == Fault::EndlessLoop;
+    let steps = if looks_for_cycles { LONG_STEP_LIMIT / 10 } else { LONG_STEP_LIMIT };
+    machine.set_limit(RunLimit { steps, looks_for_cycles });
+    machine.merge_branches(false);
     let outcome = worker.runner.run(input, true);
-    worker.runner.machine.looks_for_cycles = false;
-    if outcome != Err(Stop::Fault(fault)) || worker.runner.machine.stop_site != Some(site) {
+    if outcome != Err(Stop::Fault(fault)) || worker.runner.machine.stop_site() != Some(site) {
         return None;
     }
     if fault == Fault::BrokenEnsure {

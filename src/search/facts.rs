@@ -201,7 +201,9 @@ impl Mentions {
                 is_address = true;
                 let initial = &program.variable(variable).initial;
                 if self.variables.insert(variable) && initial.len() <= TABLE_LIMIT {
-                    pending.extend(initial.chunks_exact(8).map(dtl_vm::memory::bits_of));
+                    pending.extend(
+                        initial.chunks_exact(program.types.layout.pointer_bytes.into()).map(dtl_vm::memory::bits_of),
+                    );
                 }
             }
         }

@@ -12,7 +12,7 @@ use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Mode, Pointer, SPARE_DEVICE, Shape};
 use dtl_ir::{TypeId, Types};
 use dtl_smt::{Answer, Reach};
-use dtl_vm::{Aim, Fault, Fork, Site, Stop};
+use dtl_vm::{Aim, Fault, Fork, RunLimit, Site, Stop};
 
 /// How many forks of one run are flipped towards goals that are not open.
 const ROUTINE_FLIPS: usize = 14;
@@ -122,13 +122,13 @@ impl Search {
         worker.trim_terms();
         let mut input = sample.input.clone();
         let machine = &mut worker.runner.machine;
-        machine.step_limit = if sample.outcome == Err(Stop::OutOfSteps) {
+        machine.set_limit(RunLimit::steps(if sample.outcome == Err(Stop::OutOfSteps) {
             STEP_LIMIT / 8
         } else {
             LONG_STEP_LIMIT.min(STEP_LIMIT + 2 * sample.steps)
-        };
+        }));
         // Merged arms keep a loop to one path, but a term that is too deep to solve is worth less than a fixed path.
-        machine.symbolic.merges = !self.flips.has_gaps || self.rng.bool();
+        machine.merge_branches(!self.flips.has_gaps || self.rng.bool());
         let outcome = worker.runner.run(&mut input, true);
         self.effort.symbolic_runs += 1;
 
@@ -137,7 +137,7 @@ impl Search {
             || outcome.is_err_and(|stop| !stop.is_a_result() && !matches!(stop, Stop::Fault(_)))
             // A linker may well put two objects in order.
 || matches!(outcome, Err(Stop::Fault(Fault::UnrelatedPointers | Fault::WildPointer)))
-|| worker.runner.machine.used_address
+|| worker.runner.machine.used_address()
             || !self.facts.state_setters.is_empty()
             || !log.calls.is_empty()
                 && (log.calls.iter().any(|call| call.is_allocator) || !self.facts.variables.is_empty())

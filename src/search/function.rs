@@ -14,7 +14,7 @@ use super::worker::Worker;
 use super::{Effort, Subject};
 use crate::search::input::{Input, RunResult};
 use dtl_ir::{FunctionId, GoalId};
-use dtl_vm::Stop;
+use dtl_vm::{RunLimit, Stop};
 
 /// The steps that a run may take, and those that one may take now and then if that was not enough.
 pub(super) const STEP_LIMIT: u64 = 40_000;
@@ -236,14 +236,17 @@ impl Search {
 
     /// Runs an input, and keeps whatever is worth keeping.
     pub fn try_with_limit(&mut self, worker: &mut Worker, input: &mut Input, limit: u64, parent: RunResult) -> News {
-        worker.runner.machine.step_limit = if parent == Err(Stop::OutOfSteps) { STEP_LIMIT } else { limit };
+        worker.runner.machine.set_limit(RunLimit::steps(if parent == Err(Stop::OutOfSteps) {
+            STEP_LIMIT
+        } else {
+            limit
+        }));
         let mut outcome = worker.runner.run(input, false);
         if outcome == Err(Stop::OutOfSteps) && self.deserves_long_run(worker) {
             let start = self.now(worker);
             let limit = (start / 2).clamp(10 * STEP_LIMIT, LONG_STEP_LIMIT);
-            (worker.runner.machine.step_limit, worker.runner.machine.looks_for_cycles) = (limit, true);
+            worker.runner.machine.set_limit(RunLimit { steps: limit, looks_for_cycles: true });
             outcome = worker.runner.run(input, false);
-            worker.runner.machine.looks_for_cycles = false;
             self.long_run_work += self.now(worker) - start;
         }
         worker.runner.work += 3 * worker.runner.machine.coverage.reached.len() as u64;
@@ -276,12 +279,12 @@ impl Search {
 
     fn note_bad_end(&mut self, worker: &mut Worker, input: &Input, outcome: RunResult) {
         let machine = &worker.runner.machine;
-        match (outcome, machine.stop_site) {
+        match (outcome, machine.stop_site()) {
             (Err(Stop::Fault(fault)), Some(site)) => self.suspects.note(worker, input, site, fault),
             (Err(Stop::Unsupported), Some(site)) => {
                 let span = machine.code.source(site).1;
                 if !self.effort.unsupported.iter().any(|(known, _)| *known == span) {
-                    self.effort.unsupported.push((span, machine.unsupported_reason.clone()));
+                    self.effort.unsupported.push((span, machine.unsupported_reason().to_owned()));
                 }
             }
             _ => {}

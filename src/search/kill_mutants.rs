@@ -20,7 +20,7 @@ use crate::goals::mutation::{Detection, Mutant};
 use crate::search::input::Input;
 use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::SolverKind;
-use dtl_vm::Code;
+use dtl_vm::{Code, RunLimit};
 
 /// The work for one mutant, in interpreted instructions.
 const WORK_PER_MUTANT: u64 = 7_000_000;
@@ -179,14 +179,14 @@ impl<'s> MutantSearch<'_, '_, 's> {
 
     fn consider(&mut self, group: &'s FunctionSeeds, mut input: Input, steps: u64, is_known: bool) {
         let runner = &mut self.worker.runner;
-        runner.machine.step_limit = STEP_LIMIT.max(2 * steps);
+        runner.machine.set_limit(RunLimit::steps(STEP_LIMIT.max(2 * steps)));
         let outcome = runner.run(&mut input, false);
         let is_triggered = runner.machine.coverage.count(self.trigger) > 0;
         let is_same_function = input.steps.last().is_some_and(|step| step.function == group.function);
         if !ends_well(outcome) || !is_same_function || !(is_triggered || is_known) {
             return;
         }
-        let steps = runner.machine.steps;
+        let steps = runner.machine.steps();
         let contrast = self.contrasts.of(&mut input, steps);
         self.offer(contrast.verdict, &input, steps);
         // The input is likeliest to tell if what only the mutant reads is not zero.

@@ -54,8 +54,7 @@ impl Worker<'_> {
             self.watch(goal, false);
         }
         self.runner.machine.reset(false);
-        self.runner.machine.looks_for_cycles = false;
-        self.runner.machine.symbolic.merges = false;
+        self.runner.machine.merge_branches(false);
         self.forget_terms();
     }
 }

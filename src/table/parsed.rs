@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use dtl_grammar::{DirectiveKind, File, Span, SyntaxError, Word};
 
 use super::{Suite, file, flags};
+use dtl_c::Toolchain;
 use dtl_diagnostic::{Diagnostic, Source};
 
 /// Paths are absolute or relative to the current directory of this process.
@@ -44,6 +45,7 @@ impl Table {
         path: &Path,
         unit: Option<&Path>,
         extra_cflags: &[String],
+        toolchain: &Toolchain,
     ) -> Result<(Self, dtl_c::Unit, Suite), Vec<Diagnostic>> {
         let (mut table, mut errors) = Self::parse_what_is_sound(path, file::read_text(path)?);
         table.unit = unit.map_or(table.unit, Path::to_owned);
@@ -59,7 +61,7 @@ impl Table {
         if errors.iter().any(is_needed) {
             return Err(errors);
         }
-        let checked = table.load_unit().and_then(|mut unit| Ok((super::check(&table, &mut unit)?, unit)));
+        let checked = table.load_unit(toolchain).and_then(|mut unit| Ok((super::check(&table, &mut unit)?, unit)));
         match checked {
             Ok((suite, unit)) if errors.is_empty() => return Ok((table, unit, suite)),
             Ok(_) => {}
@@ -113,9 +115,10 @@ impl Table {
         self.path().parent().unwrap_or(Path::new(""))
     }
 
-    pub fn load_options(&self) -> dtl_c::LoadOptions {
+    pub fn load_options(&self, toolchain: &Toolchain) -> dtl_c::LoadOptions {
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         dtl_c::LoadOptions {
+            toolchain: toolchain.clone(),
             source: self.unit.clone(),
             directory: self.directory().to_owned(),
             cflags: [self.cflags.clone(), flags::map_flag_paths(&self.extra_cflags, absolute)].concat(),
@@ -125,13 +128,13 @@ impl Table {
     }
 
     /// Loads the C file. A source that is missing is blamed on the line that names it.
-    pub fn load_unit(&self) -> Result<dtl_c::Unit, Vec<Diagnostic>> {
+    pub fn load_unit(&self, toolchain: &Toolchain) -> Result<dtl_c::Unit, Vec<Diagnostic>> {
         let sources = std::iter::once(&self.unit).chain(&self.includes).chain(&self.links);
         let missing: Vec<_> = sources.filter(|path| !path.is_file()).map(|path| self.missing_source(path)).collect();
         if !missing.is_empty() {
             return Err(missing);
         }
-        dtl_c::Unit::load(&self.load_options()).map_err(|error| {
+        dtl_c::Unit::load(&self.load_options(toolchain)).map_err(|error| {
             let file = if self.path().is_file() { self.path() } else { &self.unit };
             let diagnostic = Diagnostic::error(error.to_string().trim_end()).in_file(file);
             vec![match error {

@@ -79,7 +79,7 @@ fn verdicts_agree_with_the_definition() {
         }
     }
     let project = Project::new(&[("t.c", &source), ("t.dtl", &table)]);
-    let (_, unit, suite) = Table::open(&project.path("t.dtl"), None, &[]).unwrap();
+    let (_, unit, suite) = Table::open(&project.path("t.dtl"), None, &[], &Default::default()).unwrap();
     let mut program = unit.program.clone();
     criteria::instrument(&mut program, &[Criterion::Mcdc]);
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use dtl::goals::mutation;
 use dtl::table::replay::{End, Replayer};
 use dtl::table::{self, Table};
-use dtl_vm::Code;
+use dtl_vm::{Code, RunLimit};
 use itertools::Itertools;
 
 use crate::{CLAMP, Project, assert_has, clamp};
@@ -17,7 +17,7 @@ const OPERATORS: &str = include_str!("operators.c");
 fn each_mutant_does_what_its_diff_does_under_gcc() {
     let inputs: Vec<(i32, i32)> = [-2, 0, 1, 2, 3, 6].into_iter().cartesian_product([-3, 0, 1, 5]).collect();
     let project = Project::new(&[("t.c", OPERATORS), ("t.dtl", "")]);
-    let (table, mut unit, _) = Table::open(&project.path("t.dtl"), None, &[]).unwrap();
+    let (table, mut unit, _) = Table::open(&project.path("t.dtl"), None, &[], &Default::default()).unwrap();
     let mutants = mutation::seed(&unit.program, &unit.program.own_functions()[1..]);
     assert_eq!(mutants.iter().map(|mutant| mutant.kind).collect::<BTreeSet<_>>().len(), 5);
     assert!(mutants.len() > 80, "{}", mutants.len());
@@ -27,7 +27,7 @@ fn each_mutant_does_what_its_diff_does_under_gcc() {
         let suite = table::check(&table.with_text(text).unwrap(), &mut unit).unwrap();
         Code::compile(&unit.program).with_body(&unit.program, mutant.function, &mutant.body(), |code| {
             let mut replayer = Replayer::new(&unit.program, code, &suite);
-            replayer.machine.step_limit = 10_000;
+            replayer.machine.set_limit(RunLimit::steps(10_000));
             suite.tests().map(|test| replayer.run(test)).collect::<Vec<_>>()
         })
     };

@@ -12,7 +12,7 @@ use crate::Project;
 
 /// Gives how many rows passed in both, and how many failed in both.
 fn compare_with_compiled(path: &Path) -> (usize, usize) {
-    let (_, unit, suite) = Table::open(path, None, &[]).unwrap();
+    let (_, unit, suite) = Table::open(path, None, &[], &Default::default()).unwrap();
     let ids = TestId::all(&suite, |_| true);
     let build = Build { time_limit: Some(Duration::from_secs(1)), ..Build::default() };
     let outcomes = Program::new(&suite, &unit, &ids).unwrap().run(&build).unwrap();
@@ -53,7 +53,7 @@ fn rows_pass_and_fail_as_they_do_natively() {
 
 fn replay(unit: &str, table: &str) -> Vec<Replay> {
     let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
-    let (_, unit, suite) = Table::open(&project.path("u.dtl"), None, &[]).unwrap();
+    let (_, unit, suite) = Table::open(&project.path("u.dtl"), None, &[], &Default::default()).unwrap();
     let code = Code::compile(&unit.program);
     let mut replayer = Replayer::new(&unit.program, &code, &suite);
     suite.tests().map(|test| replayer.run(test)).collect()
@@ -66,7 +66,7 @@ fn only_the_calls_under_test_earn_goals() {
     let table = "f:\n  do sign(1)\n  sign(2) given ask() = sign(3) => ? then sign(-1) = -1\n  0 => ?\n\
                  scenario \"both\":\n  sign(-1)\n  f(1)\n";
     let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
-    let (_, unit, suite) = Table::open(&project.path("u.dtl"), None, &[]).unwrap();
+    let (_, unit, suite) = Table::open(&project.path("u.dtl"), None, &[], &Default::default()).unwrap();
     let program = &unit.program;
     let words = goals_of_tests(program, &suite).into_iter().map(|goals| {
         let own = goals.into_iter().filter(|&goal| program.is_own_goal(goal)).map(|goal| program.goal(goal));

@@ -77,7 +77,7 @@ fn migrated(c: &str, text: &str) -> Result<String, Vec<Diagnostic>> {
     fs::write(folder.path().join("a.c"), c).unwrap();
     let path = folder.path().join("a.dtl");
     let table = Table::parse(&path, text)?;
-    let mut unit = table.load_unit()?;
+    let mut unit = table.load_unit(&Default::default())?;
     let text = table.migrated(&mut unit)?;
     table::check(&Table::parse(&path, &text)?, &mut unit).map(|_| text)
 }

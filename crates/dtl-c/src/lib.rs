@@ -13,6 +13,7 @@ mod syntax;
 mod table;
 mod target;
 mod text;
+mod toolchain;
 mod tree;
 
 use std::path::PathBuf;
@@ -22,7 +23,8 @@ use rustc_hash::FxHashMap;
 pub use error::{ExpressionError, LoadError, Warning};
 pub use table::{Binding, Expression, Place};
 pub use target::Target;
-pub use text::preprocess::{compiler, complaint, reading_flags};
+pub use text::preprocess::{complaint, reading_flags};
+pub use toolchain::Toolchain;
 
 use dtl_ir::{FunctionId, Program, TypeId, VariableId};
 use symbols::{Symbol, Symbols};
@@ -36,6 +38,7 @@ const MOST_SHALLOW_TOKENS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
+    pub toolchain: Toolchain,
     /// Like `includes` and `links`, absolute or relative to the current directory of this process.
     pub source: PathBuf,
     /// Where the compiler runs, so that relative paths in `cflags` start here. Empty for the current directory.
@@ -53,6 +56,8 @@ pub struct Unit {
     pub warnings: Vec<Warning>,
     /// Every file that the preprocessor read, in the order of first use.
     pub dependencies: Vec<Dependency>,
+    /// The compiler that read it, which is the one to build it with.
+    pub toolchain: Toolchain,
     pub target: Target,
     dialect: target::Dialect,
     /// As they are at the end of the unit.

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::check::{CheckError, Checker};
 use super::symbols::{Definition, FunctionKey, Scope, Symbol, Translation, TranslationId};
 use super::syntax::{Item, Source, SyntaxError, expand_extensions, next_item};
-use super::target::{Dialect, Target};
+use super::target::{Dialect, Target, data_layout};
 use super::text::preprocess::Job;
 use super::text::read::{Preprocessed, read};
 use super::text::token::{Kind, Lexer, Token};
@@ -24,11 +24,13 @@ impl Unit {
         let main = Job::new(options, &options.source, &options.includes)?;
         let Preprocessed { tokens, macros, dependencies } =
             read(&main.preprocess()?, &main, Origin::Unit, &mut program.files);
-        let (target, dialect) = (Target::new(&macros)?, Dialect::new(&macros, &options.cflags));
+        program.types.layout = data_layout(&macros, &options.toolchain)?;
+        let (target, dialect) = (Target::new(&macros), Dialect::new(&macros, options));
         let mut unit = Self {
             program,
             warnings: Vec::new(),
             dependencies,
+            toolchain: options.toolchain.clone(),
             target,
             dialect,
             macros,

@@ -1,33 +1,46 @@
 //! What the compiler and its flags decide about the meaning of C.
 
-use super::LoadError;
+use dtl_ir::DataLayout;
+
 use super::text::macros::Macros;
-use super::text::preprocess::{compiler, compiler_name};
+use super::{LoadError, LoadOptions, Toolchain};
 
 /// What the compiler's predefined macros say of it and of the machine that it builds for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Target {
     pub is_clang: bool,
     pub is_x86_64: bool,
-    pub char_is_signed: bool,
 }
 
 impl Target {
-    pub(super) fn new(macros: &Macros) -> Result<Self, LoadError> {
-        let needs = [
-            ("__SIZEOF_POINTER__", "8", "pointers must have 64 bits"),
-            ("__SIZEOF_LONG__", "8", "`long` must have 64 bits"),
-            ("__SIZEOF_INT__", "4", "`int` must have 32 bits"),
-            ("__BYTE_ORDER__", "__ORDER_LITTLE_ENDIAN__", "bytes must be in little-endian order"),
-        ];
-        if let Some((.., reason)) = needs.iter().find(|(name, value, _)| macros.replacement(name) != Some(value)) {
-            return Err(LoadError::Target { command: compiler_name(), reason: (*reason).to_owned() });
-        }
-        Ok(Self {
-            is_clang: macros.contains("__clang__"),
-            is_x86_64: macros.contains("__x86_64__"),
-            char_is_signed: !macros.contains("__CHAR_UNSIGNED__"),
-        })
+    pub(super) fn new(macros: &Macros) -> Self {
+        Self { is_clang: macros.contains("__clang__"), is_x86_64: macros.contains("__x86_64__") }
+    }
+}
+
+/// The layout that the predefined macros describe, if the interpreter and the runtime can follow it.
+pub(super) fn data_layout(macros: &Macros, toolchain: &Toolchain) -> Result<DataLayout, LoadError> {
+    let bytes = |name| macros.replacement(name).and_then(|text| text.parse().ok()).unwrap_or(0);
+    let layout = DataLayout {
+        short_bytes: bytes("__SIZEOF_SHORT__"),
+        int_bytes: bytes("__SIZEOF_INT__"),
+        long_bytes: bytes("__SIZEOF_LONG__"),
+        long_long_bytes: bytes("__SIZEOF_LONG_LONG__"),
+        pointer_bytes: bytes("__SIZEOF_POINTER__"),
+        long_double_bytes: bytes("__SIZEOF_LONG_DOUBLE__"),
+        char_is_signed: !macros.contains("__CHAR_UNSIGNED__"),
+    };
+    let supported = DataLayout::default();
+    let is_little_endian = macros.replacement("__BYTE_ORDER__") == Some("__ORDER_LITTLE_ENDIAN__");
+    let needs = [
+        (layout.pointer_bytes == supported.pointer_bytes, "pointers must have 64 bits"),
+        (layout.long_bytes == supported.long_bytes, "`long` must have 64 bits"),
+        (layout.int_bytes == supported.int_bytes, "`int` must have 32 bits"),
+        (is_little_endian, "bytes must be in little-endian order"),
+    ];
+    match needs.into_iter().find(|(holds, _)| !holds) {
+        Some((_, reason)) => Err(LoadError::Target { command: toolchain.name().to_owned(), reason: reason.to_owned() }),
+        None => Ok(layout),
     }
 }
 
@@ -47,10 +60,8 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
-    pub fn new(macros: &Macros, cflags: &[String]) -> Self {
-        let command = compiler();
-        let flags: Vec<_> =
-            command.get_args().filter_map(|flag| flag.to_str()).chain(cflags.iter().map(String::as_str)).collect();
+    pub fn new(macros: &Macros, options: &LoadOptions) -> Self {
+        let flags: Vec<_> = options.toolchain.arguments().iter().chain(&options.cflags).map(String::as_str).collect();
         // The last of `-fNAME` and `-fno-NAME` counts.
         let setting = |name: &str| {
             let mut options = flags.iter().rev().filter_map(|flag| flag.strip_prefix("-f"));

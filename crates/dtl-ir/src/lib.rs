@@ -8,6 +8,7 @@ mod code;
 mod construct;
 mod flow;
 mod goal;
+mod layout;
 mod operands;
 mod operator;
 mod program;
@@ -18,10 +19,11 @@ mod verify;
 pub use code::*;
 pub use construct::*;
 pub use goal::*;
+pub use layout::DataLayout;
 pub use operator::*;
 pub use program::*;
 pub use types::*;
-pub use verify::{Violation, verify};
+pub use verify::{Violation, verify, verify_body};
 
 /// Declares a typed index into a vector.
 #[macro_export]

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{BitField, Scalar, typed_index};
+use super::{BitField, DataLayout, Scalar, typed_index};
 
 typed_index!(TypeId);
 typed_index!(RecordId);
@@ -11,6 +11,7 @@ typed_index!(EnumId);
 /// Equal types have equal ids, but a typedef name or a qualifier makes another type.
 #[derive(Clone, Debug, Default)]
 pub struct Types {
+    pub layout: DataLayout,
     types: Vec<Type>,
     ids: FxHashMap<Type, TypeId>,
     pub records: Vec<Record>,
@@ -75,7 +76,7 @@ pub enum Rank {
 pub enum FloatKind {
     Float,
     Double,
-    /// Takes 16 bytes, of which the interpreter uses the first eight as a double.
+    /// The interpreter uses its first eight bytes, as a double.
     LongDouble,
 }
 
@@ -195,7 +196,8 @@ impl Types {
     pub fn size(&self, ty: TypeId) -> Option<u64> {
         match self.kind(ty) {
             TypeKind::Void | TypeKind::Function(_) => None,
-            TypeKind::Float(FloatKind::LongDouble) => Some(16),
+            TypeKind::Float(FloatKind::LongDouble) => Some(self.layout.long_double_bytes.into()),
+            TypeKind::Pointer(_) => Some(self.layout.pointer_size()),
             TypeKind::Array { element, length } => self.size(*element)?.checked_mul((*length)?),
             TypeKind::Record(_) => self.record(ty).filter(|record| record.is_complete).map(|record| record.size),
             TypeKind::Opaque { size, .. } => Some(*size),

@@ -19,12 +19,16 @@ fn require(holds: bool, rule: &'static str) -> RuleCheck {
 }
 
 pub fn verify(program: &Program) -> Result<(), Violation> {
-    for (position, function) in program.functions.iter().enumerate() {
-        let Some(body) = &function.body else { continue };
-        let verifier = Verifier { program, function: FunctionId::new(position), body };
-        verifier.body().map_err(|rule| Violation { function: function.name.clone(), rule })?;
-    }
-    Ok(())
+    let mut functions = program.functions.iter().enumerate();
+    functions.try_for_each(|(position, function)| {
+        function.body.as_ref().map_or(Ok(()), |body| verify_body(program, FunctionId::new(position), body))
+    })
+}
+
+/// Checks a body that is meant for this function, such as a mutant's.
+pub fn verify_body(program: &Program, function: FunctionId, body: &Body) -> Result<(), Violation> {
+    let name = || program.function(function).name.clone();
+    Verifier { program, function, body }.body().map_err(|rule| Violation { function: name(), rule })
 }
 
 struct Verifier<'a> {

@@ -54,6 +54,8 @@ impl Code {
 
     /// Gives a function this body, in place of any that it had.
     pub fn define(&mut self, program: &Program, function: FunctionId, body: &Body) {
+        // Every body that runs passes here: lowered C, mutants, probes and contracts alike.
+        debug_assert_eq!(dtl_ir::verify_body(program, function, body).err().map(|error| error.to_string()), None);
         let mut compiler =
             Compiler { code: self, program, function, body, constants: Vec::new(), cells: FxHashMap::default() };
         let entry = compiler.blocks();

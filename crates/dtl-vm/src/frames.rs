@@ -97,7 +97,7 @@ impl Machine<'_> {
         stack: &mut Stack,
         call: u32,
     ) -> Result<(), Stop> {
-        if self.steps > self.step_limit && !self.looks_for_cycles {
+        if self.steps > self.limit.steps && !self.limit.looks_for_cycles {
             return Err(Stop::OutOfSteps);
         }
         let call = &self.code.calls[call as usize];
@@ -290,7 +290,7 @@ impl Machine<'_> {
     /// state repeats with nothing outside consulted. One with no condition at all is a deliberate halt.
     #[cold]
     pub(super) fn out_of_steps(&mut self, cycle: &mut Option<Cycle>, site: Site, cells: &[u64]) -> Result<(), Stop> {
-        if !self.looks_for_cycles || self.steps > self.step_limit.saturating_add(CYCLE_STEPS) {
+        if !self.limit.looks_for_cycles || self.steps > self.limit.steps.saturating_add(CYCLE_STEPS) {
             return Err(Stop::OutOfSteps);
         }
         let has_condition = !matches!(self.code.instructions[site as usize], super::code::Instruction::Jump(_));

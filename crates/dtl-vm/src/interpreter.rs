@@ -119,7 +119,7 @@ impl Machine<'_> {
             ($target:expr) => {{
                 let target: Site = $target;
                 self.steps += u64::from(site - straight_from) + 1;
-                if self.steps > self.step_limit {
+                if self.steps > self.limit.steps {
                     here!(self.out_of_steps(cycle, site, cells));
                 }
                 (site, straight_from) = (target, target);

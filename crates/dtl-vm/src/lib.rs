@@ -22,7 +22,7 @@ pub use access::LOWEST_DEVICE_ADDRESS;
 pub use code::{ArgumentType, Code, Site};
 pub use coverage::{Approach, Coverage};
 pub use environment::{Environment, Reply, StubCall};
-pub use machine::{Interception, Machine, Value};
+pub use machine::{Interception, Machine, RunLimit, Value};
 pub use stop::{Fault, Stop};
 pub use symbolic::{Aim, Fork, Symbolic};
 pub use whole_program::{Finished, RunError, run_main};

@@ -31,38 +31,39 @@ pub enum Interception {
     OtherStreams(usize),
 }
 
+/// When a run is given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RunLimit {
+    pub steps: u64,
+    /// Whether a run that is out of steps goes on for a while to see if its state repeats.
+    pub looks_for_cycles: bool,
+}
+
+impl RunLimit {
+    pub fn steps(steps: u64) -> Self {
+        Self { steps, looks_for_cycles: false }
+    }
+}
+
 pub struct Machine<'a> {
     pub program: &'a Program,
     pub code: &'a Code,
     pub memory: Memory,
     pub coverage: Coverage,
     pub symbolic: Symbolic,
-    /// Instructions carried out since the last reset, and their equal in other work.
-    pub steps: u64,
-    pub step_limit: u64,
-    /// Whether a run that is out of steps goes on for a while to see if its state repeats.
-    pub looks_for_cycles: bool,
-    /// What the run wrote to `stdout` and to `stderr`.
-    pub output: [Vec<u8>; 2],
-    /// The instruction that is being carried out, whenever the environment is asked or the run stops.
-    pub site: Site,
-    /// Where the run stopped: the innermost instruction of the user's own code.
-    pub stop_site: Option<Site>,
-    /// The address of the access that stopped the run.
-    pub fault_address: u64,
-    /// Why the run stopped as unsupported.
-    pub unsupported_reason: String,
-    /// Whether the run turned a pointer into a number, which the compiled code may not repeat.
-    pub used_address: bool,
-    /// The object whose address it turned into a number last, and whether it turned any such number back.
-    pub numbered_object: u32,
-    pub restored_address: bool,
-    /// Whether it made a pointer of a number that is no address.
-    pub forged_pointer: bool,
-    /// How many NULLs the run gave to library functions, most of which forbid one even with a length of zero.
-    pub null_arguments: u32,
-    /// The variable that stands for `errno`, if the program uses it.
-    pub errno: Option<VariableId>,
+    pub(super) steps: u64,
+    pub(super) limit: RunLimit,
+    pub(super) output: [Vec<u8>; 2],
+    pub(super) site: Site,
+    pub(super) stop_site: Option<Site>,
+    pub(super) fault_address: u64,
+    pub(super) unsupported_reason: String,
+    pub(super) used_address: bool,
+    pub(super) numbered_object: u32,
+    pub(super) restored_address: bool,
+    pub(super) forged_pointer: bool,
+    pub(super) null_arguments: u32,
+    pub(super) errno: Option<VariableId>,
     /// How often the run has dealt with a stub or a device.
     pub(super) interactions: u64,
     pub(super) interceptions: Vec<Interception>,
@@ -84,8 +85,7 @@ impl<'a> Machine<'a> {
             coverage: Coverage::new(program.goals.len()),
             symbolic: Symbolic::default(),
             steps: 0,
-            step_limit: u64::MAX,
-            looks_for_cycles: false,
+            limit: RunLimit::steps(u64::MAX),
             output: Default::default(),
             site: 0,
             stop_site: None,
@@ -112,6 +112,31 @@ impl<'a> Machine<'a> {
         self.stop_site = None;
         (self.used_address, self.restored_address, self.forged_pointer) = (false, false, false);
         self.null_arguments = 0;
+    }
+
+    /// Holds for every later run.
+    pub fn set_limit(&mut self, limit: RunLimit) {
+        self.limit = limit;
+    }
+
+    /// Whether later runs with terms join two arms that only compute into one path.
+    pub fn merge_branches(&mut self, merges: bool) {
+        self.symbolic.merges = merges;
+    }
+
+    /// Says that the terms of this run leave out something that could have happened, so they prove nothing.
+    pub fn note_approximation(&mut self) {
+        self.symbolic.is_approximate = true;
+    }
+
+    /// Counts an environment's own work as so many instructions.
+    pub fn charge(&mut self, steps: u64) {
+        self.steps += steps;
+    }
+
+    /// Says where a run stopped that its environment ends, or with `None` that no code of the user's is to blame.
+    pub fn blame(&mut self, site: Option<Site>) {
+        self.stop_site = site;
     }
 
     /// Notes a conversion between a pointer and a number. False if a number only happens to equal one of our addresses.
@@ -177,5 +202,71 @@ impl<'a> Machine<'a> {
     pub fn unsupported(&mut self, reason: &str) -> Stop {
         reason.clone_into(&mut self.unsupported_reason);
         Stop::Unsupported
+    }
+}
+
+/// What the current run has done.
+impl Machine<'_> {
+    pub fn is_out_of_steps(&self) -> bool {
+        self.steps > self.limit.steps
+    }
+
+    /// Instructions carried out since the last reset, and their equal in other work.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// The instruction that is being carried out, whenever the environment is asked or the run stops.
+    pub fn site(&self) -> Site {
+        self.site
+    }
+
+    /// Where the run stopped: the innermost instruction of the user's own code.
+    pub fn stop_site(&self) -> Option<Site> {
+        self.stop_site
+    }
+
+    /// The address of the access that stopped the run.
+    pub fn fault_address(&self) -> u64 {
+        self.fault_address
+    }
+
+    /// Why the run stopped as unsupported.
+    pub fn unsupported_reason(&self) -> &str {
+        &self.unsupported_reason
+    }
+
+    /// Whether the run turned a pointer into a number, which the compiled code may not repeat.
+    pub fn used_address(&self) -> bool {
+        self.used_address
+    }
+
+    /// The object whose address it turned into a number last, and whether it turned any such number back.
+    pub fn numbered_object(&self) -> u32 {
+        self.numbered_object
+    }
+
+    pub fn restored_address(&self) -> bool {
+        self.restored_address
+    }
+
+    /// Whether it made a pointer of a number that is no address.
+    pub fn forged_pointer(&self) -> bool {
+        self.forged_pointer
+    }
+
+    /// How many NULLs the run gave to library functions, most of which forbid one even with a length of zero.
+    pub fn null_arguments(&self) -> u32 {
+        self.null_arguments
+    }
+
+    /// The variable that stands for `errno`, if the program uses it.
+    pub fn errno(&self) -> Option<VariableId> {
+        self.errno
+    }
+
+    /// What the run wrote to `stdout` and to `stderr`.
+    pub fn output(&self) -> &[Vec<u8>; 2] {
+        &self.output
     }
 }

@@ -42,7 +42,7 @@ pub enum Aim {
 pub struct Symbolic {
     pub is_on: bool,
     /// Whether small diamonds become `select` terms.
-    pub merges: bool,
+    pub(super) merges: bool,
     pub terms: Terms,
     pub path: Path,
     pub forks: Vec<Fork>,

@@ -30,9 +30,9 @@ pub fn run_main(program: &Program) -> Result<Finished, RunError> {
         program.own_functions().into_iter().find(|&id| program.function(id).name == "main").ok_or(RunError::NoMain)?;
     let code = Code::compile(program);
     let mut machine = Machine::new(program, &code, |_| false);
-    machine.step_limit = STEP_LIMIT;
+    machine.set_limit(crate::RunLimit::steps(STEP_LIMIT));
     let outcome = machine
-        .allocate(ObjectKind::Heap, 8, PLAIN)
+        .allocate(ObjectKind::Heap, program.types.layout.pointer_size(), PLAIN)
         .and_then(|no_arguments| machine.call(&mut Closed, main, &[0.into(), no_arguments.into()]));
     let status = match outcome {
         Ok(value) => value.unwrap_or_default().bits as u8,

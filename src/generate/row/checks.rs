@@ -49,7 +49,7 @@ impl Writer<'_> {
         }
         // What a failed `assert` prints names the program and the folder.
         if outcome != Err(dtl_vm::Fault::FailedAssert.into()) && self.input.steps.len() == 1 {
-            let streams = ["$stdout = ?", "$stderr = ?"].into_iter().zip(&self.runner.machine.output);
+            let streams = ["$stdout = ?", "$stderr = ?"].into_iter().zip(self.runner.machine.output());
             checks.extend(
                 streams.filter(|(_, output)| (1..400).contains(&output.len())).map(|(check, _)| check.to_owned()),
             );
@@ -83,7 +83,11 @@ impl Writer<'_> {
             Root::Variable(variable) => self.input.variable(variable) == Some(holder),
         };
         let is_moved = |change: &Change| {
-            change.is_freed || change.bytes.iter().any(|(byte, _)| (offset..offset + 8).contains(byte))
+            change.is_freed
+                || change
+                    .bytes
+                    .iter()
+                    .any(|(byte, _)| (offset..offset + u32::from(self.types.layout.pointer_bytes)).contains(byte))
         };
         !changes.iter().find(is_holder).is_some_and(is_moved) && self.is_still_named(holder, changes)
     }

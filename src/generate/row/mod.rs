@@ -21,7 +21,7 @@ use crate::search::input::{
 };
 use dtl_c::Unit;
 use dtl_ir::{FunctionId, Program, Types};
-use dtl_vm::{Aim, Code};
+use dtl_vm::{Aim, Code, RunLimit};
 
 /// A row that is wider than this goes on in further lines.
 const WIDTH: usize = 100;
@@ -131,8 +131,8 @@ impl<'a> Author<'a> {
     ) -> Result<Draft, Unspellable> {
         let mut input = input.clone();
         self.untype_misaligned(&mut input);
-        self.runner.machine.looks_for_cycles = !has_checks;
-        self.runner.machine.step_limit = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
+        let steps = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
+        self.runner.machine.set_limit(RunLimit { steps, looks_for_cycles: !has_checks });
         let significant = self.significant_zeros(&input);
         let story = self.story.take();
         let earlier = if story.is_some() { self.changes_of_earlier_steps(&input) } else { Vec::new() };
@@ -158,7 +158,7 @@ impl<'a> Author<'a> {
         let function = input.steps[input.steps.len() - 1].function;
         let rules = &self.runner.schema().rules;
         let breaks_invariant =
-            self.runner.machine.stop_site.is_some_and(|site| rules.is_invariant(code.source(site).0));
+            self.runner.machine.stop_site().is_some_and(|site| rules.is_invariant(code.source(site).0));
         let is_row = input.steps.len() == 1 && (rules.is_prepared(function) || story.is_none() && !breaks_invariant);
         let mut writer = Writer {
             is_row,
@@ -206,13 +206,13 @@ impl<'a> Author<'a> {
             .last()
             .copied()
             .flatten()
-            .filter(|_| outcome.is_ok() && returns_integer && !self.runner.machine.used_address);
+            .filter(|_| outcome.is_ok() && returns_integer && !self.runner.machine.used_address());
         let stubs = log.calls.iter().filter(|call| !call.is_allocator && call.callee.index() < program.functions.len());
         writer.unspellable.get().map_or(Ok(()), Err)?;
         Ok(Draft {
             function,
             code_length: text.len() - if title.is_some() { 0 } else { reason.len() + "  // ".len() },
-            fault_line: self.runner.machine.stop_site.map(|site| code.source(site).1.line),
+            fault_line: self.runner.machine.stop_site().map(|site| code.source(site).1.line),
             text,
             title,
             pages: log.devices.iter().map(|device| device.address / PAGE * PAGE).collect(),

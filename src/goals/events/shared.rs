@@ -106,6 +106,9 @@ fn exposed_objects(program: &Program) -> FxHashSet<u32> {
         Operand::Constant(bits) => Some(bits),
         Operand::Register(_) => None,
     });
-    let initial = program.variables.iter().flat_map(|variable| variable.initial.chunks_exact(8).map(bits_of));
+    let initial = program
+        .variables
+        .iter()
+        .flat_map(|variable| variable.initial.chunks_exact(program.types.layout.pointer_bytes.into()).map(bits_of));
     constants.chain(initial).map(address::object).collect()
 }

@@ -6,7 +6,7 @@ use super::{Mutant, add_triggers};
 use crate::table::replay::{End, Replay, Replayer};
 use crate::table::{Suite, Test};
 use dtl_ir::Program;
-use dtl_vm::{Code, Fault, Stop};
+use dtl_vm::{Code, Fault, RunLimit, Stop};
 
 /// A mutant gets so many times the steps that the row took, and so many more, before a longer run is tried.
 const STEP_FACTOR: u64 = 10;
@@ -74,7 +74,7 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
         if replay.holds {
             let goals = replay.goals.iter().chain(replayer.incidental_goals());
             goals.for_each(|goal| takers[goal.index()].push(witnesses.len()));
-            witnesses.push(Witness { position, test, digest: replay.digest, steps: replayer.machine.steps });
+            witnesses.push(Witness { position, test, digest: replay.digest, steps: replayer.machine.steps() });
         }
     }
 
@@ -96,7 +96,7 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
 fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -> Trial {
     let (mut trial, mut slow) = (Trial { verdict: Detection::Unnoticed, ..Trial::default() }, Vec::new());
     let mut run = |witness: &Witness, spare_steps: u64| {
-        replayer.machine.step_limit = STEP_FACTOR * witness.steps + spare_steps;
+        replayer.machine.set_limit(RunLimit::steps(STEP_FACTOR * witness.steps + spare_steps));
         verdict(&replayer.run(witness.test), witness, options)
     };
     for &witness in witnesses {

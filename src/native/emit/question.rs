@@ -113,7 +113,10 @@ impl TestWriter<'_, '_> {
         let inner = pointer_offsets(self.types, ty);
         let each =
             (0..count).flat_map(|index| inner.iter().map(move |&(offset, is_text)| (index * size + offset, is_text)));
-        for (offset, is_text) in each.take_while(|(offset, _)| offset + 8 <= shown).take(MOST_POINTERS) {
+        for (offset, is_text) in each
+            .take_while(|(offset, _)| offset + self.unit.program.types.layout.pointer_size() <= shown)
+            .take(MOST_POINTERS)
+        {
             self.code.line(format!("dtl_observe_pointer({question}, {address}, {offset}, {});", u8::from(is_text)));
         }
     }

@@ -18,7 +18,7 @@ use crate::search::{Plan, USUAL_EFFORT};
 use crate::table::HandlerGraph;
 use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::{Answer, Reach};
-use dtl_vm::Aim;
+use dtl_vm::{Aim, RunLimit};
 
 /// Work is counted in interpreted instructions. The search for paths ends when it has found none for this much work for
 /// each path that is a goal.
@@ -88,7 +88,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         let reaching =
             best_inputs.flat_map(|sample| (1..=sample.input.steps.len()).map(|length| prefix(&sample.input, length)));
         let inputs: Vec<Input> = self.sequences.all().map(|input| Input::clone(input)).chain(reaching).collect();
-        self.worker.runner.machine.step_limit = STEP_LIMIT;
+        self.worker.runner.machine.set_limit(RunLimit::steps(STEP_LIMIT));
         let sample = |mut input: Input| {
             let outcome = self.worker.runner.run(&mut input, false);
             ends_well(outcome).then(|| Arc::new(Sample::new(self.worker, &input, outcome)))
@@ -295,7 +295,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     fn steer(&mut self, mut input: Input, target: Option<RouteId>) -> Option<()> {
         for _ in 0..6 {
             self.worker.trim_terms();
-            self.worker.runner.machine.symbolic.merges = false;
+            self.worker.runner.machine.merge_branches(false);
             let last = *self.run(&mut input, true)?.last()?;
             let route = self.routes.get(last);
             let parting = match target.map(|target| &self.routes.get(target).goals) {
@@ -334,7 +334,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     }
 
     fn run(&mut self, input: &mut Input, with_terms: bool) -> Option<Vec<RouteId>> {
-        self.worker.runner.machine.step_limit = STEP_LIMIT;
+        self.worker.runner.machine.set_limit(RunLimit::steps(STEP_LIMIT));
         let outcome = (input.steps.len() <= LONGEST_SEQUENCE).then(|| self.worker.runner.run(input, with_terms))?;
         self.learn(input, outcome)
     }

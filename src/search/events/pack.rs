@@ -12,6 +12,7 @@ use crate::search::input::Input;
 use crate::search::shrink::{Keep, Shrinker};
 use dtl_ir::{FunctionId, GoalId, GoalKind};
 use dtl_setcover::Row;
+use dtl_vm::RunLimit;
 
 /// A scenario is extended to further flows up to this many steps.
 const LONGEST_SCENARIO: usize = 40;
@@ -110,7 +111,7 @@ impl Explorer<'_, '_, '_> {
 
     /// Runs a sequence. Gives those of its duties that count, and the route of each step.
     fn fulfilled(&mut self, input: &mut Input, counts: impl Fn(&Duty) -> bool) -> Option<(Fulfilled, Vec<RouteId>)> {
-        self.worker.runner.machine.step_limit = STEP_LIMIT;
+        self.worker.runner.machine.set_limit(RunLimit::steps(STEP_LIMIT));
         let outcome = self.worker.runner.run(input, false);
         let steps = self.steps(input, outcome)?;
         let mut fulfilled = Fulfilled::new();
@@ -198,7 +199,7 @@ impl Explorer<'_, '_, '_> {
         let is_on_paths = self.routes.is_on_paths();
         let path = machine.coverage.trail.iter().flatten().copied().filter(|goal| is_on_paths[goal.index()]).collect();
         let (keep, steps, reason) =
-            (Keep::Path { goals: goals.collect(), path, is_on_paths }, machine.steps, self.reason());
+            (Keep::Path { goals: goals.collect(), path, is_on_paths }, machine.steps(), self.reason());
         let mut shrinker = Shrinker::new(self.worker, input, keep, steps);
         shrinker.shrink();
         shrinker.polish(reason);

@@ -196,7 +196,7 @@ impl<'t> Fixture<'t, '_> {
         if machine.symbolic.demand(site, truth, Fault::BrokenEnsure) && is_true {
             return Ok(());
         }
-        machine.stop_site = Some(site);
+        machine.blame(Some(site));
         Err(Fault::BrokenEnsure.into())
     }
 
@@ -217,7 +217,7 @@ impl<'t> Fixture<'t, '_> {
         });
         outcome.map_err(|stop| {
             if stop != Stop::Unsupported {
-                machine.stop_site = None;
+                machine.blame(None);
             }
             // The runner mends a NULL that was there only by default.
             let is_end = stop.is_a_result() || matches!(stop, Stop::Fault(fault) if fault != Fault::NullDereference);

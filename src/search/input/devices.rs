@@ -20,7 +20,7 @@ impl InputEnvironment<'_> {
                 && record.address < address + size(scalar)
                 && address < record.address + size(record.scalar)
         };
-        machine.steps += self.log.devices.len() as u64;
+        machine.charge(self.log.devices.len() as u64);
         if let Some(position) = self.log.devices.iter().position(overlaps) {
             let record = &self.log.devices[position];
             if record.address != address || record.scalar.width != scalar.width {
@@ -49,7 +49,7 @@ impl InputEnvironment<'_> {
             step,
             address,
             scalar,
-            site: machine.site,
+            site: machine.site(),
             reads: 0,
             writes: 0,
             written: 0,
@@ -74,7 +74,7 @@ impl InputEnvironment<'_> {
         let DeviceRecord { reads, value, .. } = self.log.devices[position];
         self.log.devices[position].reads = reads.saturating_add(1);
         if let Some(value) = value.filter(|_| register.is_plain || reads >= READ_LIMIT) {
-            machine.symbolic.is_approximate = true;
+            machine.note_approximation();
             return Ok(value);
         }
         if self.input.object(register.values).size <= reads * size {

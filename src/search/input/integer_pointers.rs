@@ -13,7 +13,7 @@ impl InputEnvironment<'_> {
     /// A `void *` that the run turned into a number, and never followed, is meant as a number. Our addresses would not be
     /// those of the compiled code.
     pub fn number_pointer(&mut self, machine: &Machine) -> bool {
-        let (types, memory) = (&self.program.types, machine.numbered_object);
+        let (types, memory) = (&self.program.types, machine.numbered_object());
         let is_untouched = |region: &&Region| {
             region.kind == RegionKind::Growing
                 && !region.is_used
@@ -22,7 +22,7 @@ impl InputEnvironment<'_> {
                 && machine.memory.states(memory).first() == Some(&UNREAD)
                 && machine.memory.states(memory).iter().all(|&state| state == UNREAD)
         };
-        if machine.restored_address || self.base_region(memory).filter(is_untouched).is_none() {
+        if machine.restored_address() || self.base_region(memory).filter(is_untouched).is_none() {
             return false;
         }
         let is_into = |leaf: &&Leaf| leaf.shape == Shape::Pointer && address::object(leaf.bits) == memory;

@@ -142,7 +142,7 @@ impl InputEnvironment<'_> {
                 usual.filter(|_| offset == first).and_then(|usual| self.member_meant(machine, at, position, usual));
             let Some(field) = meant.or(usual) else {
                 // Padding, or a type that we cannot vary, such as `__int128`.
-                machine.symbolic.is_approximate = true;
+                machine.note_approximation();
                 machine.put(machine.memory.range(memory).start + offset as usize, 1, 0.into());
                 continue;
             };
@@ -211,7 +211,7 @@ impl InputEnvironment<'_> {
         if self.log.leaves.len() >= LEAF_LIMIT {
             return Err(Stop::Rejected);
         }
-        machine.steps += LEAF_STEPS;
+        machine.charge(LEAF_STEPS);
         let types = &self.program.types;
         let scalar = types.scalar(ty).ok_or(Stop::Rejected)?;
         let stored = self.input.object(object).read(offset, u32::from(scalar.width / 8));
@@ -330,7 +330,10 @@ impl InputEnvironment<'_> {
             && self.input.variable(variable) == Some(holder)
         {
             let initial = &self.program.variable(variable).initial;
-            let bits = bits_of(&initial[initial.len().min(offset as usize)..initial.len().min(offset as usize + 8)]);
+            let bits = bits_of(
+                &initial[initial.len().min(offset as usize)
+                    ..initial.len().min(offset as usize + usize::from(self.program.types.layout.pointer_bytes))],
+            );
             return if bits == 0 { Pointer::Unset } else { Pointer::Fixed(bits) };
         }
         let types = &self.program.types;

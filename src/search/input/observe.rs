@@ -114,11 +114,9 @@ impl Runner<'_> {
     /// The addresses of heap blocks that the inputs and variables hold now.
     fn blocks_held(&self) -> Vec<u64> {
         let memory = &self.machine.memory;
-        let words = self
-            .inputs
-            .roots(&self.machine)
-            .into_iter()
-            .flat_map(|(_, root)| memory.bytes(root).chunks_exact(8).map(bits_of));
+        let words = self.inputs.roots(&self.machine).into_iter().flat_map(|(_, root)| {
+            memory.bytes(root).chunks_exact(self.machine.program.types.layout.pointer_bytes.into()).map(bits_of)
+        });
         words
             .filter(|&word| memory.object(address::object(word)).is_some_and(|object| object.kind == ObjectKind::Heap))
             .collect()
@@ -127,7 +125,7 @@ impl Runner<'_> {
     /// A hash of all that a row could check about the run that [`Self::observe`] has just made.
     pub fn digest(&self, outcome: RunResult, changes: &[Change]) -> u64 {
         let (mut hasher, log) = (FxHasher::default(), self.log());
-        (outcome, changes, &self.machine.output, log.sent).hash(&mut hasher);
+        (outcome, changes, &self.machine.output(), log.sent).hash(&mut hasher);
         log.results.iter().flatten().for_each(|result| result.bits.hash(&mut hasher));
         for pointer in log.results.iter().flatten().map(|result| result.bits).chain(self.blocks_held()) {
             let object = address::object(pointer);

@@ -82,17 +82,17 @@ impl<'a> Runner<'a> {
             self.machine.reset(with_terms);
             outcome = self.inputs.run(&mut self.machine);
             self.runs += 1;
-            self.work += RUN_STEPS + self.machine.steps + TERM_STEPS * self.machine.symbolic.operations;
+            self.work += RUN_STEPS + self.machine.steps() + TERM_STEPS * self.machine.symbolic.operations;
             let is_mended = match outcome {
                 Err(Stop::Fault(Fault::NullDereference)) => {
-                    let has_filled = self.inputs.fill_number(self.machine.fault_address);
+                    let has_filled = self.inputs.fill_number(self.machine.fault_address());
                     follows_numbers |= has_filled;
                     has_filled
                         || self.inputs.fill_unset_pointer()
-                        || self.machine.forged_pointer
-                            && self.inputs.fill_base_address(self.machine.fault_address, &mut guesses)
+                        || self.machine.forged_pointer()
+                            && self.inputs.fill_base_address(self.machine.fault_address(), &mut guesses)
                 }
-                Ok(()) if self.machine.used_address && !follows_numbers && attempt < RETRY_LIMIT / 2 => {
+                Ok(()) if self.machine.used_address() && !follows_numbers && attempt < RETRY_LIMIT / 2 => {
                     self.inputs.number_pointer(&self.machine)
                 }
                 _ => false,
@@ -107,7 +107,7 @@ impl<'a> Runner<'a> {
                 && address::object(leaf.bits) != 0
                 && (leaf.bits < HIGHEST_HOST_ADDRESS || address::offset(leaf.bits).unsigned_abs() < 1 << 24)
         };
-        if self.machine.used_address && self.inputs.log.leaves.iter().any(is_address) {
+        if self.machine.used_address() && self.inputs.log.leaves.iter().any(is_address) {
             outcome = Err(Stop::Rejected);
         }
         // What comes after a step that ends the process is no part of the test.
@@ -159,8 +159,8 @@ impl InputEnvironment<'_> {
             let (times, start) = (self.input.steps[step].times, machine.coverage.mark());
             for _ in 1..times {
                 machine.call(self, function, &arguments)?;
-                machine.steps += REPETITION_STEPS;
-                if machine.steps > machine.step_limit {
+                machine.charge(REPETITION_STEPS);
+                if machine.is_out_of_steps() {
                     return Err(Stop::OutOfSteps);
                 }
             }

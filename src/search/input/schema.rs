@@ -3,8 +3,8 @@
 use super::{Input, Object, ObjectId, Pointer};
 use dtl_c::library::{self, Promise};
 use dtl_ir::{
-    Integer, Member, Operand, Operation, Origin, Program, Rank, TypeId, TypeKind, Types, Variable, VariableId,
-    VariableScope, address,
+    Member, Operand, Operation, Origin, Program, Rank, TypeId, TypeKind, Types, Variable, VariableId, VariableScope,
+    address,
 };
 use dtl_vm::LOWEST_DEVICE_ADDRESS;
 use dtl_vm::memory::{STREAM_NAMES, bits_of};
@@ -35,8 +35,8 @@ pub struct Field {
 
 impl Schema {
     pub fn new(program: &mut Program) -> Self {
-        let unsigned = [(Rank::Char, 1), (Rank::Short, 2), (Rank::Int, 4), (Rank::Long, 8)]
-            .map(|(rank, bytes)| program.types.intern(TypeKind::Integer(Integer { rank, is_signed: false, bytes })));
+        let unsigned = [Rank::Char, Rank::Short, Rank::Int, Rank::Long]
+            .map(|rank| program.types.intern(TypeKind::Integer(program.types.layout.integer(rank, false))));
         let void = program.types.intern(TypeKind::Void);
         let errno = program.errno().filter(|_| mentions_errno(program));
         let is_stored_to = stored_variables(program);

@@ -31,7 +31,7 @@ struct Outlet {
 
 impl InputEnvironment<'_> {
     pub fn answer(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
-        machine.steps += STUB_STEPS;
+        machine.charge(STUB_STEPS);
         let types = &self.program.types;
         let result_type = types.function(call.signature).ok_or(Stop::Rejected)?.result;
         if call.has_real_function && types.pointee(result_type).is_none() {
@@ -213,7 +213,7 @@ impl InputEnvironment<'_> {
     ) -> Result<(), Stop> {
         let ty = self.program.variable(variable).ty;
         let scalar = self.program.types.scalar(ty).ok_or(Stop::Rejected)?;
-        let value = match machine.errno == Some(variable) {
+        let value = match machine.errno() == Some(variable) {
             true => self.read_within(machine, call, object, scalar, [1.into(), (libc::EHWPOISON as u64).into()])?,
             false => self.read_leaf(machine, object, 0, ty, Source::Stub)?,
         };
@@ -230,7 +230,7 @@ impl InputEnvironment<'_> {
     ) -> Result<(), Stop> {
         for position in 0..call.arguments.len().min(32) {
             let Some(outlet) = self.outlet(machine, call, position, promise, result) else { continue };
-            machine.symbolic.is_approximate = true;
+            machine.note_approximation();
             if let Some(record) = self.log.calls.last_mut().filter(|_| promise.is_none()) {
                 record.writable |= 1 << position;
             }
@@ -282,7 +282,7 @@ impl InputEnvironment<'_> {
     fn write_over(&mut self, machine: &mut Machine, object: ObjectId, at: u64, size: u32) -> Result<(), Stop> {
         let position = machine.writable(self, at, size.into())?;
         machine.memory.arena().1[position..position + size as usize].fill(UNREAD);
-        machine.steps += u64::from(size / 32);
+        machine.charge(u64::from(size / 32));
         self.lay(object, at, size, RegionKind::Written, Source::Stub)
     }
 

@@ -12,7 +12,7 @@ use super::function::STEP_LIMIT;
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Log, ObjectId, RunResult, Source};
 use dtl_ir::{GoalId, Rank, Types};
-use dtl_vm::{Fault, Site, Stop};
+use dtl_vm::{Fault, RunLimit, Site, Stop};
 
 /// The work that one input may take, and the number of runs that it gets however slow they are.
 const WORK_LIMIT: u64 = 2_500_000;
@@ -46,8 +46,8 @@ pub(super) struct Shrinker<'w, 'a> {
 
 impl<'w, 'a> Shrinker<'w, 'a> {
     pub fn new(worker: &'w mut Worker<'a>, input: Input, keep: Keep, steps: u64) -> Self {
-        worker.runner.machine.step_limit = STEP_LIMIT.max(steps + steps / 2);
-        worker.runner.machine.looks_for_cycles = matches!(keep, Keep::Fault(_, Fault::EndlessLoop));
+        let looks_for_cycles = matches!(keep, Keep::Fault(_, Fault::EndlessLoop));
+        worker.runner.machine.set_limit(RunLimit { steps: STEP_LIMIT.max(steps + steps / 2), looks_for_cycles });
         let start = (worker.work(), worker.runner.runs);
         let mut shrinker = Self {
             worker,
@@ -75,8 +75,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         let machine = &self.worker.runner.machine;
         self.log.clone_from(self.worker.runner.log());
         self.reached.clone_from(&machine.coverage.reached);
-        (self.cost, self.used_address) = (cost(self.worker, &input), machine.used_address);
-        self.null_arguments = machine.null_arguments;
+        (self.cost, self.used_address) = (cost(self.worker, &input), machine.used_address());
+        self.null_arguments = machine.null_arguments();
         self.input = input;
     }
 
@@ -96,12 +96,12 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             Keep::Goals(goals) | Keep::Path { goals, .. } => {
                 ends_well(outcome)
                     && goals.iter().all(|&goal| machine.coverage.count(goal) > 0)
-                    && (self.used_address || !machine.used_address)
-                    && machine.null_arguments <= self.null_arguments
+                    && (self.used_address || !machine.used_address())
+                    && machine.null_arguments() <= self.null_arguments
             }
             Keep::Fault(site, fault) => {
                 outcome == Err(Stop::Fault(*fault))
-                    && machine.stop_site == Some(*site)
+                    && machine.stop_site() == Some(*site)
                     && !has_excuse(self.worker, input, *fault)
             }
         }

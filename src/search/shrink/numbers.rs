@@ -18,7 +18,7 @@ impl Shrinker<'_, '_> {
     /// The error that a stub leaves starts out as the likeliest, which is better than the smallest.
     fn is_error_number(&self, leaf: &Leaf) -> bool {
         let answers = self.input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
-        let errno = self.worker.runner.machine.errno.filter(|_| leaf.source == Source::Stub);
+        let errno = self.worker.runner.machine.errno().filter(|_| leaf.source == Source::Stub);
         errno.is_some_and(|errno| {
             answers.flat_map(|answer| &answer.effects).any(|effect| *effect == (errno, leaf.object))
         })

@@ -57,7 +57,9 @@ impl Checker<'_> {
             Kind::Integer(number) => Number::Integer(i128::try_from(*number).unwrap_or(i128::MAX)),
             Kind::Float(_) if is_wide && self.number_text(value.bare()).ends_with(['l', 'L']) => return None,
             Kind::Float(number) => Number::Float(*number),
-            Kind::Character(byte) if self.unit.target.char_is_signed => Number::Integer((*byte as i8).into()),
+            Kind::Character(byte) if self.unit.program.types.layout.char_is_signed => {
+                Number::Integer((*byte as i8).into())
+            }
             Kind::Character(byte) => Number::Integer((*byte).into()),
             Kind::Name(name) if matches!(name.as_str(), "true" | "false") && self.scope.find(name).is_none() => {
                 Number::Integer((name == "true").into())

@@ -3,7 +3,7 @@
 use dtl_grammar::{self as syntax, ExpressionKind as Kind, UnaryOperator};
 
 use super::Checker;
-use dtl_ir::{FloatKind, Integer, Rank, Type, TypeId, TypeKind};
+use dtl_ir::{FloatKind, Rank, Type, TypeId, TypeKind};
 
 impl Checker<'_> {
     pub(super) fn intern(&mut self, ty: impl Into<Type>) -> TypeId {
@@ -19,16 +19,15 @@ impl Checker<'_> {
     }
 
     pub(super) fn int(&mut self) -> TypeId {
-        self.intern(TypeKind::Integer(Integer { rank: Rank::Int, is_signed: true, bytes: 4 }))
+        self.intern(TypeKind::Integer(self.unit.program.types.layout.integer(Rank::Int, true)))
     }
 
     pub(super) fn char(&mut self) -> TypeId {
-        let is_signed = self.unit.target.char_is_signed;
-        self.intern(TypeKind::Integer(Integer { rank: Rank::PlainChar, is_signed, bytes: 1 }))
+        self.intern(TypeKind::Integer(self.unit.program.types.layout.plain_char()))
     }
 
     pub(super) fn byte(&mut self) -> TypeId {
-        self.intern(TypeKind::Integer(Integer { rank: Rank::Char, is_signed: false, bytes: 1 }))
+        self.intern(TypeKind::Integer(self.unit.program.types.layout.integer(Rank::Char, false)))
     }
 
     pub(super) fn pointer_to(&mut self, target: TypeId) -> TypeId {

@@ -85,7 +85,7 @@ impl<'t> ReplayEnvironment<'t> {
     }
 
     pub fn answer(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
-        machine.steps += STUB_STEPS;
+        machine.charge(STUB_STEPS);
         if !self.is_calling {
             return self.reply(machine, call, None);
         }

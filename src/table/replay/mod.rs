@@ -15,7 +15,7 @@ use std::hash::Hasher;
 
 use crate::table::{Suite, Test};
 use dtl_ir::{GoalId, Origin, Program, Span, VariableId};
-use dtl_vm::{Code, Coverage, Fault, Machine, Stop};
+use dtl_vm::{Code, Coverage, Fault, Machine, RunLimit, Stop};
 use environment::{ReplayEnvironment, Surroundings};
 
 /// About a second's work. A row that needs more keeps the goals that it has reached by then.
@@ -76,7 +76,7 @@ impl<'a> Replayer<'a> {
             variable.origin == Origin::Undefined && variable.is_read_only
         };
         let mut machine = Machine::new(program, code, is_settable_constant);
-        machine.step_limit = STEP_LIMIT;
+        machine.set_limit(RunLimit::steps(STEP_LIMIT));
         Self { machine, surroundings: Surroundings::new(program, suite), counted: Coverage::new(program.goals.len()) }
     }
 
@@ -116,7 +116,7 @@ impl<'a> Replayer<'a> {
     }
 
     fn explain(&self, stop: Stop) -> End {
-        let span = self.machine.stop_site.map(|site| self.machine.code.source(site));
+        let span = self.machine.stop_site().map(|site| self.machine.code.source(site));
         let span = span.filter(|&(function, _)| self.machine.program.function(function).origin != Origin::Table);
         let span = span.map(|(_, span)| span);
         let reason = match stop {
@@ -124,7 +124,7 @@ impl<'a> Replayer<'a> {
             Stop::Fault(fault) => return End::Fault { fault, span },
             Stop::OutOfSteps => "a run that takes too long",
             Stop::OutOfMemory => "a run that needs too much memory",
-            _ => &self.machine.unsupported_reason,
+            _ => &self.machine.unsupported_reason(),
         };
         End::CutOff { stop, reason: reason.to_owned(), span }
     }

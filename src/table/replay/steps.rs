@@ -14,20 +14,20 @@ impl<'t> ReplayEnvironment<'t> {
         for step in &test.steps {
             self.start_step();
             self.set_up(machine, step)?;
-            let printed_before = machine.output.each_ref().map(Vec::len);
+            let printed_before = machine.output().each_ref().map(Vec::len);
             let stop = match self.act(machine, step) {
                 Ok(()) => None,
                 Err(Stop::Fault(Fault::FailedAssert)) => Some(Stop::Aborted),
                 Err(stop) if stop.is_a_result() => Some(stop),
                 Err(stop) => return Err(stop),
             };
-            machine.stop_site = None;
+            machine.blame(None);
             stop.hash(&mut self.digest);
             if !self.check_ending(machine, step, stop)? {
                 return Ok(End::Unexpected(stop));
             }
             self.has_mismatch |= !self.calls.are_as_listed();
-            let printed = [0, 1].map(|stream| printed_before[stream]..machine.output[stream].len());
+            let printed = [0, 1].map(|stream| printed_before[stream]..machine.output()[stream].len());
             for check in &step.checks {
                 self.check(machine, |environment, machine| environment.holds(machine, check, &printed))?;
             }
@@ -81,7 +81,7 @@ impl<'t> ReplayEnvironment<'t> {
                 let mut result =
                     self.under_test(machine, |environment, machine| machine.call(environment, function, &arguments))?;
                 for _ in 1..call.times {
-                    if machine.steps > machine.step_limit {
+                    if machine.is_out_of_steps() {
                         return Err(Stop::OutOfSteps);
                     }
                     let (function, arguments) = self.evaluator(machine).prepare(call)?;
@@ -147,7 +147,7 @@ impl<'t> ReplayEnvironment<'t> {
             Err(Stop::Fault(_) | Stop::Exited(_) | Stop::Aborted | Stop::Stopped) => false,
             holds => holds?,
         };
-        machine.stop_site = None;
+        machine.blame(None);
         self.digest.write_u8(holds.into());
         self.has_mismatch |= !holds;
         Ok(())
@@ -172,7 +172,7 @@ impl<'t> ReplayEnvironment<'t> {
             CheckKind::Compares { whole, .. } => self.evaluator(machine).is_true(whole),
             CheckKind::Prints { stream, expected } => {
                 let stream = usize::from(*stream == Stream::Error);
-                let text = &machine.output[stream][printed[stream].clone()];
+                let text = &machine.output()[stream][printed[stream].clone()];
                 if !matches!(expected.pattern, Pattern::Anything) {
                     text.hash(&mut self.digest);
                 }

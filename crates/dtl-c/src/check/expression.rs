@@ -68,7 +68,7 @@ impl Checker<'_> {
         if let Some((prefix, contents)) = literal::parts(text).filter(|_| !text.starts_with(char::is_numeric)) {
             return self.character(prefix, contents, extent);
         }
-        let (bits, kind) = match literal::number(text) {
+        let (bits, kind) = match literal::number(text, &self.types().layout) {
             Some(Number::Integer(bits, integer)) => (bits, TypeKind::Integer(integer)),
             Some(Number::Float(bits, float)) => (bits, TypeKind::Float(float)),
             None if text.contains(['i', 'j']) => return unsupported(extent, "an imaginary number"),

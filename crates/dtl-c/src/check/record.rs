@@ -9,7 +9,7 @@ use super::{Checked, Checker, invalid, unsupported};
 use crate::layout::{Field, MAX_OBJECT_BYTES, Rules, lay_out};
 use crate::symbols::Symbol;
 use crate::text::token::{Name, text_at};
-use dtl_ir::{Enum, EnumId, Integer, Rank, Record, RecordId, TypeId, TypeKind, mask};
+use dtl_ir::{Enum, EnumId, Rank, Record, RecordId, TypeId, TypeKind, mask};
 
 impl Checker<'_> {
     /// The type that a tag already names. A definition, or `struct s;` alone, looks only in its own scope.
@@ -124,7 +124,7 @@ impl Checker<'_> {
                 let (tag, id) = (identifier.as_ref().map(|tag| self.name(tag)), EnumId::new(self.types().enums.len()));
                 let enumeration = Enum {
                     tag: tag.as_deref().map(str::to_owned),
-                    underlying: Integer { rank: Rank::Int, is_signed: false, bytes: 4 },
+                    underlying: self.types().layout.integer(Rank::Int, false),
                     is_hidden: !self.is_visible_to_tests(),
                     constants: Vec::new(),
                 };

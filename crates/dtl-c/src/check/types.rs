@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::symbols::Symbol;
-use dtl_ir::{FloatKind, Integer, Rank, Type, TypeId, TypeKind};
+use dtl_ir::{FloatKind, Rank, Type, TypeId, TypeKind};
 
 impl Checker<'_> {
     pub(super) fn intern(&mut self, ty: impl Into<Type>) -> TypeId {
@@ -14,22 +14,13 @@ impl Checker<'_> {
     }
 
     pub(super) fn integer_type(&mut self, rank: Rank, is_signed: bool) -> TypeId {
-        let bytes = match rank {
-            Rank::Bool | Rank::PlainChar | Rank::Char => 1,
-            Rank::Short => 2,
-            Rank::Int => 4,
-            Rank::Long | Rank::LongLong => 8,
-        };
-        self.intern(TypeKind::Integer(Integer { rank, is_signed, bytes }))
+        self.intern(TypeKind::Integer(self.types().layout.integer(rank, is_signed)))
     }
 
     pub(super) fn sized_integer(&mut self, bytes: u64, is_signed: bool) -> TypeId {
-        match bytes {
-            1 => self.integer_type(Rank::Char, is_signed),
-            2 => self.integer_type(Rank::Short, is_signed),
-            4 => self.integer_type(Rank::Int, is_signed),
-            8 => self.integer_type(Rank::Long, is_signed),
-            _ => self.opaque(if is_signed { "__int128" } else { "unsigned __int128" }, 16, 16),
+        match self.types().layout.sized_integer(bytes, is_signed) {
+            Some(integer) => self.intern(TypeKind::Integer(integer)),
+            None => self.opaque(if is_signed { "__int128" } else { "unsigned __int128" }, 16, 16),
         }
     }
 
@@ -46,7 +37,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn char(&mut self) -> TypeId {
-        self.integer_type(Rank::PlainChar, self.unit.target.char_is_signed)
+        self.intern(TypeKind::Integer(self.types().layout.plain_char()))
     }
 
     pub(super) fn void(&mut self) -> TypeId {

@@ -1,6 +1,6 @@
 //! The values of numbers, character constants and string literals (C17 6.4.4, 6.4.5).
 
-use dtl_ir::{FloatKind, Integer, Rank, float_bits};
+use dtl_ir::{DataLayout, FloatKind, Integer, Rank, float_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -9,13 +9,13 @@ pub enum Number {
 }
 
 /// `None` for what is no number, or one of a type that we lack.
-pub fn number(text: &str) -> Option<Number> {
+pub fn number(text: &str, layout: &DataLayout) -> Option<Number> {
     let text = text.replace('\'', "").to_ascii_lowercase();
     let is_float = text.contains(if text.starts_with("0x") { ['.', 'p'] } else { ['.', 'e'] });
-    if is_float { float(&text) } else { integer(&text) }
+    if is_float { float(&text) } else { integer(&text, layout) }
 }
 
-fn integer(text: &str) -> Option<Number> {
+fn integer(text: &str, layout: &DataLayout) -> Option<Number> {
     let (digits, suffix) = text.split_at(text.trim_end_matches(['u', 'l']).len());
     let (radix, digits) = match digits.split_at_checked(2) {
         Some(("0x", rest)) => (16, rest),
@@ -28,9 +28,8 @@ fn integer(text: &str) -> Option<Number> {
         "u" | "ul" | "lu" | "ull" | "llu" => (suffix.len() - 1, true),
         _ => return None,
     };
-    let ranks = &[(Rank::Int, 4), (Rank::Long, 8), (Rank::LongLong, 8)][longs..];
-    let mut candidates =
-        ranks.iter().flat_map(|&(rank, bytes)| [true, false].map(|is_signed| Integer { rank, is_signed, bytes }));
+    let ranks = &[Rank::Int, Rank::Long, Rank::LongLong][longs..];
+    let mut candidates = ranks.iter().flat_map(|&rank| [true, false].map(|is_signed| layout.integer(rank, is_signed)));
     let fits = |ty: &Integer| match ty.is_signed {
         true => !is_unsigned && value >> (ty.bytes * 8 - 1) == 0,
         false => (is_unsigned || radix != 10 || ty.bytes == 8) && value >> (ty.bytes * 8 - 1) <= 1,

@@ -9,18 +9,6 @@ use crate::{LoadError, LoadOptions};
 pub const MAX_SOURCE_BYTES: u64 = 16 << 20;
 const MAX_PREPROCESSED_BYTES: u64 = 64 << 20;
 
-/// The user's C compiler: `$CC`, which may have arguments, or else `gcc`.
-pub fn compiler() -> Command {
-    let words = std::env::var("CC").ok().and_then(|text| shlex::split(&text)).unwrap_or_default();
-    let mut command = Command::new(words.first().map_or("gcc", String::as_str));
-    command.args(words.iter().skip(1));
-    command
-}
-
-pub fn compiler_name() -> String {
-    compiler().get_program().to_string_lossy().into_owned()
-}
-
 /// The files of one translation unit, and how to compile them.
 pub struct Job<'a> {
     pub options: &'a LoadOptions,
@@ -48,7 +36,8 @@ impl<'a> Job<'a> {
     }
 
     fn run(&self, mode: &[&str]) -> Result<Vec<u8>, LoadError> {
-        let mut command = compiler();
+        let toolchain = &self.options.toolchain;
+        let mut command = toolchain.compiler();
         command.args(reading_flags(&self.options.cflags)).args(mode).arg("-w");
         if self.includes.is_empty() {
             command.args(["-x", "c"]).arg(&self.source);
@@ -64,7 +53,7 @@ impl<'a> Job<'a> {
             command.current_dir(directory);
         }
         let output = limited_output(&mut command);
-        let output = output.map_err(|source| LoadError::Compiler { command: compiler_name(), source })?;
+        let output = output.map_err(|source| LoadError::Compiler { command: toolchain.name().to_owned(), source })?;
         if output.stdout.len() as u64 > MAX_PREPROCESSED_BYTES {
             return Err(too_large(self.name, "the preprocessed file", MAX_PREPROCESSED_BYTES));
         }

@@ -166,7 +166,7 @@ struct Packing {
 impl Packing {
     fn apply(&mut self, arguments: &[Token]) {
         let words: Vec<_> = arguments.iter().filter(|token| token.nesting() == 0 && !token.is(",")).collect();
-        let number = |token: &&Token| match literal::number(&token.text)? {
+        let number = |token: &&Token| match literal::number(&token.text, &Default::default())? {
             literal::Number::Integer(value, _) => Some(value),
             _ => None,
         };

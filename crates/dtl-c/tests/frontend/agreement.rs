@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use dtl_c::{LoadOptions, compiler};
+use dtl_c::LoadOptions;
 use dtl_vm::run_main;
 use rayon::prelude::*;
 
@@ -16,7 +16,16 @@ const TIMED_OUT: i32 = 124;
 fn compare(source: &Path, cflags: &[&str], seconds: &str) -> bool {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("program");
-    let built = compiler().arg("-w").args(cflags).arg(source).arg("-lm").arg("-o").arg(&program).output().unwrap();
+    let built = crate::toolchain()
+        .compiler()
+        .arg("-w")
+        .args(cflags)
+        .arg(source)
+        .arg("-lm")
+        .arg("-o")
+        .arg(&program)
+        .output()
+        .unwrap();
     assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
     let native = Command::new("timeout").arg(seconds).arg(program).output().unwrap();
     if native.status.code() == Some(TIMED_OUT) {
@@ -43,7 +52,6 @@ fn every_construct() {
     sources("tests/semantics").par_iter().for_each(|source| assert!(compare(source, &[], "60")));
 }
 
-/// The compiler comes from the environment, so that test runs again in a process of its own.
 #[test]
 fn with_clang() {
     let mut tests = Command::new(std::env::current_exe().unwrap());

@@ -10,12 +10,17 @@ mod lowering;
 
 use std::path::{Path, PathBuf};
 
-use dtl_c::{LoadError, LoadOptions, Unit};
+use dtl_c::{LoadError, LoadOptions, Toolchain, Unit};
 use tempfile::TempDir;
+
+/// `agreement::with_clang` runs other tests again with `$CC` set.
+fn toolchain() -> Toolchain {
+    Toolchain::from_command(&std::env::var("CC").unwrap_or_default())
+}
 
 /// Loads a unit, and verifies all that was lowered.
 fn try_load(options: &LoadOptions) -> Result<Unit, LoadError> {
-    let unit = Unit::load(options)?;
+    let unit = Unit::load(&LoadOptions { toolchain: toolchain(), ..options.clone() })?;
     dtl_ir::verify(&unit.program).unwrap();
     Ok(unit)
 }
