@@ -1,9 +1,10 @@
-//! The syntax of DTL test tables: lexer, parser, syntax tree and formatter. Knows nothing of the C under test.
+//! The syntax of DTL test tables: lexer, parser, syntax tree, printer and formatter. Knows nothing of the C under test.
 //!
 //! Text becomes tokens (`lexer`), tokens are cut into logical lines (`lines`), the words that are keywords in their
 //! place are marked (`keywords`), each line is parsed alone (`grammar.lalrpop`), and lines are grouped into blocks
 //! (`parser`). So a mistake costs one line, and C names such as `times` or `map` need no quoting.
 
+mod construct;
 mod error;
 mod format;
 mod keywords;
@@ -13,6 +14,7 @@ mod literal;
 pub mod model;
 mod parser;
 mod phrase;
+mod print;
 mod syntax;
 
 lalrpop_util::lalrpop_mod!(
@@ -24,6 +26,7 @@ pub use error::SyntaxError;
 pub use format::{format, line_end, one_line};
 pub use keywords::is_reserved;
 pub use lines::MAX_NESTING;
-pub use literal::{number, quote};
+pub use literal::{number, quote, quote_bytes};
 pub use parser::{MAX_BYTES, parse, parse_value};
+pub use print::{Line, Printer, Wrap};
 pub use syntax::*;

@@ -18,6 +18,34 @@ pub fn quote(text: &str) -> String {
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
+/// Bytes as a literal between these quotes, in plain ASCII. C reads it as a table does.
+pub fn quote_bytes(bytes: &[u8], quote: char) -> String {
+    let mut text = String::from(quote);
+    for (position, &byte) in bytes.iter().enumerate() {
+        let next = bytes.get(position + 1);
+        match byte {
+            b'\n' => text.push_str("\\n"),
+            b'\r' => text.push_str("\\r"),
+            b'\t' => text.push_str("\\t"),
+            // Two in a row could start a trigraph.
+            b'?' if text.ends_with('?') => text.push_str("\\?"),
+            _ if byte == b'\\' || char::from(byte) == quote => text.extend(['\\', char::from(byte)]),
+            b' '..=b'~' => text.push(char::from(byte)),
+            0 if !next.is_some_and(u8::is_ascii_digit) => text.push_str("\\0"),
+            // A hexadecimal escape takes every digit that follows it, while an octal one ends after three.
+            _ if !next.is_some_and(u8::is_ascii_hexdigit) => text += &format!("\\x{byte:02X}"),
+            _ => text += &format!("\\{byte:03o}"),
+        }
+    }
+    text.push(quote);
+    text
+}
+
+/// A wide string. Each unit is a string of its own, so that no escape runs into the next.
+pub fn quote_wide(units: &[u32]) -> String {
+    units.iter().fold("L\"\"".to_owned(), |text, unit| format!("{text} L\"\\x{unit:X}\""))
+}
+
 pub fn number_at(source: &str, span: Span) -> Result<ExpressionKind, SyntaxError> {
     let text = span.text(source).to_ascii_lowercase();
     let (radix, digits) = match text.as_bytes() {

@@ -244,6 +244,8 @@ pub enum Action {
 pub struct Expression {
     pub kind: ExpressionKind,
     pub span: Span,
+    /// How to print a literal that was built, where that is not the usual way: `0x1F`. A parsed one has its span.
+    pub spelling: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -403,7 +405,7 @@ impl BinaryOperator {
 
 impl Expression {
     pub fn new(kind: ExpressionKind, span: Span) -> Self {
-        Self { kind, span }
+        Self { kind, span, spelling: None }
     }
 
     /// The expression inside any parentheses.
@@ -430,6 +432,25 @@ impl Expression {
         }
     }
 
+    /// The same, to be changed.
+    pub fn children_mut(&mut self) -> Vec<&mut Expression> {
+        use ExpressionKind::*;
+        match &mut self.kind {
+            Any | Pending | Integer(_) | Float(_) | Character(_) | Text(_) | WideText(_) => Vec::new(),
+            Name(_) | Builtin(_) | Verbatim(_) => Vec::new(),
+            Parenthesized(inner) | Unary(_, inner) | Member { base: inner, .. } | As { value: inner, .. } => {
+                vec![inner]
+            }
+            Binary(_, left, right)
+            | Repeat { value: left, count: right }
+            | Index { base: left, index: right }
+            | Near { value: left, distance: right } => vec![left, right],
+            Array(elements) => elements.iter_mut().collect(),
+            Braces(fields) => fields.iter_mut().flat_map(Field::expressions_mut).collect(),
+            Call { callee, arguments } => std::iter::once(&mut **callee).chain(arguments).collect(),
+        }
+    }
+
     /// The first expression for which `test` holds: this one, or one at any depth inside it.
     pub fn find(&self, test: &impl Fn(&Expression) -> bool) -> Option<&Expression> {
         if test(self) { Some(self) } else { self.children().into_iter().find_map(|child| child.find(test)) }
@@ -449,6 +470,14 @@ impl Field {
             Designator::Member(_) => None,
         });
         indices.chain([&self.value])
+    }
+
+    fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expression> {
+        let indices = self.path.iter_mut().filter_map(|designator| match designator {
+            Designator::Index(index) => Some(index),
+            Designator::Member(_) => None,
+        });
+        indices.chain([&mut self.value])
     }
 }
 

@@ -7,15 +7,15 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use dtl_grammar::{
-    Action, BinaryOperator, Block, Clause, EndingKind, Expression, ExpressionKind, Scenario, Span, Step, UnaryOperator,
+    Action, BinaryOperator, Block, Clause, EndingKind, Expression, ExpressionKind, Printer, Scenario, Span, Step,
+    UnaryOperator,
 };
 
 use super::dependence::{Candidate, Chains, without_redundant};
 use super::error::ModelError;
 use super::machine::{Event, Input, Machine};
 use super::oracle::{Expected, Oracle, is_call};
-use super::print::Printer;
-use super::rewrite::{action_expressions, clause, let_names, literal, names_in, step_expressions, stub_of};
+use super::rewrite::{action_expressions, let_names, literal, names_in, step_expressions, stub_of};
 use super::script::remark;
 use super::splice::{is_edited, is_tagged};
 use super::tracker::{Move, Tracker, end_of};
@@ -162,7 +162,7 @@ fn add_checks(step: &mut Step, mut expected: Expected) {
             // A failure names the result by the text of the call.
             let call = action_expressions(&step.action)[0].span;
             let result = Expression::new(ExpressionKind::Builtin("result".to_owned()), call);
-            expected.facts.insert(0, Clause { value: Some(value.clone()), ..clause(result) });
+            expected.facts.insert(0, Clause::equal(result, value.clone()));
         }
         (None | Some(EndingKind::Returns(_)), _) => {}
         (Some(_), _) => return,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dtl_grammar::Span;
 use dtl_grammar::model::Depth;
+use dtl_grammar::{Printer, Span};
 use itertools::Itertools;
 
 use super::cover::cover;
@@ -15,7 +15,6 @@ use super::machine::Machine;
 use super::monitor::Monitor;
 use super::oracle::Oracle;
 use super::paths::{Bound, whole_paths};
-use super::print::Printer;
 use super::property::{Property, PropertyStatus};
 use super::resolve::Models;
 use super::script::Script;

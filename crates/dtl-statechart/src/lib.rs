@@ -22,7 +22,6 @@ mod numbering;
 mod oracle;
 mod paths;
 mod premises;
-mod print;
 mod property;
 mod resolve;
 mod rewrite;
@@ -34,11 +33,10 @@ mod tracker;
 
 use std::borrow::Cow;
 
-use dtl_grammar::{Block, File, Scenario};
+use dtl_grammar::{Block, File, Printer, Scenario};
 
 use self::follow::Followers;
 use self::generate::counted;
-use self::print::Printer;
 use self::resolve::resolve;
 use self::script::Script;
 use dtl_diagnostic::{Diagnostic, Source};
@@ -47,8 +45,8 @@ use dtl_diagnostic::{Diagnostic, Source};
 #[derive(Debug)]
 pub struct Expansion {
     scripts: Vec<Script>,
-    /// The text of each.
-    texts: Vec<String>,
+    /// Each of them as it is written into the table.
+    texts: Vec<splice::Sealed>,
     /// How many of them the table lacks.
     pub new_count: usize,
     /// Warnings, and an error for each property or `neg` that its machines contradict.
@@ -70,7 +68,7 @@ pub fn expand(source: &Source, file: &File) -> Result<Expansion, Vec<Diagnostic>
         summary.push(format!("{} of your own checked against a machine", counted(followers.count, "scenario")));
     }
     let printer = Printer { source: source.text() };
-    let texts: Vec<String> = generated.scripts.iter().map(|script| splice::sealed_text(script, printer)).collect();
+    let texts: Vec<_> = generated.scripts.iter().map(|script| splice::Sealed::new(script, printer)).collect();
     Ok(Expansion {
         new_count: splice::pair_up(source, file, &texts).missing.len(),
         texts,

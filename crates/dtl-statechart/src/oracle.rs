@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dtl_grammar::{Action, BinaryOperator, Clause, Ending, EndingKind, Expression, ExpressionKind, Step, Tail};
+use dtl_grammar::{
+    Action, BinaryOperator, Clause, Ending, EndingKind, Expression, ExpressionKind, Printer, Step, Tail,
+};
 use itertools::Itertools;
 
 use super::error::ModelError;
 use super::machine::{Event, Input, Machine, Snapshot};
-use super::print::Printer;
 use super::rewrite::{
-    Meaning, Moment, Rewrite, binary, checks_of, clause, is_constant, is_scalar, let_names, number, old, stub_of,
-    uses_builtin,
+    Meaning, Moment, Rewrite, binary, checks_of, is_constant, is_scalar, let_names, number, old, stub_of, uses_builtin,
 };
 use super::tracker::Branch;
 
@@ -249,7 +249,8 @@ impl<'a> Oracle<'a> {
     fn silences(&self) -> Vec<Clause> {
         let silence = |callee: &Expression| {
             let call = ExpressionKind::Call { callee: Box::new(callee.clone()), arguments: Vec::new() };
-            let silence = Clause { times: Some(number(0, callee.span)), ..clause(Expression::new(call, callee.span)) };
+            let silence =
+                Clause { times: Some(number(0, callee.span)), ..Clause::of(Expression::new(call, callee.span)) };
             silence.rewritten(&self.meaning(Values::at(&[])))
         };
         let stubs = self.machine.tails().flat_map(|tail| &tail.then).filter_map(stub_of);

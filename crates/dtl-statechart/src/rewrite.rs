@@ -1,8 +1,8 @@
 //! Copies the calls and checks of a model with names replaced, and builds new ones.
 
 use dtl_grammar::{
-    Action, BinaryOperator, Clause, Designator, Ending, EndingKind, Expression, ExpressionKind, Span, Step, Tail,
-    UnaryOperator, Word,
+    Action, BinaryOperator, Clause, Ending, EndingKind, Expression, ExpressionKind, Span, Step, Tail, UnaryOperator,
+    Word,
 };
 
 /// Whether an expression stands inside `$old(...)`.
@@ -86,24 +86,9 @@ fn replace(expression: &mut Expression, moment: Moment, meaning: &impl Meaning) 
         }
         // A function may have the name of a variable of the model.
         Call { callee, arguments } if matches!(callee.kind, Name(_)) => arguments.iter_mut().collect(),
-        Call { callee, arguments } => std::iter::once(&mut **callee).chain(arguments).collect(),
-        Parenthesized(inner) | Unary(_, inner) | Member { base: inner, .. } | As { value: inner, .. } => vec![inner],
-        Binary(_, left, right)
-        | Repeat { value: left, count: right }
-        | Index { base: left, index: right }
-        | Near { value: left, distance: right } => vec![left, right],
-        Array(elements) => elements.iter_mut().collect(),
-        Braces(fields) => (fields.iter_mut())
-            .flat_map(|field| field.path.iter_mut().filter_map(index_of).chain([&mut field.value]))
-            .collect(),
-        Any | Pending | Integer(_) | Float(_) | Character(_) | Text(_) | WideText(_) => Vec::new(),
-        Name(_) | Builtin(_) | Verbatim(_) => Vec::new(),
+        _ => expression.children_mut(),
     };
     children.into_iter().for_each(|child| replace(child, moment, meaning));
-}
-
-fn index_of(designator: &mut Designator) -> Option<&mut Expression> {
-    if let Designator::Index(index) = designator { Some(index) } else { None }
 }
 
 fn is_builtin(expression: &Expression, name: &str) -> bool {
@@ -161,8 +146,7 @@ pub fn number(value: i64, name: Span) -> Expression {
     if value >= 0 {
         return magnitude;
     }
-    let negative = Expression::new(ExpressionKind::Unary(UnaryOperator::Minus, Box::new(magnitude)), name);
-    Expression::new(ExpressionKind::Parenthesized(Box::new(negative)), name)
+    Expression { span: name, ..magnitude.negated() }.parenthesized()
 }
 
 /// In parentheses, if it is an operation.
@@ -172,9 +156,7 @@ fn grouped(expression: Expression) -> Expression {
 
 fn grouped_below(precedence: u8, expression: Expression) -> Expression {
     match expression.kind {
-        ExpressionKind::Binary(own, ..) if own.precedence() < precedence => {
-            Expression { span: expression.span, kind: ExpressionKind::Parenthesized(Box::new(expression)) }
-        }
+        ExpressionKind::Binary(own, ..) if own.precedence() < precedence => expression.parenthesized(),
         _ => expression,
     }
 }
@@ -197,25 +179,21 @@ pub fn old(expression: Expression) -> Expression {
     Expression::new(ExpressionKind::Call { callee, arguments: vec![expression] }, span)
 }
 
-pub fn clause(subject: Expression) -> Clause {
-    Clause { only: None, span: subject.span, subject, value: None, times: None, effects: Vec::new() }
-}
-
 /// One check for each operand of a condition's `&&`, so that a failure names the part that is wrong.
 pub fn checks_of(condition: &Expression) -> Vec<Clause> {
     let bare = condition.bare().clone();
     match &bare.kind {
         ExpressionKind::Binary(BinaryOperator::And, left, right) => [checks_of(left), checks_of(right)].concat(),
         ExpressionKind::Binary(operator, ..) if operator.is_comparison() || *operator == BinaryOperator::Or => {
-            vec![clause(bare)]
+            vec![Clause::of(bare)]
         }
         ExpressionKind::Unary(UnaryOperator::Not, operand) => {
             vec![Clause {
                 span: bare.span,
-                ..clause(binary((**operand).clone(), BinaryOperator::Equal, number(0, bare.span)))
+                ..Clause::of(binary((**operand).clone(), BinaryOperator::Equal, number(0, bare.span)))
             }]
         }
-        _ => vec![clause(binary(bare, BinaryOperator::NotEqual, number(0, condition.span)))],
+        _ => vec![Clause::of(binary(bare, BinaryOperator::NotEqual, number(0, condition.span)))],
     }
 }
 

@@ -1,6 +1,6 @@
 //! A generated scenario: steps with their expectations filled in, and a remark on each.
 
-use dtl_grammar::{Scenario, Span, Step, Word};
+use dtl_grammar::{Line, Scenario, Span, Word};
 
 use super::error::ModelError;
 use super::machine::Machine;
@@ -14,14 +14,8 @@ pub struct Script {
     pub tags: Vec<String>,
     /// The title of the model that it came from.
     pub origin: Span,
+    /// The spans in their steps point into the model.
     pub lines: Vec<Line>,
-}
-
-#[derive(Debug, Clone)]
-pub struct Line {
-    /// Its spans point into the model.
-    pub step: Step,
-    pub remark: String,
 }
 
 impl Script {
@@ -29,12 +23,13 @@ impl Script {
     pub fn of(oracle: &Oracle, sequence: &Sequence, tags: &[String], origin: Span) -> Result<Self, ModelError> {
         let mut lines = setup_lines(oracle)?;
         for step in &sequence.moves {
-            lines.extend(Line::of(oracle, step)?);
+            lines.extend(line_of(oracle, step)?);
         }
         Ok(Self { title: sequence.title.clone(), tags: tags.to_vec(), origin, lines })
     }
 
-    /// As the checker of tables takes it, so that a mistake in a model's C is reported in the model.
+    /// The scenario as a tree for the table's checker. Its spans point into the model, so that
+    /// a mistake in a model's C is reported in the model.
     pub fn syntax(&self) -> Scenario {
         Scenario {
             title: Word { text: self.title.clone(), span: self.origin },
@@ -52,12 +47,11 @@ pub fn setup_lines(oracle: &Oracle) -> Result<Vec<Line>, ModelError> {
     Ok(oracle.setup()?.into_iter().map(|step| Line { step, remark: String::new() }).collect())
 }
 
-impl Line {
-    pub fn of(oracle: &Oracle, step: &Move) -> Result<Option<Self>, ModelError> {
-        let Some(mut call) = oracle.call(&step.input, &step.branches[0].from) else { return Ok(None) };
-        oracle.expect(Some(&step.input), &step.branches)?.fill(&mut call.tail);
-        Ok(Some(Self { step: call, remark: remark(oracle.machine, step) }))
-    }
+/// The step that makes a move, with its expectations. `None` if the move takes no call.
+pub fn line_of(oracle: &Oracle, step: &Move) -> Result<Option<Line>, ModelError> {
+    let Some(mut call) = oracle.call(&step.input, &step.branches[0].from) else { return Ok(None) };
+    oracle.expect(Some(&step.input), &step.branches)?.fill(&mut call.tail);
+    Ok(Some(Line { step: call, remark: remark(oracle.machine, step) }))
 }
 
 /// `Active -> Blocked`, `stays in Active` or `refused in Blocked`.

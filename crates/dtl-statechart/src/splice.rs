@@ -6,24 +6,32 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use dtl_grammar::{File, Scenario};
+use dtl_grammar::{File, Printer, Scenario, Wrap};
 use itertools::Itertools;
 
-use super::print::Printer;
 use super::script::Script;
 use dtl_diagnostic::{Diagnostic, Source};
 
 pub const TAG: &str = "model";
 const SEAL: &str = "// seal ";
 
-/// The text of a scenario, without a last line end.
-pub fn sealed_text(script: &Script, printer: Printer) -> String {
-    let tags = std::iter::once(TAG).chain(script.tags.iter().map(String::as_str)).unique();
-    let header =
-        format!("scenario {} {}:", dtl_grammar::quote(&script.title), tags.map(|tag| format!("@{tag}")).join(" "));
-    let body: String =
-        script.lines.iter().map(|line| format!("\n{}", printer.step(&line.step, &line.remark))).collect();
-    format!("{header}  {}{body}", seal(&header, &body))
+/// A generated scenario, printed.
+#[derive(Debug)]
+pub struct Sealed {
+    /// The title and the seal, by which a table's copy of the scenario is known.
+    id: (String, String),
+    /// Without a last line end.
+    text: String,
+}
+
+impl Sealed {
+    pub fn new(script: &Script, printer: Printer) -> Self {
+        let tags = std::iter::once(TAG).chain(script.tags.iter().map(String::as_str)).unique();
+        let header = printer.scenario_header(&script.title, tags);
+        let body = printer.scenario_body(&script.lines, Wrap::ChecksOnly);
+        let seal = seal(&header, &body);
+        Self { text: format!("{header}  {seal}{body}"), id: (script.title.clone(), seal) }
+    }
 }
 
 /// FNV-1a over all but the layout, which `dtl fmt` and editors may change.
@@ -78,29 +86,26 @@ pub struct Pairing {
     pub missing: Vec<usize>,
 }
 
-pub fn pair_up(source: &Source, file: &File, wanted: &[String]) -> Pairing {
-    let text = source.text();
-    let key = |scenario: &str| {
-        let (header, rest) = scenario.lines().next().and_then(|line| line.rsplit_once(SEAL)).unwrap_or_default();
-        (header.split_whitespace().join(" "), rest.to_owned())
-    };
+pub fn pair_up(source: &Source, file: &File, wanted: &[Sealed]) -> Pairing {
     let mut positions: BTreeMap<_, usize> =
-        wanted.iter().enumerate().map(|(position, own)| (key(own), position)).collect();
-    let old: Vec<(Range<usize>, Option<usize>)> = (file.scenarios().filter_map(|scenario| intact(source, scenario)))
-        .map(|range| (range.clone(), positions.remove(&key(&text[range]))))
-        .collect();
+        wanted.iter().enumerate().map(|(position, own)| (&own.id, position)).collect();
+    let pair = |scenario: &Scenario| {
+        let id = (scenario.title.text.clone(), scenario.comment?.text(source.text()).to_owned());
+        Some((intact(source, scenario)?, positions.remove(&id)))
+    };
+    let old = file.scenarios().filter_map(pair).collect();
     let missing: Vec<usize> = positions.into_values().sorted().collect();
     Pairing { old, missing }
 }
 
 /// The table with exactly the scenarios `wanted` as its generated ones. Those that it has already stay where they are.
-pub fn splice(source: &Source, file: &File, wanted: &[String]) -> String {
+pub fn splice(source: &Source, file: &File, wanted: &[Sealed]) -> String {
     let text = source.text();
     let line_end = dtl_grammar::line_end(text);
     let Pairing { old, missing } = pair_up(source, file, wanted);
     let paragraphs =
-        |run: &[usize]| run.iter().map(|&own| format!("\n\n{}", wanted[own]).replace('\n', line_end)).join("");
-    // The new ones that directly follow the one at `position` in the model's order, or that come first.
+        |run: &[usize]| run.iter().map(|&own| format!("\n\n{}", wanted[own].text).replace('\n', line_end)).join("");
+    // The missing scenarios that come right after the one at `position` in the model's order; for `None`, at its start.
     let run_after = |position: Option<usize>| -> Vec<usize> {
         (position.map_or(0, |own| own + 1)..).take_while(|next| missing.binary_search(next).is_ok()).collect()
     };

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use dtl_grammar::{Action, Clause, Expression, ExpressionKind, Step, Tail};
+use dtl_grammar::{Action, Clause, Expression, ExpressionKind, Line, Printer, Step, Tail};
 use itertools::Itertools;
 
 use super::plan::{Case, Subject};
@@ -10,9 +10,8 @@ use super::{Interaction, Operation};
 use crate::error::ModelError;
 use crate::machine::Snapshot;
 use crate::oracle::{Expected, Oracle};
-use crate::print::Printer;
 use crate::rewrite::{Meaning, Moment, Rewrite, checks_of, is_constant, literal, names_in, number, stub_of};
-use crate::script::{Line, Script, remark, setup_lines};
+use crate::script::{Script, line_of, remark, setup_lines};
 use crate::step::Reaction;
 use crate::tracker::{Branch, Move, Position};
 
@@ -79,7 +78,7 @@ impl Stage<'_, '_> {
             let Subject { tracker, survey } = &mut self.subjects[object.machine];
             lines.extend(setup_lines(oracle)?);
             for step in tracker.join_waits(&survey.path_to(start))? {
-                lines.extend(Line::of(oracle, &step)?);
+                lines.extend(line_of(oracle, &step)?);
             }
         }
         let meaning = self.meaning(&self.positions);
