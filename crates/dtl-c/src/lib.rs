@@ -4,8 +4,10 @@
 
 mod check;
 mod error;
+mod ignored;
 mod layout;
 pub mod library;
+mod linkage;
 mod load;
 mod lower;
 mod symbols;

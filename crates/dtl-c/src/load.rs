@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::check::{CheckError, Checker};
+use super::linkage::WeakPragma;
 use super::symbols::{Definition, FunctionKey, Scope, Symbol, Translation, TranslationId};
 use super::syntax::{Item, Source, SyntaxError, expand_extensions, next_item};
 use super::target::{Dialect, Target, data_layout};
@@ -22,7 +23,7 @@ impl Unit {
     pub(super) fn read(options: &LoadOptions) -> Result<Self, LoadError> {
         let mut program = Program::default();
         let main = Job::new(options, &options.source, &options.includes)?;
-        let Preprocessed { tokens, macros, dependencies } =
+        let Preprocessed { tokens, macros, dependencies, weak_pragmas } =
             read(&main.preprocess()?, &main, Origin::Unit, &mut program.files);
         program.types.layout = data_layout(&macros, &options.toolchain)?;
         let (target, dialect) = (Target::new(&macros), Dialect::new(&macros, options));
@@ -38,7 +39,7 @@ impl Unit {
             expressions: Default::default(),
             is_in_doubt: false,
         };
-        unit.declare_all(tokens, Origin::Unit);
+        unit.declare_all(tokens, Origin::Unit, &weak_pragmas);
         let mut jobs = vec![main];
         for path in &options.links {
             jobs.push(unit.link(options, path)?);
@@ -70,11 +71,11 @@ impl Unit {
                 self.dependencies.push(dependency);
             }
         }
-        self.declare_all(linked.tokens, Origin::Linked);
+        self.declare_all(linked.tokens, Origin::Linked, &linked.weak_pragmas);
         Ok(job)
     }
 
-    fn declare_all(&mut self, tokens: Vec<Token>, origin: Origin) -> TranslationId {
+    fn declare_all(&mut self, tokens: Vec<Token>, origin: Origin, weak_pragmas: &[WeakPragma]) -> TranslationId {
         let (id, tokens) = (
             TranslationId::new(self.symbols.translations.len()),
             expand_extensions(&tokens, self.dialect.has_c23_keywords && origin != Origin::Model).into(),
@@ -84,6 +85,8 @@ impl Unit {
             tokens,
             scope: Scope::default(),
             inner_names: Default::default(),
+            weak_names: weak_pragmas.iter().map(|pragma| pragma.name.clone()).collect(),
+            marks: Default::default(),
         });
         let tokens = self.symbols.translation(id).tokens.clone();
         let mut position = 0;
@@ -94,18 +97,25 @@ impl Unit {
                 self.declare(id, &tokens, item);
             }
         }
+        self.add_pragma_aliases(id, weak_pragmas);
         id
     }
 
     fn declare(&mut self, id: TranslationId, tokens: &[Token], item: Item) {
-        let all = &tokens[item.head.start..item.end()];
+        let (head, all) = (&tokens[item.head.clone()], &tokens[item.head.start..item.end()]);
         let is_typedef = |name: &str| self.symbols.translation(id).is_typedef(name);
-        let trouble = match Source::declaration(&tokens[item.head], item.body.is_some(), &is_typedef) {
+        let trouble = match Source::declaration(head, item.body.is_some(), &is_typedef) {
             Err(error) => Trouble::of_syntax(error, all),
-            Ok((source, syntax)) => match Checker::new(self, id, &source).external_declaration(&syntax, item.body) {
-                Err(error) => Trouble::of_error(&error, &source),
-                Ok(()) => return,
-            },
+            Ok((mut source, syntax)) => {
+                let ignored = self.ignored_attribute(id, head, std::mem::take(&mut source.ignored_attributes), None);
+                let mut checker = Checker::new(self, id, &source);
+                let (checked, introduced) = (checker.external_declaration(&syntax, item.body), checker.introduced);
+                if let Some(attribute) = ignored {
+                    self.mark(id, introduced, &attribute);
+                }
+                let Err(error) = checked else { return };
+                Trouble::of_error(&error, &source)
+            }
         };
         // Most of what a system header declares is never used, and a use of it gets a warning of its own.
         if !all[0].is_system || all[0].origin == Origin::Model {
@@ -181,6 +191,10 @@ impl Unit {
                 (unsupported_routine(definition, &trouble.message), vec![trouble])
             }
         };
+        let own = std::mem::take(&mut source.ignored_attributes);
+        if let Some(attribute) = self.ignored_attribute(id, tokens, own, Some(function)) {
+            self.program.functions[function.index()].attributes.ignored.get_or_insert(attribute.text.to_string());
+        }
         if !troubles.is_empty() {
             self.reach_mentioned(id, tokens);
         }
@@ -205,6 +219,7 @@ impl Unit {
         self.declare_all(
             lexer.map(|token| Token { origin: Origin::Model, is_system: true, ..token }).collect(),
             Origin::Model,
+            &[],
         )
     }
 

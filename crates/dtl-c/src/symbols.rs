@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Unit;
+use super::ignored::Marks;
 use super::syntax::Source;
 use super::text::token::{Name, Token};
 use super::tree::{Expression, Local, LocalId};
@@ -45,6 +46,9 @@ pub struct Translation {
     pub scope: Scope,
     /// The external names that only blocks declare, or that are called with no declaration.
     pub inner_names: FxHashMap<Name, Symbol>,
+    /// The names that an attribute or a pragma has made weak so far.
+    pub weak_names: FxHashSet<Name>,
+    pub marks: Marks,
 }
 
 impl Translation {
@@ -70,6 +74,8 @@ pub struct FunctionEntity {
     pub declared: Function,
     pub id: Option<FunctionId>,
     pub definition: Option<Box<Definition>>,
+    /// The translation unit whose definition the linker takes.
+    pub definer: Option<TranslationId>,
     /// Some declaration at file scope makes an inline definition an external one (C17 6.7.4).
     pub is_emitted: bool,
 }
@@ -84,6 +90,8 @@ pub struct Symbols {
     pub translations: Vec<Translation>,
     pub functions: Vec<FunctionEntity>,
     pub variables: Vec<VariableEntity>,
+    /// For each defined variable, the translation unit whose definition the linker takes.
+    pub variable_definers: FxHashMap<VariableKey, TranslationId>,
     pub external: FxHashMap<Name, Symbol>,
     /// The library's own functions and variables, where the user's code defines others of the same name.
     pub displaced: FxHashMap<Name, Symbol>,
@@ -166,6 +174,7 @@ pub fn literal(ty: TypeId, origin: Origin, span: Span) -> Variable {
         scope: VariableScope::Literal,
         is_static: true,
         is_thread_local: false,
+        attributes: Default::default(),
         declared_in_system_header: false,
         is_read_only: false,
         size: 0,
@@ -187,6 +196,7 @@ pub fn declared_function(name: &str, ty: TypeId, span: Span) -> Function {
         is_inline_only: false,
         is_gnu_inline: false,
         never_returns: false,
+        attributes: Default::default(),
         declared_in_system_header: false,
         is_implicit: false,
         address_taken: false,

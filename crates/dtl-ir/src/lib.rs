@@ -4,6 +4,7 @@
 //! inputs are built and printed from them, but no operation needs one to be executed.
 
 pub mod address;
+mod attributes;
 mod code;
 mod construct;
 mod flow;
@@ -16,6 +17,7 @@ mod text;
 mod types;
 mod verify;
 
+pub use attributes::{Alias, Attributes};
 pub use code::*;
 pub use construct::*;
 pub use goal::*;

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use dtl_diagnostic::{Diagnostic, Source};
 
 use super::{
-    Body, Condition, ConditionId, Construct, Decision, FunctionType, Goal, GoalId, GoalKind, TypeId, Types, typed_index,
+    Attributes, Body, Condition, ConditionId, Construct, Decision, FunctionType, Goal, GoalId, GoalKind, TypeId, Types,
+    typed_index,
 };
 
 typed_index!(FunctionId);
@@ -118,6 +119,7 @@ pub struct Function {
     /// Defined `inline` under GNU C89's rules, where it is `extern inline` that emits no code.
     pub is_gnu_inline: bool,
     pub never_returns: bool,
+    pub attributes: Attributes,
     pub declared_in_system_header: bool,
     /// Called with no declaration in sight.
     pub is_implicit: bool,
@@ -140,6 +142,7 @@ pub struct Variable {
     pub scope: VariableScope,
     pub is_static: bool,
     pub is_thread_local: bool,
+    pub attributes: Attributes,
     pub declared_in_system_header: bool,
     /// Writing to it is undefined.
     pub is_read_only: bool,

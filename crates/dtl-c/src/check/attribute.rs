@@ -21,10 +21,13 @@ pub struct Attributes {
     pub never_returns: bool,
     pub is_gnu_inline: bool,
     pub is_transparent: bool,
-    pub is_constructor: bool,
+    pub is_weak: bool,
+    pub is_always_inline: bool,
+    pub constructor_priority: Option<u32>,
+    pub section: Option<String>,
     /// The function to call when a local goes out of scope.
     pub cleanup: Option<Name>,
-    /// The name of which this is another name.
+    /// The function or variable that the declared name is an alias for.
     pub alias: Option<String>,
     /// An asm label.
     pub symbol: Option<String>,
@@ -32,6 +35,15 @@ pub struct Attributes {
     pub underlying: Option<TypeId>,
     mode: Option<Name>,
     vector_size: Option<u64>,
+}
+
+impl Attributes {
+    /// Adds what one declaration says to what is known of its function or variable.
+    pub(super) fn add_to(&self, known: &mut dtl_ir::Attributes) {
+        known.is_always_inline |= self.is_always_inline;
+        known.constructor_priority = self.constructor_priority.or(known.constructor_priority);
+        known.section = self.section.clone().or(known.section.take());
+    }
 }
 
 impl Checker<'_> {
@@ -53,7 +65,11 @@ impl Checker<'_> {
             ("noreturn", _) => into.never_returns = true,
             ("gnu_inline", _) => into.is_gnu_inline = true,
             ("transparent_union", _) => into.is_transparent = true,
-            ("constructor", _) => into.is_constructor = true,
+            ("weak", _) => into.is_weak = true,
+            ("always_inline", _) => into.is_always_inline = true,
+            ("constructor", None) => into.constructor_priority = Some(dtl_ir::Attributes::DEFAULT_PRIORITY),
+            ("constructor", Some(argument)) => into.constructor_priority = Some(self.count(argument)? as u32),
+            ("section", Some(argument)) => into.section = Some(self.narrow_text(self.extent(argument))),
             ("aligned", None) => into.alignment = into.alignment.max(Some(BIGGEST_ALIGNMENT)),
             (name @ ("aligned" | "alignas"), Some(argument)) => {
                 let alignment = match &argument.node {

@@ -37,8 +37,9 @@ impl Checker<'_> {
             statements.extend(self.lengths.drain(known..).map(Statement::Expression));
             let (Some(name), initializer) = (declared.name.clone(), item.node.initializer.as_ref()) else { continue };
             let is_function = self.types().function(declared.ty).is_some();
-            if let Some(target) = declared.attributes.alias.as_deref().and_then(|target| self.look_up(target)) {
-                self.scope().names.insert(name.clone(), target);
+            self.introduced.names.push(name.clone());
+            if let Some(target) = declared.attributes.alias.as_deref() {
+                self.declare_alias(&name, &target.into(), &declared, &specified);
             } else if specified.storage == Storage::Typedef {
                 self.typedef(name.clone(), &declared);
             } else if is_function {
@@ -132,8 +133,18 @@ impl Checker<'_> {
         let (origin, span) = (self.source.tokens[declared.extent.start].origin, self.span(declared.extent));
         let id = self.unit.reach_variable(key);
         let (is_const, is_volatile) = self.qualifiers(ty);
+        let is_weak = self.blocks.is_empty() && self.file().weak_names.contains(&name);
         let variable = &mut self.unit.program.variables[id.index()];
-        if variable.origin == Origin::Undefined || initializer.is_some() {
+        let definer = self.unit.symbols.variable_definers.entry(key).or_insert(self.translation);
+        let replaces = *definer != self.translation && variable.attributes.is_weak;
+        if *definer != self.translation && is_weak {
+            return Ok(());
+        }
+        if replaces {
+            variable.initial.clear();
+        }
+        if variable.origin == Origin::Undefined || initializer.is_some() || replaces {
+            (*definer, variable.attributes.is_weak) = (self.translation, is_weak);
             (variable.origin, variable.span, variable.is_read_only) = (origin, span, is_const && !is_volatile);
         }
         if let Some(initializer) = initializer {
@@ -163,6 +174,7 @@ impl Checker<'_> {
             let signature = FunctionType { parameters: parameters.collect(), ..signature };
             declared.ty = self.intern(TypeKind::Function(signature));
         }
+        self.introduced.names.push(name.clone());
         let was_declared = self.look_up(&name).is_some();
         let key = self.declare_function(&name, &declared, &specified);
         let token = &self.source.tokens[declared.extent.start];
@@ -171,7 +183,10 @@ impl Checker<'_> {
         let is_only_for_inlining = is_gnu_inline && specified.storage == Storage::Extern;
         let (defined, was_inline_only) =
             (self.unit.function_entity(key).origin, self.unit.function_entity(key).is_inline_only);
-        let replaces = defined == Origin::Undefined || was_inline_only && token.origin != Origin::Linked;
+        let is_weak = self.file().weak_names.contains(&name);
+        let was_weak = self.unit.function_entity(key).attributes.is_weak;
+        let replaces =
+            defined == Origin::Undefined || was_inline_only && token.origin != Origin::Linked || was_weak && !is_weak;
         // A system header's inline copy of a library function is only an optimisation.
         if is_only_for_inlining && token.is_system && was_declared
             || !replaces && (defined != Origin::Model || token.origin == Origin::Model)
@@ -194,10 +209,11 @@ impl Checker<'_> {
             (token.origin, span, extent, names);
         function.is_inline_only =
             specified.is_inline && !function.is_static && (!is_gnu_inline || is_only_for_inlining);
-        function.is_gnu_inline = is_gnu_inline;
+        (function.is_gnu_inline, function.attributes.is_weak) = (is_gnu_inline, is_weak);
         let is_static_code = function.is_static && !specified.is_inline;
         let entity = self.unit.symbols.function(key);
         entity.is_emitted = if is_gnu_inline { !is_only_for_inlining } else { entity.is_emitted || is_static_code };
+        entity.definer = Some(self.translation);
         entity.definition = Some(Box::new(Definition {
             translation: self.translation,
             head: self.source.clone(),
@@ -207,7 +223,7 @@ impl Checker<'_> {
             parameters: declared.parameters.locals.into_iter().zip(passed).collect(),
             lengths: declared.parameters.lengths,
         }));
-        if declared.attributes.is_constructor {
+        if declared.attributes.constructor_priority.is_some() {
             return unsupported(
                 declared.extent,
                 format!("running the constructor `{name}` before a test is generated"),

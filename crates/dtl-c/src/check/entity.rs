@@ -1,7 +1,8 @@
 //! Joins the declarations of one function or variable, within a translation unit and across them (C17 6.2.2).
 
 use super::Checker;
-use super::declarator::Declared;
+use super::attribute::Attributes;
+use super::declarator::{Declared, Parameters};
 use super::specifier::{Specified, Storage};
 use crate::symbols::{FunctionEntity, FunctionKey, Symbol, VariableEntity, VariableKey, declared_function, literal};
 use crate::text::token::Name;
@@ -41,11 +42,41 @@ impl Checker<'_> {
         }
     }
 
-    fn bind(&mut self, name: &Name, symbol: Symbol) {
+    fn bind(&mut self, name: &Name, symbol: Symbol, attributes: &Attributes) {
         self.scope().names.insert(name.clone(), symbol);
         if !self.blocks.is_empty() {
             self.file().inner_names.insert(name.clone(), symbol);
         }
+        self.unit.attributes_of(symbol).into_iter().for_each(|known| attributes.add_to(known));
+        self.file().weak_names.extend(attributes.is_weak.then(|| name.clone()));
+        self.unit.note_weakness(self.translation, name, symbol);
+    }
+
+    /// `name` is another name for `target`, which may be declared further down.
+    pub(super) fn declare_alias(&mut self, name: &Name, target: &Name, declared: &Declared, specified: &Specified) {
+        let (ty, extent) = (declared.ty, declared.extent);
+        if self.look_up(target).is_none() {
+            let plain = Declared {
+                name: None,
+                extent,
+                ty,
+                attributes: Attributes::default(),
+                parameters: Parameters::default(),
+            };
+            let specified = Specified { storage: Storage::Extern, attributes: Attributes::default(), ..*specified };
+            match self.types().function(ty) {
+                Some(_) => drop(self.declare_function(target, &plain, &specified)),
+                None => drop(self.declare_variable(target, &plain, &specified)),
+            }
+        }
+        let symbol = match self.look_up(target) {
+            Some(Symbol::Function(key, _)) if self.types().function(ty).is_some() => Symbol::Function(key, ty),
+            Some(Symbol::Variable(key, _)) if self.types().size(ty).is_some() => Symbol::Variable(key, ty),
+            Some(symbol) => symbol,
+            None => return,
+        };
+        self.file().weak_names.extend(declared.attributes.is_weak.then(|| name.clone()));
+        self.unit.add_alias(self.translation, name, symbol, specified.storage == Storage::Static);
     }
 
     pub(super) fn declare_function(&mut self, name: &Name, declared: &Declared, specified: &Specified) -> FunctionKey {
@@ -57,13 +88,14 @@ impl Checker<'_> {
             _ => {
                 let key = FunctionKey::new(self.unit.symbols.functions.len());
                 let function = declared_function(name, declared.ty, span);
-                let entity = FunctionEntity { declared: function, id: None, definition: None, is_emitted: false };
+                let entity =
+                    FunctionEntity { declared: function, id: None, definition: None, definer: None, is_emitted: false };
                 self.unit.symbols.functions.push(entity);
                 self.publish(name, Symbol::Function(key, declared.ty), specified.storage);
                 (key, declared.ty, true)
             }
         };
-        self.bind(name, Symbol::Function(key, ty));
+        self.bind(name, Symbol::Function(key, ty), &declared.attributes);
         if self.blocks.is_empty() && (!specified.is_inline || specified.storage == Storage::Extern) {
             self.unit.symbols.function(key).is_emitted |= specified.storage != Storage::Static;
         }
@@ -101,15 +133,16 @@ impl Checker<'_> {
                 (key, declared.ty, true)
             }
         };
-        self.bind(name, Symbol::Variable(key, ty));
+        self.bind(name, Symbol::Variable(key, ty), &declared.attributes);
         self.complete_variable(key, ty, is_own);
         let variable = self.unit.variable_entity(key);
+        variable.is_static |= specified.storage == Storage::Static;
         variable.symbol = declared.attributes.symbol.clone().or(variable.symbol.take());
         key
     }
 
     pub(super) fn add_variable(&mut self, name: &Name, declared: &Declared, specified: &Specified) -> VariableKey {
-        let variable = Variable {
+        let mut variable = Variable {
             name: name.to_string(),
             scope: self.function.map_or(VariableScope::File, |(function, _)| VariableScope::Function(function)),
             is_static: specified.storage == Storage::Static,
@@ -117,6 +150,7 @@ impl Checker<'_> {
             declared_in_system_header: self.source.tokens[declared.extent.start].is_system,
             ..literal(declared.ty, Origin::Undefined, self.span(declared.extent))
         };
+        declared.attributes.add_to(&mut variable.attributes);
         self.unit.symbols.variables.push(VariableEntity::Declared(Box::new(variable)));
         VariableKey::new(self.unit.symbols.variables.len() - 1)
     }

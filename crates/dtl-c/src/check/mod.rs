@@ -22,6 +22,7 @@ use lang_c::ast;
 use lang_c::span::Node;
 use rustc_hash::FxHashMap;
 
+use super::ignored::Introduced;
 use super::symbols::{Scope, Symbol, Translation, TranslationId};
 use super::syntax::Source;
 use super::text::token::Name;
@@ -69,6 +70,7 @@ pub struct Checker<'a> {
     pub bindings: Option<Vec<bool>>,
     /// The errors that cost only a path.
     pub errors: Vec<CheckError>,
+    pub introduced: Introduced,
 }
 
 impl<'a> Checker<'a> {
@@ -87,6 +89,7 @@ impl<'a> Checker<'a> {
             locals: Vec::new(),
             bindings: None,
             errors: Vec::new(),
+            introduced: Introduced::default(),
         }
     }
 

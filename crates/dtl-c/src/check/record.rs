@@ -32,6 +32,11 @@ impl Checker<'_> {
         self.scope().tags.extend(tag.map(|tag| (tag, ty)));
     }
 
+    fn note_definition(&mut self, tag: Option<&Node<ast::Identifier>>, ty: TypeId) {
+        self.introduced.names.extend(tag.map(|tag| self.name(tag)));
+        self.introduced.types.push(ty);
+    }
+
     pub(super) fn record(&mut self, syntax: &Node<ast::StructType>, attributes: &Attributes) -> Checked<TypeId> {
         let ast::StructType { kind, identifier, declarations } = &syntax.node;
         let is_union = kind.node == StructKind::Union;
@@ -49,7 +54,9 @@ impl Checker<'_> {
                 id
             }
         };
+        let ty = self.intern(TypeKind::Record(id));
         if let Some(declarations) = declarations {
+            self.note_definition(identifier.as_ref(), ty);
             let mut fields = Vec::new();
             for declaration in declarations {
                 if let StructDeclaration::Field(field) = &declaration.node {
@@ -71,7 +78,7 @@ impl Checker<'_> {
                 self.unit.symbols.transparent_unions.insert(id);
             }
         }
-        Ok(self.intern(TypeKind::Record(id)))
+        Ok(ty)
     }
 
     fn fields(&mut self, syntax: &Node<ast::StructField>, fields: &mut Vec<Field>) -> Checked<()> {
@@ -137,6 +144,7 @@ impl Checker<'_> {
         if enumerators.is_empty() {
             return Ok(ty);
         }
+        self.note_definition(identifier.as_ref(), ty);
         let mut constants: Vec<(String, i128)> = Vec::new();
         for Node { node, .. } in enumerators {
             let value = match &node.expression {
@@ -146,6 +154,7 @@ impl Checker<'_> {
             let (name, own_type) = (self.name(&node.identifier), self.smallest_integer(value, value, 4));
             self.add_enumerator(name.clone(), value, own_type);
             constants.push((name.to_string(), value));
+            self.introduced.names.push(name);
         }
         let values = || constants.iter().map(|&(_, value)| value);
         let least_bytes = if attributes.is_packed || self.unit.dialect.has_short_enums { 1 } else { 4 };

@@ -119,6 +119,7 @@ mod tests {
             is_inline_only: false,
             is_gnu_inline: false,
             never_returns: false,
+            attributes: Default::default(),
             declared_in_system_header,
             is_implicit: false,
             address_taken: false,

@@ -1,5 +1,6 @@
 //! From tokens to lang-c's syntax trees, one declaration or function body at a time.
 
+mod attribute;
 mod parse;
 mod repair;
 mod split;

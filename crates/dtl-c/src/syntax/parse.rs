@@ -35,6 +35,8 @@ pub struct Source {
     pub tokens: Vec<Token>,
     /// Where each token starts in the parsed text.
     offsets: Vec<usize>,
+    /// The names of the attributes that were left out although they may matter.
+    pub ignored_attributes: Vec<Token>,
 }
 
 impl Source {
@@ -96,7 +98,7 @@ impl Source {
         is_typedef: TypedefTest,
     ) -> Result<ExternalDeclaration, SyntaxError> {
         check_limits(tokens)?;
-        let tokens = repair(tokens, context, is_typedef);
+        let tokens = repair(tokens, context, is_typedef, &mut self.ignored_attributes);
         let mut text = String::new();
         let mut declared = FxHashSet::default();
         for token in &tokens {

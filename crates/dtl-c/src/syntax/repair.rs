@@ -1,6 +1,7 @@
-//! Rewrites what lang-c would refuse, or would silently read wrongly, into what it reads rightly.
+//! Rewrites the C that lang-c refuses or misreads into equivalent C that it parses correctly.
 
 use super::TypedefTest;
+use super::attribute::{self, Treatment, starts_standard};
 use crate::text::literal;
 use crate::text::token::{Kind, Name, Token, after_group, text_at};
 
@@ -10,22 +11,6 @@ pub const ADDRESS_OF_LABEL: &str = "&&label";
 pub const COMPUTED_GOTO: &str = "goto*";
 /// Stands for the middle operand of `a ?: b`.
 pub const OMITTED: &str = "omitted";
-
-/// The attributes that change what a program does. The others are dropped, wherever they stand.
-const MEANINGFUL_ATTRIBUTES: [&str; 12] = [
-    "alias",
-    "alignas",
-    "aligned",
-    "cleanup",
-    "constructor",
-    "gnu_inline",
-    "mode",
-    "noreturn",
-    "packed",
-    "scalar_storage_order",
-    "transparent_union",
-    "vector_size",
-];
 
 /// Instructions that do nothing that one thread could see.
 const IDLE_INSTRUCTIONS: [&str; 10] =
@@ -64,7 +49,8 @@ pub enum Context {
     Expression,
 }
 
-pub fn repair(input: &[Token], context: Context, is_typedef: TypedefTest) -> Vec<Token> {
+/// Adds to `ignored` the attributes that it leaves out although they may matter.
+pub fn repair(input: &[Token], context: Context, is_typedef: TypedefTest, ignored: &mut Vec<Token>) -> Vec<Token> {
     let mut repair = Repair {
         input,
         position: 0,
@@ -72,7 +58,9 @@ pub fn repair(input: &[Token], context: Context, is_typedef: TypedefTest) -> Vec
         output: Vec::with_capacity(input.len()),
         open: Vec::new(),
         moved: Vec::new(),
+        ignored,
         control_end: None,
+        definition_end: None,
         label: None,
         local_labels: Vec::new(),
     };
@@ -110,8 +98,11 @@ struct Repair<'a> {
     open: Vec<Bracket>,
     /// Attributes that stood right behind `struct`, `union` or `enum`.
     moved: Vec<Token>,
+    ignored: &'a mut Vec<Token>,
     /// The length of the output behind the last `Bracket::Control`.
     control_end: Option<usize>,
+    /// The same for the last definition of a struct, a union or an enum.
+    definition_end: Option<usize>,
     label: Option<OpenLabel>,
     /// Each name that `__label__` declared, with the depth of its block and the unique name that replaces it.
     local_labels: Vec<(Name, usize, String)>,
@@ -150,8 +141,8 @@ impl Repair<'_> {
         let token = &self.input[self.position];
         let in_record = matches!(self.open.last(), Some(Bracket::Record(_)));
         match (&*token.text, self.ahead(1)) {
-            ("__attribute__", "(") => return self.attributes(),
-            ("[", "[") => return self.position = after_group(self.input, self.position),
+            ("__attribute__", "(") => return self.gnu_attributes(),
+            ("[", "[") => return self.standard_attributes(),
             ("asm" | "__asm__", "(" | "volatile" | "inline" | "goto") if self.starts_statement() => {
                 return self.assembly();
             }
@@ -275,7 +266,10 @@ impl Repair<'_> {
         self.local_labels.retain(|&(_, depth, _)| depth <= self.open.len());
         match bracket {
             Some(Bracket::Control) => self.control_end = Some(self.output.len()),
-            Some(Bracket::Record(attributes) | Bracket::Enum(attributes)) => self.output.extend(attributes),
+            Some(Bracket::Record(attributes) | Bracket::Enum(attributes)) => {
+                self.output.extend(attributes);
+                self.definition_end = Some(self.output.len());
+            }
             _ => {}
         }
         if is_record && token.pack != 0 {
@@ -283,25 +277,75 @@ impl Repair<'_> {
         }
     }
 
-    fn attributes(&mut self) {
-        let keyword = &self.input[self.position];
-        let end = after_group(self.input, self.position + 1);
-        let mut kept = Vec::new();
-        let mut position = self.position + 3;
-        while position + 2 < end {
-            let has_arguments = text_at(self.input, position + 1) == "(" && !self.input[position].is(",");
-            let next = if has_arguments { after_group(self.input, position + 1) } else { position + 1 };
-            let name = self.input[position].text.trim_matches('_');
-            if MEANINGFUL_ATTRIBUTES.contains(&name) {
-                kept.extend(made_up(keyword, &format!("__attribute__ ( ( {name}")));
-                kept.extend(repair(&self.input[position + 1..next], Context::Expression, &|_| false));
-                kept.extend(made_up(keyword, ") )"));
+    /// Repairs an expression that stands inside another construct.
+    fn inner(&mut self, tokens: &[Token]) -> Vec<Token> {
+        repair(tokens, Context::Expression, &|_| false, self.ignored)
+    }
+
+    /// Reads the group of attributes that opens here, and gives those that we follow in the GNU spelling.
+    fn followed_attributes(&mut self, open: usize, is_on_type: bool) -> Vec<Token> {
+        let (attributes, end) = attribute::group(self.input, open);
+        let (model, mut kept) = (&self.input[self.position], Vec::new());
+        for attribute in attributes {
+            match if is_on_type { attribute.treatment_on_type() } else { attribute.treatment() } {
+                Treatment::Followed => {
+                    kept.extend(made_up(model, &format!("__attribute__ ( ( {}", attribute.name)));
+                    kept.extend(self.inner(attribute.arguments));
+                    kept.extend(made_up(model, ") )"));
+                }
+                Treatment::Harmless => {}
+                Treatment::Ignored => self.ignored.push(attribute.token),
             }
-            position = next;
         }
-        let follows_keyword = matches!(self.previous(1), "struct" | "union" | "enum");
-        if follows_keyword { &mut self.moved } else { &mut self.output }.extend(kept);
         self.position = end;
+        kept
+    }
+
+    fn follows_tag_keyword(&self, distance: usize) -> bool {
+        matches!(self.previous(distance), "struct" | "union" | "enum")
+    }
+
+    fn gnu_attributes(&mut self) {
+        let kept = self.followed_attributes(self.position + 1, false);
+        if self.follows_tag_keyword(1) {
+            self.moved.extend(kept);
+        } else if self.context == Context::Declaration && self.position >= self.input.len() {
+            // clang allows attributes between a function's head and its body, and lang-c does not.
+            self.output.splice(0..0, kept);
+        } else {
+            self.output.extend(kept);
+        }
+    }
+
+    /// What `[[...]]` applies to depends on where it stands (C23 6.7.13.1).
+    fn standard_attributes(&mut self) {
+        let mut end = self.position;
+        while starts_standard(self.input, end) {
+            end = after_group(self.input, end);
+        }
+        let is_keyword = TYPE_KEYWORDS.contains(&self.previous(1)) || OTHER_SPECIFIERS.contains(&self.previous(1));
+        let follows_declared_name = self.output.last().is_some_and(|last| last.kind == Kind::Name)
+            && !is_keyword
+            && !self.follows_tag_keyword(2)
+            && matches!(
+                text_at(self.input, end),
+                "(" | "[" | "=" | "," | ";" | ")" | ":" | "__attribute__" | "__asm__" | "asm"
+            );
+        let starts_declaration = matches!(self.previous(1), "" | ";" | "{" | "(" | ",")
+            || self.starts_block_item() && self.definition_end != Some(self.output.len());
+        let is_on_type = !follows_declared_name && !starts_declaration && !self.follows_tag_keyword(1);
+        let mut kept = Vec::new();
+        while self.position < end {
+            kept.extend(self.followed_attributes(self.position, is_on_type));
+        }
+        if self.follows_tag_keyword(1) {
+            self.moved.extend(kept);
+        } else if let Some(name) = self.output.pop_if(|_| follows_declared_name && !kept.is_empty()) {
+            // `x [[gnu::weak]]` becomes `(__attribute__((weak)) x)`.
+            self.output.extend(made_up(&name, "(").chain(kept).chain([name.clone()]).chain(made_up(&name, ")")));
+        } else {
+            self.output.extend(kept);
+        }
     }
 
     /// An `asm` statement becomes nothing if it is only a barrier or a delay, and else a call that ends the path.
@@ -333,7 +377,8 @@ impl Repair<'_> {
     fn size_of_compound_literal(&mut self) {
         let end = after_group(self.input, after_group(self.input, self.position + 1));
         self.insert("sizeof (");
-        self.output.extend(repair(&self.input[self.position + 1..end], Context::Expression, &|_| false));
+        let literal = self.inner(&self.input[self.position + 1..end]);
+        self.output.extend(literal);
         self.position = end - 1;
         self.insert(")");
         self.position = end;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::TypedefTest;
+use super::attribute::starts_standard;
 use crate::text::token::{Kind, Token, after_group, text_at};
 
 pub struct Item {
@@ -33,6 +34,7 @@ pub fn next_item(tokens: &[Token], start: usize, is_typedef: TypedefTest) -> Ite
             "=" => has_initializer = true,
             "struct" | "union" | "enum" => tag_room = Some(1),
             "__attribute__" | "__typeof__" | "typeof" => (next, tag_room) = (after_group(tokens, next), room),
+            "[" if starts_standard(tokens, position) => tag_room = room,
             "(" if !has_initializer => {
                 is_old_style |= starts_parameter_declarations(tokens, position..next, is_typedef)
             }

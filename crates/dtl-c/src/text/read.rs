@@ -13,6 +13,7 @@ use super::macros::Macros;
 use super::preprocess::{Job, MAX_SOURCE_BYTES};
 use super::token::{Lexer, Token, tokenize};
 use crate::Dependency;
+use crate::linkage::WeakPragma;
 use dtl_ir::{FileId, Origin, SourceFile, Span};
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Preprocessed {
     /// As they are at the end.
     pub macros: Macros,
     pub dependencies: Vec<Dependency>,
+    pub weak_pragmas: Vec<WeakPragma>,
 }
 
 /// `origin` is that of the job's source, which is the first to be added to `files`.
@@ -113,6 +115,10 @@ impl Reader<'_> {
     }
 
     fn directive(&mut self, line: &str) {
+        if let Some(arguments) = line.strip_prefix("#pragma weak ") {
+            let mut names = tokenize(arguments).into_iter().filter(|token| !token.is("=")).map(|token| token.text);
+            return self.output.weak_pragmas.extend(names.next().map(|name| WeakPragma { name, target: names.next() }));
+        }
         match line.strip_prefix("#pragma pack") {
             // Of the two compilers, only clang expands macros here.
             Some(arguments) if self.output.macros.contains("__clang__") => {

@@ -1,6 +1,7 @@
 //! The C front end, from source files to the intermediate representation and its results.
 
 mod agreement;
+mod attributes;
 #[path = "../../../../tests/support/csmith.rs"]
 mod csmith;
 mod expressions;
