@@ -2,16 +2,12 @@
 
 use super::Subject;
 use super::corpus::ends_well;
+use super::tuning::budget::{HANG_SPARE_STEPS, HANG_STEP_FACTOR, MOST_MISSING_BYTES};
 use crate::goals::mutation::Detection;
 use crate::search::input::{Change, Input, Leaf, Log, Pointer, RegionKind, Root, Runner, Shape, Source};
 use dtl_ir::{FunctionId, Origin, VariableScope, address};
 use dtl_vm::memory::{PLAIN, UNREAD, bits_of};
 use dtl_vm::{Code, RunLimit, Stop};
-
-/// A mutant that takes so many times the original's steps, and so many more, may well hang.
-const STEP_FACTOR: u64 = 10;
-const SPARE_STEPS: u64 = 60_000;
-const MOST_MISSING_BYTES: usize = 16;
 
 /// A row says only what the original's run reads and changes. This is what it must say besides.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +42,7 @@ impl<'a> Contrasts<'a> {
 
     /// `steps` is about what the original needs.
     pub fn of(&mut self, input: &mut Input, steps: u64) -> Contrast {
-        let limit = STEP_FACTOR * steps + SPARE_STEPS;
+        let limit = HANG_STEP_FACTOR * steps + HANG_SPARE_STEPS;
         self.original.machine.set_limit(RunLimit::steps(limit));
         self.mutant.machine.set_limit(RunLimit::steps(limit));
         let (expected, changes) = self.original.observe(input, false);
@@ -111,7 +107,7 @@ impl<'a> Contrasts<'a> {
         (said, unsaid)
     }
 
-    /// An array that had to grow for the mutant is too short for it in a row.
+    /// Whether an array had to grow for the mutant. In a row it keeps the original's size, so the mutant would overrun it.
     fn has_overrun(&self, input: &Input, grown: &Input) -> bool {
         let mut arrays = self.original.log().regions.iter().filter(|region| region.kind == RegionKind::Growing);
         arrays.any(|region| {

@@ -6,17 +6,16 @@ use std::sync::Arc;
 use fastrand::Rng;
 use rustc_hash::FxHashSet;
 
+use super::tuning::corpus::{
+    ADDRESS_COST, BITS_PER_COST, CALLS_PER_COST, COMBINATION_LIMIT, DRIFTS_PER_256, FAILING_DRIFT_COST,
+    INTEGER_POINTER_COST, INTERIOR_POINTER_COST, LEAF_LIMIT, MOST_NULL_ARGUMENTS, NEAREST_DRIFT_COST,
+    NEAREST_DRIFT_PARTS, NULL_ARGUMENT_COST, NUMBER_COST, ODD_ANSWER_COST, PLAIN_LEAF_COST, POINTER_COST,
+    PUNNED_POINTER_COST, SAMPLE_LIMIT, STEP_COST, STEPS_PER_COST, VARIABLE_COST,
+};
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source};
 use dtl_ir::{GoalId, Origin};
 use dtl_vm::{Approach, Stop};
-
-const SAMPLE_LIMIT: usize = 3000;
-const COMBINATION_LIMIT: usize = 500;
-/// Of a run that reads more leaves than twice this, the mutator sees the first and the last so many.
-const LEAF_LIMIT: usize = 300;
-/// What each step of a scenario adds to an input's cost.
-pub(super) const STEP_COST: u32 = 200;
 
 /// An input, and what its run did.
 #[derive(Debug, Clone)]
@@ -56,7 +55,8 @@ pub(super) struct Corpus {
     pub goals: Vec<GoalState>,
     /// Hashes of the sets of goals that runs took on their way to an open goal's condition.
     combinations: FxHashSet<u64>,
-    /// Whether a new one of those is worth keeping. A flag gives no distance to follow, but depends on what came before.
+    /// Whether a run with a new such set is kept. A condition on a flag gives no distance to follow, but the flag depends
+    /// on the branches taken before it.
     pub seeks_combinations: bool,
 }
 
@@ -99,7 +99,7 @@ impl Sample {
     }
 }
 
-/// Of the run that the worker has just made.
+/// How hard the input of the run that the worker has just made would be to read as a row.
 pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     let (log, types) = (worker.runner.log(), &worker.subject.program.types);
     let is_struct_punned = |leaf: &Leaf, object: ObjectId, offset: u32| {
@@ -108,27 +108,32 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     };
     let leaves = log.leaves.iter().map(|leaf| match leaf.shape {
         Shape::Pointer => match input.pointer(leaf) {
-            Some(Pointer::Into { object, offset: 1.., slides: false }) if input.object(object).core.is_none() => 30,
-            Some(Pointer::Into { object, offset, .. }) if is_struct_punned(leaf, object, offset) => 60,
-            Some(Pointer::Number(_)) => 8,
-            Some(Pointer::Null | Pointer::Unset) => 1,
-            _ => 4,
+            Some(Pointer::Into { object, offset: 1.., slides: false }) if input.object(object).core.is_none() => {
+                INTERIOR_POINTER_COST
+            }
+            Some(Pointer::Into { object, offset, .. }) if is_struct_punned(leaf, object, offset) => PUNNED_POINTER_COST,
+            Some(Pointer::Number(_)) => INTEGER_POINTER_COST,
+            Some(Pointer::Null | Pointer::Unset) => PLAIN_LEAF_COST,
+            _ => POINTER_COST,
         },
         Shape::Number(scalar) if leaf.bits != 0 => {
             let magnitude = dtl_ir::sign_extend(leaf.bits, scalar.width).unsigned_abs();
-            3 + magnitude.ilog2() / 6 + if matches!(leaf.source, Source::Variable(_)) { 3 } else { 0 }
+            NUMBER_COST
+                + magnitude.ilog2() / BITS_PER_COST
+                + if matches!(leaf.source, Source::Variable(_)) { VARIABLE_COST } else { 0 }
         }
-        _ => 1,
+        _ => PLAIN_LEAF_COST,
     });
     let answers = input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
     let oddities: usize = answers.map(|answer| answer.effects.len() + usize::from(answer.mode != Mode::Usual)).sum();
     // What depends on an address may go another way in the compiled code.
-    let risk = if worker.runner.machine.used_address() { 40 } else { 0 };
-    let risk = risk + 12 * worker.runner.machine.null_arguments().min(3);
-    let length = (worker.runner.machine.steps() / 2000) as u32 + log.calls.len() as u32 / 2;
-    leaves.sum::<u32>() + STEP_COST * (input.steps.len() as u32 - 1) + 10 * oddities as u32 + risk + length
+    let risk = if worker.runner.machine.used_address() { ADDRESS_COST } else { 0 };
+    let risk = risk + NULL_ARGUMENT_COST * worker.runner.machine.null_arguments().min(MOST_NULL_ARGUMENTS);
+    let length = (worker.runner.machine.steps() / STEPS_PER_COST) as u32 + log.calls.len() as u32 / CALLS_PER_COST;
+    leaves.sum::<u32>() + STEP_COST * (input.steps.len() as u32 - 1) + ODD_ANSWER_COST * oddities as u32 + risk + length
 }
 
+/// One bit for how often a run took a goal: exact up to 4, then ever coarser. Library code has only four classes.
 fn count_class(count: u32, is_library: bool) -> u16 {
     1 << match count {
         _ if is_library => count.ilog2().min(3),
@@ -139,7 +144,7 @@ fn count_class(count: u32, is_library: bool) -> u16 {
 }
 
 impl Corpus {
-    /// Must bracket any use of the corpus with this worker.
+    /// Fills or clears the worker's index of this corpus's goals. Call it before and after using the two together.
     pub fn attach(&self, worker: &mut Worker, is_attached: bool) {
         for (position, state) in self.goals.iter().enumerate() {
             worker.slots[state.goal.index()] = if is_attached { position as u32 + 1 } else { 0 };
@@ -165,7 +170,7 @@ impl Corpus {
         let mut sample = None;
         let mut keep = || Arc::clone(sample.get_or_insert_with(|| Arc::new(Sample::new(worker, input, outcome))));
         // An input that is no better may still replace its equal, so that the search drifts across plateaus.
-        let drifts = rng.u8(..) < 12;
+        let drifts = rng.u8(..) < DRIFTS_PER_256;
 
         for &goal in &coverage.reached {
             let state = self.state(&mut slots, program, goal);
@@ -184,7 +189,8 @@ impl Corpus {
                 }
                 (state.best_failing, state.nearest, state.fewest_bits) = (None, None, None);
             } else if !is_good && state.best.is_none() && !state.is_library {
-                let is_cheaper = |other: &Arc<Sample>| cost < other.cost || (drifts && cost <= other.cost + 20);
+                let is_cheaper =
+                    |other: &Arc<Sample>| cost < other.cost || (drifts && cost <= other.cost + FAILING_DRIFT_COST);
                 if state.best_failing.as_ref().is_none_or(is_cheaper) {
                     state.best_failing = Some(keep());
                 }
@@ -197,7 +203,10 @@ impl Corpus {
             }
             let replaces = |other: &Sample| {
                 let was_good = ends_well(other.outcome);
-                (is_good && !was_good) || (drifts && (is_good || !was_good) && cost <= other.cost + other.cost / 8 + 12)
+                (is_good && !was_good)
+                    || (drifts
+                        && (is_good || !was_good)
+                        && cost <= other.cost + other.cost / NEAREST_DRIFT_PARTS + NEAREST_DRIFT_COST)
             };
             let is_nearer = state.nearest.as_ref().is_none_or(|(_, nearest)| approach.distance < nearest.distance);
             if is_nearer

@@ -8,16 +8,12 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::corpus::cost;
-use super::function::LONG_STEP_LIMIT;
+use super::tuning::budget::{ENDLESS_LOOP_STEP_LIMIT, EXAMINATION_LIMIT, FAULT_QUERY_LIMIT, LONG_STEP_LIMIT};
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Mode, ObjectId, Pointer, Shape, Source};
 use dtl_ir::{Domain, FunctionId, Origin, Program, Span};
 use dtl_smt::Variable;
 use dtl_vm::{Aim, Fault, RunLimit, Site, Stop};
-
-/// How many runs that stop at one place are looked at with terms.
-const EXAMINATION_LIMIT: u32 = 4;
-const SOLVER_QUERY_LIMIT: u32 = 6;
 
 #[derive(Clone, Debug)]
 pub struct Defect {
@@ -49,7 +45,7 @@ pub(super) struct Suspects {
 }
 
 impl Suspects {
-    /// What a static function's callers never pass it is no defect, so only a search from outside the file reports.
+    /// Only the search of an exported function reports defects: a static one may never get such inputs from its callers.
     pub fn is_public(&self, program: &Program, function: FunctionId) -> bool {
         !program.function(function).is_static
     }
@@ -63,7 +59,7 @@ impl Suspects {
 
     pub fn may_ask_solver(&mut self) -> bool {
         self.solver_queries += 1;
-        self.solver_queries <= SOLVER_QUERY_LIMIT
+        self.solver_queries <= FAULT_QUERY_LIMIT
     }
 
     /// Takes note of the run that the worker has just made, which is examined when its terms are not in use.
@@ -126,7 +122,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let has_side_effect = answers()
         .flat_map(|answer| &answer.effects)
         .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno());
-    // In what order a module's functions may be called is its own business.
+    // We do not know in what order a module allows its functions to be called.
     let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
     let touches_volatile = || {
         worker
@@ -159,7 +155,7 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             // Asserting that an allocation worked is a way to handle its failure.
             Fault::FailedAssert => has_null || has_failed_allocation(),
             Fault::OutOfBounds if log.overstates_a_transfer => true,
-            // An index is checked before the pointer that it is added to.
+            // Indexing a NULL argument is reported as out of bounds, since the index is checked first.
             Fault::OutOfBounds => pointers().any(|(leaf, _)| leaf.bits == 0 && leaf.source == Source::Argument),
             Fault::WildPointer | Fault::UnrelatedPointers | Fault::BadConversion | Fault::Unreachable => true,
             Fault::InvalidFree => pointers().next().is_some(),
@@ -180,7 +176,7 @@ pub(super) fn judge(
 ) -> Option<(Severity, Vec<(ObjectId, u32)>)> {
     let machine = &mut worker.runner.machine;
     let looks_for_cycles = fault == Fault::EndlessLoop;
-    let steps = if looks_for_cycles { LONG_STEP_LIMIT / 10 } else { LONG_STEP_LIMIT };
+    let steps = if looks_for_cycles { ENDLESS_LOOP_STEP_LIMIT } else { LONG_STEP_LIMIT };
     machine.set_limit(RunLimit { steps, looks_for_cycles });
     machine.merge_branches(false);
     let outcome = worker.runner.run(input, true);
@@ -224,13 +220,13 @@ pub(super) fn judge(
     let some_tested = culprits.iter().any(|variable| tested.contains(variable));
     let all_ranged = culprits.iter().all(|variable| ranged.contains(variable));
     let reads_state = leaves.iter().any(is_state);
-    // A size that we took as it was leaves no term to blame, but a negative or enormous argument is the likely cause.
+    // A size that the run used without its term points to no input. A negative or enormous one is the likely cause.
     let is_wild = |leaf: &Leaf| matches!(leaf.shape, Shape::Number(scalar) if scalar.domain != Domain::Float && scalar.width >= 32 && leaf.bits >> 24 != 0);
     let is_culprit = |leaf: &Leaf| leaves.iter().any(|culprit| std::ptr::eq(*culprit, leaf));
     let has_wild_size = is_approximate && log.leaves.iter().any(|leaf| is_wild(leaf) && !is_culprit(leaf));
     let is_real = match fault {
         Fault::OutOfBounds | Fault::OverlappingCopy | Fault::FailedAssert if has_wild_size => false,
-        // The path alone led here, so any state that we made up may be to blame.
+        // The failed check reads no input, so the path caused the fault, and any state that we made up may be to blame.
         _ if culprits.is_empty() => {
             let mut made_up = log.leaves.iter().filter(is_state).filter(|leaf| leaf.shape != Shape::Pointer);
             match fault {

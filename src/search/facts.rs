@@ -2,14 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::tuning::corpus::{LITERAL_LIMIT, TABLE_LIMIT, TEXT_SIZE_LIMIT};
 use crate::search::input::Schema;
 use dtl_ir::{FunctionId, GoalId, Origin, Program, TypeId, VariableId, VariableScope, address};
 use dtl_vm::Code;
-
-/// The most literals of each kind that the mutator draws on for one function.
-const LITERAL_LIMIT: usize = 400;
-/// A variable up to this size is searched for the addresses of functions and strings.
-const TABLE_LIMIT: usize = 1 << 16;
 
 /// A program that is ready to be searched.
 pub struct Subject<'a> {
@@ -124,7 +120,7 @@ impl<'a> Subject<'a> {
         let texts = variables
             .iter()
             .map(|&id| program.variable(id))
-            .filter(|variable| variable.is_read_only && variable.size <= 40);
+            .filter(|variable| variable.is_read_only && variable.size <= TEXT_SIZE_LIMIT);
         let texts =
             texts.map(|variable| variable.initial.iter().copied().take_while(|&byte| byte != 0).collect::<Vec<_>>());
         let state = &self.hidden_state[function.index()];

@@ -7,22 +7,18 @@ use std::sync::Arc;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::corpus::Sample;
-use super::function::{LONG_STEP_LIMIT, STEP_LIMIT, Search};
+use super::function::Search;
+use super::tuning::budget::{LONG_STEP_LIMIT, STEP_GROWTH, STEP_LIMIT, WORK_PER_FORK, steps_for_variant};
+use super::tuning::flip::{
+    ATTEMPTS_PER_GOAL, ENDLESS_RUN_STEP_LIMIT, EXHAUSTIVE_FLIPS, FAULT_ATTEMPTS, MATCH_DISCOUNT, OTHER_VALUE_PENALTY,
+    PATH_LIMIT, PROOF_QUERY_LIMIT, RELEVANT_LEAF_LIMIT, ROUTINE_FLIPS, SOLVER_DELAY, SOLVER_DOUBLINGS, SOLVER_PARTS,
+    STALLED_FLIPS_FRONTIER, STOPPING_CALLS, VARIED_CALLS, VARIED_POINTERS,
+};
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Mode, Pointer, SPARE_DEVICE, Shape};
 use dtl_ir::{TypeId, Types};
 use dtl_smt::{Answer, Reach};
 use dtl_vm::{Aim, Fault, Fork, RunLimit, Site, Stop};
-
-/// How many forks of one run are flipped towards goals that are not open.
-const ROUTINE_FLIPS: usize = 14;
-/// How many of one run's forks towards the same open goal are tried, from each end.
-const ATTEMPTS_PER_GOAL: usize = 3;
-const FAULT_ATTEMPTS: u32 = 6;
-/// The most paths that wait to be flipped; a function with more is never proved done.
-const PATH_LIMIT: usize = 300;
-/// The solver's process is asked once the cheaper steps have found no goal for this much work.
-const SOLVER_DELAY: u64 = 1_500_000;
 
 #[derive(Clone, Default)]
 pub(super) struct Flips {
@@ -66,7 +62,8 @@ struct Candidate {
 impl Search {
     pub(super) fn flip_next(&mut self, worker: &mut Worker) {
         let is_stalled = self.now(worker) > self.last_closed + SOLVER_DELAY && !self.flips.is_exhaustive();
-        let frontier = if is_stalled && self.rng.u8(..4) == 0 { self.pick_frontier(worker) } else { None };
+        let frontier =
+            if is_stalled && STALLED_FLIPS_FRONTIER.hit(&mut self.rng) { self.pick_frontier(worker) } else { None };
         if let Some((_, sample)) = frontier {
             self.flip(worker, sample, 0);
         } else if let Some(sample) = self.pending.pop_front() {
@@ -83,11 +80,11 @@ impl Search {
         }
     }
 
-    /// Tries the choices that no term stands for: NULL or not, a failed allocation, an end to an endless loop.
+    /// Tries the choices that the solver cannot make, since they have no terms: NULL or not, a failed allocation, an end to an endless loop.
     fn vary_shape(&mut self, worker: &mut Worker, sample: &Sample) {
         let types = &worker.subject.program.types;
         let mut variants = Vec::new();
-        for leaf in sample.log.leaves.iter().rev().filter(|leaf| leaf.shape == Shape::Pointer).take(12) {
+        for leaf in sample.log.leaves.iter().rev().filter(|leaf| leaf.shape == Shape::Pointer).take(VARIED_POINTERS) {
             let mut input = sample.input.clone();
             let is_null = input.pointer(leaf).is_none_or(Pointer::is_null);
             let pointer = if is_null { input.fresh_target(types, leaf.object, leaf.ty) } else { Pointer::Null };
@@ -95,14 +92,19 @@ impl Search {
             variants.push(input);
         }
         let is_endless = sample.outcome == Err(Stop::OutOfSteps);
-        for call in sample.log.calls.iter().filter(|call| call.is_allocator || (is_endless && call.number < 3)).take(8)
+        for call in sample
+            .log
+            .calls
+            .iter()
+            .filter(|call| call.is_allocator || (is_endless && call.number < STOPPING_CALLS))
+            .take(VARIED_CALLS)
         {
             let mut input = sample.input.clone();
             let mode = if call.is_allocator { Mode::Fails } else { Mode::Stops };
             input.step_mut(call.step as usize).answer_mut(call.callee, call.number as usize).mode = mode;
             variants.push(input);
         }
-        // Only a register can end a loop that waits for it.
+        // A loop that polls a volatile object never ends on plain memory, so point it at a device register.
         let is_device = |leaf: &&Leaf| {
             is_endless
                 && leaf.bits != SPARE_DEVICE
@@ -114,7 +116,7 @@ impl Search {
             self.flips.paths.push_back((Arc::new(variant), 0));
         }
         for mut input in variants {
-            self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * sample.steps), sample.outcome);
+            self.try_with_limit(worker, &mut input, steps_for_variant(sample.steps), sample.outcome);
         }
     }
 
@@ -123,11 +125,12 @@ impl Search {
         let mut input = sample.input.clone();
         let machine = &mut worker.runner.machine;
         machine.set_limit(RunLimit::steps(if sample.outcome == Err(Stop::OutOfSteps) {
-            STEP_LIMIT / 8
+            ENDLESS_RUN_STEP_LIMIT
         } else {
-            LONG_STEP_LIMIT.min(STEP_LIMIT + 2 * sample.steps)
+            LONG_STEP_LIMIT.min(STEP_LIMIT + STEP_GROWTH * sample.steps)
         }));
-        // Merged arms keep a loop to one path, but a term that is too deep to solve is worth less than a fixed path.
+        // Merging the arms of branches keeps a loop to one path, which a proof needs. It can also make terms too deep to
+        // solve, so once no proof is possible only half of the runs merge.
         machine.merge_branches(!self.flips.has_gaps || self.rng.bool());
         let outcome = worker.runner.run(&mut input, true);
         self.effort.symbolic_runs += 1;
@@ -135,9 +138,9 @@ impl Search {
         let (log, symbolic) = (worker.runner.log(), &worker.runner.machine.symbolic);
         self.flips.has_gaps |= symbolic.is_approximate
             || outcome.is_err_and(|stop| !stop.is_a_result() && !matches!(stop, Stop::Fault(_)))
-            // A linker may well put two objects in order.
-|| matches!(outcome, Err(Stop::Fault(Fault::UnrelatedPointers | Fault::WildPointer)))
-|| worker.runner.machine.used_address()
+            // Comparing unrelated pointers is undefined, but the compiled code gets an answer and goes on.
+            || matches!(outcome, Err(Stop::Fault(Fault::UnrelatedPointers | Fault::WildPointer)))
+            || worker.runner.machine.used_address()
             || !self.facts.state_setters.is_empty()
             || !log.calls.is_empty()
                 && (log.calls.iter().any(|call| call.is_allocator) || !self.facts.variables.is_empty())
@@ -145,7 +148,7 @@ impl Search {
         let parent =
             Parent { sample, input, leaves: log.leaves.clone(), leaf_of_variable: log.leaf_of_variable.clone() };
         let candidates = candidates(&symbolic.forks);
-        worker.runner.work += 10 * candidates.len() as u64;
+        worker.runner.work += WORK_PER_FORK * candidates.len() as u64;
 
         let (urgent, routine) = self.choose(worker, candidates, inherited);
         for candidate in urgent {
@@ -176,7 +179,7 @@ impl Search {
             let from_end = totals[&aim].saturating_sub(candidate.occurrence + 1);
             match aim {
                 Aim::Goal(goal)
-                    if worker.is_watched(goal) && candidate.occurrence.min(from_end) < ATTEMPTS_PER_GOAL as u32 =>
+                    if worker.is_watched(goal) && candidate.occurrence.min(from_end) < ATTEMPTS_PER_GOAL =>
                 {
                     urgent.push(candidate)
                 }
@@ -188,12 +191,12 @@ impl Search {
                     }
                 }
                 Aim::Survival => routine.push(candidate),
-                Aim::Match => ranked.push((attempts / 8, candidate)),
-                Aim::OtherValue => ranked.push((attempts * 2 + 1, candidate)),
+                Aim::Match => ranked.push((attempts / MATCH_DISCOUNT, candidate)),
+                Aim::OtherValue => ranked.push((attempts * OTHER_VALUE_PENALTY + 1, candidate)),
                 Aim::Goal(_) => ranked.push((attempts, candidate)),
             }
         }
-        self.flips.has_gaps |= ranked.len() > 2 * ROUTINE_FLIPS;
+        self.flips.has_gaps |= ranked.len() > EXHAUSTIVE_FLIPS;
         let limit = if self.flips.has_gaps { ROUTINE_FLIPS } else { ranked.len() };
         self.rng.shuffle(&mut ranked);
         ranked.sort_by_key(|(attempts, _)| *attempts);
@@ -213,7 +216,7 @@ impl Search {
         let variables = worker.runner.machine.symbolic.terms.variables(fork.target);
         let leaves = variables
             .iter()
-            .take(32)
+            .take(RELEVANT_LEAF_LIMIT)
             .map(|variable| parent.leaves[parent.leaf_of_variable[variable.0 as usize] as usize]);
         let state = self.corpus.state(&mut worker.slots, worker.subject.program, goal);
         state.relevant = leaves.map(|leaf| (leaf.object, leaf.offset)).collect();
@@ -221,16 +224,17 @@ impl Search {
 
         let mut answer = solve(worker, fork, fork.prefix, Reach::InProcess);
         let now = self.now(worker);
-        let may_ask = now > self.last_closed + SOLVER_DELAY && self.flips.solver_work <= now / 5;
+        let may_ask = now > self.last_closed + SOLVER_DELAY && self.flips.solver_work <= now / SOLVER_PARTS;
         if matches!(answer, Answer::Unknown) && (may_ask || self.may_ask_for_proof()) {
-            answer = self.ask_solver(worker, fork, 1 << attempts.min(5));
+            answer = self.ask_solver(worker, fork, 1 << attempts.min(SOLVER_DOUBLINGS));
             self.corpus.state(&mut worker.slots, worker.subject.program, goal).solver_attempts +=
                 u32::from(matches!(answer, Answer::Unknown));
         }
         let is_found = matches!(answer, Answer::Found(_));
         self.follow(worker, parent, fork, answer);
         if !is_found && fork.prefix > 0 && self.flips.has_gaps {
-            // The path may hold constraints that only our approximations put there. This answer is a guess.
+            // The path may hold constraints that only our approximations put there, so solve the condition alone. The
+            // answer is a guess, which the run checks.
             if let Answer::Found(changes) = solve(worker, fork, 0, Reach::InProcess) {
                 self.try_input(worker, &mut parent.child(worker, &changes));
             }
@@ -267,10 +271,10 @@ impl Search {
         }
     }
 
-    /// A few queries are worth their price if they can prove the open goals unreachable.
+    /// While every path has been followed, a few questions to the solver's process may prove the open goals unreachable.
     fn may_ask_for_proof(&mut self) -> bool {
         self.flips.proof_queries += 1;
-        !self.flips.has_gaps && self.open > 0 && self.flips.proof_queries <= 12
+        !self.flips.has_gaps && self.open > 0 && self.flips.proof_queries <= PROOF_QUERY_LIMIT
     }
 
     fn ask_solver(&mut self, worker: &mut Worker, fork: Fork, effort: u32) -> Answer {
@@ -289,7 +293,7 @@ impl Search {
         };
         let mut input = parent.child(worker, &changes);
         let news =
-            self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * parent.sample.steps), parent.sample.outcome);
+            self.try_with_limit(worker, &mut input, steps_for_variant(parent.sample.steps), parent.sample.outcome);
         self.flips.has_gaps |= fork.aim == Aim::OtherValue || self.flips.paths.len() >= PATH_LIMIT;
         if news.is_novel && self.flips.has_gaps {
             return;
@@ -321,6 +325,7 @@ fn candidates(forks: &[Fork]) -> Vec<Candidate> {
 }
 
 impl Candidate {
+    /// The first four turns of a loop are counted apart, and the later ones by powers of two.
     fn key(&self) -> (Site, Aim, u32) {
         (self.fork.site, self.fork.aim, if self.occurrence < 4 { self.occurrence } else { self.occurrence.ilog2() + 2 })
     }

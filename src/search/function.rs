@@ -10,23 +10,17 @@ use super::defects::Suspects;
 use super::facts::Facts;
 use super::flip::Flips;
 use super::mutate::{Aim, Mutator};
+use super::tuning::budget::{
+    AFTERTHOUGHT_WORK, BATCH_RUNS, BATCH_WORK, COMBINATION_DELAY, FLIP_HEAD_START, FRESH_FLIP_PERCENT,
+    LEAST_LONG_STEP_LIMIT, LONG_STEP_LIMIT, OTHER_LONG_RUN_PARTS, PROMISING_LONG_RUN_PARTS, SEQUENCE_DELAY,
+    STALE_FLIP_PERCENT, STEP_LIMIT, WORK_PER_REACHED_GOAL, steps_for_variant,
+};
+use super::tuning::corpus::{FrontierInput, OPPOSITE_DRAWS, PENDING_LIMIT, RARE_GOAL_DRAWS, RARE_INPUT_DRAWS};
 use super::worker::Worker;
 use super::{Effort, Subject};
 use crate::search::input::{Input, RunResult};
 use dtl_ir::{FunctionId, GoalId};
 use dtl_vm::{RunLimit, Stop};
-
-/// The steps that a run may take, and those that one may take now and then if that was not enough.
-pub(super) const STEP_LIMIT: u64 = 40_000;
-pub(super) const LONG_STEP_LIMIT: u64 = 3_000_000;
-/// The work that goes into variants of one input at a time.
-const BATCH_WORK: u64 = 60_000;
-const BATCH_RUNS: usize = 48;
-/// With every goal reached, the search goes on for this much work, to look for defects and for simpler inputs.
-const AFTERTHOUGHT_WORK: u64 = 2_500_000;
-/// Sequences of calls are tried once single calls have found nothing for this much work.
-const SEQUENCE_DELAY: u64 = 6_000_000;
-const COMBINATION_DELAY: u64 = 30_000_000;
 
 /// For each function, inputs that other searches may borrow to call it with.
 pub(super) type Library = Vec<Vec<Arc<Sample>>>;
@@ -45,12 +39,13 @@ pub(super) struct Search {
     /// The value of `effort.work` when the last watched goal was reached, and when anything new last turned up.
     pub last_closed: u64,
     pub last_news: u64,
+    /// How many of the watched goals no run has reached.
     pub open: u32,
     /// It has had a goal to look for. A function that the table already covers is not searched at all.
     pub is_needed: bool,
     flip_work: u64,
     long_run_work: u64,
-    /// Where the worker's count of work stood when `effort.work` was last brought up to date.
+    /// The worker's count of work when `effort.work` was last brought up to date.
     clock: u64,
 }
 
@@ -130,8 +125,8 @@ impl Search {
         self.corpus.seeks_combinations = start > self.last_closed + COMBINATION_DELAY;
         // Flips come first while there are fresh runs to flip: they give small inputs, and can prove a function done.
         let has_fresh_work = !self.pending.is_empty() || self.flips.has_paths();
-        let share = if has_fresh_work { 45 } else { 20 };
-        let head_start = if has_fresh_work { 1_500_000 } else { 0 };
+        let share = if has_fresh_work { FRESH_FLIP_PERCENT } else { STALE_FLIP_PERCENT };
+        let head_start = if has_fresh_work { FLIP_HEAD_START } else { 0 };
         if self.flip_work <= start * share / 100 + head_start {
             self.flip_next(worker);
             self.flip_work += self.now(worker) - start;
@@ -143,6 +138,7 @@ impl Search {
 
     /// An open goal that some run has come near, with one of the inputs that are nearest to it.
     pub fn pick_frontier(&mut self, worker: &Worker) -> Option<(usize, Arc<Sample>)> {
+        use FrontierInput::*;
         let is_frontier = |position: &usize| {
             let state = &self.corpus.goals[*position];
             worker.is_watched(state.goal) && (state.nearest.is_some() || state.best_failing.is_some())
@@ -151,16 +147,19 @@ impl Search {
         let position = *self.rng.choice(&frontiers)?;
         let state = &self.corpus.goals[position];
         let nearest = state.nearest.as_ref().map(|(sample, _)| sample);
-        let sample = match self.rng.u8(..8) {
-            0..=4 if state.best_failing.is_some() => state.best_failing.as_ref(),
-            0 | 1 => state.fewest_bits.as_ref().map(|(sample, _)| sample).or(nearest),
-            // Any way to the condition may be the one on which it can be turned.
-            2 | 3 | 5 => {
+        let sample = match FrontierInput::draw(&mut self.rng) {
+            FailingOrFewestBits | FailingOrOpposite | FailingOrNearest if state.best_failing.is_some() => {
+                state.best_failing.as_ref()
+            }
+            FailingOrFewestBits => state.fewest_bits.as_ref().map(|(sample, _)| sample).or(nearest),
+            // The path of the nearest input may rule the goal out, so also try inputs that reach its condition by
+            // other paths.
+            FailingOrOpposite | Opposite => {
                 let opposite = worker.subject.code.opposite(state.goal);
-                let mut tries = (0..12).filter_map(|_| self.rng.choice(&self.corpus.samples));
+                let mut tries = (0..OPPOSITE_DRAWS).filter_map(|_| self.rng.choice(&self.corpus.samples));
                 tries.find(|sample| opposite.is_some_and(|goal| sample.reached.contains(&goal))).or(nearest)
             }
-            _ => nearest,
+            FailingOrNearest | Nearest => nearest,
         };
         Some((position, sample.or(state.best_failing.as_ref())?.clone()))
     }
@@ -172,9 +171,10 @@ impl Search {
         if goals.is_empty() || self.rng.bool() {
             return samples[recent].clone();
         }
-        let taken = (0..5).map(|_| &goals[self.rng.usize(..goals.len())]).filter(|state| state.best.is_some());
+        let taken =
+            (0..RARE_GOAL_DRAWS).map(|_| &goals[self.rng.usize(..goals.len())]).filter(|state| state.best.is_some());
         let Some(rare) = taken.min_by_key(|state| state.runs) else { return samples[recent].clone() };
-        let other = (0..4)
+        let other = (0..RARE_INPUT_DRAWS)
             .map(|_| &samples[self.rng.usize(..samples.len())])
             .find(|sample| sample.reached.contains(&rare.goal));
         other.or(rare.best.as_ref()).unwrap_or(&samples[recent]).clone()
@@ -216,9 +216,9 @@ impl Search {
                 builds_sequences,
             }
             .mutate();
-            self.try_with_limit(worker, &mut input, STEP_LIMIT.max(2 * base.steps).min(LONG_STEP_LIMIT), base.outcome);
+            self.try_with_limit(worker, &mut input, steps_for_variant(base.steps).min(LONG_STEP_LIMIT), base.outcome);
 
-            // Climb from the nearest input so far.
+            // If that variant came nearer to the goal, the next one starts from it.
             if let Some((nearest, _)) =
                 position.filter(|_| follows_nearest).and_then(|position| self.corpus.goals[position].nearest.as_ref())
             {
@@ -244,12 +244,12 @@ impl Search {
         let mut outcome = worker.runner.run(input, false);
         if outcome == Err(Stop::OutOfSteps) && self.deserves_long_run(worker) {
             let start = self.now(worker);
-            let limit = (start / 2).clamp(10 * STEP_LIMIT, LONG_STEP_LIMIT);
+            let limit = (start / 2).clamp(LEAST_LONG_STEP_LIMIT, LONG_STEP_LIMIT);
             worker.runner.machine.set_limit(RunLimit { steps: limit, looks_for_cycles: true });
             outcome = worker.runner.run(input, false);
             self.long_run_work += self.now(worker) - start;
         }
-        worker.runner.work += 3 * worker.runner.machine.coverage.reached.len() as u64;
+        worker.runner.work += WORK_PER_REACHED_GOAL * worker.runner.machine.coverage.reached.len() as u64;
         let news = News { ending: outcome.err(), ..self.corpus.consider(worker, &mut self.rng, input, outcome) };
         let now = self.now(worker);
         if news.closes > 0 {
@@ -264,17 +264,21 @@ impl Search {
         }
         match &news.sample {
             Some(sample) if news.takes_new_goal => self.pending.push_front(sample.clone()),
-            Some(sample) if news.is_novel && self.pending.len() < 400 => self.pending.push_back(sample.clone()),
+            Some(sample) if news.is_novel && self.pending.len() < PENDING_LIMIT => {
+                self.pending.push_back(sample.clone())
+            }
             _ => {}
         }
         self.note_bad_end(worker, input, outcome);
         news
     }
 
-    /// A run that is cut off gets more steps if it reached an open goal, or else on a small share of the work.
+    /// Whether to repeat a run that ran out of steps with a higher limit. Such runs get a small share of the work, or a
+    /// larger one if they reach an open goal.
     fn deserves_long_run(&self, worker: &Worker) -> bool {
         let reaches_open_goal = worker.runner.machine.coverage.reached.iter().any(|&goal| worker.is_watched(goal));
-        self.long_run_work <= self.effort.work / if reaches_open_goal { 4 } else { 25 }
+        self.long_run_work
+            <= self.effort.work / if reaches_open_goal { PROMISING_LONG_RUN_PARTS } else { OTHER_LONG_RUN_PARTS }
     }
 
     fn note_bad_end(&mut self, worker: &mut Worker, input: &Input, outcome: RunResult) {
@@ -303,7 +307,7 @@ impl Search {
         let states = twin.corpus.goals.iter().filter(|state| targets.contains(&state.goal));
         let bests = states.flat_map(|state| state.best.iter().chain(state.nearest.iter().map(|(sample, _)| sample)));
         for sample in twin.corpus.samples[samples..].iter().chain(bests) {
-            self.try_with_limit(worker, &mut sample.input.clone(), STEP_LIMIT.max(2 * sample.steps), sample.outcome);
+            self.try_with_limit(worker, &mut sample.input.clone(), steps_for_variant(sample.steps), sample.outcome);
         }
         self.corpus.attach(worker, false);
         self.suspects.absorb(&twin.suspects);

@@ -11,9 +11,13 @@ use rayon::prelude::*;
 use super::contrast::{Contrast, Contrasts};
 use super::corpus::{Sample, ends_well};
 use super::facts::Facts;
-use super::function::{Library, STEP_LIMIT, Search};
+use super::function::{Library, Search};
 use super::mutate::{Aim, Mutator};
 use super::shrink::{Keep, Shrinker};
+use super::tuning::budget::{
+    COST_GROWTH, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES, SIMPLEST_KNOWN,
+    VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT, steps_for_variant,
+};
 use super::worker::{Worker, Workers};
 use super::{Subject, Test, USUAL_EFFORT};
 use crate::goals::mutation::{Detection, Mutant};
@@ -21,16 +25,6 @@ use crate::search::input::Input;
 use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::SolverKind;
 use dtl_vm::{Code, RunLimit};
-
-/// The work for one mutant, in interpreted instructions.
-const WORK_PER_MUTANT: u64 = 7_000_000;
-/// A difference that only a sanitizer or a time-out would show is good enough after this share of the work.
-const WEAK_SHARE: u64 = 6;
-/// So many of the known inputs are tried, and so many inputs are kept to vary.
-const MOST_KNOWN: usize = 60;
-const MOST_BASES: usize = 80;
-/// A variant that is so much harder to read than the first input is not varied further.
-const COST_GROWTH: u32 = 150;
 
 /// The inputs that the search kept, by the function that they call.
 #[derive(Debug, Default)]
@@ -105,7 +99,7 @@ pub fn kill_mutants(
     targets.par_iter().map_init(|| subject.code.clone(), kill).collect()
 }
 
-/// Those that meet the mutated code: direct calls before others, and with its trigger before without.
+/// The kept inputs that run the mutated code. Direct calls come first, and among them those that reach its trigger.
 fn known_inputs<'a>(
     subject: &Subject,
     seeds: &'a SeedCorpus,
@@ -121,11 +115,12 @@ fn known_inputs<'a>(
             all.partition(|(_, sample)| sample.reached.contains(&target.trigger));
         let passing =
             others.into_iter().filter(|(_, sample)| opposite.is_some_and(|goal| sample.reached.contains(&goal)));
-        let most = if is_direct { MOST_KNOWN } else { MOST_KNOWN / 4 };
+        let most = if is_direct { MOST_KNOWN_DIRECT } else { MOST_KNOWN_INDIRECT };
         // The simplest few, and an even spread of the rest.
         let stride = triggering.len().div_ceil(most).max(1);
-        let chosen = triggering.iter().enumerate().filter(|(position, _)| *position < 4 || position % stride == 0);
-        known.extend(chosen.map(|(_, own)| *own).chain(passing.take(4)));
+        let chosen =
+            triggering.iter().enumerate().filter(|(position, _)| *position < SIMPLEST_KNOWN || position % stride == 0);
+        known.extend(chosen.map(|(_, own)| *own).chain(passing.take(SIMPLEST_KNOWN)));
     }
     known
 }
@@ -146,7 +141,7 @@ impl<'s> MutantSearch<'_, '_, 's> {
             let work = search.worker.work() - start + search.contrasts.work();
             match search.best {
                 Some((Detection::Fails, ..)) => true,
-                Some(_) => work > budget / WEAK_SHARE,
+                Some(_) => work > budget / WEAK_DIFFERENCE_PARTS,
                 None => work > budget,
             }
         };
@@ -179,7 +174,7 @@ impl<'s> MutantSearch<'_, '_, 's> {
 
     fn consider(&mut self, group: &'s FunctionSeeds, mut input: Input, steps: u64, is_known: bool) {
         let runner = &mut self.worker.runner;
-        runner.machine.set_limit(RunLimit::steps(STEP_LIMIT.max(2 * steps)));
+        runner.machine.set_limit(RunLimit::steps(steps_for_variant(steps)));
         let outcome = runner.run(&mut input, false);
         let is_triggered = runner.machine.coverage.count(self.trigger) > 0;
         let is_same_function = input.steps.last().is_some_and(|step| step.function == group.function);
@@ -189,14 +184,14 @@ impl<'s> MutantSearch<'_, '_, 's> {
         let steps = runner.machine.steps();
         let contrast = self.contrasts.of(&mut input, steps);
         self.offer(contrast.verdict, &input, steps);
-        // The input is likeliest to tell if what only the mutant reads is not zero.
+        // Numbers that only the mutant reads are mostly zero, which may hide the difference. Try them the other way.
         if is_known && !contrast.verdict.is_caught() && !contrast.leaves.is_empty() {
             let (mut other, types) = (input.clone(), &self.worker.subject.program.types);
             contrast.leaves.iter().for_each(|leaf| other.set(types, leaf, u64::from(leaf.bits == 0)));
             let verdict = self.contrasts.of(&mut other, steps).verdict;
             self.offer(verdict, &other, steps);
         }
-        if is_known || self.rng.u8(..4) == 0 {
+        if is_known || VARIANT_BECOMES_BASE.hit(&mut self.rng) {
             let mut sample = Sample::new(self.worker, &input, outcome);
             // What only the mutant reads is worth varying too.
             sample.log.leaves.extend(contrast.leaves);
@@ -224,7 +219,7 @@ impl<'s> MutantSearch<'_, '_, 's> {
         shrinker.condition = Some(&still_differs);
         shrinker.shrink();
         let unread = contrasts.borrow_mut().of(&mut shrinker.input.clone(), steps).leaves;
-        for leaf in unread.iter().filter(|leaf| leaf.bits > 1).take(8) {
+        for leaf in unread.iter().filter(|leaf| leaf.bits > 1).take(MOST_LOWERED_LEAVES) {
             [0, 1].into_iter().any(|bits| shrinker.insist(|input| input.set(types, leaf, bits)));
         }
         shrinker.polish(None);

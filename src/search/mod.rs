@@ -15,6 +15,7 @@ pub mod input;
 mod schedule;
 mod select;
 mod shrink;
+mod tuning;
 mod worker;
 
 use std::time::{Duration, Instant};
@@ -31,7 +32,7 @@ use dtl_ir::{FunctionId, Span};
 use dtl_smt::{SolverKind, Statistics};
 use dtl_vm::Stop;
 
-/// The `--effort` at which the budgets in this module apply as they stand.
+/// The `--effort` at which the budgets in [`tuning`] apply as they stand.
 pub const USUAL_EFFORT: u32 = 100;
 
 #[derive(Clone, Debug)]

@@ -5,26 +5,13 @@ use rayon::prelude::*;
 
 use super::corpus::ends_well;
 use super::function::{Library, Search};
+use super::tuning::budget::{
+    CALLERS_WORK_PER_GOAL, FIRST_SLICE, LIBRARY_LIMIT, LONGEST_SLICE, MOST_PATIENCE, MOST_WORK, PATIENCE,
+    PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL, SHARED_ROUND, TWIN_TASK_LIMIT, UNIT_WORK,
+};
 use super::worker::Workers;
 use super::{Findings, Plan, Subject, USUAL_EFFORT, select};
 use dtl_ir::GoalId;
-
-/// Work is counted in interpreted instructions.
-const FIRST_SLICE: u64 = 3_000_000;
-const LONGEST_SLICE: u64 = 24_000_000;
-/// A search ends when it has reached no goal for this much work, and so much more for each goal that is open.
-const PATIENCE: u64 = 130_000_000;
-const PATIENCE_PER_GOAL: u64 = 50_000_000;
-const MOST_PATIENCE: u64 = 600_000_000;
-const MOST_WORK: u64 = 1_600_000_000;
-/// All the callers of a function together spend this much on one of its goals, however many they are.
-const CALLERS_WORK_PER_GOAL: u64 = 300_000_000;
-/// Once a unit has had this much work, its searches lose patience in proportion, so that a huge file still ends soon.
-const UNIT_WORK: u64 = 5_000_000_000;
-/// From this round on a goal is open only if no search has reached it, and callers help with their callees' goals.
-const SHARED_ROUND: u32 = 2;
-/// How many inputs of a function other searches may borrow.
-const LIBRARY_LIMIT: usize = 24;
 
 /// A search with the goals that it is to look for in this round.
 struct Task<'a> {
@@ -132,7 +119,8 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
 
 /// How much work a search may do without reaching a goal, given how many are open in its function and in its callees.
 fn patience(own: u64, others: u64, unit_work: u64) -> u64 {
-    let patience = (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_GOAL / 4 * others).min(MOST_PATIENCE);
+    let patience = (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_CALLEE_GOAL * others).min(MOST_PATIENCE);
+    // In tenths of `UNIT_WORK`.
     let excess = (unit_work / (UNIT_WORK / 10)).max(10);
     (if own == 0 { patience / 2 } else { patience }) * 100 / (excess * excess)
 }
@@ -162,11 +150,13 @@ fn targets(
     (all.collect(), goals(search.function).filter(|goal| is_open[goal.index()]).count() as u64)
 }
 
-/// With an odd number of searches left, one gets a twin, so that a second thread has work to the end.
+/// With an odd number of searches left, the one with most goals is run twice with different random numbers (its
+/// "twin"), so that a second thread has work to the end.
 fn run_round(workers: &Workers, tasks: &mut [Task], library: &Library, slice: u64, may_twin: bool) {
     let hardest = (0..tasks.len()).max_by_key(|&position| tasks[position].targets.len());
-    let hardest = hardest
-        .filter(|&position| may_twin && tasks.len() % 2 == 1 && tasks.len() < 8 && !tasks[position].targets.is_empty());
+    let hardest = hardest.filter(|&position| {
+        may_twin && tasks.len() % 2 == 1 && tasks.len() < TWIN_TASK_LIMIT && !tasks[position].targets.is_empty()
+    });
     let mut twin = hardest.map(|position| {
         let Task { search, targets } = &mut tasks[position];
         (search.twin(), targets.clone(), search.corpus.samples.len(), search.effort.clone())

@@ -6,18 +6,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::corpus::{STEP_COST, Sample, ends_well};
+use super::corpus::{Sample, ends_well};
 use super::defects::{self, Defect, Severity};
 use super::function::Search;
 use super::shrink::{Keep, Shrinker};
+use super::tuning::budget::DEFECT_STEPS;
+use super::tuning::corpus::{MOST_VALUES_COST, ROW_COST, STEP_COST};
 use super::worker::Workers;
 use super::{Plan, Subject};
 use crate::search::input::Input;
 use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
 use dtl_setcover::Row;
-
-/// What a row costs for being one, beside what its input costs.
-const ROW_COST: u32 = 120;
 
 #[derive(Clone, Debug)]
 pub struct Test {
@@ -40,7 +39,7 @@ struct Candidate {
 
 pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches: &[Search]) -> Vec<Test> {
     let program = subject.program;
-    // A goal belongs to a row of its own function if one reaches it, so that each section tells the whole story.
+    // A goal belongs to a row of its own function if one reaches it, so that each section covers its own function.
     let mut is_direct = vec![false; program.goals.len()];
     for search in searches {
         let own = search
@@ -140,7 +139,7 @@ fn candidates(search: &Search, counted: &impl Fn(FunctionId, &[GoalId]) -> Vec<G
 fn share_out(candidates: &[Candidate], counted: impl Fn(&Candidate) -> Vec<GoalId>) -> Vec<(usize, Vec<GoalId>)> {
     let row = |candidate: &Candidate| {
         let scenario_cost = STEP_COST * (candidate.input.steps.len() as u32 - 1);
-        let cost = ROW_COST + scenario_cost + (candidate.cost - scenario_cost).min(4 * ROW_COST);
+        let cost = ROW_COST + scenario_cost + (candidate.cost - scenario_cost).min(MOST_VALUES_COST);
         Row { goals: counted(candidate).iter().map(|goal| goal.0).collect(), cost, pinned: false }
     };
     let mut chosen = dtl_setcover::cover(&candidates.iter().map(row).collect::<Vec<_>>());
@@ -170,7 +169,7 @@ pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
         }
         workers.with(|worker| {
             let keep = Keep::Fault(defect.site, defect.fault);
-            let mut shrinker = Shrinker::new(worker, defect.input.clone(), keep, super::function::LONG_STEP_LIMIT / 20);
+            let mut shrinker = Shrinker::new(worker, defect.input.clone(), keep, DEFECT_STEPS);
             shrinker.shrink();
             shrinker.polish(None);
             let mut input = shrinker.input;

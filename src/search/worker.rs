@@ -3,14 +3,10 @@
 use std::sync::Mutex;
 
 use super::Subject;
+use super::tuning::budget::{SOLVER_WEIGHT, TERM_LIMIT};
 use crate::search::input::Runner;
 use dtl_ir::GoalId;
 use dtl_smt::{Solver, SolverKind};
-
-/// Terms are shared between runs until there are this many.
-const TERM_LIMIT: usize = 400_000;
-/// A unit of the solver's work, in interpreted instructions.
-const SOLVER_WEIGHT: u64 = 2;
 
 pub(super) struct Worker<'a> {
     pub subject: &'a Subject<'a>,

@@ -13,26 +13,17 @@ use crate::goals::events::{Flow, Goals, Prover, RouteId, Routes};
 use crate::search::corpus::{Sample, ends_well};
 use crate::search::function::Search;
 use crate::search::input::{Input, OBJECT_LIMIT, Pointer, RunResult};
+use crate::search::tuning::events::{
+    BRANCH_SLICE, FLOW_TRIES, FlowSplice, LEAST_PATIENCE, LONGEST_SEQUENCE, LONGEST_TAIL, MOST_FLOW_WORK,
+    MOST_PATH_WORK, MOST_WRITERS, PATIENCE_PER_PATH, PROOF_ROUND, SEQUENCE_STEP_LIMIT, SPLICE_SLICE, STEERING_FORKS,
+    STEERING_STEPS, STEERS, UNRELATED_CALLS, VARIES_LAST_ARGUMENT, WORK_PER_SPLICE, WRITER_DRAWS, WRITES_ANY_CELL,
+};
 use crate::search::worker::Worker;
 use crate::search::{Plan, USUAL_EFFORT};
 use crate::table::HandlerGraph;
 use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::{Answer, Reach};
 use dtl_vm::{Aim, RunLimit};
-
-/// Work is counted in interpreted instructions. The search for paths ends when it has found none for this much work for
-/// each path that is a goal.
-const PATIENCE_PER_PATH: u64 = 1_500_000;
-const MOST_PATH_WORK: u64 = 2_000_000_000;
-const MOST_FLOW_WORK: u64 = 4_000_000_000;
-/// How much goes at a time to the search for branches, and twice that to splicing.
-const SLICE: u64 = 1_000_000;
-/// By round: how many sequences are tried for each open flow.
-const FLOW_TRIES: [u32; 5] = [4, 8, 16, 32, 48];
-/// The round before which open flows are put to the solver's process.
-const PROOF_ROUND: usize = 2;
-const LONGEST_SEQUENCE: usize = 24;
-pub(super) const STEP_LIMIT: u64 = 1_000_000;
 
 pub(super) struct Explorer<'e, 'a, 'r> {
     pub worker: &'e mut Worker<'a>,
@@ -88,7 +79,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         let reaching =
             best_inputs.flat_map(|sample| (1..=sample.input.steps.len()).map(|length| prefix(&sample.input, length)));
         let inputs: Vec<Input> = self.sequences.all().map(|input| Input::clone(input)).chain(reaching).collect();
-        self.worker.runner.machine.set_limit(RunLimit::steps(STEP_LIMIT));
+        self.worker.runner.machine.set_limit(RunLimit::steps(SEQUENCE_STEP_LIMIT));
         let sample = |mut input: Input| {
             let outcome = self.worker.runner.run(&mut input, false);
             ends_well(outcome).then(|| Arc::new(Sample::new(self.worker, &input, outcome)))
@@ -137,14 +128,14 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
             self.offer(&mut Input::calling(function));
         }
         let (end, mut last_news, mut left) = (self.worker.work() + self.scaled(MOST_PATH_WORK), 0, None);
-        let patience = self.scaled(PATIENCE_PER_PATH * goals.paths.len() as u64).max(4 * SLICE);
+        let patience = self.scaled(PATIENCE_PER_PATH * goals.paths.len() as u64).max(LEAST_PATIENCE);
         while self.has_time(end.min(last_news + patience)) {
             let (branches, known) = (self.open_branches(), self.search.corpus.samples.len());
-            // Its variants of arguments are of use to the paths, also when it has no branch left to look for.
+            // Keep the search for branches going when it has none left, since its variants also find new paths.
             if branches.is_empty() {
                 self.search.last_closed = self.search.effort.work;
             }
-            self.search.advance(self.worker, &branches, &library, SLICE);
+            self.search.advance(self.worker, &branches, &library, BRANCH_SLICE);
             let branches = self.open_branches();
             self.search.enter(self.worker, &branches);
             for sample in self.search.corpus.samples.clone().iter().skip(known) {
@@ -156,10 +147,10 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
             if std::mem::replace(&mut left, now) != now {
                 last_news = self.worker.work();
             }
-            let slice_end = self.worker.work() + 2 * SLICE;
+            let slice_end = self.worker.work() + SPLICE_SLICE;
             while self.worker.work() < slice_end {
                 let target = self.rng.choice(&open).copied().filter(|_| self.rng.bool());
-                self.worker.runner.work += 100 + self.sequences.taken.len() as u64;
+                self.worker.runner.work += WORK_PER_SPLICE + self.sequences.taken.len() as u64;
                 self.try_for_path(target.filter(|&route| self.sequences.shortest(route).is_none()));
             }
             self.search.suspects.examine(self.worker);
@@ -178,25 +169,25 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
             input = Input::clone(&*self.sequences.any(&mut self.rng)?);
             self.append(&mut input, &example, 1);
         }
-        if self.rng.u8(..4) == 0 {
+        if VARIES_LAST_ARGUMENT.hit(&mut self.rng) {
             self.vary_last_argument(&mut input);
         }
         let reads = self.routes.get(target.unwrap_or(nearest)).reads.clone();
-        for _ in 0..self.rng.u8(..4) {
-            let cell = self.rng.choice(&reads).copied().filter(|_| self.rng.u8(..4) > 0);
+        for _ in 0..self.rng.u8(..=MOST_WRITERS) {
+            let cell = self.rng.choice(&reads).copied().filter(|_| WRITES_ANY_CELL.miss(&mut self.rng));
             let writer = self.some_example(|writes| cell.is_none_or(|cell| writes.contains(&cell)))?;
             let count = if self.rng.bool() { 1 } else { self.rng.usize(1..=writer.steps.len()) };
             self.insert_before_last(&mut input, &writer, count);
         }
         self.offer(&mut input);
-        if self.rng.u8(..3) == 0 {
+        if STEERS.hit(&mut self.rng) {
             self.steer(input, target);
         }
         Some(())
     }
 
-    /// Makes a number, or the length of a text, one that the unit spells or one beside it. The search's own mutations
-    /// spread over all steps, and seldom come to this one.
+    /// Sets an argument of the last call, or the length of its text, to one of the unit's literals or a neighbour. The
+    /// mutator spreads its changes over all steps, and seldom comes to this one.
     fn vary_last_argument(&mut self, input: &mut Input) -> Option<()> {
         let types = &self.worker.subject.program.types;
         let argument = *self.rng.choice(&input.steps.last()?.arguments)?;
@@ -222,7 +213,9 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
 
     /// A sequence whose last call is a handler's, and most likely writes such cells.
     fn some_example(&mut self, suits: impl Fn(&[usize]) -> bool) -> Option<Arc<Input>> {
-        let tries = (0..16).filter_map(|_| self.rng.choice(&self.sequences.taken)).map(|&id| (id, self.routes.get(id)));
+        let tries = (0..WRITER_DRAWS)
+            .filter_map(|_| self.rng.choice(&self.sequences.taken))
+            .map(|&id| (id, self.routes.get(id)));
         let useful = tries.filter(|(_, route)| self.graph.handlers.contains(&route.handler));
         let (route, _) = useful.max_by_key(|(_, route)| (!route.writes.is_empty(), suits(&route.writes)))?;
         self.sequences.example(&mut self.rng, route)
@@ -263,22 +256,24 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     }
 
     fn try_for_flow(&mut self, flow: Flow) -> Option<()> {
+        use FlowSplice::*;
         let writer = self.sequences.example(&mut self.rng, flow.writer)?;
         let reader = self.sequences.example(&mut self.rng, flow.reader)?;
-        let (way, tail) = (self.rng.u8(..8), self.rng.usize(1..=4));
+        let (way, tail) = (FlowSplice::draw(&mut self.rng), self.rng.usize(1..=LONGEST_TAIL));
         let mut input = Input::clone(&*match way {
-            0..4 => writer.clone(),
-            4..7 => reader.clone(),
-            _ => self.sequences.any(&mut self.rng)?,
+            AppendReader | AppendReaderTail | AppendLongerReaderTail => writer.clone(),
+            InsertWriter | InsertWriterTail => reader.clone(),
+            AppendBoth => self.sequences.any(&mut self.rng)?,
         });
         match way {
-            0 | 1 => self.append(&mut input, &reader, 1),
-            2 | 3 => self.append(&mut input, &reader, tail + usize::from(way - 1)),
-            4 | 5 => self.insert_before_last(&mut input, &writer, 1),
-            6 => self.insert_before_last(&mut input, &writer, tail + 1),
-            _ => [&writer, &reader].into_iter().for_each(|other| self.append(&mut input, other, 1)),
+            AppendReader => self.append(&mut input, &reader, 1),
+            AppendReaderTail => self.append(&mut input, &reader, tail + 1),
+            AppendLongerReaderTail => self.append(&mut input, &reader, tail + 2),
+            InsertWriter => self.insert_before_last(&mut input, &writer, 1),
+            InsertWriterTail => self.insert_before_last(&mut input, &writer, tail + 1),
+            AppendBoth => [&writer, &reader].into_iter().for_each(|other| self.append(&mut input, other, 1)),
         }
-        for _ in 0..self.rng.u8(..5).saturating_sub(2) {
+        for _ in 0..UNRELATED_CALLS[self.rng.u32(..UNRELATED_CALLS.len() as u32) as usize] {
             let other = self.some_example(|writes| !writes.contains(&flow.cell))?;
             self.insert_before_last(&mut input, &other, 1);
         }
@@ -293,7 +288,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     /// Solves for the condition at which the last step leaves the target, again and again. The earlier steps keep
     /// their paths, but not their arguments. With no target, it solves for edges that the handler has never taken.
     fn steer(&mut self, mut input: Input, target: Option<RouteId>) -> Option<()> {
-        for _ in 0..6 {
+        for _ in 0..STEERING_STEPS {
             self.worker.trim_terms();
             self.worker.runner.machine.merge_branches(false);
             let last = *self.run(&mut input, true)?.last()?;
@@ -306,7 +301,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
                 Some(parting) => goal == parting,
                 None => self.worker.subject.program.is_own_goal(goal) && !self.edges.contains(&(route.handler, goal)),
             };
-            let forks = self.worker.runner.machine.symbolic.forks.iter().rev().take(64);
+            let forks = self.worker.runner.machine.symbolic.forks.iter().rev().take(STEERING_FORKS);
             let mut forks = forks.filter(|fork| matches!(fork.aim, Aim::Goal(goal) if is_wanted(goal)));
             let fork = *forks.nth(if parting.is_some() { 0 } else { self.rng.usize(..3).saturating_sub(1) })?;
             let symbolic = &mut self.worker.runner.machine.symbolic;
@@ -325,7 +320,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         Some(())
     }
 
-    /// Runs a sequence for both the search for branches and the sequences.
+    /// Runs a sequence, and lets both the search for branches and the known sequences keep it.
     fn offer(&mut self, input: &mut Input) {
         if input.steps.len() <= LONGEST_SEQUENCE {
             let outcome = self.search.try_input(self.worker, input).ending.map_or(Ok(()), Err);
@@ -334,7 +329,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     }
 
     fn run(&mut self, input: &mut Input, with_terms: bool) -> Option<Vec<RouteId>> {
-        self.worker.runner.machine.set_limit(RunLimit::steps(STEP_LIMIT));
+        self.worker.runner.machine.set_limit(RunLimit::steps(SEQUENCE_STEP_LIMIT));
         let outcome = (input.steps.len() <= LONGEST_SEQUENCE).then(|| self.worker.runner.run(input, with_terms))?;
         self.learn(input, outcome)
     }

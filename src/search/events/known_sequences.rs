@@ -8,13 +8,10 @@ use rustc_hash::FxHashSet;
 
 use crate::goals::events::RouteId;
 use crate::search::input::{Input, Pointer};
-
-/// How many sequences are kept for one route, and how much longer than its shortest they may be.
-const EXAMPLE_LIMIT: usize = 12;
-const SLACK: usize = 5;
-/// A run that gives a cell a new value is kept, for this many values of each cell.
-const VALUE_LIMIT: usize = 24;
-const STATE_LIMIT: usize = 20_000;
+use crate::search::tuning::events::{
+    EXAMPLE_LIMIT, EXAMPLE_SLACK, KNOWN_STATE_EXAMPLES_PER_256, NEW_STATE_EXAMPLES_PER_256, STATE_LIMIT,
+    TAKES_ODD_SEQUENCE, VALUE_LIMIT,
+};
 
 #[derive(Default)]
 pub(super) struct KnownSequences {
@@ -43,7 +40,7 @@ impl KnownSequences {
     }
 
     pub fn any(&self, rng: &mut Rng) -> Option<Arc<Input>> {
-        let oddity = rng.choice(&self.oddities).filter(|_| rng.u8(..3) == 0).cloned();
+        let oddity = rng.choice(&self.oddities).filter(|_| TAKES_ODD_SEQUENCE.hit(rng)).cloned();
         oddity.or_else(|| rng.choice(&self.taken).and_then(|&route| self.example(rng, route)))
     }
 
@@ -71,8 +68,8 @@ impl KnownSequences {
         }
         let is_new = !self.states.contains(&state) && (self.states.len() >= STATE_LIMIT || self.states.insert(state));
         let examples = &mut self.examples[last.index()];
-        let odds = if is_new { 64 } else { 4 };
-        if steps.len() <= examples[0].steps.len() + SLACK && rng.u8(..) < odds {
+        let odds = if is_new { NEW_STATE_EXAMPLES_PER_256 } else { KNOWN_STATE_EXAMPLES_PER_256 };
+        if steps.len() <= examples[0].steps.len() + EXAMPLE_SLACK && rng.u8(..) < odds {
             let example = Arc::new(prefix(input, steps.len()));
             match examples.len() {
                 EXAMPLE_LIMIT => examples[rng.usize(1..EXAMPLE_LIMIT)] = example,
@@ -95,7 +92,8 @@ pub(super) fn splice(input: &mut Input, position: usize, other: &Input, count: u
     let skipped = other.steps.len().saturating_sub(count);
     let mut tail = Input { steps: other.steps[skipped..].to_vec(), ..other.clone() };
     tail.compact();
-    // What a step that is left behind returned is taken from the one at its place here, if there is one.
+    // The tail may use the result of a step that is not copied. It gets that of the step with the same number in
+    // `input`, if that comes before it.
     tail.redirect(|pointer| match pointer {
         Pointer::Result(step) if step as usize >= skipped => {
             Some(Pointer::Result(step - skipped as u32 + position as u32))

@@ -10,12 +10,10 @@ use std::time::Instant;
 use super::worker::Workers;
 use super::{Effort, Findings, Plan, Subject, USUAL_EFFORT, select};
 use crate::goals::events::{Goals, Prover, Routes, Trail};
+use crate::search::tuning::events::PROOF_WORK;
 use crate::table::HandlerGraph;
 use discover::Explorer;
 use dtl_smt::Solver;
-
-/// The solver's work that may go into proofs, at the usual effort.
-const PROOF_WORK: u64 = 6_000_000_000;
 
 /// What a scenario is for.
 #[derive(Clone, Debug)]

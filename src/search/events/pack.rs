@@ -5,22 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::Story;
-use super::discover::{Explorer, STEP_LIMIT};
+use super::discover::Explorer;
 use crate::goals::events::{Flow, Goals, RouteId, Trail};
 use crate::search::Test;
 use crate::search::input::Input;
 use crate::search::shrink::{Keep, Shrinker};
+use crate::search::tuning::events::{
+    AIMS_AT_ANY_FLOW, EXTENSION_CHOICES, EXTENSION_TRIES, LONGEST_SCENARIO, SCENARIO_COST, SEQUENCE_STEP_LIMIT,
+};
 use dtl_ir::{FunctionId, GoalId, GoalKind};
 use dtl_setcover::Row;
 use dtl_vm::RunLimit;
-
-/// A scenario is extended to further flows up to this many steps.
-const LONGEST_SCENARIO: usize = 40;
-/// How many extensions are compared, and how many are tried before a scenario is left as it is.
-const CHOICES: usize = 24;
-const TRIES: usize = 150;
-/// What a scenario costs for being one, in steps.
-const SCENARIO_COST: u32 = 12;
 
 /// Something that a test has to reach. The later kinds make the better titles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,7 +62,7 @@ impl Explorer<'_, '_, '_> {
         };
         let mut chosen = dtl_setcover::cover(&scenarios.iter().map(row).collect::<Vec<_>>());
         chosen.sort_by_key(|&position| Reverse(scenarios[position].0.steps.len()));
-        // A scenario answers for what no other reaches, so that the long ones lose all the steps that they can.
+        // Each scenario has to keep only the duties that no other fulfils. The longest go first, and so lose most steps.
         let mut takers: BTreeMap<Duty, u32> = BTreeMap::new();
         chosen.iter().flat_map(|&at| &scenarios[at].1).for_each(|&duty| *takers.entry(duty).or_default() += 1);
         let mut tests = Vec::new();
@@ -111,7 +106,7 @@ impl Explorer<'_, '_, '_> {
 
     /// Runs a sequence. Gives those of its duties that count, and the route of each step.
     fn fulfilled(&mut self, input: &mut Input, counts: impl Fn(&Duty) -> bool) -> Option<(Fulfilled, Vec<RouteId>)> {
-        self.worker.runner.machine.set_limit(RunLimit::steps(STEP_LIMIT));
+        self.worker.runner.machine.set_limit(RunLimit::steps(SEQUENCE_STEP_LIMIT));
         let outcome = self.worker.runner.run(input, false);
         let steps = self.steps(input, outcome)?;
         let mut fulfilled = Fulfilled::new();
@@ -141,15 +136,15 @@ impl Explorer<'_, '_, '_> {
         let at_hand = writers.filter_map(|(cell, writer)| open.flows.get(&(cell, writer?))).flatten().copied();
         let at_hand: Vec<Flow> = at_hand.filter(is_open).collect();
         let mut best: Option<(usize, Input)> = None;
-        for attempt in (0..TRIES).take_while(|_| steps.len() < LONGEST_SCENARIO) {
-            if attempt >= CHOICES && best.is_some() {
+        for attempt in (0..EXTENSION_TRIES).take_while(|_| steps.len() < LONGEST_SCENARIO) {
+            if attempt >= EXTENSION_CHOICES && best.is_some() {
                 break;
             }
-            let near = self.rng.choice(&at_hand).copied().filter(|_| self.rng.u8(..3) > 0);
+            let near = self.rng.choice(&at_hand).copied().filter(|_| AIMS_AT_ANY_FLOW.miss(&mut self.rng));
             let flow = near.or_else(|| pick_open(&mut self.rng, &mut open.all_flows, is_open))?;
             let witness = &open.witnesses[&Duty::Flow(flow)];
             let count = match near {
-                Some(_) if attempt < CHOICES || self.rng.bool() => 1,
+                Some(_) if attempt < EXTENSION_CHOICES || self.rng.bool() => 1,
                 _ => self.rng.usize(2..=witness.steps.len().max(2)),
             };
             let mut longer = input.clone();
@@ -228,7 +223,7 @@ impl Explorer<'_, '_, '_> {
                 title = Some(format!("{} {note}", handler.name));
             }
         }
-        // The title speaks for the last step.
+        // The last step needs no note, since the title says the same.
         notes.last_mut()?.clear();
         let coverage = &self.worker.runner.machine.coverage;
         let trail = Trail { goals: coverage.trail.clone()?, step_starts: coverage.step_starts.clone() };

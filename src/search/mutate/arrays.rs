@@ -4,6 +4,11 @@ use super::Mutator;
 use crate::search::input::{
     Leaf, OBJECT_LIMIT, ObjectId, Pointer, Shape, Source, element_size, field_at, flexible_member,
 };
+use crate::search::tuning::mutate::{
+    ArrayEdit, Digits, FILL_BYTES, FILLS_BYTE_ARRAY, FILLS_OTHER_ARRAY, FILLS_POINTER_ARRAY, Filling,
+    LARGEST_PLAIN_ELEMENT, MOST_FILL_BYTES, MOST_INSERTED_CHARACTERS, REMOVES_ELEMENT, TAKES_PIECE_OF_SAME_INPUT,
+    TINY_VALUES,
+};
 use dtl_ir::Domain;
 
 /// An array of the base input, and how much of it the run read.
@@ -34,36 +39,42 @@ impl Mutator<'_> {
     pub(super) fn change_array(&mut self) -> bool {
         let Some(array @ Array { object, stride, used }) = self.pick_array() else { return false };
         let element = self.input.object(object).element;
-        if !self.input.object(object).pointers.is_empty() && (used > 1 || stride == 8) && !self.one_in(3) {
+        if !self.input.object(object).pointers.is_empty()
+            && (used > 1 || stride == 8)
+            && FILLS_POINTER_ARRAY.miss(self.rng)
+        {
             return self.move_elements(array);
         }
         let is_plain =
             self.input.object(object).pointers.is_empty() && flexible_member(self.types(), element).is_none();
-        if !is_plain || (used == 1 && stride > 8) || self.one_in(if stride == 1 { 8 } else { 3 }) {
+        let fills = if stride == 1 { FILLS_BYTE_ARRAY } else { FILLS_OTHER_ARRAY };
+        if !is_plain || (used == 1 && stride > LARGEST_PLAIN_ELEMENT) || fills.hit(self.rng) {
             return self.fill(array);
         }
         let (start, length) = (self.rng.usize(..used), self.small_count() as usize);
         let end = (start + length).min(used);
         let mut bytes = std::mem::take(&mut self.input.object_mut(object).bytes);
         bytes.resize(bytes.len().max(used * stride), 0);
-        let (removed, inserted): (usize, Vec<u8>) = match self.rng.u8(..12) {
-            0 | 1 => (end - start, Vec::new()),
-            2 => (0, bytes[start * stride..end * stride].to_vec()),
-            3 => (0, bytes[start * stride..][..stride].repeat(length)),
-            4 | 5 => (if self.rng.bool() { end - start } else { 0 }, self.piece_of_other(array)),
-            6 => {
+        let (removed, inserted): (usize, Vec<u8>) = match ArrayEdit::draw(self.rng) {
+            ArrayEdit::Remove => (end - start, Vec::new()),
+            ArrayEdit::RepeatStretch => (0, bytes[start * stride..end * stride].to_vec()),
+            ArrayEdit::RepeatElement => (0, bytes[start * stride..][..stride].repeat(length)),
+            ArrayEdit::PieceOfOther => (if self.rng.bool() { end - start } else { 0 }, self.piece_of_other(array)),
+            ArrayEdit::PieceOfItself => {
                 let from = self.rng.usize(..used);
                 let piece = bytes[from * stride..(from + length).min(used) * stride].to_vec();
                 (if self.rng.bool() { (piece.len() / stride).min(used - start) } else { 0 }, piece)
             }
             _ if stride > 1 => (0, bytes[self.rng.usize(..used) * stride..][..stride].to_vec()),
-            7 | 8 if !self.facts.texts.is_empty() => {
+            ArrayEdit::TextOrDigits | ArrayEdit::Text if !self.facts.texts.is_empty() => {
                 let text = self.facts.texts[self.rng.usize(..self.facts.texts.len())].clone();
                 (if self.rng.bool() { text.len().min(used - start) } else { 0 }, text)
             }
-            7 | 9 => (0, self.number_text()),
-            10 => (0, vec![self.character(); length]),
-            _ => (0, (0..length.min(4)).map(|_| self.character()).collect()),
+            ArrayEdit::TextOrDigits | ArrayEdit::Digits => (0, self.number_text()),
+            ArrayEdit::SameCharacters => (0, vec![self.character(); length]),
+            ArrayEdit::Text | ArrayEdit::Characters => {
+                (0, (0..length.min(MOST_INSERTED_CHARACTERS)).map(|_| self.character()).collect())
+            }
         };
         bytes.splice(start * stride..(start + removed) * stride, inserted);
         bytes.truncate(2 * OBJECT_LIMIT as usize);
@@ -77,7 +88,7 @@ impl Mutator<'_> {
         let element = |start: usize| start as u32..(start + stride) as u32;
         let mut changed = self.input.object(object).clone();
         changed.bytes.resize(changed.bytes.len().max(used * stride), 0);
-        if self.one_in(3) {
+        if REMOVES_ELEMENT.hit(self.rng) {
             changed.bytes.drain(from..from + stride);
             changed.pointers.retain(|(offset, _)| !element(from).contains(offset));
             changed
@@ -100,7 +111,7 @@ impl Mutator<'_> {
                 }
                 changed.set_pointer(offset - from as u32 + at as u32, pointer);
             }
-            // A count among the arguments may have to follow.
+            // An argument may be the array's length, which then has to grow too.
             let is_count = |leaf: &&Leaf| leaf.source == Source::Argument && matches!(leaf.shape, Shape::Number(_));
             if let Some(count) = self.base.log.leaves.iter().find(is_count).filter(|_| self.rng.bool()) {
                 self.set(count, self.input.get(count).wrapping_add(1));
@@ -112,11 +123,11 @@ impl Mutator<'_> {
 
     /// Digits: few or many, or those of a limit.
     fn number_text(&mut self) -> Vec<u8> {
-        let number = match self.rng.u8(..4) {
-            0 => self.rng.choice(&self.facts.numbers).copied().unwrap_or(0),
-            1 => (1u64 << [7, 8, 15, 16, 31, 32, 62, 63][self.rng.usize(..8)]) - self.rng.u64(..2),
-            2 => self.rng.u64(..) >> self.rng.u8(..64),
-            _ => self.small_count(),
+        let number = match Digits::draw(self.rng) {
+            Digits::Literal => self.rng.choice(&self.facts.numbers).copied().unwrap_or(0),
+            Digits::TypeLimit => (1u64 << [7, 8, 15, 16, 31, 32, 62, 63][self.rng.usize(..8)]) - self.rng.u64(..2),
+            Digits::AnySize => self.rng.u64(..) >> self.rng.u8(..64),
+            Digits::Small => self.small_count(),
         };
         number.to_string().into_bytes()
     }
@@ -124,8 +135,11 @@ impl Mutator<'_> {
     /// Elements of an array of the same type, in this input or another.
     fn piece_of_other(&mut self, Array { object, stride, .. }: Array) -> Vec<u8> {
         let (types, element) = (self.types(), self.input.object(object).element);
-        let other =
-            if self.one_in(3) { Some(self.base) } else { self.rng.choice(self.samples).map(|sample| &**sample) };
+        let other = if TAKES_PIECE_OF_SAME_INPUT.hit(self.rng) {
+            Some(self.base)
+        } else {
+            self.rng.choice(self.samples).map(|sample| &**sample)
+        };
         let sources = other
             .into_iter()
             .flat_map(|sample| sample.log.regions.iter().map(|region| sample.input.object(region.object)));
@@ -141,12 +155,16 @@ impl Mutator<'_> {
     /// Sets many numbers at once, also beyond those that were read: alike, rising, small or random.
     fn fill(&mut self, Array { object, stride, used }: Array) -> bool {
         let (types, element) = (self.types(), self.input.object(object).element);
-        let extra = if self.rng.bool() && used > 1 || stride <= 8 { self.small_count() as usize } else { 0 };
+        let extra = if self.rng.bool() && used > 1 || stride <= LARGEST_PLAIN_ELEMENT {
+            self.small_count() as usize
+        } else {
+            0
+        };
         let (start, end) = (
             if self.rng.bool() { 0 } else { self.rng.usize(..used) },
-            ((used + extra) * stride).min(1024.max(stride).min(4096)),
+            ((used + extra) * stride).min(stride.clamp(FILL_BYTES, MOST_FILL_BYTES)),
         );
-        let style = self.rng.u8(..6);
+        let style = Filling::draw(self.rng);
         let mut previous = None;
         let mut offset = (start * stride) as u32;
         while (offset as usize) < end {
@@ -163,11 +181,13 @@ impl Mutator<'_> {
             }
             let same_kind = previous.filter(|(kind, _)| *kind == scalar).map(|(_, bits)| bits);
             let bits: u64 = match (style, same_kind) {
-                (0, Some(bits)) => bits,
-                (1, Some(bits)) if scalar.domain != Domain::Float => u64::wrapping_add(bits, self.rng.u64(..3)),
-                (2, _) => Self::as_scalar(scalar, self.rng.u64(..3)),
-                (3, _) => Self::as_scalar(scalar, self.small_count()),
-                (4, _) if scalar.domain != Domain::Float => self.rng.u64(..),
+                (Filling::Alike, Some(bits)) => bits,
+                (Filling::Rising, Some(bits)) if scalar.domain != Domain::Float => {
+                    u64::wrapping_add(bits, self.rng.u64(..TINY_VALUES))
+                }
+                (Filling::Tiny, _) => Self::as_scalar(scalar, self.rng.u64(..TINY_VALUES)),
+                (Filling::Small, _) => Self::as_scalar(scalar, self.small_count()),
+                (Filling::Random, _) if scalar.domain != Domain::Float => self.rng.u64(..),
                 _ => self.vary_number(ty, scalar, same_kind.unwrap_or(0)),
             };
             previous = Some((scalar, bits));

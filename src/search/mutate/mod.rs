@@ -15,6 +15,10 @@ use super::corpus::Sample;
 use super::facts::Facts;
 use super::function::Library;
 use crate::search::input::{Input, Leaf, ObjectId, Shape};
+use crate::search::tuning::mutate::{
+    CHANGES_POINTER_LEAF, CHANGES_SEQUENCE, COMPACTS, COUNTED_LEAF_LIMIT, Change, ChangeCount, LeafPlace, MANY_CHANGES,
+    NEAR_LEAVES, SEVERAL_CHANGES, SMALL_COUNT_BITS, SPARE_OBJECTS, STARTS_SEQUENCE, TRIES_PER_CHANGE,
+};
 use dtl_ir::Types;
 use dtl_vm::Approach;
 
@@ -43,40 +47,45 @@ pub(super) struct Mutator<'a> {
 
 impl<'a> Mutator<'a> {
     pub fn mutate(&mut self) {
-        // It renumbers the steps, so nothing else may follow it.
-        let sequence_odds =
-            if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1 { 16 } else { 5 };
-        if self.builds_sequences && self.one_in(sequence_odds) && self.change_sequence() {
+        // A change of the sequence renumbers the steps, so no other change may follow it.
+        let sequence_odds = if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1 {
+            STARTS_SEQUENCE
+        } else {
+            CHANGES_SEQUENCE
+        };
+        if self.builds_sequences && sequence_odds.hit(self.rng) && self.change_sequence() {
             return;
         }
-        let count = match self.rng.u8(..16) {
-            0..=7 => 1,
-            8..=11 => 2,
-            12..=14 => self.rng.usize(3..=5),
-            _ => self.rng.usize(6..=16),
+        let count = match ChangeCount::draw(self.rng) {
+            ChangeCount::One => 1,
+            ChangeCount::Two => 2,
+            ChangeCount::Several => self.rng.usize(SEVERAL_CHANGES),
+            ChangeCount::Many => self.rng.usize(MANY_CHANGES),
         };
         let mut done = 0;
-        for _ in 0..4 * count {
+        for _ in 0..TRIES_PER_CHANGE * count {
             done += usize::from(self.change_one_thing());
             if done == count {
                 break;
             }
         }
-        // Dead objects pile up along a line of descent. The numbers of the living ones matter only within a batch.
-        if self.input.objects.len() > 48 + 2 * (self.base.log.regions.len() + self.base.log.leaves.len().min(200))
-            && self.one_in(8)
+        // Variants of variants collect objects that nothing points to. Dropping those renumbers the others, which is safe
+        // now that all the changes are made.
+        if self.input.objects.len()
+            > SPARE_OBJECTS + 2 * (self.base.log.regions.len() + self.base.log.leaves.len().min(COUNTED_LEAF_LIMIT))
+            && COMPACTS.hit(self.rng)
         {
             self.input.compact();
         }
     }
 
     fn change_one_thing(&mut self) -> bool {
-        match self.rng.u8(..100) {
-            0..8 => self.copy_operand(),
-            8..60 => self.change_leaf(),
-            60..84 => self.change_array(),
-            84..92 => self.change_some_pointer(),
-            _ => self.change_stub(),
+        match Change::draw(self.rng) {
+            Change::CopyOperand => self.copy_operand(),
+            Change::Leaf => self.change_leaf(),
+            Change::Array => self.change_array(),
+            Change::Pointer => self.change_some_pointer(),
+            Change::Stub => self.change_stub(),
         }
     }
 
@@ -92,7 +101,7 @@ impl<'a> Mutator<'a> {
                 let count = self.small_count();
                 self.set(&leaf, count);
             }
-            Shape::Pointer => return self.one_in(4) && self.change_pointer(&leaf),
+            Shape::Pointer => return CHANGES_POINTER_LEAF.hit(self.rng) && self.change_pointer(&leaf),
         }
         true
     }
@@ -105,11 +114,11 @@ impl<'a> Mutator<'a> {
         {
             return Some(*leaf);
         }
-        let few = self.rng.usize(..leaves.len().clamp(1, 6));
-        match self.rng.u8(..4) {
-            0 => leaves.iter().rev().nth(few).copied(),
-            1 => leaves.get(few).copied(),
-            _ => self.rng.choice(leaves).copied(),
+        let few = self.rng.usize(..leaves.len().clamp(1, NEAR_LEAVES));
+        match LeafPlace::draw(self.rng) {
+            LeafPlace::NearEnd => leaves.iter().rev().nth(few).copied(),
+            LeafPlace::NearStart => leaves.get(few).copied(),
+            LeafPlace::Anywhere => self.rng.choice(leaves).copied(),
         }
     }
 
@@ -121,13 +130,9 @@ impl<'a> Mutator<'a> {
         self.input.set(self.types(), leaf, bits);
     }
 
-    fn one_in(&mut self, odds: u32) -> bool {
-        self.rng.u32(..odds) == 0
-    }
-
     /// Mostly a handful, sometimes dozens.
     fn small_count(&mut self) -> u64 {
-        let bits = self.rng.u32(1..=7).min(self.rng.u32(1..=8));
+        let bits = self.rng.u32(1..=SMALL_COUNT_BITS[0]).min(self.rng.u32(1..=SMALL_COUNT_BITS[1]));
         self.rng.u64(1..=1 << bits)
     }
 }

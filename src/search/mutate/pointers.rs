@@ -2,6 +2,9 @@
 
 use super::Mutator;
 use crate::search::input::{Leaf, Pointer, Region, RegionKind, SPARE_DEVICE, Shape, Source, element_size};
+use crate::search::tuning::mutate::{
+    ALIAS_DRAWS, ALIASED_MEMBER_LIMIT, FURTHEST_ELEMENT, POINTER_STEP, PointerChange, REPLACES_TARGET, STRUCT_IS_ARRAY,
+};
 use dtl_ir::{TypeId, TypeKind, Types, VariableScope, address};
 use dtl_vm::LOWEST_DEVICE_ADDRESS;
 
@@ -12,36 +15,37 @@ impl Mutator<'_> {
     }
 
     pub(super) fn change_pointer(&mut self, leaf: &Leaf) -> bool {
+        use PointerChange::*;
         let types = self.types();
         let (Some(current), Some(target)) = (self.input.pointer(leaf), types.pointee(leaf.ty)) else { return false };
-        let pointer = match (self.rng.u8(..12), current) {
-            (0..=8, Pointer::Into { object, offset, slides: true }) => {
+        let pointer = match (PointerChange::draw(self.rng), current) {
+            (change, Pointer::Into { object, offset, slides: true }) if change != Alias => {
                 let stride = element_size(types, self.input.object(object).element);
                 let count = if self.rng.bool() {
                     self.small_count() as u32
                 } else {
-                    (offset / stride + self.rng.u32(..5)).saturating_sub(2)
+                    (offset / stride + self.rng.u32(..=2 * POINTER_STEP)).saturating_sub(POINTER_STEP)
                 };
-                Some(Pointer::Into { object, offset: count.min(0xFF) * stride, slides: true })
+                Some(Pointer::Into { object, offset: count.min(FURTHEST_ELEMENT) * stride, slides: true })
             }
-            (0..=8, Pointer::Number(_)) if leaf.bits != SPARE_DEVICE => {
+            (change, Pointer::Number(_)) if change != Alias && leaf.bits != SPARE_DEVICE => {
                 Some(Pointer::Number(self.small_count() as i32))
             }
-            (0 | 1, _) if !current.is_null() => Some(Pointer::Null),
-            (0..=4, _) if current.is_null() || self.one_in(3) => {
+            (Null, _) if !current.is_null() => Some(Pointer::Null),
+            (Null | Fresh, _) if current.is_null() || REPLACES_TARGET.hit(self.rng) => {
                 Some(self.input.fresh_target(types, leaf.object, leaf.ty))
             }
             _ if types.function(target).is_some() => self.some_function(target),
-            (2..=5, Pointer::Into { object, offset, .. }) if types.record(target).is_some() => {
+            (Fresh | NewNode, Pointer::Into { object, offset, .. }) if types.record(target).is_some() => {
                 self.insert_node(leaf, object, offset)
             }
-            (6, Pointer::Into { object, .. }) if element_size(types, self.input.object(object).element) == 1 => {
+            (Misalign, Pointer::Into { object, .. }) if element_size(types, self.input.object(object).element) == 1 => {
                 // Code that works a word at a time looks at alignment.
                 let offset = self.rng.u32(1..8);
                 self.input.object_mut(object).bytes.splice(..0, std::iter::repeat_n(b'x', offset as usize));
                 Some(Pointer::Into { object, offset, slides: false })
             }
-            (7, _) => self.some_variable(target),
+            (Variable, _) => self.some_variable(target),
             _ => self.some_alias(leaf, target),
         };
         pointer.is_some_and(|pointer| {
@@ -92,7 +96,8 @@ impl Mutator<'_> {
             && !matches!(variable.origin, Origin::Model | Origin::Linked)
     }
 
-    /// What a stub makes is made anew for each call, and has no name by which anything else could point to it.
+    /// Whether the leaf may point into this region. An object that a stub makes is new for each call, so a row has no name
+    /// for it.
     fn can_share(&self, leaf: &Leaf, region: &Region) -> bool {
         region.kind == RegionKind::Growing
             && region.source != Source::Stub
@@ -102,14 +107,14 @@ impl Mutator<'_> {
 
     fn some_alias(&mut self, leaf: &Leaf, target: TypeId) -> Option<Pointer> {
         let types = self.types();
-        for _ in 0..4 {
+        for _ in 0..ALIAS_DRAWS {
             let region = *self.rng.choice(&self.base.log.regions)?;
             if !self.can_share(leaf, &region) {
                 continue;
             }
             let element = self.input.object(region.object).element;
             if types.same(element, target) || types.is_void(target) {
-                let is_array = types.record(element).is_none() || self.one_in(4);
+                let is_array = types.record(element).is_none() || STRUCT_IS_ARRAY.hit(self.rng);
                 let count = if is_array && self.rng.bool() { self.small_count() as u32 } else { 0 };
                 return Some(Pointer::Into {
                     object: region.object,
@@ -138,7 +143,7 @@ impl Mutator<'_> {
             TypeKind::Record(_) => {
                 let members = types.record(whole)?.members.iter().filter(|member| member.field.is_none());
                 let places: Vec<u32> = members
-                    .take(32)
+                    .take(ALIASED_MEMBER_LIMIT)
                     .filter_map(|member| Some(member.offset as u32 + self.place_of_type(member.ty, wanted)?))
                     .collect();
                 self.rng.choice(places)

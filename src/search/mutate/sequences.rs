@@ -1,27 +1,29 @@
-//! Variants of the calls before the last one: the way to state that can be reached but not set.
+//! Variants of the calls before the last one: they reach state that a row cannot set directly.
 
 use super::Mutator;
 use crate::search::input::{Pointer, Step};
+use crate::search::tuning::mutate::{
+    ADDS_BLANK_CALL, IGNORES_RETURNED_OBJECT, LONGEST_SEQUENCE, REPETITIONS, SequenceChange,
+};
 use dtl_ir::FunctionId;
-
-const STEP_LIMIT: usize = 24;
-const REPETITION_LIMIT: u64 = 10_000;
 
 impl Mutator<'_> {
     pub(super) fn change_sequence(&mut self) -> bool {
         let count = self.input.steps.len();
-        match self.rng.u8(..8) {
-            0 if count > 1 => {
+        match SequenceChange::draw(self.rng) {
+            SequenceChange::Remove if count > 1 => {
                 let step = self.rng.usize(..count - 1);
                 self.input.remove_step(step);
                 true
             }
-            _ if count >= STEP_LIMIT => false,
-            1 if !self.facts.state_setters.is_empty() && self.count_up() => true,
-            0..=2 if count > 1 || !self.facts.state_setters.is_empty() || !self.facts.collaborators.is_empty() => {
+            _ if count >= LONGEST_SEQUENCE => false,
+            SequenceChange::CountUp if !self.facts.state_setters.is_empty() && self.count_up() => true,
+            SequenceChange::Remove | SequenceChange::CountUp | SequenceChange::Repeat
+                if count > 1 || !self.facts.state_setters.is_empty() || !self.facts.collaborators.is_empty() =>
+            {
                 self.repeat_step()
             }
-            3..=5 if !self.facts.state_setters.is_empty() => {
+            SequenceChange::CallStateSetter if !self.facts.state_setters.is_empty() => {
                 let function = self.facts.state_setters[self.rng.usize(..self.facts.state_setters.len())];
                 let position = if self.rng.bool() { count - 1 } else { self.rng.usize(..count) };
                 let step = self.borrow_step(function, position);
@@ -35,12 +37,12 @@ impl Mutator<'_> {
         }
     }
 
-    /// Makes a call as often as one of the unit's numbers says, for a counter that only calls can move.
+    /// Repeats a call as many times as one of the unit's literals, to bring a hidden counter to its limit.
     fn count_up(&mut self) -> bool {
         let (program, rules, last) = (self.subject.program, &self.subject.schema.rules, self.input.steps.len() - 1);
         let position = if self.rng.bool() { last } else { self.rng.usize(..=last) };
         let mut step = self.input.copy_of_step(&self.input.steps[position].clone());
-        let counts = self.facts.numbers.iter().filter(|number| (3..=REPETITION_LIMIT).contains(number));
+        let counts = self.facts.numbers.iter().filter(|number| REPETITIONS.contains(number));
         let Some(&count) = self.rng.choice(counts.collect::<Vec<_>>()) else { return false };
         if !rules.can_repeat(program, step.function) {
             return false;
@@ -56,7 +58,7 @@ impl Mutator<'_> {
         let position = if self.rng.bool() { count - 1 } else { self.rng.usize(..count) };
         let original = self.input.steps[position].clone();
         let varied = self.rng.choice(0..original.arguments.len()).filter(|_| self.rng.bool());
-        let times = if self.rng.bool() { 1 } else { (self.small_count() as usize).min(STEP_LIMIT - count) };
+        let times = if self.rng.bool() { 1 } else { (self.small_count() as usize).min(LONGEST_SEQUENCE - count) };
         for repeat in 1..=times {
             let step = self.input.copy_of_step(&original);
             if let Some(object) = varied.map(|varied| step.arguments[varied]) {
@@ -88,9 +90,9 @@ impl Mutator<'_> {
         true
     }
 
-    /// A call as that function's own search made it, or else one about which nothing is decided.
+    /// A call with arguments that the function's own search found, or else with blank ones.
     fn borrow_step(&mut self, function: FunctionId, position: usize) -> Step {
-        let sample = self.rng.choice(&self.library[function.index()]).filter(|_| !self.one_in(4));
+        let sample = self.rng.choice(&self.library[function.index()]).filter(|_| ADDS_BLANK_CALL.miss(self.rng));
         let mut step = sample
             .and_then(|sample| self.input.import(&sample.input, position).pop())
             .unwrap_or_else(|| Step::new(function));
@@ -114,7 +116,7 @@ impl Mutator<'_> {
             self.input.object_mut(ours).set_pointer(0, Pointer::Result(0));
             return true;
         };
-        if collaborator.returns_it && !self.one_in(4) {
+        if collaborator.returns_it && IGNORES_RETURNED_OBJECT.miss(self.rng) {
             let step = self.borrow_step(collaborator.function, last);
             let given = if matches!(pointer, Pointer::Result(_)) { pointer } else { Pointer::Null };
             let theirs = step.arguments[takes_at];

@@ -2,18 +2,19 @@
 
 use super::Mutator;
 use crate::search::input::{ANSWER_LIMIT, Mode, Object, Shape, Source};
+use crate::search::tuning::mutate::{CHANGES_REGISTER, EARLY_CALL_BITS, StubChange};
 use dtl_ir::{Origin, VariableId};
 use dtl_vm::Stop;
 
 impl Mutator<'_> {
     pub(super) fn change_stub(&mut self) -> bool {
         let log = &self.base.log;
-        if !log.devices.is_empty() && self.one_in(3) {
+        if !log.devices.is_empty() && CHANGES_REGISTER.hit(self.rng) {
             let step = self.rng.usize(..self.input.steps.len());
             let registers = &mut self.input.step_mut(step).registers;
             return self.rng.choice(registers.iter_mut()).map(|register| register.is_plain ^= true).is_some();
         }
-        let early = log.calls.len().min(1 << self.rng.u8(2..8));
+        let early = log.calls.len().min(1 << self.rng.u8(EARLY_CALL_BITS));
         let Some(&call) = self.rng.choice(&log.calls[..early]) else { return false };
         let (step, number) = (call.step as usize, call.number.min(ANSWER_LIMIT - 1) as usize);
         if step >= self.input.steps.len() {
@@ -21,13 +22,13 @@ impl Mutator<'_> {
         }
         let mode = self.input.steps[step].answers(call.callee).get(number).map_or(Mode::Usual, |answer| answer.mode);
         let is_endless = matches!(self.base.outcome, Err(Stop::OutOfSteps | Stop::Stopped | Stop::Unsupported));
-        let mode = match self.rng.u8(..4) {
+        let mode = match StubChange::draw(self.rng) {
             _ if mode != Mode::Usual => Mode::Usual,
             _ if call.is_allocator => Mode::Fails,
-            0 if is_endless => Mode::Stops,
-            1 if call.writable != 0 => return self.toggle_write(call),
-            1 | 2 => return self.add_effect(call),
-            _ => {
+            StubChange::Stop if is_endless => Mode::Stops,
+            StubChange::Write if call.writable != 0 => return self.toggle_write(call),
+            StubChange::Write | StubChange::SideEffect => return self.add_effect(call),
+            StubChange::Stop | StubChange::RepeatAnswer => {
                 // The later calls then repeat this one's answer.
                 let scripts = &mut self.input.step_mut(step).scripts;
                 let script = scripts.iter_mut().find(|script| script.callee == call.callee);

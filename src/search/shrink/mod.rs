@@ -8,15 +8,12 @@ mod steps;
 
 use super::corpus::{cost, ends_well};
 use super::defects::has_excuse;
-use super::function::STEP_LIMIT;
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Log, ObjectId, RunResult, Source};
+use crate::search::tuning::budget::STEP_LIMIT;
+use crate::search::tuning::shrink::{LEAST_RUNS, PASSES, REFUSALS_BEFORE_EXACT, WORK_LIMIT};
 use dtl_ir::{GoalId, Rank, Types};
 use dtl_vm::{Fault, RunLimit, Site, Stop};
-
-/// The work that one input may take, and the number of runs that it gets however slow they are.
-const WORK_LIMIT: u64 = 2_500_000;
-const LEAST_RUNS: u64 = 24;
 
 pub(super) enum Keep {
     Goals(Vec<GoalId>),
@@ -112,12 +109,12 @@ impl<'w, 'a> Shrinker<'w, 'a> {
         self.has_budget() && self.insist(change)
     }
 
-    /// The same, whatever has been spent.
+    /// Like [`Self::attempt`], but also when the budget is spent.
     pub fn insist(&mut self, change: impl FnOnce(&mut Input)) -> bool {
         let mut input = self.input.clone();
         change(&mut input);
         let outcome = self.worker.runner.run(&mut input, false);
-        // Fewer steps than were asked for means that an earlier one ended the process, and the row is another function's.
+        // If an earlier step now ends the process, the run drops the later ones, and the row would test another function.
         let calls_same_function =
             input.steps.last().map(|step| step.function) == self.input.steps.last().map(|step| step.function);
         let holds =
@@ -134,7 +131,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     }
 
     pub fn shrink(&mut self) {
-        for _ in 0..3 {
+        for _ in 0..PASSES {
             let before = self.cost;
             self.drop_steps();
             self.drop_oddities();
@@ -194,10 +191,10 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             } else {
                 (low, refusals) = (middle, refusals + 1);
                 // A value that must be exact would take a run for each of its bits to confirm.
-                if refusals == 8 && high - low > 2 && !accepts(self, high - 1) {
+                if refusals == REFUSALS_BEFORE_EXACT && high - low > 2 && !accepts(self, high - 1) {
                     break;
                 }
-                high -= u64::from(refusals == 8 && high - low > 2);
+                high -= u64::from(refusals == REFUSALS_BEFORE_EXACT && high - low > 2);
             }
         }
         high

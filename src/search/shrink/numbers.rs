@@ -2,10 +2,14 @@
 
 use super::{Shrinker, is_character};
 use crate::search::input::{Input, Leaf, SPARE_DEVICE, Shape, Source};
+use crate::search::tuning::shrink::{
+    DECIMALS, ENUM_CONSTANTS, EQUAL_NUMBERS, LARGE_NUMBER, PAIRED_NUMBERS, PREFERRED_CHARACTERS, PREFERRED_FLOATS,
+    STRETCH_DIVISOR,
+};
 use dtl_ir::{Domain, Scalar, TypeKind, float_bits, float_value, mask, sign_extend};
 
 impl Shrinker<'_, '_> {
-    /// Gives all the odd characters one letter at once, since there may be many, or two that have to stay equal.
+    /// Replaces all unprintable characters with `a` in one try, since there may be many, or two that must stay equal.
     pub(super) fn spell_strings(&mut self) {
         let types = self.types();
         let is_odd = |leaf: &&Leaf| is_character(types, leaf) && !matches!(leaf.bits, 0 | 9 | 10 | 13 | 0x20..0x7F);
@@ -15,7 +19,7 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// The error that a stub leaves starts out as the likeliest, which is better than the smallest.
+    /// The `errno` that a stub sets is not shrunk: it starts as the likeliest error, which reads better than the smallest.
     fn is_error_number(&self, leaf: &Leaf) -> bool {
         let answers = self.input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
         let errno = self.worker.runner.machine.errno().filter(|_| leaf.source == Source::Stub);
@@ -43,7 +47,7 @@ impl Shrinker<'_, '_> {
                 }
                 start += length;
             }
-            length /= 4;
+            length /= STRETCH_DIVISOR;
         }
     }
 
@@ -51,9 +55,9 @@ impl Shrinker<'_, '_> {
     pub(super) fn lower_pairs(&mut self) {
         let types = self.types();
         let is_large = |leaf: &&Leaf| {
-            matches!(leaf.shape, Shape::Number(scalar) if scalar.domain != Domain::Float) && leaf.bits > 0xFFFF
+            matches!(leaf.shape, Shape::Number(scalar) if scalar.domain != Domain::Float) && leaf.bits > LARGE_NUMBER
         };
-        let large: Vec<Leaf> = self.log.leaves.iter().filter(is_large).take(4).copied().collect();
+        let large: Vec<Leaf> = self.log.leaves.iter().filter(is_large).take(PAIRED_NUMBERS).copied().collect();
         for (position, first) in large.iter().enumerate() {
             for second in large[..position].iter().filter(|second| second.shape == first.shape) {
                 let values = [first, second].map(|leaf| self.input.get(leaf));
@@ -104,13 +108,11 @@ impl Shrinker<'_, '_> {
             TypeKind::Enum(id) => types.enums[id.index()]
                 .constants
                 .iter()
-                .take(40)
+                .take(ENUM_CONSTANTS)
                 .map(|(_, value)| *value as u64 & mask(scalar.width))
                 .collect(),
-            TypeKind::Float(_) => [1.0, -1.0, 2.0, 0.5, 10.0, -2.0, 100.0, 1000.0, 1e10, -1e10]
-                .map(|value| float_bits(value, scalar.width))
-                .to_vec(),
-            _ if is_character(types, leaf) => b"a1A0 .-\n".map(u64::from).to_vec(),
+            TypeKind::Float(_) => PREFERRED_FLOATS.map(|value| float_bits(value, scalar.width)).to_vec(),
+            _ if is_character(types, leaf) => PREFERRED_CHARACTERS.map(u64::from).to_vec(),
             _ if scalar.domain == Domain::Signed => vec![1, mask(scalar.width), 2],
             _ => vec![1, 2],
         }
@@ -121,7 +123,7 @@ impl Shrinker<'_, '_> {
         let value = float_value(leaf.bits, scalar.width);
         let with_digits =
             |digits: usize| format!("{value:.digits$e}").parse().map(|value| float_bits(value, scalar.width));
-        let decimal = [0, 1, 2, 4, 7].into_iter().filter_map(|digits| with_digits(digits).ok());
+        let decimal = DECIMALS.into_iter().filter_map(|digits| with_digits(digits).ok());
         let binary = [8, 4, 2].map(|part| leaf.bits & !(mask(scalar.width) >> (12 + scalar.width / part)));
         let _ = decimal.chain(binary).any(|bits| bits == leaf.bits || self.set(leaf, bits));
     }
@@ -137,7 +139,7 @@ impl Shrinker<'_, '_> {
             .leaves
             .iter()
             .filter(|other| other.bits == leaf.bits && other.shape == leaf.shape)
-            .take(8)
+            .take(EQUAL_NUMBERS)
             .copied()
             .collect();
         let magnitude = self.bisect(signed(leaf.bits), |shrinker, magnitude| shrinker.set(leaf, signed(magnitude)));

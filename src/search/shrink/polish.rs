@@ -2,12 +2,8 @@
 
 use super::{Shrinker, is_character};
 use crate::search::input::{Input, Leaf, Log, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
+use crate::search::tuning::shrink::{BOUNDARY_COST, BOUNDARY_LEAVES, PADDING_LIMIT, STORE_LEAVES, TELLING_VALUES};
 use dtl_ir::{Domain, GoalId, TypeKind, float_bits, mask};
-
-/// Values that are easy to tell apart in a result.
-const TELLING_VALUES: [u64; 8] = [3, 5, 7, 11, 13, 17, 19, 23];
-/// A buffer is made as long as its length argument says, up to this many elements.
-const PADDING_LIMIT: u64 = 4096;
 
 impl Shrinker<'_, '_> {
     pub fn polish(&mut self, reason: Option<GoalId>) {
@@ -36,7 +32,7 @@ impl Shrinker<'_, '_> {
             return;
         }
         let sides = [(approach.left, approach.right), (approach.right, approach.left)];
-        let leaves: Vec<Leaf> = self.log.leaves.iter().rev().take(12).copied().collect();
+        let leaves: Vec<Leaf> = self.log.leaves.iter().rev().take(BOUNDARY_LEAVES).copied().collect();
         for (own, other) in sides {
             for leaf in &leaves {
                 let Shape::Number(scalar) = leaf.shape else { continue };
@@ -54,7 +50,7 @@ impl Shrinker<'_, '_> {
                     let nearest = self.worker.runner.machine.coverage.approaches.first();
                     let is_nearer =
                         nearest.is_some_and(|nearest| nearest.distance < approach.distance && nearest.distance <= 1);
-                    let stays_small = crate::search::corpus::cost(self.worker, &input) <= before + 12;
+                    let stays_small = crate::search::corpus::cost(self.worker, &input) <= before + BOUNDARY_COST;
                     if is_nearer && stays_small && self.holds(&input, outcome) && self.insist(|own| *own = input) {
                         return;
                     }
@@ -68,7 +64,7 @@ impl Shrinker<'_, '_> {
         self.worker.runner.digest(outcome, &changes)
     }
 
-    /// A zero that feeds a result hides most faults in computing it: `add(0, 0)` tests nothing.
+    /// Replaces zeros that feed the result, since they hide most mistakes in computing it: `add(0, 0)` tests nothing.
     fn give_telling_values(&mut self) {
         let types = self.types();
         let is_candidate = |leaf: &&Leaf| {
@@ -105,7 +101,7 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// Clearing a bit that is clear, or storing NULL over NULL, leaves a row with nothing to check.
+    /// Changes what a place holds beforehand if the store to it would not show, as when NULL is stored over NULL.
     fn make_stores_show(&mut self) {
         let (program, types) = (self.worker.subject.program, self.types());
         let shows_change =
@@ -116,7 +112,7 @@ impl Shrinker<'_, '_> {
             return;
         }
         let path = self.path();
-        for leaf in self.log.leaves.iter().rev().take(TELLING_VALUES.len()).copied().collect::<Vec<_>>() {
+        for leaf in self.log.leaves.iter().rev().take(STORE_LEAVES).copied().collect::<Vec<_>>() {
             let before = self.input.clone();
             let is_changed = match leaf.shape {
                 Shape::Number(scalar) if leaf.source != Source::Argument && scalar.domain != Domain::Float => {
@@ -136,7 +132,7 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// A function that picks one of its pointers shows nothing while all of them are NULL.
+    /// Gives objects to NULL arguments if the function returns one of them, so that the row shows which.
     fn make_returned_pointer_show(&mut self) {
         let (program, types) = (self.worker.subject.program, self.types());
         let Some(result) = self.input.steps.last().map(|step| program.signature(step.function).result) else { return };

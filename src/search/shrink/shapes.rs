@@ -6,9 +6,7 @@ use super::{Shrinker, is_character};
 use crate::search::input::{
     Input, Leaf, OBJECT_LIMIT, ObjectId, Pointer, RegionKind, SPARE_DEVICE, Shape, element_size,
 };
-
-/// A cut of so many elements is worth a second try.
-const LONG_STRETCH: u32 = 4;
+use crate::search::tuning::shrink::{LONG_STRETCH, MOST_LENGTHS, NODE_LINKS, SHORT_STRING};
 
 impl Shrinker<'_, '_> {
     pub(super) fn simplify_pointers(&mut self) {
@@ -85,7 +83,7 @@ impl Shrinker<'_, '_> {
         let links = self.log.leaves.iter().filter(|link| link.object == object && types.same(link.ty, leaf.ty));
         let links =
             links.filter_map(|link| self.input.pointer(link)).filter(|link| !link.is_null() && *link != pointer);
-        let links: Vec<Pointer> = links.take(2).collect();
+        let links: Vec<Pointer> = links.take(NODE_LINKS).collect();
         links.into_iter().any(|link| self.attempt(|input| input.point(leaf, link)))
     }
 
@@ -114,15 +112,15 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// Makes a cut, and takes its length off the numbers that reach across it.
+    /// Cuts a stretch out of an array, and subtracts its length from the numbers that may be lengths or later indices.
     fn cut_with_lengths(&mut self, stretch: Range<u32>, cut: impl FnOnce(&mut Input)) -> bool {
         let types = self.types();
         let reach = u64::from(stretch.end - stretch.start.min(LONG_STRETCH))..=OBJECT_LIMIT;
         let is_length = |leaf: &&Leaf| {
             matches!(leaf.shape, Shape::Number(_)) && !is_character(types, leaf) && reach.contains(&leaf.bits)
         };
-        let lengths: Vec<Leaf> = self.log.leaves.iter().filter(is_length).take(4).copied().collect();
-        (1..4).contains(&lengths.len())
+        let lengths: Vec<Leaf> = self.log.leaves.iter().filter(is_length).take(MOST_LENGTHS + 1).copied().collect();
+        (1..=MOST_LENGTHS).contains(&lengths.len())
             && self.attempt(|input| {
                 lengths.iter().for_each(|leaf| input.set(types, leaf, leaf.bits - stretch.len() as u64));
                 cut(input);
@@ -138,7 +136,9 @@ impl Shrinker<'_, '_> {
         let mut bytes: Vec<(ObjectId, usize)> =
             self.log.leaves.iter().filter(is_inner).map(|leaf| (leaf.object, leaf.offset as usize)).collect();
         bytes.sort_unstable();
-        for string in bytes.chunk_by(|left, right| (left.0, left.1 + 1) == *right).filter(|string| string.len() > 8) {
+        for string in
+            bytes.chunk_by(|left, right| (left.0, left.1 + 1) == *right).filter(|string| string.len() > SHORT_STRING)
+        {
             let ((object, first), mut end) = (string[0], string[0].1 + string.len());
             let mut length = string.len() / 2;
             while length > 0 {

@@ -2,6 +2,7 @@
 
 use super::Shrinker;
 use crate::search::input::{Input, Log, Mode, ObjectId, element_size};
+use crate::search::tuning::shrink::EARLIER_STOPS;
 
 impl Shrinker<'_, '_> {
     pub(super) fn drop_steps(&mut self) {
@@ -56,7 +57,7 @@ impl Shrinker<'_, '_> {
                 let callee = script.callee;
                 for (call, answer) in script.answers.iter().enumerate() {
                     if answer.mode == Mode::Stops {
-                        (0..call.min(4)).any(|earlier| {
+                        (0..call.min(EARLIER_STOPS)).any(|earlier| {
                             self.attempt(|input| input.step_mut(step).answer_mut(callee, earlier).mode = Mode::Stops)
                         });
                     }

@@ -1,0 +1,101 @@
+//! How long runs and searches may be, and how the work is shared.
+
+use super::Odds;
+
+// One run
+
+/// The steps that a run may take.
+pub const STEP_LIMIT: u64 = 40_000;
+/// A variant may take this many times the steps of the run that it comes from.
+pub const STEP_GROWTH: u64 = 2;
+/// The range of the limit for a second try at a run that ran out of steps.
+pub const LEAST_LONG_STEP_LIMIT: u64 = 10 * STEP_LIMIT;
+pub const LONG_STEP_LIMIT: u64 = 3_000_000;
+/// Second tries get one part in so many of the work: if the run reached an open goal, and if it did not.
+pub const PROMISING_LONG_RUN_PARTS: u64 = 4;
+pub const OTHER_LONG_RUN_PARTS: u64 = 25;
+/// The work that is charged for looking at one goal that a run reached, and at one of its forks.
+pub const WORK_PER_REACHED_GOAL: u64 = 3;
+pub const WORK_PER_FORK: u64 = 10;
+/// A unit of the solver's work, in interpreted instructions.
+pub const SOLVER_WEIGHT: u64 = 2;
+/// Terms are shared between runs until there are this many.
+pub const TERM_LIMIT: usize = 400_000;
+
+// One function
+
+/// The variants of one input are tried in a batch of at most this much work, and this many runs.
+pub const BATCH_WORK: u64 = 60_000;
+pub const BATCH_RUNS: usize = 48;
+/// With every goal reached, the search goes on for this much work, to look for defects and for simpler inputs.
+pub const AFTERTHOUGHT_WORK: u64 = 2_500_000;
+/// Sequences of calls are tried once single calls have found nothing for this much work.
+pub const SEQUENCE_DELAY: u64 = 6_000_000;
+/// After this much work without a new goal, a run is also kept for a new combination of known goals.
+pub const COMBINATION_DELAY: u64 = 30_000_000;
+/// The percentage of the work that goes to flips: while some runs have not been flipped yet, and afterwards.
+pub const FRESH_FLIP_PERCENT: u64 = 45;
+pub const STALE_FLIP_PERCENT: u64 = 20;
+/// Flips may use this much work before mutation gets its first turn.
+pub const FLIP_HEAD_START: u64 = 1_500_000;
+
+// One unit
+
+/// The work of a search in the first round. It doubles with each round, up to the longest.
+pub const FIRST_SLICE: u64 = 3_000_000;
+pub const LONGEST_SLICE: u64 = 24_000_000;
+/// A search ends when it has reached no goal for this much work, and so much more for each goal that is open.
+pub const PATIENCE: u64 = 130_000_000;
+pub const PATIENCE_PER_GOAL: u64 = 50_000_000;
+pub const PATIENCE_PER_CALLEE_GOAL: u64 = PATIENCE_PER_GOAL / 4;
+pub const MOST_PATIENCE: u64 = 600_000_000;
+pub const MOST_WORK: u64 = 1_600_000_000;
+/// All the callers of a function together spend this much on one of its goals, however many they are.
+pub const CALLERS_WORK_PER_GOAL: u64 = 300_000_000;
+/// Once a unit has had this much work, patience falls with the square of its work, so that a huge file still ends soon.
+pub const UNIT_WORK: u64 = 5_000_000_000;
+/// From this round on a goal is open only if no search has reached it, and callers help with their callees' goals.
+pub const SHARED_ROUND: u32 = 2;
+/// How many inputs of a function other searches may borrow.
+pub const LIBRARY_LIMIT: usize = 24;
+/// A search gets a twin only while fewer than this many are left.
+pub const TWIN_TASK_LIMIT: usize = 8;
+
+// Defects
+
+/// How many runs that stop at one place are looked at with terms.
+pub const EXAMINATION_LIMIT: u32 = 4;
+/// How many questions about faults one search may put to the solver's process.
+pub const FAULT_QUERY_LIMIT: u32 = 6;
+/// The steps in which an endless loop has to repeat a state when it is examined.
+pub const ENDLESS_LOOP_STEP_LIMIT: u64 = LONG_STEP_LIMIT / 10;
+/// The steps that a defect's input is taken to need while it is shrunk.
+pub const DEFECT_STEPS: u64 = LONG_STEP_LIMIT / 20;
+
+// Mutants
+
+pub const WORK_PER_MUTANT: u64 = 7_000_000;
+/// A difference that only a sanitizer or a time-out would show is good enough after one part in so many of the work.
+pub const WEAK_DIFFERENCE_PARTS: u64 = 6;
+/// How many known inputs that trigger the mutant are tried: calls of its function, and calls of that one's callers.
+pub const MOST_KNOWN_DIRECT: usize = 60;
+pub const MOST_KNOWN_INDIRECT: usize = 15;
+/// So many of the simplest of those are always tried, and so many that pass the mutant without triggering it.
+pub const SIMPLEST_KNOWN: usize = 4;
+/// How many inputs are kept to vary, and how often a variant becomes one of them.
+pub const MOST_BASES: usize = 80;
+pub const VARIANT_BECOMES_BASE: Odds = Odds(1, 4);
+/// A variant that is so much harder to read than the first input is not varied further.
+pub const COST_GROWTH: u32 = 150;
+/// How many of the numbers that only the mutant reads are lowered to 0 or 1.
+pub const MOST_LOWERED_LEAVES: usize = 8;
+/// A mutant that takes so many times the original's steps, and so many more, may well hang.
+pub const HANG_STEP_FACTOR: u64 = 10;
+pub const HANG_SPARE_STEPS: u64 = 60_000;
+/// How many bytes that only the original writes are considered for a row's checks.
+pub const MOST_MISSING_BYTES: usize = 16;
+
+/// The step limit for a variant of an input whose run took so many steps.
+pub fn steps_for_variant(steps: u64) -> u64 {
+    STEP_LIMIT.max(STEP_GROWTH * steps)
+}
