@@ -23,9 +23,10 @@ impl Machine<'_> {
         }
         let address = self.settle(environment, address, size as u64);
         if is_device(address) {
-            self.interactions += 1;
+            self.count_access();
             return environment.read_device(self, address, scalar);
         }
+        self.announce_read(environment, address, size as u64)?;
         let position = self.readable(environment, address, size as u64, scalar.domain == Domain::Pointer)?;
         let (bytes, states) = self.memory.arena();
         let (bytes, states) = (&bytes[position..position + size], &states[position..position + size]);
@@ -47,12 +48,44 @@ impl Machine<'_> {
         let size = usize::from(scalar.width / 8);
         let address = self.settle(environment, address, size as u64);
         if is_device(address) {
-            self.interactions += 1;
+            self.count_access();
             return environment.write_device(self, address, scalar, value);
         }
         let position = self.writable(environment, address, size as u64)?;
         self.put(position, size, value);
+        self.announce_write(environment, address, size as u64);
         Ok(())
+    }
+
+    fn count_access(&mut self) {
+        self.interactions += 1;
+        self.access_number += u64::from(!self.is_in_pieces);
+    }
+
+    #[inline]
+    fn announce_read(&mut self, environment: &mut dyn Environment, address: u64, size: u64) -> Result<(), Stop> {
+        if !self.memory.is_watched(address) {
+            return Ok(());
+        }
+        self.count_access();
+        environment.before_watched_read(self, address, size)
+    }
+
+    #[inline]
+    fn announce_write(&mut self, environment: &mut dyn Environment, address: u64, size: u64) {
+        if self.memory.is_watched(address) {
+            self.count_access();
+            environment.after_watched_write(self, address, size);
+        }
+    }
+
+    /// Carries out loads and stores of single bytes that the compiled code would make as one access.
+    fn in_pieces<T>(&mut self, access: impl FnOnce(&mut Self) -> T) -> T {
+        self.access_number += u64::from(!self.is_in_pieces);
+        let outer = std::mem::replace(&mut self.is_in_pieces, true);
+        let outcome = access(self);
+        self.is_in_pieces = outer;
+        outcome
     }
 
     /// Writes up to eight bytes at a position in the arena, with no check.
@@ -73,6 +106,10 @@ impl Machine<'_> {
         field: BitField,
     ) -> Result<Value, Stop> {
         let address = self.settle(environment, address, 1);
+        self.in_pieces(|machine| machine.load_pieces(environment, address, field))
+    }
+
+    fn load_pieces(&mut self, environment: &mut dyn Environment, address: u64, field: BitField) -> Result<Value, Stop> {
         let mut value = Value::from(0);
         for (byte, shift, bits_below, width) in pieces(field) {
             let piece = self.load(environment, address.wrapping_add(byte).into(), Scalar::unsigned(8))?;
@@ -92,6 +129,16 @@ impl Machine<'_> {
         value: Value,
     ) -> Result<(), Stop> {
         let address = self.settle(environment, address, 1);
+        self.in_pieces(|machine| machine.store_pieces(environment, address, field, value))
+    }
+
+    fn store_pieces(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: u64,
+        field: BitField,
+        value: Value,
+    ) -> Result<(), Stop> {
         for (byte, shift, bits_below, width) in pieces(field) {
             let place = Value::from(address.wrapping_add(byte));
             // The other bits of the byte may well be uninitialised.
@@ -123,11 +170,14 @@ impl Machine<'_> {
         let (destination, source) =
             (self.settle(environment, destination, size), self.settle(environment, source, size));
         if (is_device(destination) || is_device(source)) && size <= 4096 {
-            return (0..size).try_for_each(|offset| {
-                let byte = self.load(environment, source.wrapping_add(offset).into(), Scalar::unsigned(8))?;
-                self.store(environment, destination.wrapping_add(offset).into(), Scalar::unsigned(8), byte)
+            return self.in_pieces(|machine| {
+                (0..size).try_for_each(|offset| {
+                    let byte = machine.load(environment, source.wrapping_add(offset).into(), Scalar::unsigned(8))?;
+                    machine.store(environment, destination.wrapping_add(offset).into(), Scalar::unsigned(8), byte)
+                })
             });
         }
+        self.announce_read(environment, source, size)?;
         self.readable(environment, source, size, false)?;
         let to = self.writable(environment, destination, size)?;
         // Making room for the destination may have moved the source.
@@ -137,6 +187,7 @@ impl Machine<'_> {
         states.copy_within(from..from + size as usize, to);
         self.symbolic.copy_bytes(from, to, size as usize);
         self.steps += size / 32;
+        self.announce_write(environment, destination, size);
         Ok(())
     }
 
@@ -152,8 +203,10 @@ impl Machine<'_> {
         }
         let destination = self.settle(environment, destination, size);
         if (is_device(destination) || byte.term.is_some()) && size <= 4096 {
-            return (0..size).try_for_each(|offset| {
-                self.store(environment, destination.wrapping_add(offset).into(), Scalar::unsigned(8), byte)
+            return self.in_pieces(|machine| {
+                (0..size).try_for_each(|offset| {
+                    machine.store(environment, destination.wrapping_add(offset).into(), Scalar::unsigned(8), byte)
+                })
             });
         }
         self.symbolic.drop_term(byte);
@@ -162,6 +215,7 @@ impl Machine<'_> {
         bytes[position..position + size as usize].fill(byte.bits as u8);
         states[position..position + size as usize].fill(PLAIN);
         self.steps += size / 32;
+        self.announce_write(environment, destination, size);
         Ok(())
     }
 
@@ -261,7 +315,7 @@ impl Machine<'_> {
 
     /// Reads from a table at a symbolic index without fixing the index.
     fn look_up(&mut self, environment: &dyn Environment, address: Value, scalar: Scalar) -> Option<Value> {
-        address.term?;
+        address.term.filter(|_| !self.memory.is_watched(address.bits))?;
         let (number, size) = (address::object(address.bits), usize::from(scalar.width / 8));
         self.memory.position(address.bits, size as u64)?;
         let states = self.memory.states(number);
@@ -277,7 +331,7 @@ impl Machine<'_> {
         Some(self.symbolic.table(&entries, scalar.width, index))
     }
 
-    /// Gives up on a size above the limit: whether the compiled code would get so much memory is not ours to say.
+    /// Gives up on a size above the limit, since we cannot know whether the compiled code would get so much memory.
     pub(super) fn check_size(&mut self, size: Value, limit: u64) -> Result<(), Stop> {
         self.symbolic.assume_below(self.site, size, limit + 1);
         self.symbolic.drop_term(size);

@@ -46,7 +46,7 @@ pub enum Reply {
     Real,
 }
 
-/// Each default is that of a world with no inputs, stubs or devices.
+/// The default methods describe a program that has no inputs, stubs or devices.
 pub trait Environment {
     /// Some of these bytes are unread inputs, and must be given their values.
     fn first_read(&mut self, _machine: &mut Machine, _address: u64, _size: u64, _is_pointer: bool) -> Result<(), Stop> {
@@ -74,7 +74,7 @@ pub trait Environment {
         Ok(())
     }
 
-    /// Pointers into different objects were ordered or subtracted. To return is to let the numbers decide.
+    /// Pointers into different objects were ordered or subtracted. After `Ok`, they count as plain numbers.
     fn unrelated_pointers(&mut self, _machine: &mut Machine, left: u64, right: u64) -> Result<(), Stop> {
         // Old code subtracts NULL to get a number, and compares with NULL by order.
         if address::object(left.min(right)) == 0 { Ok(()) } else { Err(Fault::UnrelatedPointers.into()) }
@@ -93,6 +93,14 @@ pub trait Environment {
     fn extra_argument(&mut self, _machine: &mut Machine, _position: usize, _ty: TypeId) -> Result<Value, Stop> {
         Err(Stop::Rejected)
     }
+
+    /// The code is about to read from an object that [`super::memory::Memory::watch`] names. The environment may store
+    /// another value there first.
+    fn before_watched_read(&mut self, _machine: &mut Machine, _address: u64, _size: u64) -> Result<(), Stop> {
+        Ok(())
+    }
+
+    fn after_watched_write(&mut self, _machine: &mut Machine, _address: u64, _size: u64) {}
 
     fn read_device(&mut self, _machine: &mut Machine, _address: u64, _scalar: Scalar) -> Result<Value, Stop> {
         Err(Fault::WildPointer.into())

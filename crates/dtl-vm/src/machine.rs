@@ -9,7 +9,7 @@ use super::{Environment, Stop};
 use dtl_ir::{CallPolicy, FunctionId, Program, VariableId, address};
 use dtl_smt::Term;
 
-/// Concrete bits, and the term that they are the value of where they depend on an input.
+/// Concrete bits. Where they depend on an input, `term` says how.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Value {
     pub bits: u64,
@@ -64,8 +64,11 @@ pub struct Machine<'a> {
     pub(super) forged_pointer: bool,
     pub(super) null_arguments: u32,
     pub(super) errno: Option<VariableId>,
-    /// How often the run has dealt with a stub or a device.
+    /// How often the run has dealt with a stub, a device or a watched object.
     pub(super) interactions: u64,
+    pub(super) access_number: u64,
+    /// Whether one access is being carried out byte by byte.
+    pub(super) is_in_pieces: bool,
     pub(super) interceptions: Vec<Interception>,
     pub(super) spare_stacks: Vec<Stack>,
 }
@@ -98,6 +101,8 @@ impl<'a> Machine<'a> {
             null_arguments: 0,
             errno: program.errno(),
             interactions: 0,
+            access_number: 0,
+            is_in_pieces: false,
             interceptions: interceptions.collect(),
             spare_stacks: Vec::new(),
         }
@@ -221,6 +226,11 @@ impl Machine<'_> {
         self.site
     }
 
+    /// Tells accesses to devices and watched objects apart. The bytes of one bit-field or one copy share a number.
+    pub fn access_number(&self) -> u64 {
+        self.access_number
+    }
+
     /// Where the run stopped: the innermost instruction of the user's own code.
     pub fn stop_site(&self) -> Option<Site> {
         self.stop_site
@@ -241,11 +251,12 @@ impl Machine<'_> {
         self.used_address
     }
 
-    /// The object whose address it turned into a number last, and whether it turned any such number back.
+    /// The object whose address it turned into a number last.
     pub fn numbered_object(&self) -> u32 {
         self.numbered_object
     }
 
+    /// Whether it turned such a number back into a pointer.
     pub fn restored_address(&self) -> bool {
         self.restored_address
     }

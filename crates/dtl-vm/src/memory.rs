@@ -34,9 +34,11 @@ pub enum ObjectKind {
 pub struct Object {
     base: u32,
     pub size: u32,
-    /// How much may be written with no further check: nothing of a constant, or of a variable that is still clean.
+    /// How many bytes [`Memory::store_plain`] may write. Zero for a constant, and for a variable until it is touched.
     writable: u32,
     pub kind: ObjectKind,
+    /// The environment hears of every load and store.
+    is_watched: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -67,7 +69,7 @@ pub struct Mark {
 impl Memory {
     /// `is_input` says which variables start out unread.
     pub fn new(program: &Program, is_input: impl Fn(VariableId) -> bool) -> Self {
-        let nothing = Object { base: 0, size: 0, writable: 0, kind: ObjectKind::Nothing };
+        let nothing = Object { base: 0, size: 0, writable: 0, kind: ObjectKind::Nothing, is_watched: false };
         let first_stream = program.variables.len() as u32 + 1;
         let (bytes, states, dirty) = (Vec::new(), Vec::new(), Vec::new());
         let mut memory =
@@ -126,7 +128,7 @@ impl Memory {
             return None;
         }
         let base = self.reserve(size, state)?;
-        self.objects.push(Object { base, size: size as u32, writable: size as u32, kind });
+        self.objects.push(Object { base, size: size as u32, writable: size as u32, kind, is_watched: false });
         Some(self.objects.len() as u32 - 1)
     }
 
@@ -157,13 +159,13 @@ impl Memory {
             self.bytes.copy_within(old.clone(), base as usize);
             self.states.copy_within(old.clone(), base as usize);
         }
-        self.objects[number as usize] = Object { base, size: size as u32, writable: size as u32, kind: object.kind };
+        self.objects[number as usize] = Object { base, size: size as u32, writable: size as u32, ..object };
         Some(old)
     }
 
     /// Ends an object's life.
     pub fn retire(&mut self, number: u32, kind: ObjectKind) {
-        self.objects[number as usize] = Object { base: 0, size: 0, writable: 0, kind };
+        self.objects[number as usize] = Object { base: 0, size: 0, writable: 0, kind, is_watched: false };
     }
 
     pub fn mark(&self) -> Mark {
@@ -177,7 +179,7 @@ impl Memory {
         if self.top == to.top as usize {
             self.top = from.top as usize;
         }
-        // A number that is never used again exposes dangling pointers, but a long run must not use them all up.
+        // Object numbers are not reused at first, so that dangling pointers show. A long run would use them all up.
         if self.objects.len() == to.objects as usize && from.objects as usize > self.start.objects.len() + 4096 {
             self.objects.truncate(from.objects as usize);
         }
@@ -194,6 +196,19 @@ impl Memory {
             object.writable = object.size;
             self.dirty.push(number);
         }
+    }
+
+    /// Until the next reset, tells the environment of each load from this object and of each store to it.
+    pub fn watch(&mut self, number: u32) {
+        // A reset restores the variables that were touched, and with them this flag.
+        self.touch(number);
+        let object = &mut self.objects[number as usize];
+        object.is_watched = matches!(object.kind, ObjectKind::Variable | ObjectKind::Heap | ObjectKind::Local);
+    }
+
+    #[inline(always)]
+    pub fn is_watched(&self, address: u64) -> bool {
+        self.object(address::object(address)).is_some_and(|object| object.is_watched)
     }
 
     /// The variables that this run wrote, or read as inputs.
@@ -254,7 +269,7 @@ impl Memory {
     /// The common case of a load: in bounds, and every byte plain.
     #[inline(always)]
     pub fn load_plain<const SIZE: usize>(&self, address: u64) -> Option<u64> {
-        let position = self.position(address, SIZE as u64)?;
+        let position = self.position(address, SIZE as u64).filter(|_| !self.is_watched(address))?;
         let (mut states, mut bytes) = ([0; 8], [0; 8]);
         states[..SIZE].copy_from_slice(self.states.get(position..position + SIZE)?);
         bytes[..SIZE].copy_from_slice(self.bytes.get(position..position + SIZE)?);
@@ -266,7 +281,7 @@ impl Memory {
     pub fn store_plain<const SIZE: usize>(&mut self, address: u64, bits: u64) -> Option<()> {
         let object = self.objects.get(address::object(address) as usize)?;
         let offset = address::offset(address);
-        if offset < 0 || offset + SIZE as i64 > i64::from(object.writable) {
+        if offset < 0 || offset + SIZE as i64 > i64::from(object.writable) || object.is_watched {
             return None;
         }
         let position = object.base as usize + offset as usize;
