@@ -3,7 +3,7 @@
 //! Line breaks stay where the author put them, and columns are never aligned: an edit must not touch its neighbours.
 
 use crate::lexer::{Kind, Token, tokenize};
-use crate::{Block, Span, SyntaxError, keywords, lines, model};
+use crate::{Block, Span, SyntaxError, keywords, lines, statechart};
 
 const INDENT: &str = "  ";
 
@@ -42,7 +42,7 @@ pub fn format(source: &str) -> Result<String, Vec<SyntaxError>> {
         lay_out(source, header, 0, &mut pieces);
         pieces[first].starts_block = true;
         if let Block::Model(_) = kind {
-            for (depth, line) in model::layout::lines(source, body) {
+            for (depth, line) in statechart::layout::lines(source, body) {
                 lay_out(source, &line, 1 + depth, &mut pieces);
             }
         } else {

@@ -70,6 +70,8 @@ pub enum Kind {
     Ampersand,
     #[token("&&")]
     DoubleAmpersand,
+    #[token("||")]
+    DoubleBar,
     #[token("!")]
     Bang,
     #[token("~")]
@@ -87,7 +89,6 @@ pub enum Kind {
     #[token("!=", |_| BinaryOperator::NotEqual)]
     #[token("^", |_| BinaryOperator::BitXor)]
     #[token("|", |_| BinaryOperator::BitOr)]
-    #[token("||", |_| BinaryOperator::Or)]
     Infix(BinaryOperator),
 
     // The rest never comes from the text directly.
@@ -102,6 +103,22 @@ pub enum Kind {
     As,
     /// All the tokens of the type after `as`.
     Type,
+    /// Any other keyword.
+    Keyword(&'static str),
+    /// A name that a statechart declares, as opposed to a name of C.
+    Label,
+    /// The function's name in the header of a section.
+    SectionName,
+    /// The `..` of an interval that has no upper end.
+    OpenEnd,
+    /// The braces around the inner lines of a state or a fragment.
+    Begin,
+    End,
+    EndOfLine,
+    /// All the tokens of a line that was refused before the grammar saw it.
+    Skipped,
+    /// It comes first when the text is one value and no table.
+    LoneValue,
     /// Text that is no token.
     Invalid,
 }
@@ -141,6 +158,11 @@ pub struct Token {
     pub span: Span,
     /// No other token but a comment stands before it on its line.
     pub starts_line: bool,
+}
+
+/// The span of some tokens, of which there is at least one.
+pub fn span_of(tokens: &[Token]) -> Span {
+    tokens[0].span.to(tokens[tokens.len() - 1].span)
 }
 
 /// The tokens without comments and line ends, and the comments.

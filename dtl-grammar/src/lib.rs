@@ -1,8 +1,8 @@
 //! The syntax of DTL test tables: lexer, parser, syntax tree, printer and formatter. Knows nothing of the C under test.
 //!
-//! Text becomes tokens (`lexer`), tokens are cut into logical lines (`lines`), the words that are keywords in their
-//! place are marked (`keywords`), each line is parsed alone (`grammar.lalrpop`), and lines are grouped into blocks
-//! (`parser`). So a mistake costs one line, and C names such as `times` or `map` need no quoting.
+//! Text becomes tokens (`lexer`), tokens are cut into logical lines (`lines`, `parser::outline`), the words that are
+//! keywords in their place are marked (`keywords`), and `grammar.lalrpop` reads the whole file. It recovers at the end
+//! of each line. So a mistake costs one line, and C names such as `times` or `map` need no quoting.
 
 mod construct;
 mod error;
@@ -11,10 +11,10 @@ mod keywords;
 mod lexer;
 mod lines;
 mod literal;
-pub mod model;
 mod parser;
 mod phrase;
 mod print;
+pub mod statechart;
 mod syntax;
 
 lalrpop_util::lalrpop_mod!(

@@ -11,7 +11,7 @@ pub fn starts_block(source: &str, tokens: &[Token]) -> bool {
     match tokens {
         [first, second, ..] if first.starts_line && first.kind == Kind::Name && !second.starts_line => {
             second.kind == Kind::Colon
-                || crate::model::starts_model(source, first, second)
+                || crate::statechart::starts_model(source, first, second)
                 || second.kind == Kind::Text && first.span.text(source) == "scenario"
         }
         _ => false,
@@ -100,7 +100,7 @@ pub fn validate(source: &str, line: &[Token]) -> Result<(), SyntaxError> {
                 (level.operators, level.suffixes, level.inside) = (operators, 0, 0);
             }
             Kind::Dot | Kind::Arrow => level.suffixes += 1,
-            kind if kind.is_prefix_operator() || matches!(kind, Kind::Infix(_)) => {
+            kind if kind.is_prefix_operator() || matches!(kind, Kind::Infix(_) | Kind::DoubleBar) => {
                 level.inside = level.inside.max(level.suffixes);
                 (level.operators, level.suffixes) = (level.operators + 1, 0);
             }

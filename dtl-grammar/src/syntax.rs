@@ -61,7 +61,7 @@ impl File {
         self.blocks.iter().filter_map(|block| if let Block::Section(section) = block { Some(section) } else { None })
     }
 
-    pub fn models(&self) -> impl Iterator<Item = &crate::model::Model> {
+    pub fn models(&self) -> impl Iterator<Item = &crate::statechart::Model> {
         self.blocks.iter().filter_map(|block| if let Block::Model(model) = block { Some(model) } else { None })
     }
 
@@ -93,7 +93,7 @@ pub enum DirectiveKind {
 pub enum Block {
     Section(Section),
     Scenario(Scenario),
-    Model(crate::model::Model),
+    Model(crate::statechart::Model),
 }
 
 impl Block {

@@ -141,6 +141,120 @@ fn the_formatter_gives_the_documented_layout() {
     assert_eq!(format(&windows(messy)).unwrap(), windows(tidy));
 }
 
+/// The formula with every operation in parentheses.
+fn grouped_formula(formula: &str) -> String {
+    fn show(term: &statechart::Term, source: &str) -> String {
+        use statechart::TermKind::*;
+        let inner = |part| show(part, source);
+        let within = |times: &statechart::Interval| format!("{}..{:?}", times.low, times.high).replace("0..None", "");
+        match &term.kind {
+            Not(operand) => format!("(!{})", inner(operand)),
+            Binary(operator, left, right) => format!("({} {} {})", inner(left), operator.symbol(), inner(right)),
+            Implies(left, right) => format!("({} implies {})", inner(left), inner(right)),
+            Next(body) => format!("(next {})", inner(body)),
+            Eventually(times, body) => format!("(eventually{} {})", within(times), inner(body)),
+            Always(times, body) => format!("(always{} {})", within(times), inner(body)),
+            Until(left, times, right) => format!("({} until{} {})", inner(left), within(times), inner(right)),
+            Release(left, times, right) => format!("({} release{} {})", inner(left), within(times), inner(right)),
+            Number(value) => value.to_string(),
+            _ => term.span.text(source).to_owned(),
+        }
+    }
+    let source = format!("property \"p\" of m:\n  {formula}\n");
+    let (file, errors) = parse(&source);
+    assert_eq!(errors, [], "{formula}");
+    let statechart::ModelKind::Property(property) = &file.models().next().unwrap().kind else { panic!("{formula}") };
+    show(&property.formula, &source)
+}
+
+#[test]
+fn temporal_operators_bind_between_the_logical_and_the_other_operators_of_c() {
+    for (formula, expected) in [
+        ("a implies b implies c until d release e", "(a implies (b implies (c until (d release e))))"),
+        ("a || b && c until d", "((a || (b && c)) until d)"),
+        ("!next x + 1 == 2 && in P", "((!(next ((x + 1) == 2))) && in P)"),
+        ("(a + b) * c - d - true", "((((a + b) * c) - d) - 1)"),
+        ("a == always e(1, -2) | b || c", "((a == (always (e(1, -2) | b))) || c)"),
+        ("eventually within 3.. -x < 1", "(eventually3..None ((0 - x) < 1))"),
+        ("a until within 1..2 3 < x", "(a until1..Some(2) (3 < x))"),
+    ] {
+        assert_eq!(grouped_formula(formula), expected);
+    }
+}
+
+#[test]
+fn a_formula_may_be_wide_but_not_deep() {
+    let errors = |formula: String| parse(&format!("property \"p\" of m:\n  {formula}a\n")).1;
+    for (opening, closing) in [("next ", ""), ("a implies ", ""), ("a until ", ""), ("(", ")")] {
+        let nested = |depth| errors(format!("{}e(1){} && ", opening.repeat(depth), closing.repeat(depth)));
+        assert_eq!(nested(64), [], "{opening}");
+        assert!(nested(65)[0].message.contains("nests more than 64"), "{opening}");
+    }
+    assert_eq!(errors("next next (a until a) && ".repeat(100)), []);
+}
+
+#[test]
+fn every_mistake_in_a_statechart_is_reported_in_one_run() {
+    let source = r#"machine m extra:  // expected `:`, found `extra`
+  var x 0..1  // expected `:`, found `0`
+  var given: bool  // expected a name, found the keyword `given`
+  event e(n: 0..1)  // expected `=` at the end
+  event f =  // expected a call
+  event g = go(1 2)  // unexpected `2`
+  clock wait(ms) = tick(ms) every 0  // at least 1 apart
+  state 3 {  // expected a name for the state, found `3`
+    state Inner when  // expected 1 value
+    P  // expected `->`, `after` or `on` at the end
+  }
+  state P {
+    var y: 0..1  // holds for the whole machine
+    entry do x = 1
+    entry emit f  // the second `entry`
+    exit => 1  // a result belongs to a transition
+  }
+  P on e { state Q }  // takes no braces
+  P on e if x + )  // closes nothing
+  P on e if x +  // expected a number, a variable or `in STATE` at the end
+  P -> deep Q  // expected `history`, found `Q`
+  history P  // belongs to a transition's target
+f:
+  1 => 2
+scenario "s" # :  // unexpected `#`
+property "p" of state:
+  always x == 09  // is not a number
+  depth all 3  // expected `loops`, found `3`
+interaction "i":
+  with a: clock, b  // expected `:` at the end
+  opt { a.e } else { a.e }  // unexpected `else` before a brace
+  alt {
+    a.  // expected an event at the end
+  } else {
+    go(1) sends a.e => ?  // it has no `?`
+  }
+  loop 3..1 { a.e }  // this range is empty
+  { a.e }  // expected an object, found `{`
+  a.e @tag  // tags go in the header
+"#;
+    let (file, errors) = parse(source);
+    let wanted = source.lines().enumerate().filter_map(|(index, line)| Some((index, line.split_once("// ")?.1)));
+    let mut found = errors.iter().map(|error| (source[..error.span.start].matches('\n').count(), &error.message));
+    for (line, words) in wanted {
+        let (own_line, message) = found.next().unwrap();
+        assert!(own_line == line && message.contains(words), "line {line}: {words}, but line {own_line}: {message}");
+    }
+    assert_eq!(found.next(), None);
+    assert!(matches!(&file.blocks[..], [Block::Section(section)] if section.rows.len() == 1));
+}
+
+#[test]
+fn some_words_of_statecharts_are_keywords_only_in_their_place() {
+    let source = "machine clock:\n  var bool: bool\n  event every(all: -2..-1) = state(on, every)\n  \
+                  clock of(loops) = next(loops) every 2\n  state alt when in\n  alt on every if all < bool then emit = 1\n\
+                  interaction \"i\":\n  with with: clock\n  with.every(-1)\n  opt { ensure(1) sends with.every(-2) }\n";
+    let (file, errors) = parse(source);
+    assert_eq!((errors, file.models().count()), (vec![], 2));
+}
+
 /// Tokens parted by `\u{1}`, or by `\u{2}` where the line may break.
 fn value() -> impl Strategy<Value = String> {
     let atoms = ["_", "?", "1", "0x1F", "1.5", "'a'", "\"s // t\"", "name", "times", "map", "$max", "`a ? b : c`"];

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dtl_grammar::model::Depth;
+use dtl_grammar::statechart::Depth;
 use dtl_grammar::{Printer, Span};
 use itertools::Itertools;
 
@@ -128,7 +128,7 @@ impl Generator<'_> {
         for &id in self.flats[position].fired.difference(&taken) {
             let hint =
                 "it fires only as the machine starts, or only after choices that no fixed list of calls can rely on";
-            if machine.transitions[id].trigger != dtl_grammar::model::Trigger::Eventless {
+            if machine.transitions[id].trigger != dtl_grammar::statechart::Trigger::Eventless {
                 self.warn(machine.transitions[id].span, "no scenario takes this transition", hint);
             }
         }

@@ -1,6 +1,6 @@
 //! Draws machines in the language of Graphviz.
 
-use dtl_grammar::model::History;
+use dtl_grammar::statechart::History;
 
 use super::machine::{ActionId, Machine, RegionId, StateId, Transition};
 

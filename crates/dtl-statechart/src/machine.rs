@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use dtl_grammar::model::{Depth, History, Trigger};
+use dtl_grammar::statechart::{Depth, History, Trigger};
 use dtl_grammar::{Span, Step, Tail};
 use itertools::Itertools;
 

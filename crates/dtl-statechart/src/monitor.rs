@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dtl_grammar::model::Interval;
+use dtl_grammar::statechart::Interval;
 use rustc_hash::FxHashMap;
 
 use super::flat::{Flat, FlatId};

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use dtl_grammar::Span;
-use dtl_grammar::model::Depth;
+use dtl_grammar::statechart::Depth;
 use rustc_hash::FxHashSet;
 
 use super::dependence::{Candidate, Chain, Chains, Writers, without_redundant};

@@ -1,7 +1,7 @@
 //! Checks a temporal property on its flattened machine, and words a counterexample.
 
 use dtl_grammar::Span;
-use dtl_grammar::model::{Depth, Interval};
+use dtl_grammar::statechart::{Depth, Interval};
 
 use super::dependence::{Footprint, Resource};
 use super::error::ModelError;

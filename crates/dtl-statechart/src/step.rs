@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use dtl_grammar::model::{History, Trigger};
+use dtl_grammar::statechart::{History, Trigger};
 
 use super::error::ModelError;
 use super::expression::CloseCall;

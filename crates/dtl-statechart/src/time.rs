@@ -1,6 +1,6 @@
 //! Clocks, and the grid of instants at which scenarios stop to look or to send an event.
 
-use dtl_grammar::model::{Interval, Trigger};
+use dtl_grammar::statechart::{Interval, Trigger};
 
 use super::machine::{Machine, Snapshot, StateId, TransitionId};
 

@@ -1,6 +1,6 @@
 //! Formulas as a person writes them, and the premise that makes one worth testing.
 
-use dtl_grammar::model::Interval;
+use dtl_grammar::statechart::Interval;
 
 /// A run is a list of positions. Each has a state, and the step that is taken from it.
 #[derive(Debug, Clone, PartialEq)]

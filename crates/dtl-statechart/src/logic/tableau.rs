@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use dtl_grammar::model::Interval;
+use dtl_grammar::statechart::Interval;
 
 use super::formula::Formula;
 use crate::numbering::Numbering;

@@ -1,6 +1,6 @@
 //! The model checker and the monitors against a plain evaluator, on random systems and formulas.
 
-use dtl_grammar::model::Interval;
+use dtl_grammar::statechart::Interval;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

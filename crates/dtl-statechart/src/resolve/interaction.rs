@@ -1,6 +1,6 @@
 //! Resolves an interaction: its objects, their messages, and the members that its checks name.
 
-use dtl_grammar::model::{self as syntax, Model};
+use dtl_grammar::statechart::{self as syntax, Model};
 use dtl_grammar::{Expression, ExpressionKind};
 
 use super::{Resolver, texts};

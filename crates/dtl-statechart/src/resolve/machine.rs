@@ -1,6 +1,6 @@
 //! Resolves a machine: its states into a tree, and its transitions against that tree.
 
-use dtl_grammar::model::{self as syntax, History, Model, Trigger};
+use dtl_grammar::statechart::{self as syntax, History, Model, Trigger};
 use dtl_grammar::{Span, Word};
 use itertools::Itertools;
 

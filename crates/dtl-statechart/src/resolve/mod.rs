@@ -5,7 +5,7 @@ mod machine;
 mod property;
 mod term;
 
-use dtl_grammar::model::ModelKind;
+use dtl_grammar::statechart::ModelKind;
 use dtl_grammar::{File, Span, Word};
 use itertools::Itertools;
 

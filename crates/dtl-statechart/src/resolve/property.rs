@@ -1,7 +1,7 @@
 //! Resolves a property into a formula over numbered atoms.
 
 use dtl_grammar::BinaryOperator;
-use dtl_grammar::model::{self as syntax, Depth, Interval, Model, Term, TermKind};
+use dtl_grammar::statechart::{self as syntax, Depth, Interval, Model, Term, TermKind};
 
 use super::{Resolver, texts};
 use crate::limits;

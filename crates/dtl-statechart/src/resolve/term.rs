@@ -1,7 +1,7 @@
 //! Resolves guards, assignments and the arguments of events.
 
 use dtl_grammar::Word;
-use dtl_grammar::model::{Term, TermKind};
+use dtl_grammar::statechart::{Term, TermKind};
 
 use super::Resolver;
 use crate::expression::Expression;

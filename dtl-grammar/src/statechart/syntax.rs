@@ -1,4 +1,4 @@
-//! The syntax tree of models.
+//! The syntax tree of statecharts.
 
 use std::ops::RangeInclusive;
 

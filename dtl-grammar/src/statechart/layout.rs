@@ -1,6 +1,6 @@
 //! Prepares the body of a model for the formatter, which knows only the spacing of C.
 
-use super::outline::line_length;
+use super::lines::line_length;
 use crate::lexer::{Kind, Token};
 
 /// Words that an operand follows. Elsewhere they may be names of C, so the author's space tells which is meant.
