@@ -35,7 +35,7 @@ use text::token::Token;
 
 /// Enough for the deepest text that the parser's limits let through. Only the part that is used takes memory.
 const STACK_BYTES: usize = 512 << 20;
-/// So few tokens cannot nest deeply enough to fill the stack of any thread.
+/// Text with at most this many tokens cannot nest deeply enough to overflow an ordinary stack.
 const MOST_SHALLOW_TOKENS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
@@ -62,11 +62,11 @@ pub struct Unit {
     pub toolchain: Toolchain,
     pub target: Target,
     dialect: target::Dialect,
-    /// As they are at the end of the unit.
+    /// The macros that are defined at the end of the unit.
     macros: Macros,
     symbols: Symbols,
     expressions: FxHashMap<(String, Vec<Binding>), Result<Expression, ExpressionError>>,
-    /// Something was met that may not be C at all.
+    /// We met something that may be invalid C, so the compiler has to check the file.
     is_in_doubt: bool,
 }
 

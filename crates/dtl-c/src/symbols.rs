@@ -24,7 +24,7 @@ typed_index!(
     TranslationId
 );
 
-/// Each translation unit has its own idea of an entity's type.
+/// What a name means. It carries a type, because two translation units may declare one entity differently.
 #[derive(Clone, Copy, Debug)]
 pub enum Symbol {
     Typedef(TypeId),
@@ -70,7 +70,7 @@ pub struct Definition {
 }
 
 pub struct FunctionEntity {
-    /// What is known so far. Once it is reached, the program's copy is the one that counts.
+    /// What its declarations have said. Once `id` is set, the copy in the program is used instead.
     pub declared: Function,
     pub id: Option<FunctionId>,
     pub definition: Option<Box<Definition>>,
@@ -99,7 +99,7 @@ pub struct Symbols {
     pub unsettled_functions: VecDeque<FunctionKey>,
     pub unsettled_variables: Vec<VariableId>,
     pub loaded_models: FxHashMap<&'static str, TranslationId>,
-    /// The unions that a parameter accepts any member for.
+    /// The unions with `transparent_union`: a parameter of such a type accepts a value of any member's type.
     pub transparent_unions: FxHashSet<dtl_ir::RecordId>,
     literals: FxHashMap<(TypeId, Vec<u8>), VariableId>,
 }

@@ -37,7 +37,7 @@ pub struct Expression {
 #[derive(Clone, Debug)]
 pub enum Kind {
     Local(LocalId),
-    /// A variable or a function is the target of its constant address.
+    /// `*pointer`. A variable or a function is written as a dereference of its constant address.
     Dereference(Box<Expression>),
     Member {
         base: Box<Expression>,
@@ -67,7 +67,7 @@ pub enum Kind {
         base: Box<Expression>,
         index: Box<Expression>,
         scale: i64,
-        /// The index must be below it.
+        /// The array's length, if the index is to be checked against it.
         limit: Option<u64>,
     },
     Distance(Box<Expression>, Box<Expression>),
@@ -78,7 +78,7 @@ pub enum Kind {
     /// A condition that the author did not write, and that is therefore no goal.
     Hidden(Box<Expression>),
     Conditional(Box<[Expression; 3]>),
-    /// Effects, and then a value.
+    /// Statements, followed by the expression that gives the value.
     Sequence(Vec<Statement>, Box<Expression>),
     Assign(Box<Expression>, Box<Expression>),
     Update(Box<Update>),
@@ -126,7 +126,7 @@ pub enum Statement {
     Expression(Expression),
     /// A local's declaration is reached.
     Declare(LocalId, Option<Initializer>, Extent),
-    /// A variable-length array of so many bytes comes to life.
+    /// Creates a variable-length array. The expression is its size in bytes.
     Allocate(LocalId, Expression),
     /// A call to make when the enclosing block is left.
     Defer(Expression),

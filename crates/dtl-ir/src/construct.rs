@@ -1,4 +1,4 @@
-//! The pieces of the unit's text that stand for themselves, with no macro in between, and so can be edited.
+//! The operators, constants and statements that are written out in the unit, not by a macro, so a mutant can edit them.
 
 use super::{FunctionId, Span};
 
@@ -6,7 +6,7 @@ use super::{FunctionId, Span};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Construct {
     pub function: FunctionId,
-    /// That of the operations that carry it out.
+    /// The span of the IR operations that it is lowered to.
     pub span: Span,
     pub kind: ConstructKind,
 }

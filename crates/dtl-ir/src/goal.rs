@@ -35,11 +35,11 @@ pub enum GoalKind {
         condition: ConditionId,
         value: bool,
     },
-    /// Guides the search, and is never counted or shown: a branch that lowering made up, or one side of a probe.
+    /// Guides the search, and is never counted: a branch that the source does not show, or the false side of a probe.
     Hidden,
 }
 
-/// An operand of `&&`, `||` or `!` that has none of these on top, or a whole controlling expression.
+/// A test that contains no `&&`, `||` or `!` at its top: an operand of those, or a whole controlling expression.
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub span: Span,

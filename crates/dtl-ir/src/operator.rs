@@ -60,7 +60,7 @@ impl BinaryOperator {
         }
     }
 
-    /// Total, with SMT-LIB's results where C has none: the interpreter checks for those cases first.
+    /// Where C's result is undefined, this gives SMT-LIB's. The interpreter checks for those cases first.
     #[inline(always)]
     pub fn apply(self, width: u8, left: u64, right: u64) -> u64 {
         let signed = |bits| sign_extend(bits, width);
@@ -219,7 +219,7 @@ impl Comparison {
         }
     }
 
-    /// For floats it is not the negation: both are false for a NaN.
+    /// `>=` for `<`, and so on. For floats this is not the negation, because both are false for a NaN.
     pub fn opposite(self) -> Self {
         match self {
             Self::Equal => Self::NotEqual,

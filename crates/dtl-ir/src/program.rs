@@ -13,7 +13,7 @@ typed_index!(FunctionId);
 typed_index!(VariableId);
 typed_index!(FileId);
 
-/// Holds all that the unit's file defines, and from headers only what is reached from there.
+/// Holds all that the unit's file defines. Of its headers, it holds only what that code uses.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub types: Types,
@@ -24,7 +24,7 @@ pub struct Program {
     pub goals: Vec<Goal>,
     pub conditions: Vec<Condition>,
     pub decisions: Vec<Decision>,
-    /// Of the unit's own functions.
+    /// What mutants can edit in the unit's own functions.
     pub constructs: Vec<Construct>,
 }
 
@@ -62,7 +62,7 @@ pub enum Origin {
     Model,
     /// An expression of a table.
     Table,
-    /// Nobody: it is only declared.
+    /// No file that we read: it is only declared.
     Undefined,
 }
 

@@ -163,7 +163,7 @@ fn is_true(bits: u64, scalar: Scalar) -> bool {
     Comparison::NotEqual.apply(scalar, bits, 0)
 }
 
-/// Tells an address that the interpreter made up from a number such as `(void *)-1`.
+/// Whether these bits are the address of an object, as opposed to a number such as `(void *)-1`.
 fn is_in_object(bits: u64) -> bool {
     address::object(bits) != 0 && address::offset(bits).unsigned_abs() <= u64::from(u32::MAX)
 }
@@ -178,7 +178,7 @@ fn convert(source: Scalar, target: Scalar, bits: u64) -> u64 {
     if value > 0.0 { highest } else { !highest & mask(target.width) }
 }
 
-/// What is undefined is left for the interpreter to report.
+/// An undefined operation is not folded, so that the interpreter reports it.
 fn is_defined(operator: BinaryOperator, width: u8, right: u64) -> bool {
     use BinaryOperator::*;
     match operator {

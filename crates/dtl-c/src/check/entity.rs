@@ -155,7 +155,7 @@ impl Checker<'_> {
         VariableKey::new(self.unit.symbols.variables.len() - 1)
     }
 
-    /// Takes what a declaration says of a variable's type. Another translation unit only adds a missing length.
+    /// Updates a variable's type from a declaration. One in another translation unit can only add a missing length.
     pub(super) fn complete_variable(&mut self, key: VariableKey, ty: TypeId, is_own: bool) {
         let known = self.unit.variable_entity(key).ty;
         let is_first = is_own && (self.translation.0 == 0 || self.types().size(known).is_none());

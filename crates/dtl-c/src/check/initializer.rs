@@ -29,7 +29,7 @@ struct Level {
 #[derive(Default)]
 struct Pieces {
     list: Initializer,
-    /// No piece starts at or behind this offset.
+    /// Every piece so far starts below this offset.
     end: u64,
     /// The member that a designator last chose in the union at an offset.
     chosen: FxHashMap<(u64, TypeId), u64>,
@@ -80,7 +80,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Fills an object from what stands between one pair of braces. Returns the number of elements that it reached.
+    /// Fills an object from what stands between one pair of braces. Returns the number of elements that it filled.
     fn fill(
         &mut self,
         whole: Part,
@@ -133,7 +133,7 @@ impl Checker<'_> {
         Ok(length)
     }
 
-    /// Makes sure that the pieces of this part will be those from the returned position on.
+    /// Drops the earlier pieces of an aggregate part, and gives the position in the list at which its new pieces start.
     fn isolate(&self, part: Part, pieces: &mut Pieces) -> usize {
         if self.is_aggregate(part.ty) {
             pieces.clear(part.offset, self.types().size(part.ty).unwrap_or(0));
@@ -146,7 +146,7 @@ impl Checker<'_> {
         level.next = if is_union { u64::MAX } else { level.next.saturating_add(1) };
     }
 
-    /// The part that is next, after leaving the aggregates that are full.
+    /// The next part to initialise. Aggregates that are full are left first.
     fn next_part(&self, levels: &mut Vec<Level>, extent: Extent) -> Checked<Option<Part>> {
         while let [.., outer, inner] = &mut levels[..]
             && self.part(inner, extent)?.is_none()
@@ -217,7 +217,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// The positions that lead to a member, through anonymous ones.
+    /// The index of a member, preceded by those of the anonymous members that contain it.
     fn member_path(&self, ty: TypeId, name: &str) -> Option<Vec<u64>> {
         self.types().record(ty)?.members.iter().zip(0..).find_map(|(member, position)| match &member.name {
             Some(own) => (own == name).then(|| vec![position]),

@@ -31,7 +31,7 @@ use super::tree::{Expression, Kind, LabelId, Local, LocalId, Statement};
 use super::{ExpressionError, Unit};
 use dtl_ir::{FunctionId, Origin, Span, TypeId, Types};
 
-/// Why a piece of C has no meaning for us.
+/// Why a piece of C cannot be checked: it is wrong, or we do not support it.
 #[derive(Clone, Debug)]
 pub struct CheckError {
     pub cause: ExpressionError,
@@ -68,7 +68,7 @@ pub struct Checker<'a> {
     pub locals: Vec<Local>,
     /// In a table: how many of the first locals are bindings, and which of them were used.
     pub bindings: Option<Vec<bool>>,
-    /// The errors that cost only a path.
+    /// Errors that end only the paths which reach them.
     pub errors: Vec<CheckError>,
     pub introduced: Introduced,
 }
@@ -169,7 +169,7 @@ impl<'a> Checker<'a> {
         expression
     }
 
-    /// Runs `check`, and works out the array lengths that it met before its value.
+    /// Runs `check`. The result first computes the lengths of any variable-length arrays that `check` met.
     fn with_lengths(&mut self, check: impl FnOnce(&mut Self) -> Checked<Expression>) -> Checked<Expression> {
         let known = self.lengths.len();
         let expression = check(self)?;

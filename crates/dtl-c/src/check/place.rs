@@ -39,7 +39,7 @@ impl Checker<'_> {
         }
     }
 
-    /// A table's own words mean its bindings first, and what the unit's macros expand to means the unit's names first.
+    /// Looks up a name. In a table, a binding hides the unit's name, unless a macro of the unit made the name.
     pub(super) fn resolve(&mut self, identifier: &Node<ast::Identifier>) -> Option<Symbol> {
         let token = self.source.token(identifier.span);
         let found = self.look_up(&token.text);
@@ -146,7 +146,7 @@ impl Checker<'_> {
         self.dereference(pointer, extent)
     }
 
-    /// Takes note of an array that is used beyond its first element.
+    /// Marks a struct as open-ended if its last member is an array of one element that the code indexes further.
     pub(super) fn note_open_end(&mut self, array: &Expression) {
         if let Kind::Member { base, is_last: true, .. } = &array.kind
             && let TypeKind::Array { length: Some(1), .. } = self.kind(array.ty)

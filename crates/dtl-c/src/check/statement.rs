@@ -41,7 +41,7 @@ impl Checker<'_> {
         self.checked_statement(syntax).unwrap_or_else(|error| Statement::Expression(self.give_up(error)))
     }
 
-    /// A condition with an error leaves the statements that it controls, and their goals, in place.
+    /// Checks a controlling expression. If it has an error, the statements that it controls still get their goals.
     fn controlling(&mut self, syntax: &Node<ast::Expression>) -> Expression {
         self.condition(syntax).unwrap_or_else(|error| self.give_up(error))
     }

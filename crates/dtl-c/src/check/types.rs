@@ -104,7 +104,7 @@ impl Checker<'_> {
         self.element(id).map_or((ty.is_const, ty.is_volatile), |element| self.qualifiers(element))
     }
 
-    /// The type of a parameter that is declared so (C17 6.7.6.3).
+    /// The type of a parameter that is declared with this type: arrays and functions become pointers (C17 6.7.6.3).
     pub fn decayed(&mut self, ty: TypeId) -> TypeId {
         match *self.kind(ty) {
             TypeKind::Array { element, .. } => self.pointer_to(element),
@@ -156,7 +156,7 @@ impl Checker<'_> {
         matches!(self.kind(ty), TypeKind::Array { .. } | TypeKind::Record(_))
     }
 
-    /// C17 6.2.7, but for the qualifiers of the two types themselves.
+    /// Whether two types are compatible (C17 6.2.7), disregarding their outermost qualifiers.
     pub(super) fn compatible(&self, left: TypeId, right: TypeId) -> bool {
         match (self.kind(left), self.kind(right)) {
             (&TypeKind::Pointer(left), &TypeKind::Pointer(right)) => {
@@ -183,7 +183,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The one of two declarations of a name that says more (C17 6.2.7).
+    /// Of the types in two declarations of one name, the more complete (C17 6.2.7).
     pub(super) fn composite(&self, earlier: TypeId, later: TypeId) -> TypeId {
         match (self.kind(earlier), self.kind(later)) {
             (TypeKind::Array { length: Some(_), .. }, TypeKind::Array { length: None, .. }) => earlier,

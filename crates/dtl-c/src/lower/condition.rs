@@ -1,4 +1,4 @@
-//! Lowers conditions towards a true block and a false block, with a branch for each operand.
+//! Lowers a condition to jumps to a true block and a false block, with one branch for each operand.
 
 use super::Lowering;
 use crate::tree::{Expression, Kind, Statement};
@@ -15,7 +15,7 @@ struct Targets {
 }
 
 impl Lowering<'_> {
-    /// Branches on a whole Boolean expression, and goes on in `next`.
+    /// Branches on a whole Boolean expression. Lowering continues in the block `next`.
     pub(super) fn decide(&mut self, condition: &Expression, if_true: BlockId, if_false: BlockId, next: BlockId) {
         let formula = self.branch(condition, Targets { if_true, if_false, is_hidden: false, is_repeated: false }, next);
         self.drafts.add_decision(self.span(condition.extent), formula);

@@ -193,7 +193,8 @@ impl Walk<'_> {
         Some((position, self.symbol(position)?))
     }
 
-    /// The expression and its operands, as far as they meet an operator of this family with no parentheses between.
+    /// Of the expression and its operands, those that touch an operator of this family with no parentheses between.
+    /// They need parentheses if a mutant changes the operator's precedence.
     fn loose(&self, whole: Extent, operator: usize, operands: [&Expression; 2], family: &[&str]) -> Vec<Span> {
         let is_of_family = |position: usize| family.contains(&text_at(self.tokens, position));
         let is_loose = |operand: &&Expression| match &bare(operand).kind {

@@ -1,4 +1,4 @@
-//! Tidies a body: jumps go straight to their ends, dead blocks are dropped, and blocks take the order of the source.
+//! Tidies a body: jumps skip empty blocks, dead blocks are dropped, and blocks take the order of the source.
 
 use super::{Home, Lowering};
 use crate::tree::LocalId;
@@ -11,7 +11,7 @@ impl Lowering<'_> {
             block.exit.successors_mut().into_iter().for_each(|target| *target = destinations[target.index()]);
         }
         let mut is_reached = self.body.reachable_blocks();
-        // A label that was never placed is an error of the author's, and its block has no position.
+        // A `goto` may name a label that does not exist. That label's block is not in `order`.
         let every = self.order.iter().copied().chain((0..is_reached.len()).map(BlockId::new));
         let kept: Vec<_> = every.filter(|block| std::mem::take(&mut is_reached[block.index()])).collect();
         let mut numbers = vec![BlockId(0); is_reached.len()];
@@ -27,7 +27,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// For each block, the first one from there on that does something. An empty endless loop keeps one block.
+    /// For each block, the first block on its chain of jumps that is not empty. An empty endless loop keeps one block.
     fn destinations(&self) -> Vec<BlockId> {
         let mut destinations = vec![None; self.body.blocks.len()];
         for start in (0..destinations.len()).map(BlockId::new) {

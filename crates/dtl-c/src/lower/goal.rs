@@ -1,14 +1,14 @@
-//! Numbers and words the goals of the branches that are left when dead code is gone.
+//! Gives each branch that is left after dead code is removed its goals, with their numbers and texts.
 
 use super::Lowering;
 use crate::text::words::{Extent, Words};
 use crate::tree::Case;
 use dtl_ir::{Condition, ConditionId, Decision, DecisionId, Exit, Formula, Goal, GoalId, GoalKind, Span};
 
-/// The text of an edge names so many of its labels.
+/// The most `case` labels that the text of one goal lists.
 const MOST_NAMED_CASES: usize = 3;
 
-/// Until they are committed, the ids of conditions and goals in a body index these.
+/// A function's conditions and goals while it is lowered. The ids in its body index these lists until `commit`.
 #[derive(Default)]
 pub struct Drafts {
     conditions: Vec<(Extent, bool)>,

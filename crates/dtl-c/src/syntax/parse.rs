@@ -16,7 +16,7 @@ use crate::text::words::Extent;
 const MAX_NESTING: usize = 256;
 /// Bounds the recursion that needs no brackets, as in a long sum or a chain of `else if`.
 const MAX_CHAIN: usize = 40_000;
-/// lang-c tries `++` as two signs too, so each one that touches no name doubles the time that it takes to give up.
+/// lang-c also tries `++` as two signs, so each one that is not next to a name doubles the time of a failing parse.
 const MAX_INCREMENTS: usize = 12;
 
 pub type TypedefTest<'a> = &'a dyn Fn(&str) -> bool;
@@ -25,7 +25,7 @@ pub type TypedefTest<'a> = &'a dyn Fn(&str) -> bool;
 pub struct SyntaxError {
     pub span: dtl_ir::Span,
     pub message: String,
-    /// The text may well be right, but it is past a limit of ours.
+    /// The text may be valid C, but it exceeds one of the limits above.
     pub is_limit: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Cuts a translation unit into declarations and function definitions, so that each is parsed, and fails, alone.
+//! Cuts a translation unit into declarations and function definitions, so that an error in one spares the others.
 
 use std::ops::Range;
 
@@ -21,7 +21,7 @@ impl Item {
 /// The item that starts at `start`. It is never empty.
 pub fn next_item(tokens: &[Token], start: usize, is_typedef: TypedefTest) -> Item {
     let (mut position, mut has_initializer, mut is_old_style) = (start, false, false);
-    // Counts the names that may still stand between `struct` and its brace.
+    // After `struct`, `union` or `enum`: how many more names may come before the brace of a definition.
     let mut tag_room = None;
     while let Some(token) = tokens.get(position) {
         let mut next = if token.nesting() > 0 { after_group(tokens, position) } else { position + 1 };

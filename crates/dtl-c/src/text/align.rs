@@ -24,7 +24,7 @@ pub fn written_tokens(text: &str, file: FileId) -> Arc<[Token]> {
 pub struct Aligner {
     written: Arc<[Token]>,
     position: usize,
-    /// What the current macro use is yet to give, the next token last.
+    /// The remaining tokens of the current macro expansion, in reverse order.
     expected: Vec<Token>,
     lost_line: u32,
 }
@@ -64,8 +64,8 @@ impl Aligner {
     }
 }
 
-/// A token before `line` gave no output: a false `#if` hid it, or it is a macro that expands to nothing. The arguments
-/// of such a macro can reach into `line`.
+/// How many written tokens to skip, when the first is before `line` and so gave no output. A false `#if` hid it, or it
+/// is a macro that expands to nothing, whose arguments can reach into `line`.
 fn skipped_length(tokens: &[Token], line: u32, macros: &Macros) -> usize {
     if text_at(tokens, 1) != "(" || !macros.contains(&tokens[0].text) {
         return 1;
@@ -74,7 +74,8 @@ fn skipped_length(tokens: &[Token], line: u32, macros: &Macros) -> usize {
     macros.expand_first(near, &mut Vec::new()).map_or(1, |rest| near.len() - rest.len())
 }
 
-/// The text of what a macro makes can differ, as `__LINE__` does, and so can that of a literal that is not UTF-8.
+/// Whether our token matches the compiler's. Their texts may differ for a macro such as `__LINE__`, and for a literal
+/// that is not UTF-8.
 fn agree(expected: &Token, found: &Token) -> bool {
     expected.text == found.text
         || expected.kind == found.kind

@@ -9,7 +9,7 @@ use super::token::{Kind, Name, Token, text_at, tokenize};
 use dtl_ir::Span;
 
 const MAX_DEPTH: usize = 256;
-/// The tokens that one use of a macro may make on its way.
+/// The most tokens that expanding one use of a macro may produce, intermediate results included.
 const MAX_WORK: usize = 2_000_000;
 
 #[derive(Clone, Debug, Default)]
@@ -70,12 +70,12 @@ impl Macros {
 
 enum Pending {
     Token(Token),
-    /// From here on the macro may be expanded again.
+    /// The end of this macro's expansion. Behind it, the macro may be expanded again.
     End(Name),
 }
 
 struct Input<'a> {
-    /// Read from the back, before `rest`.
+    /// A stack of tokens to read before `rest`.
     pending: Vec<Pending>,
     rest: &'a [Token],
 }

@@ -3,7 +3,7 @@
 use super::token::{Kind, Lexer, Token, text_at, tokenize};
 use dtl_ir::{SourceFile, Span};
 
-/// A longer run is judged by its ends, which keeps the cost linear.
+/// Of a longer run of tokens only the ends are examined, which keeps the cost linear.
 const MAX_SCANNED: usize = 64;
 const MAX_EXPANDED_CHARACTERS: usize = 100;
 
@@ -28,11 +28,11 @@ pub fn span(tokens: &[Token], extent: Extent) -> Span {
     whole
 }
 
-/// The span, if its text stands for these tokens and no others.
+/// The span of these tokens, if the source text there expands to exactly them.
 pub fn exact_span(tokens: &[Token], extent: Extent, files: &[SourceFile]) -> Option<Span> {
     let whole = span(tokens, extent);
     let run = tokens.get(extent.start..extent.end)?;
-    // Only at its ends can a run begin or stop inside a macro's use.
+    // A run can cut a macro use in two only at its first or last token.
     let is_plain = [run.first()?, run.last()?].iter().all(|token| !token.is_from_macro) && run.len() > MAX_SCANNED;
     (whole.start < whole.end && is_all_of(tokens, extent, whole) && (is_plain || is_closed(&written(files, whole))))
         .then_some(whole)
@@ -41,7 +41,7 @@ pub fn exact_span(tokens: &[Token], extent: Extent, files: &[SourceFile]) -> Opt
 /// An expression in the source's words.
 pub struct Words {
     text: String,
-    /// The macro of whose expansion it is only a part.
+    /// The macro that it comes from, if it is only a part of that macro's expansion.
     within: Option<String>,
 }
 
@@ -80,7 +80,7 @@ impl Words {
         if tokenize(&self.text).iter().any(is_binary) { format!("({})", self.text) } else { self.text.clone() }
     }
 
-    /// Says in which macro a text about this expression belongs.
+    /// Adds ` in MACRO` to a text about this expression, if the expression is inside a macro.
     pub fn placed(&self, text: String) -> String {
         match &self.within {
             Some(name) => format!("{text} in {name}"),
@@ -104,7 +104,7 @@ fn is_all_of(tokens: &[Token], Extent { mut start, mut end }: Extent, span: Span
     !tokens[..start].last().is_some_and(is_inside) && !tokens.get(end).is_some_and(is_inside)
 }
 
-/// The tokens as the compiler saw them, but for the macros that are whole in them, which keep their names.
+/// The tokens as the compiler saw them. A macro whose whole expansion is among them is shown by its name.
 fn expanded(tokens: &[Token], extent: Extent, files: &[SourceFile]) -> String {
     let mut shown: Vec<Token> = Vec::new();
     let mut position = extent.start;
