@@ -56,7 +56,7 @@ fn record(path: &Path, arguments: &Arguments) -> Result<Report, Vec<Diagnostic>>
         let updated = native::update(&table, &suite, &mut unit, &options)?;
         (updated.text, updated.recording)
     } else {
-        let mut recording = native::record(&suite, &unit, &options)?;
+        let mut recording = native::record(&suite, &mut unit, &options)?;
         recording.withdraw_invalid(&table, &suite, &mut unit);
         (recording.text(&suite), recording)
     };

@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments) -> CommandResult {
 }
 
 fn review_table(path: &Path, arguments: &Arguments, progress: &mut Progress) -> Result<Turn, Vec<Diagnostic>> {
-    let (table, unit, suite) = Table::open(path, None, &arguments.cflags, &toolchain())?;
+    let (table, mut unit, suite) = Table::open(path, None, &arguments.cflags, &toolchain())?;
     let name = |id: TestId| {
         let text = suite.text[id.get(&suite).location.range()].to_owned();
         (path.to_owned(), suite.sections[id.section].name.clone(), text)
@@ -85,7 +85,7 @@ fn review_table(path: &Path, arguments: &Arguments, progress: &mut Progress) -> 
     let mut ids = TestId::all(&suite, Test::is_pending);
     ids.retain(|&id| !progress.skipped.contains(&name(id)));
     let options = RecordOptions { tests: Some(ids), is_parallel: true, ..RecordOptions::default() };
-    let recording = native::record(&suite, &unit, &options)?;
+    let recording = native::record(&suite, &mut unit, &options)?;
     let paths = paths_of(&unit, &suite, recording.tests.iter().map(|recorded| recorded.id.get(&suite)));
     let mut review = Review { table: &table, unit, suite: &suite, edits: Vec::new(), saved: suite.text.clone() };
 

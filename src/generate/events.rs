@@ -6,7 +6,7 @@ use crate::goals::criteria::Criterion;
 use crate::goals::events::{EventReport, Goals, Routes, Trail, graphviz};
 use crate::search::input::Schema;
 use crate::search::{Findings, Plan, Story, Subject, explore_events};
-use crate::table::{Action, Callee, HandlerGraph, Test};
+use crate::table::{Action, Callee, DraftId, HandlerGraph, Test};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::Program;
 
@@ -42,7 +42,8 @@ pub(super) fn follows(graph: &HandlerGraph, test: &Test) -> bool {
     graph.allows(&calls)
 }
 
-/// The handler graph as Graphviz. For a table that does not state one it is empty, unless it `is_required`.
+/// The handler graph as Graphviz. If the table states none, it is the graph that allows any order of calls when one
+/// `is_required`, and nothing otherwise.
 pub fn draw_handlers(job: &super::Job, is_required: bool) -> Result<String, Vec<Diagnostic>> {
     let (table, mut unit) = super::open(job)?;
     let stated = crate::table::check(&table, &mut unit)?.graph;
@@ -69,7 +70,8 @@ impl<'a> Events<'a> {
     }
 
     pub fn report(&mut self, existing: &Existing, verified: &Verified) -> EventReport {
-        let kept = self.stories.iter().enumerate().filter(|(position, _)| !verified.dropped.contains_key(position));
+        let kept =
+            self.stories.iter().enumerate().filter(|(position, _)| !verified.dropped.contains_key(&DraftId(*position)));
         let trails: Vec<&Trail> = kept.map(|(_, story)| &story.trail).collect();
         self.goals.report(&mut self.routes, &existing.trails, &trails)
     }

@@ -16,7 +16,7 @@ pub(super) struct Existing {
     /// By goal. A pending row counts: it needs an expectation, not a second row.
     pub is_covered: Vec<bool>,
     pub faults: Vec<KnownFault>,
-    /// Of the tests that count for paths and flows, under the criteria that have those.
+    /// Under `paths` and `def-use`: the trail of each test that follows the handler graph.
     pub trails: Vec<Trail>,
 }
 
@@ -26,6 +26,8 @@ pub(super) struct KnownFault {
     /// The function that the test calls last.
     pub called: Option<FunctionId>,
     pub row: String,
+    /// The test's position among those of the suite.
+    pub test: usize,
 }
 
 impl Existing {
@@ -39,7 +41,7 @@ impl Existing {
         let mut replayer = Replayer::new(program, &code, suite);
         let graph = rules.graph.as_ref().filter(|_| rules.always_follows_graph);
         graph.into_iter().for_each(|_| replayer.keep_trail());
-        for test in suite.tests() {
+        for (position, test) in suite.tests().enumerate() {
             let replay = replayer.run(test);
             if graph.is_none_or(|graph| super::events::follows(graph, test)) && !replay.goals.is_empty() {
                 replay.goals.iter().for_each(|goal| existing.is_covered[goal.index()] = true);
@@ -51,7 +53,7 @@ impl Existing {
             for (fault, span) in broken.chain(ending) {
                 let (called, row) =
                     (test.steps.iter().rev().find_map(Step::function), suite.text[test.location.range()].to_owned());
-                existing.faults.push(KnownFault { fault, span, called, row });
+                existing.faults.push(KnownFault { fault, span, called, row, test: position });
             }
         }
         existing

@@ -1,5 +1,6 @@
 //! From one C file to its table: loads both, searches for what the table lacks, writes rows, and proves them natively.
 
+mod coverage;
 mod events;
 mod existing;
 mod mutants;
@@ -22,7 +23,7 @@ use self::row::{Author, Draft, Unspellable};
 use crate::goals::criteria::{self, Criterion};
 use crate::search::input::{Rules, Runner, Schema};
 use crate::search::{self, Findings, Plan, Severity, Story, Subject};
-use crate::table::{self, Additions, Suite, Table};
+use crate::table::{self, Additions, DraftId, Suite, Table};
 use dtl_c::{Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
@@ -103,7 +104,9 @@ pub fn generate(
     timings.search = start.elapsed() - timings.load;
 
     let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
-    let mutants = mutants.goals(&table, &mut unit, &verified.text)?;
+    let mutants = mutants.goals(&unit.program, &verified.suite);
+    let credits =
+        if plan.functions.is_empty() { Vec::new() } else { coverage::credits(&unit, &program, &verified, options) };
     timings.replay = start.elapsed() - timings.load - timings.search;
     let facts = results::Facts {
         subject: &subject,
@@ -112,6 +115,7 @@ pub fn generate(
         existing: &existing,
         exclusions: &exclusions,
         mutants: &mutants,
+        credits: &credits,
     };
     let events = events.as_mut().map(|events| events.report(&existing, &verified));
     let generated = facts.conclude(job, findings, &drafts, verified, timings);
@@ -145,7 +149,7 @@ fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
         ..Additions::default()
     };
     let existing = job.existing.as_deref().map(|text| Table::parse(&job.table, text)).transpose()?;
-    let table = Table::parse(&job.table, table::merge(existing.as_ref(), &head))?;
+    let table = Table::parse(&job.table, table::merge(existing.as_ref(), &head).text)?;
     if table.unit.canonicalize().ok() != job.source.canonicalize().ok() {
         let message = format!("this table tests {}, not {}", table.unit.display(), job.source.display());
         return Err(Diagnostic::error(message)
@@ -165,7 +169,7 @@ fn chosen_functions(program: &Program, options: &Options) -> Vec<FunctionId> {
     program.own_functions().into_iter().filter(|id| !options.models_only && is_chosen(id)).collect()
 }
 
-/// What to search for, and by goal the reason for which the table excludes it.
+/// What to search for, and for each goal the reason of the `exclude` line that names it, if one does.
 fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options) -> (Plan, Vec<Option<String>>) {
     let functions = chosen_functions(program, options);
     let chosen: BTreeSet<FunctionId> = functions.iter().copied().collect();
@@ -200,7 +204,9 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
     )
 }
 
-/// The findings as text: one entry for each of their tests and defects. A defect that gets no row has `None`.
+/// The findings as syntax trees: one entry for each of their tests and defects. A defect that gets no row has `None`.
+///
+/// A test's [`DraftId`] is its position, and those of the defects follow.
 struct Drafts {
     tests: Vec<Result<Draft, Unspellable>>,
     defects: Vec<Option<Draft>>,
@@ -232,12 +238,26 @@ impl Drafts {
         Self { tests, defects: findings.defects.iter().map(defect).collect() }
     }
 
+    /// The tests that a table can spell.
+    fn spelled(&self) -> impl Iterator<Item = (DraftId, &Draft)> {
+        self.tests.iter().enumerate().filter_map(|(position, draft)| Some((DraftId(position), draft.as_ref().ok()?)))
+    }
+
+    /// `None` for the row of a defect.
+    fn test(&self, id: DraftId) -> Option<&Draft> {
+        self.tests.get(id.0)?.as_ref().ok()
+    }
+
     /// A failed `assert` has an ordinary row already, and a defect that the table shows needs no second one.
-    fn new_defect_rows<'a>(&'a self, existing: &'a Existing) -> impl Iterator<Item = &'a Draft> {
-        let is_new = |draft: &&Draft| match draft.outcome {
+    fn new_defect_rows<'a>(&'a self, existing: &'a Existing) -> impl Iterator<Item = (DraftId, &'a Draft)> {
+        let is_new = |(_, draft): &(_, &Draft)| match draft.outcome {
             Err(dtl_vm::Stop::Fault(Fault::FailedAssert)) => false,
             _ => !existing.faults.iter().any(|known| Some(known.span.line) == draft.fault_line),
         };
-        self.defects.iter().flatten().filter(is_new)
+        (self.tests.len()..)
+            .map(DraftId)
+            .zip(&self.defects)
+            .filter_map(|(id, draft)| Some((id, draft.as_ref()?)))
+            .filter(is_new)
     }
 }

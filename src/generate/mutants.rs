@@ -3,20 +3,21 @@
 //! Whether a row catches a mutant is always judged from its text, as `dtl mutate` judges it.
 
 use super::results::{GoalReport, GoalStatus};
-use super::row::{Author, Draft};
+use super::row::{Author, Draft, Syntax};
 use super::{Drafts, verify};
 use crate::goals::mutation::{self, Detection, Mutant, Trial};
+use crate::native::TestId;
 use crate::search::input::Runner;
 use crate::search::{self, Findings, MutantTarget, Plan, Subject};
-use crate::table::{self, Suite, Table};
+use crate::table::{DraftId, Suite, Table};
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, Program};
 use dtl_setcover::Row;
 
-/// A mutant is searched for so often, as long as the row that is found for it turns out not to catch it.
+/// How many times a mutant is searched for. It is tried again when the row that was found, once written, misses it.
 const ATTEMPTS: u64 = 3;
-/// What a row costs for being one, beside its characters.
+/// The fixed cost of a row in the set cover, in characters. Its length is added to it.
 const ROW_COST: u32 = 400;
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ impl Mutants {
         Self { triggers: mutation::add_triggers(program, &mutants), mutants, exclusions }
     }
 
-    /// Has the search reach each trigger, and write no row for it.
+    /// Makes the search keep inputs that reach each mutant's trigger. Triggers count as covered, so they get no rows.
     pub fn extend_plan(&self, plan: &mut Plan) {
         for (trigger, _) in self.triggers.iter().zip(&self.exclusions).filter(|(_, exclusion)| exclusion.is_none()) {
             (plan.wanted[trigger.index()], plan.is_covered[trigger.index()], plan.keeps_seeds) = (true, true, true);
@@ -54,7 +55,7 @@ impl Mutants {
         if live.is_empty() {
             return Ok(());
         }
-        let (_, suite) = verify::with_rows(table, unit, &plan.functions, drafts.tests.iter().flatten())?;
+        let suite = verify::merge(table, unit, &plan.functions, drafts.spelled().collect())?.suite;
         let trials = self.try_out(&unit.program, &suite, &live, false);
         // A mutant that only a sanitizer or a time-out shows is worth a row only if that row fails outright.
         let mut is_half_caught = vec![false; self.mutants.len()];
@@ -100,7 +101,7 @@ impl Mutants {
         candidates.sort_by_key(|(own, ..)| *own);
         let row = |(.., draft, caught): &(_, _, Draft, Vec<u32>)| Row {
             goals: caught.clone(),
-            cost: ROW_COST * (1 + u32::from(draft.title.is_some())) + draft.code_length as u32,
+            cost: ROW_COST * (1 + u32::from(matches!(draft.syntax, Syntax::Scenario(_)))) + draft.length() as u32,
             pinned: false,
         };
         let chosen = dtl_setcover::cover(&candidates.iter().map(row).collect::<Vec<_>>());
@@ -134,38 +135,37 @@ impl Mutants {
         live: &[usize],
         is_half_caught: &[bool],
     ) -> Result<Vec<Vec<u32>>, Vec<Diagnostic>> {
-        let (_, mut suite) = verify::with_rows(table, unit, &plan.functions, rows.iter().copied())?;
-        let owners = verify::keep_only(&mut suite, rows);
+        let rows_with_ids = (0..).map(DraftId).zip(rows.iter().copied()).collect();
+        let verify::Merge { mut suite, drafts, .. } = verify::merge(table, unit, &plan.functions, rows_with_ids)?;
+        // Only the new rows are tried.
+        let owners: Vec<_> = TestId::all(&suite, |_| true).iter().map(|id| drafts.get(id)).collect();
+        let mut is_new = owners.iter().map(Option::is_some);
+        suite.sections.iter_mut().for_each(|section| section.tests.retain(|_| is_new.next() == Some(true)));
+        let owners: Vec<&DraftId> = owners.into_iter().flatten().collect();
         let mut catches = vec![Vec::new(); rows.len()];
         for (&own, trial) in live.iter().zip(self.try_out(&unit.program, &suite, live, true)) {
             let counted =
                 if is_half_caught[own] || trial.verdict == Detection::Fails { trial.failing_rows } else { trial.rows };
-            counted.into_iter().flat_map(|test| &owners[test]).for_each(|&row| catches[row].push(own as u32));
+            counted.into_iter().for_each(|test| catches[owners[test].0].push(own as u32));
         }
         Ok(catches)
     }
 
-    /// What the finished table makes of each mutant, as a goal of its function.
-    pub fn goals(
-        &self,
-        table: &Table,
-        unit: &mut Unit,
-        text: &str,
-    ) -> Result<Vec<(FunctionId, GoalReport)>, Vec<Diagnostic>> {
+    /// Each mutant as a goal of its function, with whether the finished table catches it.
+    pub fn goals(&self, program: &Program, suite: &Suite) -> Vec<(FunctionId, GoalReport)> {
         if self.mutants.is_empty() {
-            return Ok(Vec::new());
+            return Vec::new();
         }
-        let suite = table::check(&table.with_text(text.to_owned())?, unit)?;
-        let trials = self.try_out(&unit.program, &suite, &Vec::from_iter(0..self.mutants.len()), false);
+        let trials = self.try_out(program, suite, &Vec::from_iter(0..self.mutants.len()), false);
         let goal = |((mutant, exclusion), trial): ((&Mutant, &Option<String>), Trial)| {
             let status = match (exclusion, trial.verdict) {
-                (_, verdict) if verdict.is_caught() => GoalStatus::Covered,
                 (Some(reason), _) => GoalStatus::Excluded(reason.clone()),
+                (_, verdict) if verdict.is_caught() => GoalStatus::Covered,
                 (_, Detection::NotReached) => GoalStatus::NotReached("no row gets there".to_owned()),
                 _ => GoalStatus::NotReached("no input was found that shows it".to_owned()),
             };
-            (mutant.function, GoalReport { span: mutant.span, text: mutant.goal_text(&unit.program), status })
+            (mutant.function, GoalReport { span: mutant.span, text: mutant.goal_text(program), status })
         };
-        Ok(self.mutants.iter().zip(&self.exclusions).zip(trials).map(goal).collect())
+        self.mutants.iter().zip(&self.exclusions).zip(trials).map(goal).collect()
     }
 }

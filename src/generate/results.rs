@@ -1,13 +1,17 @@
 //! What a run of the generator found, as plain data for the summary and the reports.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use itertools::Itertools;
+
+use super::coverage::Credit;
 use super::existing::Existing;
 use super::verify::Verified;
 use super::{Drafts, Job};
 use crate::search::{Effort, Findings, Plan, Severity, Subject};
+use crate::table::DraftId;
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, Program, Span};
@@ -28,7 +32,7 @@ pub struct Generated {
     pub defects: Vec<DefectReport>,
     /// The functions in which only extreme, untested values overflow.
     pub overflowing: Vec<String>,
-    /// Why each row that was left out was.
+    /// For each row that was left out, the reason.
     pub mismatches: Vec<String>,
     /// The functions that the new rows stub.
     pub stubs: Vec<String>,
@@ -90,6 +94,8 @@ pub(super) struct Facts<'a> {
     pub existing: &'a Existing,
     pub exclusions: &'a [Option<String>],
     pub mutants: &'a [(FunctionId, GoalReport)],
+    /// By goal.
+    pub credits: &'a [Credit],
 }
 
 impl Facts<'_> {
@@ -102,22 +108,26 @@ impl Facts<'_> {
         timings: Timings,
     ) -> Generated {
         let program = self.subject.program;
-        let (mut is_covered, mut is_lost) = (self.existing.is_covered.clone(), vec![false; program.goals.len()]);
-        let mut new_rows: BTreeMap<FunctionId, usize> = BTreeMap::new();
+        let written = || verified.tests.iter().filter_map(|test| test.draft);
+        let new_tests = || written().filter_map(|id| drafts.test(id));
+        let new_rows = new_tests().counts_by(|draft| draft.function);
+        // By goal that the search reached: why the table might not.
+        let mut losses = vec![None; program.goals.len()];
         for (position, test) in findings.tests.iter().enumerate() {
-            let is_kept = !verified.dropped.contains_key(&position);
-            test.reached.iter().for_each(|goal| {
-                *if is_kept { &mut is_covered[goal.index()] } else { &mut is_lost[goal.index()] } = true
-            });
-            *new_rows.entry(test.function).or_default() += usize::from(is_kept);
+            let loss = match verified.dropped.contains_key(&DraftId(position)) {
+                true => "its row was left out",
+                false => "an input was found, but a row cannot say all that it takes",
+            };
+            test.reached.iter().for_each(|goal| losses[goal.index()] = Some(loss));
         }
         let goal = |id: GoalId, effort: &Effort| {
-            let status = match &self.exclusions[id.index()] {
-                _ if is_covered[id.index()] => GoalStatus::Covered,
-                Some(reason) => GoalStatus::Excluded(reason.clone()),
-                None if findings.is_unreachable[id.index()] => GoalStatus::Unreachable,
-                None if is_lost[id.index()] => GoalStatus::NotReached("its row was left out".to_owned()),
-                None => GoalStatus::NotReached(why_not_reached(findings.only_ending[id.index()], effort)),
+            let status = match (&self.exclusions[id.index()], self.credits[id.index()], losses[id.index()]) {
+                (Some(reason), ..) => GoalStatus::Excluded(reason.clone()),
+                (_, Credit::Covered, _) => GoalStatus::Covered,
+                (_, Credit::FailingTest, _) => GoalStatus::NotReached("only a row that fails gets there".to_owned()),
+                _ if findings.is_unreachable[id.index()] => GoalStatus::Unreachable,
+                (.., Some(loss)) => GoalStatus::NotReached(loss.to_owned()),
+                _ => GoalStatus::NotReached(why_not_reached(findings.only_ending[id.index()], effort)),
             };
             GoalReport { span: program.goal(id).span, text: program.goal(id).text.clone(), status }
         };
@@ -142,7 +152,7 @@ impl Facts<'_> {
         };
         let name = |id: FunctionId| program.function(id).name.clone();
         let extremes = findings.defects.iter().filter(|defect| defect.severity == Severity::Extreme);
-        let stubs = drafts.tests.iter().flatten().flat_map(|draft| &draft.stubs);
+        let stubs = new_tests().flat_map(|draft| &draft.stubs);
         Generated {
             source: job.source.clone(),
             table: job.table.clone(),
@@ -154,10 +164,10 @@ impl Facts<'_> {
             pruned: Vec::new(),
             events: None,
             warnings: self.warnings(&findings),
-            mismatches: verified.dropped.into_iter().collect::<BTreeMap<_, _>>().into_values().collect(),
-            text: verified.text,
-            added: verified.added,
-            pending: verified.pending,
+            added: written().count(),
+            pending: verified.suite.tests().filter(|test| test.is_pending()).count(),
+            mismatches: verified.dropped.into_values().collect(),
+            text: verified.suite.text,
             timings,
             solver: findings.solver,
         }

@@ -1,29 +1,51 @@
-//! Puts new rows into the table, runs them natively, and keeps those that do what the interpreter saw.
+//! Puts new tests into the table, runs them natively, and keeps those that do what the interpreter saw.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Drafts;
 use super::existing::Existing;
-use super::row::{Draft, PAGE};
+use super::row::{Draft, PAGE, Syntax};
 use crate::native::{self, End, RecordOptions, RecordStatus, Recorded, TestId};
-use crate::table::{self, Additions, Map, NewRows, Suite, Table};
+use crate::table::{self, Additions, DraftId, Map, NewRows, Suite, Table};
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
+use dtl_grammar::Printer;
 use dtl_ir::{FunctionId, mask};
 use dtl_vm::{Fault, Stop};
 
 /// No row that the interpreter finished needs nearly as long.
-const TIME_LIMIT: Duration = Duration::from_secs(2);
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(2);
 
+/// The table as it will be written.
 pub(super) struct Verified {
-    pub text: String,
-    /// By position among the drafts of tests: why each of those that were left out was.
-    pub dropped: FxHashMap<usize, String>,
-    pub added: usize,
-    pub pending: usize,
+    /// Its text, parsed and checked again.
+    pub suite: Suite,
+    /// One for each of the suite's tests.
+    pub tests: Vec<Provenance>,
+    /// The tests that had to be left out, each with the reason.
+    pub dropped: BTreeMap<DraftId, String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Provenance {
+    /// `None` for a test that the table had before.
+    pub draft: Option<DraftId>,
+    /// Whether it passed natively, if it was run. A test that shows a defect never is.
+    pub has_passed: Option<bool>,
+}
+
+/// A checked table with drafts in it.
+pub(super) struct Merge {
+    pub table: Table,
+    pub suite: Suite,
+    /// The draft behind each new test.
+    pub drafts: FxHashMap<TestId, DraftId>,
+    /// The drafts that the checker refused, each with its message.
+    refused: Vec<(DraftId, String)>,
 }
 
 pub(super) fn verify(
@@ -34,32 +56,25 @@ pub(super) fn verify(
     existing: &Existing,
     record: bool,
 ) -> Result<Verified, Vec<Diagnostic>> {
-    let mut dropped = FxHashMap::default();
-    let mut rows: Vec<(Option<usize>, &Draft)> = Vec::new();
-    for (position, draft) in drafts.tests.iter().enumerate() {
-        match draft {
-            Ok(draft) => rows.push((Some(position), draft)),
-            Err(reason) => drop(dropped.insert(position, format!("a table cannot spell {reason}"))),
-        }
-    }
-    rows.extend(drafts.new_defect_rows(existing).map(|draft| (None, draft)));
+    let unspellable = drafts.tests.iter().enumerate().filter_map(|(position, draft)| {
+        Some((DraftId(position), format!("a table cannot spell {}", draft.as_ref().err()?)))
+    });
+    let mut dropped: BTreeMap<DraftId, String> = unspellable.collect();
+    // Inputs that differ only in what a row leaves out give the same row, which is written once.
+    let new = drafts.spelled().chain(drafts.new_defect_rows(existing)).unique_by(|(_, draft)| match &draft.syntax {
+        Syntax::Row(row) => (draft.function, Printer::default().row_on_one_line(&row.syntax)),
+        Syntax::Scenario(scenario) => (draft.function, scenario.text()),
+    });
+    let Merge { table: merged, suite, drafts: ids, refused } = merge(table, unit, functions, new.collect())?;
+    dropped.extend(refused.into_iter().filter(|(id, _)| drafts.test(*id).is_some()));
 
-    let (merged, suite) = merge_rows(table, unit, functions, &mut rows, &mut dropped)?;
-    let by_text: FxHashMap<String, (Option<usize>, &Draft)> =
-        rows.iter().map(|row| (key_of_draft(row.1), *row)).collect();
-    let row_of = |id: TestId| by_text.get(&key_of_test(&suite, id)).copied();
-    let faulty: FxHashSet<String> = existing.faults.iter().map(|known| squeezed(&known.row)).collect();
-    let is_run = |&id: &TestId| match row_of(id) {
-        Some((position, _)) => position.is_some(),
-        None => {
-            record
-                && id.get(&suite).is_pending()
-                && !faulty.contains(&squeezed(&suite.text[id.get(&suite).location.range()]))
-        }
-    };
-    let tests = TestId::all(&suite, |_| true).into_iter().filter(is_run).collect();
+    let all = TestId::all(&suite, |_| true);
+    let old = all.iter().filter(|id| !ids.contains_key(id)).enumerate();
+    let faulty: FxHashSet<usize> = existing.faults.iter().map(|known| known.test).collect();
+    let to_record = old.filter(|(position, id)| record && id.get(&suite).is_pending() && !faulty.contains(position));
+    let to_verify = ids.iter().filter(|(_, draft)| drafts.test(**draft).is_some()).map(|(id, _)| *id);
     let options = RecordOptions {
-        tests: Some(tests),
+        tests: Some(to_record.map(|(_, id)| *id).chain(to_verify).sorted().collect()),
         time_limit: Some(TIME_LIMIT),
         is_parallel: rayon::current_num_threads() > 1,
     };
@@ -68,123 +83,87 @@ pub(super) fn verify(
         recording.withdraw_invalid(&merged, &suite, unit);
     }
 
-    let mut failed = Vec::new();
+    let (mut failed, mut has_passed) = (BTreeSet::new(), FxHashMap::default());
     for recorded in &mut recording.tests {
-        if let Some((Some(position), draft)) = row_of(recorded.id)
+        if let Some(&id) = ids.get(&recorded.id)
+            && let Some(draft) = drafts.test(id)
             && let Some(difference) = difference(unit, draft, recorded)
         {
-            dropped.insert(position, format!("{}: {difference}", draft.text));
-            failed.push(recorded.id.get(&suite).location.start);
+            dropped.insert(id, format!("{}: {difference}", draft.text()));
+            failed.insert(recorded.id);
             recorded.edits.clear();
         }
         recorded.edits.retain(|_| record);
+        has_passed.insert(recorded.id, recorded.verdict == RecordStatus::Passed);
     }
-    let edits = || recording.tests.iter().flat_map(|recorded| &recorded.edits);
-    let moved = |start: usize| {
-        edits()
-            .filter(|edit| edit.range.end <= start)
-            .fold(start, |start, edit| start + edit.text.len() - edit.range.len())
-    };
-    let filled = recording.tests.iter().filter(|recorded| !recorded.edits.is_empty()).count();
-    Ok(Verified {
-        added: rows.len() - failed.len(),
-        pending: suite.tests().filter(|test| test.is_pending()).count().saturating_sub(filled + failed.len()),
-        text: match failed.is_empty() {
-            true => recording.text(&suite),
-            false => merged.with_text(recording.text(&suite))?.without_tests(failed.into_iter().map(moved)),
-        },
-        dropped,
-    })
+
+    // Recording adds and removes no test, so each keeps its `TestId` until the failed ones are taken out.
+    let text = recording.text(&suite);
+    let mut suite = if text == suite.text { suite } else { table::check(&merged.with_text(text)?, unit)? };
+    if !failed.is_empty() {
+        let text =
+            merged.with_text(suite.text.clone())?.without_tests(failed.iter().map(|id| id.get(&suite).location.start));
+        suite = table::check(&merged.with_text(text)?, unit)?;
+    }
+    let provenance = |id| Provenance { draft: ids.get(id).copied(), has_passed: has_passed.get(id).copied() };
+    Ok(Verified { suite, tests: all.iter().filter(|id| !failed.contains(id)).map(provenance).collect(), dropped })
 }
 
-/// The table with these rows, less those that the checker refuses.
-pub(super) fn with_rows<'a>(
+/// The table with these drafts. One that our own checker refuses is left out, so that it does not cost the table.
+pub(super) fn merge(
     table: &Table,
     unit: &mut Unit,
     functions: &[FunctionId],
-    drafts: impl Iterator<Item = &'a Draft>,
-) -> Result<(Table, Suite), Vec<Diagnostic>> {
-    merge_rows(table, unit, functions, &mut drafts.map(|draft| (None, draft)).collect(), &mut FxHashMap::default())
-}
-
-/// Leaves in the suite only the tests that were written from these drafts, and tells for each from which.
-pub(super) fn keep_only(suite: &mut Suite, drafts: &[&Draft]) -> Vec<Vec<usize>> {
-    let mut by_text: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-    drafts
-        .iter()
-        .enumerate()
-        .for_each(|(position, draft)| by_text.entry(key_of_draft(draft)).or_default().push(position));
-    let owners: Vec<_> =
-        TestId::all(suite, |_| true).into_iter().map(|id| by_text.remove(&key_of_test(suite, id))).collect();
-    let mut is_kept = owners.iter().map(Option::is_some);
-    suite.sections.iter_mut().for_each(|section| section.tests.retain(|_| is_kept.next() == Some(true)));
-    owners.into_iter().flatten().collect()
-}
-
-fn merge_rows(
-    table: &Table,
-    unit: &mut Unit,
-    functions: &[FunctionId],
-    rows: &mut Vec<(Option<usize>, &Draft)>,
-    dropped: &mut FxHashMap<usize, String>,
-) -> Result<(Table, Suite), Vec<Diagnostic>> {
+    mut drafts: Vec<(DraftId, &Draft)>,
+) -> Result<Merge, Vec<Diagnostic>> {
+    let mut refused = Vec::new();
     loop {
-        let text = table::merge(Some(table), &additions(unit, functions, rows.iter().map(|(_, draft)| *draft)));
-        let errors = match table.with_text(text.clone()).and_then(|merged| Ok((table::check(&merged, unit)?, merged))) {
-            Ok((suite, merged)) => return Ok((merged, suite)),
+        let merged = table::merge(Some(table), &additions(unit, functions, &drafts));
+        let errors = match table.with_text(merged.text.clone()).and_then(|new| Ok((table::check(&new, unit)?, new))) {
+            Ok((suite, table)) => {
+                let draft = |id: TestId| Some((id, merged.draft_at(id.get(&suite).location.start)?));
+                let drafts = TestId::all(&suite, |_| true).into_iter().filter_map(draft).collect();
+                return Ok(Merge { table, suite, drafts, refused });
+            }
             Err(errors) => errors,
         };
-        // A row that our own checker refuses costs that row, and not the table.
-        let lines: Vec<&str> = text.lines().map(str::trim).collect();
-        let line = |error: &Diagnostic| lines.get(error.location.as_ref()?.line.checked_sub(1)?).copied();
-        let count = rows.len();
-        rows.retain(|(position, draft)| {
-            let error = errors.iter().find(|error| draft.text.lines().any(|own| Some(own.trim()) == line(error)));
-            dropped.extend(position.zip(error.map(|error| format!("{}: {}", draft.text, error.message))));
-            error.is_none()
-        });
-        if rows.len() == count {
+        let count = drafts.len();
+        for error in &errors {
+            let id = error.location.as_ref().and_then(|location| merged.draft_at(location.span.start));
+            if let Some(position) = drafts.iter().position(|(own, _)| Some(*own) == id) {
+                let (id, draft) = drafts.remove(position);
+                refused.push((id, format!("{}: {}", draft.text(), error.message)));
+            }
+        }
+        if drafts.len() == count {
             return Err(errors);
         }
     }
 }
 
-fn additions<'a>(unit: &Unit, functions: &[FunctionId], drafts: impl Iterator<Item = &'a Draft>) -> Additions {
+/// `functions` get their prototypes brought up to date, and set the order of new sections.
+fn additions(unit: &Unit, functions: &[FunctionId], drafts: &[(DraftId, &Draft)]) -> Additions {
     let (mut additions, mut pages) = (Additions::default(), BTreeSet::new());
-    let mut rows: FxHashMap<FunctionId, Vec<String>> = FxHashMap::default();
-    for draft in drafts {
+    let mut rows: FxHashMap<FunctionId, Vec<_>> = FxHashMap::default();
+    for &(id, draft) in drafts {
         pages.extend(&draft.pages);
-        if draft.title.is_some() { &mut additions.scenarios } else { rows.entry(draft.function).or_default() }
-            .push(draft.text.clone());
+        match &draft.syntax {
+            Syntax::Row(row) => rows.entry(draft.function).or_default().push((id, (**row).clone())),
+            Syntax::Scenario(scenario) => additions.scenarios.push((id, scenario.clone())),
+        }
     }
-    let section = |&function: &FunctionId| NewRows {
+    // A goal may be reached through a caller that `--function` does not name.
+    let functions = functions.iter().copied().chain(rows.keys().copied().sorted()).unique();
+    let section = |function: FunctionId| NewRows {
         function: unit.program.function(function).name.clone(),
         prototype: unit.program.prototype(function),
         rows: rows.remove(&function).unwrap_or_default(),
     };
-    additions.functions = functions.iter().map(section).collect();
+    additions.functions = functions.map(section).collect();
     let pages: Vec<u64> = pages.into_iter().collect();
     let neighbours = pages.chunk_by(|left, right| left + PAGE == *right);
     additions.maps = neighbours.map(|pages| Map { address: pages[0], size: pages.len() as u64 * PAGE }).collect();
     additions
-}
-
-fn squeezed(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn key_of_draft(draft: &Draft) -> String {
-    draft
-        .title
-        .clone()
-        .unwrap_or_else(|| format!("{} {}", draft.function.0, squeezed(&draft.text[..draft.code_length])))
-}
-
-fn key_of_test(suite: &Suite, id: TestId) -> String {
-    let section = &suite.sections[id.section];
-    let row =
-        |function: FunctionId| format!("{} {}", function.0, squeezed(&suite.text[id.get(suite).location.range()]));
-    section.function.map_or_else(|| section.name.clone(), row)
 }
 
 /// How the compiled code's run differs from the one that the row was made from.

@@ -3,7 +3,8 @@
 use super::program::is_fill;
 use super::test_run::{Pointer, Sighting, Target, little_endian};
 use super::value::{Seen, bytes_of};
-use crate::native::emit::{operand, quoted};
+use crate::table::speller::Speller;
+use dtl_grammar::Expression;
 use dtl_ir::{TypeId, TypeKind, Types};
 
 /// No object lies this close to address 0, so such a pointer is a number cast to a pointer, like `(void *)-1`.
@@ -11,43 +12,45 @@ const NEAR_ZERO: u64 = 1 << 16;
 
 impl Seen<'_> {
     /// `target` is the type that the pointer at `offset` points to.
-    pub fn pointer(&self, target: TypeId, offset: u64) -> Option<String> {
+    pub fn pointer(&self, target: TypeId, offset: u64) -> Option<Expression> {
         let address = |sighting: &Sighting| {
             bytes_of(sighting, offset, self.unit.program.types.layout.pointer_size()).map(little_endian)
         };
         let is_device = |at: u64| self.suite.maps.iter().any(|map| at.wrapping_sub(map.address) <= map.size);
         match self.agreed(address) {
-            Some(0) => return Some("NULL".to_owned()),
-            Some(at) if is_device(at) => return Some(format!("`(void *){at:#X}`")),
-            Some(at) if (at as i64).unsigned_abs() < NEAR_ZERO => return Some(format!("`(void *){}`", at as i64)),
+            Some(0) => return Some(Speller::null()),
+            Some(at) if is_device(at) => return Some(Expression::verbatim(format!("(void *){at:#X}"))),
+            Some(at) if (at as i64).unsigned_abs() < NEAR_ZERO => {
+                return Some(Expression::verbatim(format!("(void *){}", at as i64)));
+            }
             _ => {}
         }
         self.agreed(|sighting| address(sighting).filter(|&at| at != 0 && !is_fill(at)).map(drop))?;
         let place = self.agreed(|sighting| pointer_at(sighting, offset)?.target);
         let text = self.agreed(|sighting| pointer_at(sighting, offset)?.text.as_deref());
         let name = match place {
-            // The words in a unit's own buffer tell more than the buffer's name.
+            // For a pointer into one of the unit's own buffers, the string there checks more than the buffer's name.
             Some((Target::Symbol(_), _)) if text.is_some_and(|text| !text.is_empty()) => None,
             Some((place, distance)) => self.name(place, distance, target),
             None => None,
         };
-        Some(name.or(text.map(|text| quoted(text, '"'))).unwrap_or_else(|| "&_".to_owned()))
+        Some(name.or(text.map(Expression::string)).unwrap_or_else(|| Expression::any().address()))
     }
 
-    fn name(&self, place: Target, distance: i64, wanted: TypeId) -> Option<String> {
+    fn name(&self, place: Target, distance: i64, wanted: TypeId) -> Option<Expression> {
         let types = self.types();
         match place {
             Target::Anchor(number) => {
                 let anchor = self.targets.anchors.get(number)?;
-                from_pointer(types, &anchor.name, types.pointee(anchor.ty)?, distance, wanted)
+                from_pointer(types, Expression::from_c(&anchor.name), types.pointee(anchor.ty)?, distance, wanted)
             }
             Target::Symbol(number) => {
                 let symbol = self.targets.symbols.get(number)?;
                 let is_hidden = self.test.bindings.iter().any(|binding| binding.name == symbol.name);
                 match types.function(symbol.ty) {
                     _ if is_hidden || dtl_grammar::is_reserved(&symbol.name) => None,
-                    Some(_) => agree(types, symbol.ty, wanted).then(|| symbol.name.clone()),
-                    None => from_object(types, &symbol.name, symbol.ty, distance, wanted),
+                    Some(_) => agree(types, symbol.ty, wanted).then(|| Expression::name(&symbol.name)),
+                    None => from_object(types, Expression::name(&symbol.name), symbol.ty, distance, wanted),
                 }
             }
         }
@@ -68,45 +71,47 @@ fn agree(types: &Types, left: TypeId, right: TypeId) -> bool {
 }
 
 /// The address that lies `distance` bytes from where a pointer, or an array, points.
-fn from_pointer(types: &Types, pointer: &str, target: TypeId, distance: i64, wanted: TypeId) -> Option<String> {
+fn from_pointer(
+    types: &Types,
+    pointer: Expression,
+    target: TypeId,
+    distance: i64,
+    wanted: TypeId,
+) -> Option<Expression> {
     let Some(size) = types.size(target).filter(|&size| size > 0).or(types.is_void(target).then_some(1)) else {
-        return (distance == 0 && agree(types, target, wanted)).then(|| pointer.to_owned());
+        return (distance == 0 && agree(types, target, wanted)).then_some(pointer);
     };
     let (index, rest) = (distance.div_euclid(size as i64), distance.rem_euclid(size as i64));
     let has_flexible_member =
         types.record(target).and_then(|record| record.members.last()).is_some_and(|last| types.size(last.ty).is_none());
     match index {
         _ if has_flexible_member && distance > 0 => {
-            from_object(types, &format!("*{pointer}"), target, distance, wanted)
+            from_object(types, pointer.dereferenced(), target, distance, wanted)
         }
-        0 if rest == 0 && agree(types, target, wanted) => Some(pointer.to_owned()),
-        0 => from_object(types, &format!("*{pointer}"), target, rest, wanted),
-        _ if rest == 0 && agree(types, target, wanted) => {
-            Some(format!("{pointer} {} {}", if index < 0 { '-' } else { '+' }, index.abs()))
-        }
-        _ => from_object(types, &format!("{}[{index}]", operand(pointer)), target, rest, wanted),
+        _ if rest == 0 && agree(types, target, wanted) => Some(pointer.moved_by(index)),
+        0 => from_object(types, pointer.dereferenced(), target, rest, wanted),
+        _ => from_object(types, pointer.element(index), target, rest, wanted),
     }
 }
 
 /// The address that lies `distance` bytes into an object.
-fn from_object(types: &Types, object: &str, ty: TypeId, distance: i64, wanted: TypeId) -> Option<String> {
+fn from_object(types: &Types, object: Expression, ty: TypeId, distance: i64, wanted: TypeId) -> Option<Expression> {
     match types.kind(ty) {
         TypeKind::Array { element, .. } if distance > 0 || !types.same(ty, wanted) => {
             from_pointer(types, object, *element, distance, wanted)
         }
-        _ if distance == 0 && agree(types, ty, wanted) => Some(format!("&{object}")),
+        _ if distance == 0 && agree(types, ty, wanted) => Some(object.address()),
         TypeKind::Record(id) => types.records[id.index()].members.iter().rev().find_map(|member| {
             let inside = u64::try_from(distance).ok()?.checked_sub(member.offset)?;
             if member.field.is_some() || types.size(member.ty).is_some_and(|size| inside > size) {
                 return None;
             }
-            let inner = match (&member.name, object.strip_prefix('*')) {
-                (None, _) if agree(types, member.ty, wanted) => return None,
-                (None, _) => object.to_owned(),
-                (Some(name), Some(pointer)) => format!("{}->{name}", operand(pointer)),
-                (Some(name), None) => format!("{object}.{name}"),
+            let inner = match &member.name {
+                None if agree(types, member.ty, wanted) => return None,
+                None => object.clone(),
+                Some(name) => object.clone().member(name),
             };
-            from_object(types, &inner, member.ty, inside as i64, wanted)
+            from_object(types, inner, member.ty, inside as i64, wanted)
         }),
         _ => None,
     }

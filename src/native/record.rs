@@ -6,9 +6,11 @@ use super::program::{Build, Program, Sanitizer, TestId};
 use super::test_run::{End, Failure, Sighting, TestRun};
 use super::value::Seen;
 use crate::native::emit::{Owner, Question};
-use crate::table::{self, Edit, Ending, Expectation, Location, Step, Suite, Table, Test, apply_edits};
+use crate::table::speller::Speller;
+use crate::table::{self, CheckKind, Edit, Ending, Expectation, Location, Step, Suite, Table, Test, apply_edits};
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
+use dtl_grammar::{EndingKind, Expression, ExpressionKind, Printer, UnaryOperator};
 
 pub(super) const TAG: &str = "recorded";
 const CLOCKS: [&str; 5] = ["time", "gettimeofday", "clock_gettime", "timespec_get", "ftime"];
@@ -61,6 +63,8 @@ pub struct Answer {
     /// As a table spells it. `None` if it differs from run to run, or is not there.
     pub text: Option<String>,
     owner: Owner,
+    /// The text names a place in C, so that `&` before it would take that place's address.
+    is_place: bool,
 }
 
 impl Recording {
@@ -106,11 +110,12 @@ impl Recording {
 }
 
 /// Runs the tests in a plain build, and in one under AddressSanitizer where there is one. Writes no table.
-pub fn record(suite: &Suite, unit: &Unit, options: &RecordOptions) -> Result<Recording, Diagnostic> {
+pub fn record(suite: &Suite, unit: &mut Unit, options: &RecordOptions) -> Result<Recording, Diagnostic> {
     let ids = options.tests.clone().unwrap_or_else(|| TestId::all(suite, Test::is_pending));
     if ids.is_empty() {
         return Ok(Recording::default());
     }
+    let (speller, unit) = (Speller::new(unit), &*unit);
     let program = Program::new(suite, unit, &ids)?;
     let plain = Build { time_limit: options.time_limit, ..Build::default() };
     let run_varied = || {
@@ -133,7 +138,8 @@ pub fn record(suite: &Suite, unit: &Unit, options: &RecordOptions) -> Result<Rec
     };
     let runs = ids.into_iter().zip(first.into_iter().zip(second).zip(zeroed)).enumerate();
     let tests = runs.map(|(position, (id, ((first, second), zeroed)))| {
-        Recorder { suite, unit, program: &program, position, test: id.get(suite) }.finish(id, [first, second, zeroed])
+        Recorder { suite, unit, speller: &speller, program: &program, position, test: id.get(suite) }
+            .finish(id, [first, second, zeroed])
     });
     Ok(Recording { tests: tests.collect() })
 }
@@ -141,6 +147,7 @@ pub fn record(suite: &Suite, unit: &Unit, options: &RecordOptions) -> Result<Rec
 struct Recorder<'a> {
     suite: &'a Suite,
     unit: &'a Unit,
+    speller: &'a Speller,
     program: &'a Program<'a>,
     /// Of the test among those of the program.
     position: usize,
@@ -176,25 +183,32 @@ impl Recorder<'_> {
         let mut answers = Vec::new();
         for (number, question) in self.program.questions(self.position).iter().enumerate() {
             let Some(location) = question.location else { continue };
-            let text = self.answer(question, runs.each_ref().map(|outcome| &outcome.sightings[number][..]));
-            let text = text.map(|text| self.error_name(question, &text).map_or(text, str::to_owned));
-            answers.push(Answer { step: question.step, location, text, owner: question.owner });
+            let value = self.answer(question, runs.each_ref().map(|outcome| &outcome.sightings[number][..]));
+            let value = value.map(|value| self.error_name(question, &value).unwrap_or(value));
+            answers.push(Answer {
+                step: question.step,
+                location,
+                is_place: value.as_ref().is_some_and(|value| self.is_place(value)),
+                text: value.map(|value| Printer::default().expression(&value)),
+                owner: question.owner,
+            });
         }
         for (position, (step, outcome)) in self.test.steps.iter().zip(&runs[0].steps).enumerate() {
             let Some(location) = step.ending_location.filter(|_| matches!(step.ending, Ending::Unknown)) else {
                 continue;
             };
-            let text = match outcome.end {
-                End::Exited(status) => format!("exits {status}"),
-                End::Aborted => "aborts".to_owned(),
-                End::Stopped => "stops".to_owned(),
+            let ending = match outcome.end {
+                End::Exited(status) => EndingKind::Exits(Expression::decimal(status)),
+                End::Aborted => EndingKind::Aborts,
+                End::Stopped => EndingKind::Stops,
                 _ if answers.iter().any(|answer| answer.location == location) => continue,
-                _ => "_".to_owned(),
+                _ => EndingKind::Returns(Expression::any()),
             };
             answers.retain(|answer| answer.location != location);
-            answers.push(Answer { step: position, location, text: Some(text), owner: Owner::Ending });
+            let text = Some(Printer::default().outcome(&ending.into()));
+            answers.push(Answer { step: position, location, text, owner: Owner::Ending, is_place: false });
         }
-        // Some were never asked, such as those about the result of a call that has none.
+        // The program never reports on some `?`s, such as one about the result of a call that has none.
         for (position, step) in self.test.steps.iter().enumerate() {
             for (index, check) in step.checks.iter().enumerate() {
                 let is_asked =
@@ -205,6 +219,7 @@ impl Recorder<'_> {
                         location: expected.location,
                         text: None,
                         owner: Owner::Check(index),
+                        is_place: false,
                     });
                 }
             }
@@ -213,23 +228,36 @@ impl Recorder<'_> {
         answers
     }
 
-    fn answer(&self, question: &Question, runs: [&[Sighting]; 3]) -> Option<String> {
+    fn answer(&self, question: &Question, runs: [&[Sighting]; 3]) -> Option<Expression> {
         let sightings: Vec<_> = runs.into_iter().flatten().collect();
         let is_as_often = runs.iter().all(|run| run.len() == runs[0].len());
         if !is_as_often || sightings.iter().any(|sighting| sighting.bytes.is_none()) {
             return None;
         }
         let targets = self.program.targets(self.position);
-        Seen { suite: self.suite, unit: self.unit, test: self.test, targets, sightings }.answer(question)
+        Seen { suite: self.suite, unit: self.unit, speller: self.speller, test: self.test, targets, sightings }
+            .answer(question)
     }
 
     /// `ERANGE` for the 34 in `errno = 34`, if the unit knows that name.
-    fn error_name(&self, question: &Question, number: &str) -> Option<&'static str> {
+    fn error_name(&self, question: &Question, value: &Expression) -> Option<Expression> {
         let Owner::Check(position) = question.owner else { return None };
-        let check = &self.suite.text[self.test.steps[question.step].checks[position].location.range()];
-        let number: i32 = number.parse().ok().filter(|_| check.split('=').next().map(str::trim) == Some("errno"))?;
-        let (_, name) = dtl_c::library::ERROR_NAMES.iter().find(|(own, _)| *own == number)?;
-        self.unit.is_macro(name).then_some(name)
+        match (&self.test.steps[question.step].checks[position].kind, &value.kind) {
+            (CheckKind::Matches { subject, .. }, &ExpressionKind::Integer(number)) if subject.text == "errno" => {
+                self.speller.error_name(number.try_into().ok()?)
+            }
+            _ => None,
+        }
+    }
+
+    fn is_place(&self, value: &Expression) -> bool {
+        use ExpressionKind::*;
+        let mut constants = self.unit.program.types.enums.iter().flat_map(|known| &known.constants);
+        match &value.kind {
+            Name(name) => !matches!(name.as_str(), "NULL" | "true" | "false") && constants.all(|(own, _)| own != name),
+            Verbatim(_) | Parenthesized(_) | Member { .. } | Index { .. } | Binary(..) => true,
+            kind => matches!(kind, Unary(UnaryOperator::Dereference, _)),
+        }
     }
 
     fn edits(&self, step: &Step, answers: &[&Answer]) -> Vec<Edit> {
@@ -258,14 +286,9 @@ impl Recorder<'_> {
     fn edit(&self, answer: &Answer) -> Edit {
         let (location, text) = (answer.location, answer.text.as_deref().unwrap_or("_"));
         let before = self.suite.text[..location.start].trim_end();
-        // After `&`, a name would mean its own address.
-        let is_named = text != "NULL"
-            && text != "_"
-            && text.starts_with(|first: char| first.is_alphabetic() || "_*(`".contains(first));
-        let is_constant = matches!(text, "true" | "false")
-            || self.unit.program.types.enums.iter().flat_map(|known| &known.constants).any(|(name, _)| name == text);
         match before.strip_suffix('&') {
-            Some(before) if is_named && !is_constant => Edit::replace(before.len()..location.end, format!("[{text}]")),
+            // `[name]` points at a copy of the value, as `&?` asked.
+            Some(before) if answer.is_place => Edit::replace(before.len()..location.end, format!("[{text}]")),
             _ => Edit::replace(location.range(), text),
         }
     }

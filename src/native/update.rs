@@ -1,5 +1,7 @@
 //! Records anew the `@recorded` rows that fail: their values become `?` again, and are then recorded as any other.
 
+use rustc_hash::FxHashSet;
+
 use super::program::{Build, Program, TestId};
 use super::record::{RecordOptions, RecordStatus, Recording, TAG, can_remove_checks, record, remove_checks};
 use super::test_run::TestRun;
@@ -8,6 +10,7 @@ use crate::table::{
 };
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
+use dtl_grammar::{Clause, Expression, ExpressionKind, Printer};
 
 /// More calls of one stub in a row than this are written with `times`.
 const CALLS_SPELLED: usize = 16;
@@ -31,7 +34,7 @@ pub fn update(
     let build = Build { time_limit: options.time_limit, ..Build::default() };
     let outcomes = if tagged.is_empty() { Vec::new() } else { Program::new(suite, unit, &tagged)?.run(&build)? };
     let failing: Vec<_> = tagged.into_iter().zip(outcomes).filter(|(_, outcome)| !outcome.has_passed()).collect();
-    let edits = failing.iter().flat_map(|(id, outcome)| reopen(suite, *id, outcome)).collect();
+    let edits = failing.iter().flat_map(|(id, outcome)| reopen(table, id.get(suite), outcome)).collect();
 
     let open_table = table.with_text(apply_edits(&suite.text, edits))?;
     let open = table::check(&open_table, unit)?;
@@ -49,8 +52,8 @@ pub fn update(
     Ok(Updated { text: recording.text(&open), recording })
 }
 
-fn reopen(suite: &Suite, id: TestId, outcome: &TestRun) -> Vec<Edit> {
-    let test: &Test = id.get(suite);
+/// The edits that put a `?` in the place of each recorded value of the steps that failed.
+fn reopen(table: &Table, test: &Test, outcome: &TestRun) -> Vec<Edit> {
     let is_tagged = |step: &Step| step.tags.iter().any(|tag| tag == TAG);
     // A tag on a scenario's header is for all its steps.
     let is_all_tagged = !test.steps.iter().any(is_tagged);
@@ -64,14 +67,14 @@ fn reopen(suite: &Suite, id: TestId, outcome: &TestRun) -> Vec<Edit> {
             let calls = failures.find(|failure| {
                 failure.subject == "calls" && (failure.actual == "none" || failure.actual.contains("()"))
             });
-            reopen_step(&suite.text, step, calls.map(|failure| failure.actual.as_str()), &mut edits);
+            reopen_step(table, step, calls.map(|failure| failure.actual.as_str()), &mut edits);
         }
     }
     edits
 }
 
-/// `calls` are those that were made, as the runtime lists them, if they are not the ones that the step lists.
-fn reopen_step(text: &str, step: &Step, calls: Option<&str>, edits: &mut Vec<Edit>) {
+/// `calls` is given if the step made other calls than it lists. It is the runtime's list: `open(), send() times 2`.
+fn reopen_step(table: &Table, step: &Step, calls: Option<&str>, edits: &mut Vec<Edit>) {
     match (&step.ending, step.ending_location) {
         (Ending::Returns(Some(expected)), _) if looks_behind(expected) => reopen_values(expected, edits),
         (_, Some(location)) => edits.push(Edit::replace(location.range(), "?")),
@@ -83,50 +86,74 @@ fn reopen_step(text: &str, step: &Step, calls: Option<&str>, edits: &mut Vec<Edi
             _ => check.expectation().into_iter().for_each(|expected| reopen_values(expected, edits)),
         }
     }
-    let (Some(calls), [first, others @ ..]) =
-        (calls.filter(|calls| !calls.ends_with("...") && can_remove_checks(text, step)), &step.calls.expected[..])
+    let calls = calls.filter(|calls| !calls.ends_with("...") && can_remove_checks(table.text(), step));
+    let listed = || step.calls.expected.iter().map(|call| open_call(table, call)).collect::<Option<Vec<_>>>();
+    let (Some((calls, listed)), [first, others @ ..]) =
+        (calls.and_then(|calls| Some((calls, listed()?))), &step.calls.expected[..])
     else {
         return step.calls.expected.iter().flat_map(|call| &call.arguments).for_each(|one| reopen_values(one, edits));
     };
-    let listed: Vec<String> = step.calls.expected.iter().map(|call| open_call(text, call)).collect();
-    let name = |call: &str| call.split('(').next().unwrap_or_default().trim().to_owned();
-    let mut made = Vec::new();
+    let printer = Printer { source: table.text() };
+    edits.push(Edit::replace(first.location.range(), printer.clauses(&call_checks(calls, &listed, printer))));
+    edits.extend(remove_checks(table.text(), step, &others.iter().map(|call| call.location).collect::<Vec<_>>()));
+}
+
+/// A check that lists a stub's call.
+struct OpenCall {
+    callee: Expression,
+    /// With `?` for each value that was recorded.
+    arguments: Vec<Expression>,
+    is_repeated: bool,
+}
+
+/// The checks for the calls that were made. Each asks about the arguments that the step checked before.
+fn call_checks(calls: &str, listed: &[OpenCall], printer: Printer) -> Vec<Clause> {
+    let check = |callee: &Expression, arguments: &[Expression]| Clause::of(callee.clone().call(arguments.to_vec()));
+    let name = |callee: &Expression| printer.expression(callee.bare());
+    let (mut checks, mut names) = (Vec::new(), FxHashSet::default());
     for call in calls.split(", ").filter(|&call| call != "none") {
         let (callee, times) = call.rsplit_once("()").unwrap_or((call, ""));
-        let known = listed.iter().zip(&step.calls.expected).find(|(known, _)| name(known) == name(callee));
-        let count = times.strip_prefix(" times ").and_then(|count| count.parse().ok());
-        match (known, count) {
+        let count = times.strip_prefix(" times ").and_then(|count| count.parse().ok()).unwrap_or(1);
+        let callee = Expression::from_c(callee);
+        let asks = |argument: &Expression| argument.find(&|part| part.kind == ExpressionKind::Pending).is_some();
+        match listed.iter().find(|known| name(&known.callee) == name(&callee)) {
             // Each of these calls may have values of its own.
-            (Some((known, call)), Some(count @ ..=CALLS_SPELLED)) if call.times == 1 && known.contains('?') => {
-                made.extend(std::iter::repeat_n(known.clone(), count));
+            Some(known) if count <= CALLS_SPELLED && !known.is_repeated && known.arguments.iter().any(asks) => {
+                checks.extend(std::iter::repeat_n(check(&known.callee, &known.arguments), count));
             }
-            _ => made.push(known.map_or_else(|| format!("{callee}()"), |(known, _)| known.clone()) + times),
+            Some(known) => checks.push(check(&known.callee, &known.arguments).repeated(count)),
+            None => checks.push(check(&callee, &[]).repeated(count)),
         }
+        names.insert(name(&callee));
     }
-    for known in listed.iter().map(|known| name(known)) {
-        if !made.iter().any(|call| name(call) == known) {
-            made.push(format!("{known}() times 0"));
-        }
-    }
-    edits.push(Edit::replace(first.location.range(), made.join(", ")));
-    edits.extend(remove_checks(text, step, &others.iter().map(|call| call.location).collect::<Vec<_>>()));
+    let uncalled = listed.iter().filter(|known| names.insert(name(&known.callee)));
+    checks.extend(uncalled.map(|known| check(&known.callee, &[]).repeated(0)));
+    checks
 }
 
-/// The call with `?` for its values, and without its `times`.
-fn open_call(text: &str, call: &CallCheck) -> String {
+/// `None` if the check cannot be printed anew: it has a comment inside, or a machine added it.
+fn open_call(table: &Table, call: &CallCheck) -> Option<OpenCall> {
+    fn open(value: &mut Expression, edits: &[Edit]) {
+        match edits.iter().any(|edit| edit.range == value.span.range()) {
+            true => *value = Expression::pending(),
+            false => value.children_mut().into_iter().for_each(|child| open(child, edits)),
+        }
+    }
+    let rows = table.syntax.sections().flat_map(|section| &section.rows).map(|row| &row.tail);
+    let steps = table.syntax.scenarios().flat_map(|scenario| &scenario.steps).map(|step| &step.tail);
+    let check = rows.chain(steps).flat_map(|tail| &tail.then).find(|check| check.span.end == call.location.end)?;
+    let has_comment = table.syntax.comments.iter().any(|comment| check.span.range().contains(&comment.start));
+    let (ExpressionKind::Call { callee, mut arguments }, false) = (check.subject.bare().kind.clone(), has_comment)
+    else {
+        return None;
+    };
     let mut edits = Vec::new();
     call.arguments.iter().for_each(|argument| reopen_values(argument, &mut edits));
-    let start = call.location.start;
-    let edits =
-        edits.into_iter().map(|edit| Edit::replace(edit.range.start - start..edit.range.end - start, edit.text));
-    let open = apply_edits(&text[call.location.range()], edits.collect());
-    match open.rsplit_once("times").filter(|(call, _)| call.trim_end().ends_with(')')) {
-        Some((call, _)) => call.trim_end().to_owned(),
-        None => open,
-    }
+    arguments.iter_mut().for_each(|argument| open(argument, &edits));
+    Some(OpenCall { callee: *callee, arguments, is_repeated: call.times != 1 })
 }
 
-/// Whether it says more about what a pointer points at than a `?` for the pointer would.
+/// Whether it checks what a pointer points at, as `&5` and `[1, 2]` do. A plain `?` would not ask for that again.
 fn looks_behind(expected: &Expectation) -> bool {
     match &expected.pattern {
         Pattern::Pointee(target) => !matches!(target.pattern, Pattern::Anything),

@@ -1,21 +1,25 @@
 //! Spells what was observed as an expectation. Only what every sighting agrees on is kept.
 
 use super::test_run::{Sighting, little_endian};
-use crate::native::emit::{Form, Question, Targets, quoted, shown_member};
-use crate::table::{Suite, Test};
+use crate::native::emit::{Form, Question, Targets, shown_member};
+use crate::table::speller::{Speller, Usage};
+use crate::table::{Action, Argument, Input, Suite, Test};
 use dtl_c::Unit;
-use dtl_ir::{BitField, FloatKind, Member, Rank, Record, TypeId, TypeKind, Types, float_value, mask, sign_extend};
+use dtl_grammar::{Expression, ExpressionKind, Field};
+use dtl_ir::{BitField, FloatKind, Member, Rank, Record, Scalar, TypeId, TypeKind, Types, mask};
 
 /// A longer list is cut: nobody would read it, and an expectation may give just the leading elements.
 const LONGEST_LIST: usize = 256;
-/// From this length on, a list is written as `[0; 64]` if it can be, and otherwise loses its trailing zeros.
+/// From this length on, a list of equal values is written as `[0; 64]`.
 const SHORTEST_RUN: usize = 5;
+/// Past this length, a list loses its trailing zeros but one.
 const LONGEST_WITH_ZEROS: usize = 16;
 
 /// All the sightings for one question, each of which has bytes.
 pub(super) struct Seen<'a> {
     pub suite: &'a Suite,
     pub unit: &'a Unit,
+    pub speller: &'a Speller,
     pub test: &'a Test,
     pub targets: Targets<'a>,
     pub sightings: Vec<&'a Sighting>,
@@ -27,17 +31,17 @@ impl Seen<'_> {
     }
 
     /// `None` if nothing can be said.
-    pub fn answer(&self, question: &Question) -> Option<String> {
+    pub fn answer(&self, question: &Question) -> Option<Expression> {
         let whole = || self.agreed(|sighting| sighting.bytes.as_deref());
         match question.form {
             Form::Value => self.value(question.ty, 0),
             Form::List(count) => self.array(question.ty, count, 0),
-            Form::Output => Some(quoted(whole()?, '"')),
+            Form::Output => Some(Expression::string(whole()?)),
             Form::Writes => {
                 let size = self.types().size(question.ty)?;
                 let count = self.agreed(|sighting| Some(sighting.bytes.as_ref()?.len() as u64))?.checked_div(size)?;
-                let values = (0..count).map(|index| self.element(question.ty, index * size, true));
-                Some(list(&values.collect::<Vec<_>>())).filter(|text| text.matches(',').count() < LONGEST_LIST)
+                let values = list((0..count).map(|index| self.element(question.ty, index * size, true)).collect());
+                Some(values).filter(|values| values.children().len() <= LONGEST_LIST)
             }
         }
     }
@@ -52,31 +56,33 @@ impl Seen<'_> {
         self.agreed(|sighting| bytes_of(sighting, offset, size))
     }
 
-    fn value(&self, ty: TypeId, offset: u64) -> Option<String> {
+    fn value(&self, ty: TypeId, offset: u64) -> Option<Expression> {
         let types = self.types();
         match types.kind(ty) {
             TypeKind::Integer(_) | TypeKind::Enum(_) => {
                 let size = types.size(ty)?;
                 let bits = little_endian(self.bytes(offset, size)?);
-                integer(types, ty, bits, size as u8 * 8, types.get(ty).is_volatile)
+                self.integer(ty, bits, size as u8 * 8, types.get(ty).is_volatile)
             }
             TypeKind::Float(FloatKind::LongDouble) if self.unit.target.is_x86_64 => extended(self.bytes(offset, 10)?),
             TypeKind::Float(FloatKind::LongDouble) => None,
             TypeKind::Float(_) => {
                 let size = types.size(ty)?;
-                self.agreed(|sighting| Some(float(little_endian(bytes_of(sighting, offset, size)?), size as u8 * 8)))
+                self.agreed(|sighting| {
+                    Some(Speller::float(little_endian(bytes_of(sighting, offset, size)?), size as u8 * 8))
+                })
             }
             TypeKind::Pointer(target) => self.pointer(*target, offset),
             TypeKind::Array { element, length } => self.array(*element, (*length)?, offset),
             TypeKind::Record(id) => {
                 let members = self.members(&types.records[id.index()], offset);
-                (!members.is_empty()).then(|| format!("{{ {} }}", members.join(", ")))
+                (!members.is_empty()).then(|| Expression::braces(members))
             }
             TypeKind::Void | TypeKind::Function(_) | TypeKind::Opaque { .. } => None,
         }
     }
 
-    fn members(&self, record: &Record, offset: u64) -> Vec<String> {
+    fn members(&self, record: &Record, offset: u64) -> Vec<Field> {
         let types = self.types();
         let shown =
             if record.is_union { Vec::from_iter(shown_member(types, record)) } else { record.members.iter().collect() };
@@ -89,49 +95,70 @@ impl Seen<'_> {
                 Some(field) => self.bit_field(member.ty, offset, field),
                 None => self.value(member.ty, offset),
             };
-            Vec::from_iter(value.map(|value| format!(".{name} = {value}")))
+            Vec::from_iter(value.map(|value| Field::named(name, value)))
         };
         shown.into_iter().flat_map(spell).collect()
     }
 
-    fn bit_field(&self, ty: TypeId, offset: u64, BitField { shift, width }: BitField) -> Option<String> {
+    fn bit_field(&self, ty: TypeId, offset: u64, BitField { shift, width }: BitField) -> Option<Expression> {
         let bits = self.agreed(|sighting| {
             let bytes = bytes_of(sighting, offset, u64::from(shift + width).div_ceil(8))?;
             let all = bytes.iter().rev().fold(0u128, |all, &byte| all << 8 | u128::from(byte));
             Some((all >> shift) as u64 & mask(width))
         })?;
-        integer(self.types(), ty, bits, width, false)
+        self.integer(ty, bits, width, false)
     }
 
-    fn array(&self, element: TypeId, length: u64, offset: u64) -> Option<String> {
+    fn array(&self, element: TypeId, length: u64, offset: u64) -> Option<Expression> {
         let types = self.types();
         let size = types.size(element).filter(|&size| size > 0)?;
         let shown = self.sightings.iter().filter_map(|sighting| Some(sighting.bytes.as_ref()?.len() as u64)).min()?;
         let length = length.min(shown.saturating_sub(offset) / size);
         let rank = types.integer(element).map(|integer| (integer.rank, integer.is_signed));
         if let (Some((Rank::PlainChar, _)), Some(text)) = (rank, self.text(offset, length * size)) {
-            return Some(quoted(&text, '"'));
+            return Some(Expression::string(text));
         }
         let is_hexadecimal = rank == Some((Rank::Char, false));
         let mut values: Vec<_> =
             (0..length).map(|index| self.element(element, offset + index * size, is_hexadecimal)).collect();
-        values.truncate(values.iter().rposition(|value| value != "_")? + 1);
+        values.truncate(values.iter().rposition(|value| value.kind != ExpressionKind::Any)? + 1);
         if values.iter().any(|value| *value != values[0]) {
-            let is_zero = |value: &String| matches!(value.as_str(), "0" | "0.0" | "false" | "NULL");
             let used = values.iter().rposition(|value| !is_zero(value)).map_or(0, |last| last + 1);
             values.truncate((used + 1).clamp(LONGEST_WITH_ZEROS, LONGEST_LIST));
         }
-        Some(list(&values))
+        Some(list(values))
     }
 
-    fn element(&self, ty: TypeId, offset: u64, is_hexadecimal: bool) -> String {
+    fn element(&self, ty: TypeId, offset: u64, is_hexadecimal: bool) -> Expression {
         let types = self.types();
         let value = match types.integer(ty) {
             Some(whole) if is_hexadecimal => (self.bytes(offset, whole.bytes.into()))
-                .and_then(|bytes| integer(types, ty, little_endian(bytes), whole.bytes * 8, true)),
+                .and_then(|bytes| self.integer(ty, little_endian(bytes), whole.bytes * 8, true)),
             _ => self.value(ty, offset),
         };
-        value.unwrap_or_else(|| "_".to_owned())
+        value.unwrap_or_else(Expression::any)
+    }
+
+    /// `None` for a `_Bool` that is neither 0 nor 1, which no table can state.
+    fn integer(&self, ty: TypeId, bits: u64, width: u8, is_hexadecimal: bool) -> Option<Expression> {
+        let types = self.types();
+        types.integer(ty).filter(|integer| integer.rank != Rank::Bool || bits <= 1)?;
+        let usage = match is_hexadecimal {
+            true => Usage::Bits,
+            false if self.passes_a_character(ty, width) => Usage::Compared,
+            false => Usage::Computed,
+        };
+        Some(self.speller.number(types, ty, Scalar { width, ..types.scalar(ty)? }, bits, usage))
+    }
+
+    /// Whether a value of this type goes into the test as a character, so that one may come out as one.
+    fn passes_a_character(&self, ty: TypeId, width: u8) -> bool {
+        let is_character = |Argument { value, .. }: &Argument| {
+            self.types().same(value.ty, ty)
+                && matches!(value.input, Input::Bits(bits) if self.speller.is_quoted(self.types(), ty, width, bits))
+        };
+        let mut actions = self.test.steps.iter().map(|step| &step.action);
+        actions.any(|action| matches!(action, Action::Call(call) if call.arguments.iter().any(is_character)))
     }
 
     /// The string in an array, if the stable bytes at its start end in a NUL.
@@ -147,65 +174,38 @@ pub(super) fn bytes_of(sighting: &Sighting, offset: u64, size: u64) -> Option<&[
     sighting.bytes.as_ref()?.get(offset as usize..(offset + size) as usize)
 }
 
-fn list(values: &[String]) -> String {
-    match values {
-        [first, rest @ ..] if values.len() >= SHORTEST_RUN && rest.iter().all(|value| value == first) => {
-            format!("[{first}; {}]", values.len())
-        }
-        _ => format!("[{}]", values.join(", ")),
+fn list(mut values: Vec<Expression>) -> Expression {
+    let count = values.len();
+    match count >= SHORTEST_RUN && values.iter().all(|value| *value == values[0]) {
+        true => values.swap_remove(0).repeated(count as u64),
+        false => Expression::array(values),
     }
 }
 
-/// `None` for a `_Bool` that is neither 0 nor 1, which no table can state.
-fn integer(types: &Types, ty: TypeId, bits: u64, width: u8, is_hexadecimal: bool) -> Option<String> {
-    let integer = types.integer(ty)?;
-    let value = if integer.is_signed { i128::from(sign_extend(bits, width)) } else { i128::from(bits) };
-    if let TypeKind::Enum(id) = types.kind(ty) {
-        let definition = &types.enums[id.index()];
-        let is_usable = |name: &str| !definition.is_hidden && !dtl_grammar::is_reserved(name);
-        if let Some((name, _)) = definition.constants.iter().find(|(name, known)| *known == value && is_usable(name)) {
-            return Some(name.clone());
-        }
-    }
-    let is_wide = width >= 32 && width == integer.bytes * 8;
-    Some(match (integer.rank, value) {
-        (Rank::Bool, 0 | 1) => (value == 1).to_string(),
-        (Rank::Bool, _) => return None,
-        (Rank::PlainChar, 9 | 10 | 13 | 32..=126) => quoted(&[bits as u8], '\''),
-        _ if !integer.is_signed && is_hexadecimal && value > 9 => format!("0x{bits:02X}"),
-        _ if is_wide && bits == mask(width) >> u8::from(integer.is_signed) => "$max".to_owned(),
-        _ if is_wide && integer.is_signed && bits == 1 << (width - 1) => "$min".to_owned(),
-        // Hashes and masks, unlike round numbers, read best in hexadecimal.
-        _ if !integer.is_signed && value > 0xFF_FFFF && value % 1000 != 0 => format!("0x{bits:X}"),
-        _ => value.to_string(),
-    })
-}
-
-/// The shortest text that gives the value back.
-fn float(bits: u64, width: u8) -> String {
-    let value = float_value(bits, width);
-    let short = format!("{:?}", value as f32);
-    match value {
-        _ if value.is_nan() => "$nan".to_owned(),
-        _ if value.is_infinite() => if value < 0.0 { "-$inf" } else { "$inf" }.to_owned(),
-        // A literal is a double first, as in C, and rounding twice can miss.
-        _ if width == 32 && short.parse::<f64>().is_ok_and(|read| read as f32 == value as f32) => short,
-        _ => format!("{value:?}"),
+fn is_zero(value: &Expression) -> bool {
+    match &value.kind {
+        ExpressionKind::Name(name) => name == "false" || name == "NULL",
+        kind => *kind == ExpressionKind::Integer(0) || *kind == ExpressionKind::Float(0.0),
     }
 }
 
 /// An x87 `long double`: as a double if it is one, and else as C text, since a table's own literals are doubles.
-fn extended(bytes: &[u8]) -> Option<String> {
+fn extended(bytes: &[u8]) -> Option<Expression> {
     const BIAS: i64 = 16383;
     let (significand, top) = (little_endian(bytes), little_endian(bytes.get(8..)?));
     let (sign, exponent) = (top >> 15, (top & 0x7FFF) as i64 - BIAS);
-    let double =
-        |exponent: i64, fraction: u64| Some(float(sign << 63 | ((exponent + 1023) as u64) << 52 | fraction, 64));
+    let double = |exponent: i64, fraction: u64| {
+        Some(Speller::float(sign << 63 | ((exponent + 1023) as u64) << 52 | fraction, 64))
+    };
     match exponent {
         _ if significand == 0 => double(-1023, 0),
         16384 => double(1024, u64::from(significand << 1 != 0)),
         -1022..=1023 if significand.trailing_zeros() >= 11 => double(exponent, significand << 1 >> 12),
-        _ => Some(format!("`{}0x{significand:X}p{}L`", if sign == 1 { "-" } else { "" }, exponent.max(1 - BIAS) - 63)),
+        _ => Some(Expression::verbatim(format!(
+            "{}0x{significand:X}p{}L",
+            if sign == 1 { "-" } else { "" },
+            exponent.max(1 - BIAS) - 63
+        ))),
     }
 }
 
@@ -214,21 +214,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_float_is_written_with_the_fewest_digits_that_give_it_back() {
-        assert_eq!(float(0.1f32.to_bits().into(), 32), "0.1");
-        assert_eq!(float((-0.0f64).to_bits(), 64), "-0.0");
-        let mut random = fastrand::Rng::with_seed(1);
-        for bits in
-            std::iter::repeat_with(|| random.u32(..)).filter(|&bits| f32::from_bits(bits).is_finite()).take(10_000)
-        {
-            assert_eq!((float(bits.into(), 32).parse::<f64>().unwrap() as f32).to_bits(), bits);
-        }
-    }
-
-    #[test]
     fn a_long_double_is_a_plain_literal_only_if_a_double_holds_it() {
-        let spell =
-            |significand: u64, top: u16| extended(&[&significand.to_le_bytes()[..], &top.to_le_bytes()].concat());
+        let spell = |significand: u64, top: u16| {
+            extended(&[&significand.to_le_bytes()[..], &top.to_le_bytes()].concat())
+                .map(|value| dtl_grammar::Printer::default().expression(&value))
+        };
         assert_eq!(spell(0xC000 << 48, 0xBFFF).unwrap(), "-1.5");
         assert_eq!(spell(1 << 63 | 1, 0x3FFF).unwrap(), "`0x8000000000000001p-63L`");
         assert_eq!(spell(1 << 63, 0x7FFF).unwrap(), "$inf");

@@ -29,15 +29,26 @@ impl Edit {
 }
 
 /// Insertions at one offset keep their order. Text that two edits cover is removed once.
-pub fn apply_edits(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+pub fn apply_edits(text: &str, edits: Vec<Edit>) -> String {
+    apply_labelled_edits(text, edits.into_iter().map(|edit| (edit, None::<()>)).collect()).0
+}
+
+/// Also tells, for each edit with a label, which bytes of the result it wrote. They come in the order of the text.
+pub(super) fn apply_labelled_edits<Label>(
+    text: &str,
+    mut edits: Vec<(Edit, Option<Label>)>,
+) -> (String, Vec<(Label, Range<usize>)>) {
+    edits.sort_by_key(|(edit, _)| (edit.range.start, edit.range.end));
     let (mut result, mut copied, line_end) = (String::with_capacity(text.len()), 0, line_end(text));
-    for edit in edits {
+    let mut places = Vec::new();
+    for (edit, label) in edits {
         result += &text[copied..edit.range.start.max(copied)];
+        let start = result.len();
         result += &edit.text.replace("\r\n", "\n").replace('\n', line_end);
+        places.extend(label.map(|label| (label, start..result.len())));
         copied = copied.max(edit.range.end);
     }
-    result + &text[copied..]
+    (result + &text[copied..], places)
 }
 
 impl Table {

@@ -1,13 +1,15 @@
-//! Adds what `dtlgen` found to a table. Nothing that is there changes, but for a prototype that `dtlgen` wrote,
-//! and a flag that has been given another value.
+//! Adds what `dtlgen` found to a table. The old text stays as it is, except for a prototype that `dtlgen` wrote and
+//! a flag that has been given another value.
 
+use std::ops::Range;
 use std::path::Path;
 
-use dtl_grammar::{DirectiveKind, ExpressionKind, Section, one_line, quote};
+use dtl_grammar::{DirectiveKind, ExpressionKind, Line, Printer, Row, Section, Wrap, quote};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::edit::apply_labelled_edits;
 use super::signature::OldSignature;
-use super::{Edit, Map, Table, apply_edits};
+use super::{Edit, Map, Table};
 
 const INDENT: &str = "  ";
 
@@ -19,69 +21,116 @@ pub struct Additions {
     pub cflags: Vec<String>,
     pub maps: Vec<Map>,
     pub functions: Vec<NewRows>,
-    /// Each whole, with its header and its indentation.
-    pub scenarios: Vec<String>,
+    pub scenarios: Vec<(DraftId, NewScenario)>,
 }
 
-/// The rows go to the function's last section. With none, its comment is still kept current.
+/// The rows go to the function's last section. Even with no rows, the prototype after its header is brought up to date.
 #[derive(Clone, Debug, Default)]
 pub struct NewRows {
     pub function: String,
     pub prototype: String,
-    /// With their comments, and not indented.
-    pub rows: Vec<String>,
+    pub rows: Vec<(DraftId, NewRow)>,
 }
 
-/// The text of the table with the additions, or of a new table.
-pub fn merge(existing: Option<&Table>, additions: &Additions) -> String {
-    let directives = new_directives(existing, additions);
-    let Some(table) = existing.filter(|table| !table.text().trim_start_matches('\u{FEFF}').trim().is_empty()) else {
-        let sections = additions.functions.iter().filter(|new| !new.rows.is_empty()).map(new_section);
-        let scenarios = additions.scenarios.iter().map(|scenario| scenario.trim_end().to_owned());
-        let head = Some(directives.join("\n")).filter(|head| !head.is_empty());
-        return head
-            .into_iter()
-            .chain(sections)
-            .chain(scenarios)
-            .map(|block| block + "\n")
-            .collect::<Vec<_>>()
-            .join("\n");
-    };
-    let mut edits = Vec::from_iter(insert_directives(table, &directives));
-    edits.extend(changed_flags(table, &additions.cflags));
-    let mut sections: FxHashMap<&str, Vec<&Section>> = FxHashMap::default();
-    for section in table.syntax.sections() {
-        sections.entry(&section.name.text).or_default().push(section);
+/// The identity of a new row or scenario, by which it is found again in the merged text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DraftId(pub usize);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewRow {
+    pub syntax: Row,
+    /// The words of its comment, or nothing.
+    pub remark: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewScenario {
+    pub title: String,
+    pub lines: Vec<Line>,
+}
+
+impl NewRow {
+    pub fn text(&self) -> String {
+        Printer::default().row(&self.syntax, &self.remark)
     }
-    let mut blocks = Vec::new();
+}
+
+impl NewScenario {
+    pub fn text(&self) -> String {
+        let printer = Printer::default();
+        printer.scenario_header(&self.title, []) + &printer.scenario_body(&self.lines, Wrap::EveryPart)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Merged {
+    pub text: String,
+    /// The bytes of each test that was added, from the line end before it, in the order of the text.
+    places: Vec<(DraftId, Range<usize>)>,
+}
+
+impl Merged {
+    /// The added test that this offset of the text is in, or at the end of.
+    pub fn draft_at(&self, offset: usize) -> Option<DraftId> {
+        let (id, place) = self.places.get(self.places.partition_point(|(_, place)| place.end < offset))?;
+        (place.start <= offset).then_some(*id)
+    }
+}
+
+/// Text to insert, and the test that it is, if it is one.
+type Piece = (String, Option<DraftId>);
+
+/// The table with the additions, or a new table.
+pub fn merge(existing: Option<&Table>, additions: &Additions) -> Merged {
+    let directives = new_directives(existing, additions);
+    let table = existing.filter(|table| !table.text().trim_start_matches('\u{FEFF}').trim().is_empty());
+    let (text, mut edits, mut blocks) = (table.map_or("", Table::text), Vec::new(), Vec::new());
+    let mut sections: FxHashMap<&str, Vec<&Section>> = FxHashMap::default();
+    let mut titles = FxHashSet::default();
+    if let Some(table) = table {
+        let changes = insert_directives(table, &directives).into_iter().chain(changed_flags(table, &additions.cflags));
+        edits.extend(changes.map(|edit| (edit, None)));
+        table.syntax.sections().for_each(|section| sections.entry(&section.name.text).or_default().push(section));
+        titles.extend(table.syntax.scenarios().map(|scenario| &scenario.title.text));
+    } else if !directives.is_empty() {
+        blocks.push(vec![(directives.join("\n"), None)]);
+    }
     for new in &additions.functions {
-        match sections.get(new.function.as_str()) {
-            Some(own) => {
-                edits.extend(own.iter().filter_map(|section| current_prototype(table, section, &new.prototype)));
-                edits.extend(append_rows(table, own, &new.rows));
+        match table.zip(sections.get(new.function.as_str())) {
+            Some((table, own)) => {
+                let prototypes = own.iter().filter_map(|section| current_prototype(table, section, &new.prototype));
+                edits.extend(prototypes.map(|edit| (edit, None)));
+                edits.extend(own.last().into_iter().flat_map(|last| append_rows(table, last, &new.rows)));
             }
             None if new.rows.is_empty() => {}
             None => blocks.push(new_section(new)),
         }
     }
-    let present: FxHashSet<_> = table.syntax.scenarios().map(|old| one_line(old.span.text(table.text()))).collect();
-    let scenarios = additions.scenarios.iter().filter(|scenario| !present.contains(&one_line(scenario)));
-    blocks.extend(scenarios.map(|scenario| scenario.trim_end().to_owned()));
-    if !blocks.is_empty() {
-        let text = table.text();
-        let breaks = text[text.trim_end().len()..].matches('\n').count();
-        edits.push(Edit::insert(text.len(), "\n".repeat(2 - breaks.min(2)) + &blocks.join("\n\n") + "\n"));
-    }
-    apply_edits(table.text(), edits)
+    let scenarios = additions.scenarios.iter().filter(|(_, scenario)| !titles.contains(&scenario.title));
+    blocks.extend(scenarios.map(|(id, scenario)| vec![(scenario.text(), Some(*id))]));
+    edits.extend(append_blocks(text, blocks));
+    let (text, places) = apply_labelled_edits(text, edits);
+    Merged { text, places }
 }
 
-fn new_section(new: &NewRows) -> String {
-    format!("{}:  // {}{}", new.function, new.prototype, indented(new.rows.iter(), INDENT))
+/// At the end of the text, with a blank line before each block but a file's first.
+fn append_blocks(text: &str, blocks: Vec<Vec<Piece>>) -> impl Iterator<Item = (Edit, Option<DraftId>)> {
+    let breaks = if text.is_empty() { 2 } else { text[text.trim_end().len()..].matches('\n').count().min(2) };
+    let pieces = blocks.into_iter().enumerate().flat_map(move |(position, block)| {
+        let gap = "\n".repeat(if position == 0 { 2 - breaks } else { 1 });
+        [(gap, None)].into_iter().chain(block).chain([("\n".to_owned(), None)])
+    });
+    pieces.map(|(piece, id)| (Edit::insert(text.len(), piece), id))
+}
+
+fn new_section(new: &NewRows) -> Vec<Piece> {
+    let rows = new.rows.iter().map(|(id, row)| (indented(&row.text(), INDENT), Some(*id)));
+    [(format!("{}:  // {}", new.function, new.prototype), None)].into_iter().chain(rows).collect()
 }
 
 /// Each line after a line end of its own.
-fn indented<'a>(rows: impl Iterator<Item = &'a String>, indent: &str) -> String {
-    rows.flat_map(|row| row.lines()).flat_map(|line| ["\n", indent, line]).collect()
+fn indented(text: &str, indent: &str) -> String {
+    text.lines().flat_map(|line| ["\n", indent, line]).collect()
 }
 
 pub(super) fn current_prototype(table: &Table, section: &Section, prototype: &str) -> Option<Edit> {
@@ -90,16 +139,17 @@ pub(super) fn current_prototype(table: &Table, section: &Section, prototype: &st
     (table.text()[range.clone()][2..].trim() != prototype).then(|| Edit::replace(range, format!("// {prototype}")))
 }
 
-fn append_rows(table: &Table, sections: &[&Section], rows: &[String]) -> Option<Edit> {
-    let (section, text) = (sections.last()?, table.text());
-    let present: FxHashSet<_> = section.rows.iter().map(|row| one_line(row.span.text(text))).collect();
+fn append_rows(table: &Table, section: &Section, rows: &[(DraftId, NewRow)]) -> Vec<(Edit, Option<DraftId>)> {
+    let text = table.text();
+    let present: FxHashSet<_> = section.rows.iter().map(|row| Printer { source: text }.row_on_one_line(row)).collect();
     let before_last = section
         .rows
         .last()
         .map(|row| &text[table.source.line_span(table.source.line(row.span.start)).start..row.span.start]);
     let indent = before_last.filter(|before| before.trim().is_empty()).unwrap_or(INDENT);
-    let lines = indented(rows.iter().filter(|row| !present.contains(&one_line(row))), indent);
-    (!lines.is_empty()).then(|| Edit::insert(table.end_of_line(section.span), lines))
+    let new = rows.iter().filter(|(_, row)| !present.contains(&Printer::default().row_on_one_line(&row.syntax)));
+    let end = table.end_of_line(section.span);
+    new.map(|(id, row)| (Edit::insert(end, indented(&row.text(), indent)), Some(*id))).collect()
 }
 
 fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String> {
@@ -136,7 +186,7 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
     lines
 }
 
-/// Gives each macro, and `-std`, its new value where it stands, since a compiler warns about two.
+/// Replaces a `-D` or `-std=` flag that has a new value. Adding a second one would make the compiler warn.
 fn changed_flags(table: &Table, cflags: &[String]) -> impl Iterator<Item = Edit> {
     table.syntax.directives.iter().filter_map(move |directive| {
         let DirectiveKind::Cflags(words) = &directive.kind else { return None };
@@ -175,7 +225,7 @@ fn insert_directives(table: &Table, lines: &[String]) -> Option<Edit> {
         return None;
     }
     if let Some(last) = table.syntax.directives.last() {
-        return Some(Edit::insert(table.end_of_line(last.span), indented(lines.iter(), "")));
+        return Some(Edit::insert(table.end_of_line(last.span), indented(&lines.join("\n"), "")));
     }
     let (text, start) = (table.text(), table.source.line_span(1).start);
     let mut end = start;
@@ -185,7 +235,7 @@ fn insert_directives(table: &Table, lines: &[String]) -> Option<Edit> {
         }
         end = comment.end;
         if text[end..].lines().take(2).filter(|line| line.trim().is_empty()).count() == 2 {
-            return Some(Edit::insert(end, "\n".to_owned() + &indented(lines.iter(), "")));
+            return Some(Edit::insert(end, "\n".to_owned() + &indented(&lines.join("\n"), "")));
         }
     }
     Some(Edit::insert(start, lines.join("\n") + "\n\n"))

@@ -10,6 +10,7 @@ mod migrate;
 mod parsed;
 pub mod replay;
 mod signature;
+pub mod speller;
 mod suite;
 
 pub use check::check;
@@ -17,6 +18,6 @@ pub use edit::{Edit, apply_edits};
 pub use file::{read_text, read_text_if_present, replace_file, update_file};
 pub use flags::map_flag_paths;
 pub use graph::HandlerGraph;
-pub use merge::{Additions, NewRows, merge};
+pub use merge::{Additions, DraftId, Merged, NewRow, NewRows, NewScenario, merge};
 pub use parsed::Table;
 pub use suite::*;

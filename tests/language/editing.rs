@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::Path;
 
-use dtl::table::{self, Additions, Map, NewRows, Table};
+use dtl::table::{self, Additions, DraftId, Map, NewRow, NewRows, NewScenario, Table};
 use dtl_diagnostic::Diagnostic;
+use dtl_grammar::{Action, EndingKind, Expression, Line, Row, Step, Tail};
 
 fn table(text: &str) -> Table {
     Table::parse(Path::new("a.dtl"), text).unwrap()
@@ -14,32 +15,44 @@ fn strings(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|&text| text.to_owned()).collect()
 }
 
+fn pending() -> Tail {
+    Tail { outcome: Some(EndingKind::Returns(Expression::pending()).into()), ..Tail::default() }
+}
+
+fn row(argument: u8, remark: &str) -> (DraftId, NewRow) {
+    let syntax = Row::built(vec![Expression::decimal(argument)], pending());
+    (DraftId(argument.into()), NewRow { syntax, remark: remark.to_owned() })
+}
+
 fn additions() -> Additions {
     let rows = |function: &str, rows| NewRows {
         function: function.to_owned(),
         prototype: format!("int {function}(long x)"),
-        rows: strings(rows),
+        rows,
     };
+    let call = Action::Call(Expression::name("f").call(vec![Expression::decimal(1)]));
+    let lines =
+        [Tail::default(), pending()].map(|tail| Line { step: Step::built(call.clone(), tail), remark: String::new() });
     Additions {
         unit: "a.c".to_owned(),
         cflags: strings(&["-I", "my dir", "-DNAME=\"x\"", "-DSIZE=8"]),
         maps: vec![Map { address: 0x4000_0000, size: 0x100 }],
-        functions: vec![rows("f", &["1 => ?  // x > 0", "2\n  => ?"]), rows("g", &["3 => ?"]), rows("h", &[])],
-        scenarios: strings(&["scenario \"twice\":\n  f(1)\n  f(1) => ?\n"]),
+        functions: vec![rows("f", vec![row(1, "x > 0"), row(2, "")]), rows("g", vec![row(3, "")]), rows("h", vec![])],
+        scenarios: vec![(DraftId(4), NewScenario { title: "twice".to_owned(), lines: lines.to_vec() })],
     }
 }
 
 #[test]
 fn a_new_table_has_the_one_layout_and_reads_back() {
-    let text = table::merge(None, &additions());
+    let text = table::merge(None, &additions()).text;
     assert!(text.starts_with("unit \"a.c\"\ncflags \"-I 'my dir' "), "{text}");
     assert!(text.ends_with(
-        " -DSIZE=8\"\nmap 0x40000000, 0x100\n\nf:  // int f(long x)\n  1 => ?  // x > 0\n  2\n    => ?\n\n\
+        " -DSIZE=8\"\nmap 0x40000000, 0x100\n\nf:  // int f(long x)\n  1 => ?  // x > 0\n  2 => ?\n\n\
          g:  // int g(long x)\n  3 => ?\n\nscenario \"twice\":\n  f(1)\n  f(1) => ?\n"
     ));
     assert_eq!(table(&text).cflags, additions().cflags);
     assert_eq!(dtl_grammar::format(&text).unwrap(), text);
-    assert_eq!(table::merge(Some(&table(&text)), &additions()), text);
+    assert_eq!(table::merge(Some(&table(&text)), &additions()).text, text);
 }
 
 #[test]
@@ -47,11 +60,22 @@ fn merging_only_appends_and_keeps_the_prototype_current() {
     let windows = |text: &str| format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
     let old = "// Licence\n\nf:\t// int f(int x), the hard one\n\t1=>5 /* mine,\n all mine */\n// about h\nh: // see f()\n\t0 => 0";
     let new = "// Licence\n\nmap 0x40000000, 0x100\n\nf:\t// int f(long x), the hard one\n\t1=>5 /* mine,\n all mine */\n\
-               \t1 => ?  // x > 0\n\t2\n\t  => ?\n// about h\nh: // see f()\n\t0 => 0\n\ng:  // int g(long x)\n  3 => ?\n";
+               \t1 => ?  // x > 0\n\t2 => ?\n// about h\nh: // see f()\n\t0 => 0\n\ng:  // int g(long x)\n  3 => ?\n";
     let additions = Additions { cflags: Vec::new(), scenarios: Vec::new(), ..additions() };
-    assert_eq!(table::merge(Some(&table(old)), &additions), new);
-    assert_eq!(table::merge(Some(&table(&windows(old))), &additions), windows(new));
-    assert_eq!(table::merge(Some(&table(new)), &additions), new);
+    assert_eq!(table::merge(Some(&table(old)), &additions).text, new);
+    assert_eq!(table::merge(Some(&table(&windows(old))), &additions).text, windows(new));
+    assert_eq!(table::merge(Some(&table(new)), &additions).text, new);
+}
+
+#[test]
+fn a_new_test_is_found_by_its_id_and_never_taken_for_an_old_twin() {
+    let old = "f:\r\n  2=>? // mine\r\nh:\r\n  3 => ?\r\n";
+    let merged = table::merge(Some(&table(old)), &additions());
+    let syntax = table(&merged.text).syntax;
+    let rows = syntax.sections().flat_map(|section| &section.rows).map(|row| row.span);
+    let spans = rows.chain(syntax.scenarios().map(|scenario| scenario.span));
+    let ids = spans.map(|span| [span.start, span.end].map(|offset| merged.draft_at(offset).map(|id| id.0)));
+    assert_eq!(ids.collect::<Vec<_>>(), [None, Some(1), None, Some(3), Some(4)].map(|id| [id, id]));
 }
 
 #[test]
@@ -60,7 +84,7 @@ fn a_comment_that_only_resembles_a_prototype_is_kept() {
     let additions = Additions { functions, ..Additions::default() };
     for comment in ["// see f()", "// like f(x * 2)", "// calls g(a, b)", "// f(n - 1)", "/* int f(long x) */"] {
         let text = format!("f: {comment}\n");
-        assert_eq!(table::merge(Some(&table(&text)), &additions), text);
+        assert_eq!(table::merge(Some(&table(&text)), &additions).text, text);
     }
 }
 

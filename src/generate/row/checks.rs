@@ -1,10 +1,9 @@
 //! The `then` of a step: a `?` for what its path changes, prints and calls.
 
-use rustc_hash::FxHashSet;
-
 use super::Writer;
-use super::names::{Base, Place, identifier, words};
+use super::names::{Base, Place};
 use crate::search::input::{CallRecord, Change, ObjectId, Root, RunResult, element_size};
+use dtl_grammar::{Clause, Expression, ExpressionKind};
 use dtl_ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
 use dtl_vm::{ArgumentType, LOWEST_DEVICE_ADDRESS};
 
@@ -13,24 +12,17 @@ const PLACE_LIMIT: usize = 8;
 const ELEMENT_LIMIT: u32 = 16;
 const CALL_LIMIT: usize = 6;
 const REGISTER_LIMIT: usize = 4;
-/// The same for calls or registers, in a row that is there for a fault which shows in them.
+/// The limit on calls or registers in a row that is written to catch a mutant which changes them.
 const TELLING_LIMIT: usize = 32;
 
 impl Writer<'_> {
-    pub fn checks(&self, step: usize, changes: &[Change], outcome: RunResult) -> Vec<String> {
+    pub fn checks(&self, step: usize, changes: &[Change], outcome: RunResult) -> Vec<Clause> {
         let (mut checks, is_last) = (Vec::new(), step + 1 == self.input.steps.len());
         if outcome.is_ok() {
             for change in changes.iter().filter(|change| !change.is_freed) {
                 checks.extend(self.changed_places(change, changes, is_last));
             }
-            let uses_hidden_member = |check: &String| {
-                check
-                    .split(['.', '>'])
-                    .skip(1)
-                    .filter_map(|rest| words(rest).next())
-                    .any(|member| self.literals.hidden_members.contains(member))
-            };
-            checks.retain(|check| !uses_hidden_member(check));
+            checks.retain(|check| !self.macros.hide_a_member_of(&check.subject));
             checks.truncate(PLACE_LIMIT);
             let mut telling =
                 self.contrast.changes.iter().flat_map(|change| self.changed_places(change, changes, is_last));
@@ -44,27 +36,25 @@ impl Writer<'_> {
                     .registers
                     .iter()
                     .any(|register| register.address == device.address && !register.is_plain);
-                if can_be_watched || is_scripted { format!("$writes({name}) = ?") } else { format!("{name} = ?") }
+                ask(if can_be_watched || is_scripted { Expression::builtin("writes").call(vec![name]) } else { name })
             }));
         }
-        // What a failed `assert` prints names the program and the folder.
+        let streams = ["stdout", "stderr"].map(|stream| ask(Expression::builtin(stream)));
+        // What a failed `assert` prints names the program and the folder, so it is not worth checking.
         if outcome != Err(dtl_vm::Fault::FailedAssert.into()) && self.input.steps.len() == 1 {
-            let streams = ["$stdout = ?", "$stderr = ?"].into_iter().zip(self.runner.machine.output());
-            checks.extend(
-                streams.filter(|(_, output)| (1..400).contains(&output.len())).map(|(check, _)| check.to_owned()),
-            );
+            let printed = streams.iter().zip(self.runner.machine.output());
+            checks
+                .extend(printed.filter(|(_, output)| (1..400).contains(&output.len())).map(|(check, _)| check.clone()));
         }
-        let silent = ["$stdout = ?", "$stderr = ?"].into_iter().zip(self.contrast.is_silent);
-        checks.extend(silent.filter(|(_, is_silent)| *is_silent).map(|(check, _)| check.to_owned()));
+        let silent = streams.into_iter().zip(self.contrast.is_silent);
+        checks.extend(silent.filter(|(_, is_silent)| *is_silent).map(|(check, _)| check));
         checks.extend(self.call_checks(step));
-        checks.extend(
-            self.contrast.uncalled.and_then(|stub| self.callee_name(stub)).map(|name| format!("{name}() times 0")),
-        );
+        checks.extend(self.contrast.uncalled.and_then(|stub| self.callee_name(stub)).map(|name| called(name, 0)));
         checks
     }
 
-    /// A step that prepares the last one is asked about its calls if it is the only one to make some of them.
-    pub fn checks_on_the_way(&self, step: usize) -> Vec<String> {
+    /// The checks of a step that only prepares the last one: its calls, if it calls a stub that no other step does.
+    pub fn checks_on_the_way(&self, step: usize) -> Vec<Clause> {
         let is_shared = |call: &CallRecord| {
             self.log.calls.iter().any(|other| other.callee == call.callee && other.step != call.step)
         };
@@ -92,7 +82,7 @@ impl Writer<'_> {
         !changes.iter().find(is_holder).is_some_and(is_moved) && self.is_still_named(holder, changes)
     }
 
-    /// To check what the row's own `do` stored would test nothing.
+    /// Whether a stub's `do` sets the variable. Checking that value would test only the row itself.
     fn is_set_by_stub(&self, variable: VariableId) -> bool {
         let answers = self.input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
         answers
@@ -100,9 +90,9 @@ impl Writer<'_> {
             .any(|(own, object)| *own == variable && !self.leaves(*object).is_empty())
     }
 
-    fn changed_places(&self, change: &Change, changes: &[Change], is_last: bool) -> Vec<String> {
+    fn changed_places(&self, change: &Change, changes: &[Change], is_last: bool) -> Vec<Clause> {
         let offsets: Vec<u32> = change.bytes.iter().map(|(offset, _)| *offset).collect();
-        let (mut checks, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut checks = Vec::new();
         let place = |offset: u32| match change.root {
             Root::Object(object) => self.place(object, offset).filter(|_| self.is_still_named(object, changes)),
             Root::Variable(id) => {
@@ -112,14 +102,14 @@ impl Writer<'_> {
                         || Some(id) == self.runner.schema().errno)
                     && !(self.is_row && self.program.function(last).parameter_names.contains(&variable.name))
                     && !self.is_set_by_stub(id);
-                is_visible.then(|| Place::whole(&identifier(&variable.name), variable.ty, offset))
+                is_visible.then(|| Place::new(Expression::name(&variable.name), variable.ty, offset))
             }
         };
         if let Root::Object(object) = change.root
-            && let Some(Base::Pointer { text, offset: 0, is_typed: true, .. }) =
+            && let Some(Base::Pointer { pointer, offset: 0, is_typed: true, .. }) =
                 self.names.objects.get(&object).and_then(|name| name.base.as_ref())
             && let Some(check) = self
-                .array_check(text, self.input.object(object).element, &offsets, false)
+                .array_check(pointer, self.input.object(object).element, &offsets, false)
                 .filter(|_| place(0).is_some())
         {
             return vec![check];
@@ -145,7 +135,7 @@ impl Writer<'_> {
                         && change.bytes[next..next + changed.len()]
                             .iter()
                             .all(|(_, byte)| (b' '..=b'~').contains(byte));
-                    self.array_check(&place.text(), *element, &changed, is_text)
+                    self.array_check(&place.lvalue, *element, &changed, is_text)
                 }
                 _ => None,
             };
@@ -162,9 +152,9 @@ impl Writer<'_> {
                 self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_plain::<8>(at)).unwrap_or(0))
             };
             let check =
-                as_array(&place).or_else(|| is_scalar.then(|| format!("{} = {}", place.text(), question(&place))));
+                as_array(&place).or_else(|| is_scalar.then(|| Clause::equal(place.lvalue.clone(), question(&place))));
             next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
-            checks.extend(check.filter(|check| seen.insert(check.clone())));
+            checks.extend(check.filter(|check| !checks.contains(check)));
         }
         checks
     }
@@ -187,16 +177,17 @@ impl Writer<'_> {
     }
 
     /// One check for an array of numbers in which several of the leading elements changed.
-    fn array_check(&self, text: &str, element: TypeId, offsets: &[u32], with_next: bool) -> Option<String> {
+    fn array_check(&self, array: &Expression, element: TypeId, offsets: &[u32], with_next: bool) -> Option<Clause> {
         self.types.scalar(element).filter(|_| self.types.pointee(element).is_none())?;
         let mut indices: Vec<u32> = offsets.iter().map(|offset| offset / element_size(self.types, element)).collect();
         indices.dedup();
         let count = (indices.last()? + 1 + u32::from(with_next)).min(ELEMENT_LIMIT);
         let leading = indices.iter().filter(|&&index| index < count).count() as u32;
-        (leading >= 2 && leading * 3 >= count).then(|| format!("{text} = [?; {count}]"))
+        (leading >= 2 && leading * 3 >= count)
+            .then(|| Clause::equal(array.clone(), Expression::pending().repeated(count)))
     }
 
-    fn call_checks(&self, step: usize) -> Vec<String> {
+    fn call_checks(&self, step: usize) -> Vec<Clause> {
         let is_stub = |call: &&CallRecord| call.step as usize == step && !call.is_allocator;
         let calls: Vec<_> = self.log.calls.iter().zip(&self.log.arguments).filter(|(call, _)| is_stub(call)).collect();
         let named: Vec<_> = calls
@@ -210,32 +201,34 @@ impl Writer<'_> {
         if named.len() <= limit && named.iter().any(|(_, (_, arguments))| !arguments.is_empty()) {
             return named
                 .iter()
-                .map(|(name, (call, arguments))| format!("{name}({})", self.call_arguments(call, arguments)))
+                .map(|(name, (call, arguments))| Clause::of(name.clone().call(self.call_arguments(call, arguments))))
                 .collect();
         }
-        let counted =
-            |name: &str, times: usize| if times == 1 { format!("{name}()") } else { format!("{name}() times {times}") };
-        let runs: Vec<String> =
-            named.chunk_by(|left, right| left.0 == right.0).map(|run| counted(&run[0].0, run.len())).collect();
+        let runs: Vec<Clause> =
+            named.chunk_by(|left, right| left.0 == right.0).map(|run| called(run[0].0.clone(), run.len())).collect();
         match named.first().filter(|_| runs.len() > limit) {
-            Some((first, _)) => vec![counted(first, named.iter().filter(|(name, _)| name == first).count())],
+            Some((first, _)) => vec![called(first.clone(), named.iter().filter(|(name, _)| name == first).count())],
             None => runs,
         }
     }
 
-    /// Numbers and text are worth checking. A buffer that the stub is to fill is not.
-    fn call_arguments(&self, call: &CallRecord, arguments: &[(ArgumentType, u64)]) -> String {
+    /// A `?` for each argument that is a number or data to send, and `_` for a buffer that the stub is to fill.
+    fn call_arguments(&self, call: &CallRecord, arguments: &[(ArgumentType, u64)]) -> Vec<Expression> {
         let answer = self.input.steps[call.step as usize].answers(call.callee).get(call.number as usize);
         let callee = self.program.functions.get(call.callee.index());
         let lacks_prototype = callee.is_some() && !self.program.signature(call.callee).has_prototype;
-        let text = |(position, (argument, bits)): (usize, &(ArgumentType, u64))| {
+        let expectation = |(position, (argument, bits)): (usize, &(ArgumentType, u64))| {
             let Some(target) = self.types.pointee(argument.ty) else {
                 // A `?` that nothing gives a type is an `int`.
                 let is_int = self.types.integer(argument.ty).is_some_and(|integer| integer.rank == Rank::Int);
                 let has_type = !argument.is_extra || (lacks_prototype && is_int);
-                return if has_type && self.types.scalar(argument.ty).is_some() { "?" } else { "_" }.to_owned();
+                return if has_type && self.types.scalar(argument.ty).is_some() {
+                    Expression::pending()
+                } else {
+                    Expression::any()
+                };
             };
-            // Many a driver takes what it is to send without `const`.
+            // Many drivers take the data to send through a pointer that is not `const`.
             let is_filled_by_unit = call.writable >> position.min(31) & 1 == 1
                 && !answer.is_some_and(|answer| answer.writes.iter().any(|(own, _)| *own as usize == position))
                 && !self.log.regions.iter().any(|region| region.memory == address::object(*bits));
@@ -248,22 +241,34 @@ impl Writer<'_> {
             let holds_bytes = argument.pointee.is_some_and(|element| self.types.size(element) == Some(1));
             match (rank, length) {
                 _ if call.filled >> position.min(31) & 1 == 1 && !argument.is_extra && self.is_small_struct(target) => {
-                    "&?".to_owned()
+                    Expression::pending().address()
                 }
                 _ if argument.is_extra
                     || (*bits as i64) < LOWEST_DEVICE_ADDRESS as i64
                     || !(is_const || is_filled_by_unit) =>
                 {
-                    "_".to_owned()
+                    Expression::any()
                 }
-                (Some(Rank::PlainChar), _) if is_const => "?".to_owned(),
-                (Some(Rank::Char), Some((_, length))) => format!("[?; {length}]"),
-                (None, Some((_, length))) if self.types.is_void(target) && holds_bytes => format!("[?; {length}]"),
-                _ => "_".to_owned(),
+                (Some(Rank::PlainChar), _) if is_const => Expression::pending(),
+                (Some(Rank::Char), Some((_, length))) => Expression::pending().repeated(*length),
+                (None, Some((_, length))) if self.types.is_void(target) && holds_bytes => {
+                    Expression::pending().repeated(*length)
+                }
+                _ => Expression::any(),
             }
         };
-        let mut texts: Vec<String> = arguments.iter().enumerate().map(text).collect();
-        while texts.pop_if(|text| text == "_").is_some() {}
-        texts.join(", ")
+        let mut expectations: Vec<Expression> = arguments.iter().enumerate().map(expectation).collect();
+        while expectations.pop_if(|last| last.kind == ExpressionKind::Any).is_some() {}
+        expectations
     }
+}
+
+/// `subject = ?`.
+fn ask(subject: Expression) -> Clause {
+    Clause::equal(subject, Expression::pending())
+}
+
+/// `stub() times N`.
+fn called(stub: Expression, times: usize) -> Clause {
+    Clause::of(stub.call(Vec::new())).repeated(times)
 }

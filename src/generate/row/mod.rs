@@ -1,8 +1,8 @@
-//! Writes an input as a row or a scenario, with a `?` for everything that its run lets a test check.
+//! Builds the syntax tree of a row or a scenario from an input, with a `?` for everything that its run lets a test check.
 
 mod checks;
 mod given;
-mod literals;
+mod macros;
 mod names;
 mod pointees;
 mod pointers;
@@ -12,33 +12,30 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use literals::Literals;
+use macros::Macros;
 use names::Names;
 
 use crate::search::Contrast;
 use crate::search::input::{
     Change, DeviceRecord, Input, Leaf, Log, ObjectId, Pointer, RunResult, Runner, Shape, Source,
 };
+use crate::table::speller::Speller;
+use crate::table::{NewRow, NewScenario};
 use dtl_c::Unit;
+use dtl_grammar::{Action, EndingKind, Expression, Line, Printer, Row, Step, Tail, Word};
 use dtl_ir::{FunctionId, Program, Types};
 use dtl_vm::{Aim, Code, RunLimit};
 
-/// A row that is wider than this goes on in further lines.
-const WIDTH: usize = 100;
 const STEP_LIMIT: u64 = 10_000_000;
 pub const PAGE: u64 = 0x1000;
 
+/// A test that is not in the table yet, and what the interpreter saw it do.
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub function: FunctionId,
-    /// A row with its comment, or a whole scenario.
-    pub text: String,
-    /// Where a row's comment starts.
-    pub code_length: usize,
+    pub syntax: Syntax,
     /// The line of the C code at which the run stopped.
     pub fault_line: Option<u32>,
-    /// A scenario's title.
-    pub title: Option<String>,
     /// The pages of the devices that it touches.
     pub pages: BTreeSet<u64>,
     /// The stubs that it calls.
@@ -48,14 +45,36 @@ pub struct Draft {
     pub result: Option<u64>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum Syntax {
+    Row(Box<NewRow>),
+    Scenario(NewScenario),
+}
+
 impl Draft {
+    /// As the table will have it.
+    pub fn text(&self) -> String {
+        match &self.syntax {
+            Syntax::Row(row) => row.text(),
+            Syntax::Scenario(scenario) => scenario.text(),
+        }
+    }
+
+    /// Its length in the table, without a row's comment.
+    pub fn length(&self) -> usize {
+        match &self.syntax {
+            Syntax::Row(row) => Printer::default().row(&row.syntax, "").len(),
+            Syntax::Scenario(scenario) => scenario.text().len(),
+        }
+    }
+
     /// How a message quotes it.
     pub fn call(&self, program: &Program) -> String {
-        let row = self.text[..self.code_length].lines().map(str::trim).collect::<Vec<_>>().join(" ");
-        if self.title.is_some() {
-            self.text.clone()
-        } else {
-            format!("{}: {row}", program.function(self.function).name)
+        match &self.syntax {
+            Syntax::Row(row) => {
+                format!("{}: {}", program.function(self.function).name, Printer::default().row_on_one_line(&row.syntax))
+            }
+            Syntax::Scenario(scenario) => scenario.text(),
         }
     }
 }
@@ -75,11 +94,12 @@ pub enum Unspellable {
 
 /// Writes the rows of one unit.
 pub struct Author<'a> {
-    /// What the next row has to say besides, so that it catches a mutant.
+    /// The further inputs and checks that the next row needs to catch a mutant.
     pub contrast: Contrast,
     runner: Runner<'a>,
-    literals: Literals,
-    register_names: FxHashMap<(u64, u8), String>,
+    speller: Speller,
+    macros: Macros,
+    register_names: FxHashMap<(u64, u8), Expression>,
     titles: FxHashSet<String>,
     /// Makes the next test a scenario with this title, in which every step has checks.
     pub story: Option<crate::search::Story>,
@@ -89,7 +109,8 @@ pub struct Author<'a> {
 struct Writer<'a> {
     program: &'a Program,
     types: &'a Types,
-    literals: &'a Literals,
+    speller: &'a Speller,
+    macros: &'a Macros,
     runner: &'a Runner<'a>,
     input: &'a Input,
     log: &'a Log,
@@ -97,8 +118,8 @@ struct Writer<'a> {
     /// By object: the leaves that the run read, by offset.
     leaves: FxHashMap<ObjectId, Vec<Leaf>>,
     names: Names,
-    sentinels: Vec<literals::Sentinel>,
-    register_names: &'a FxHashMap<(u64, u8), String>,
+    sentinels: Vec<macros::Sentinel>,
+    register_names: &'a FxHashMap<(u64, u8), Expression>,
     /// The arguments that are zero and yet matter.
     significant: FxHashSet<ObjectId>,
     is_row: bool,
@@ -110,11 +131,11 @@ struct Writer<'a> {
 impl<'a> Author<'a> {
     /// `titles` are those that the table has already.
     pub fn new(unit: &mut Unit, runner: Runner<'a>, titles: impl IntoIterator<Item = String>) -> Self {
-        let literals = Literals::new(unit);
         Self {
             contrast: Contrast::default(),
             runner,
-            literals,
+            speller: Speller::new(unit),
+            macros: Macros::new(unit),
             register_names: FxHashMap::default(),
             titles: titles.into_iter().collect(),
             story: None,
@@ -154,7 +175,7 @@ impl<'a> Author<'a> {
         }
         let has_number = log.leaves.iter().any(|leaf| matches!(input.pointer(leaf), Some(Pointer::Number(_))));
         let conditions = self.runner.machine.coverage.reached.iter().filter(|_| has_number);
-        let sentinels = literals::sentinels(unit, conditions.map(|&goal| program.goal(goal).text.as_str()));
+        let sentinels = macros::sentinels(unit, conditions.map(|&goal| program.goal(goal).text.as_str()));
         let function = input.steps[input.steps.len() - 1].function;
         let rules = &self.runner.schema().rules;
         let breaks_invariant =
@@ -165,7 +186,8 @@ impl<'a> Author<'a> {
             has_checks,
             program,
             types: &program.types,
-            literals: &self.literals,
+            speller: &self.speller,
+            macros: &self.macros,
             runner: &self.runner,
             input: &input,
             log,
@@ -181,24 +203,25 @@ impl<'a> Author<'a> {
         writer.name_objects(&changes, !rules.is_prepared(function));
 
         let changes = has_checks.then_some(&changes[..]);
-        let (text, title) = if writer.is_row {
-            (format!("{}  // {reason}", writer.step(0, changes, outcome, "")), None)
+        let syntax = if writer.is_row {
+            let syntax = Row::built(writer.arguments(0), writer.tail(0, changes, outcome));
+            Syntax::Row(Box::new(NewRow { syntax, remark: reason.to_owned() }))
         } else {
             let plain = format!("{}: {reason}", program.function(function).name);
             let plain = story.as_ref().map_or(plain, |story| story.title.clone());
             let mut titles =
                 (1..).map(|number| if number == 1 { plain.clone() } else { format!("{plain} ({number})") });
             let title = titles.find(|title| self.titles.insert(title.clone())).unwrap_or_default();
-            let steps = (0..input.steps.len()).map(|step| {
-                let text = match step + 1 == input.steps.len() {
-                    true => writer.step(step, changes, outcome, "  "),
-                    false => writer.step(step, earlier.get(step).map(Vec::as_slice), Ok(()), "  "),
+            let steps = (0..input.steps.len()).map(|position| {
+                let step = match position + 1 == input.steps.len() {
+                    true => writer.step(position, changes, outcome),
+                    false => writer.step(position, earlier.get(position).map(Vec::as_slice), Ok(())),
                 };
-                let note = story.as_ref().and_then(|story| story.notes.get(step)).filter(|note| !note.is_empty());
-                note.into_iter().fold(text, |text, note| format!("{text}  // {note}"))
+                let note = story.as_ref().and_then(|story| story.notes.get(position));
+                Line { step, remark: note.cloned().unwrap_or_default() }
             });
-            let lines: String = writer.lets().into_iter().chain(steps).map(|line| format!("\n  {line}")).collect();
-            (format!("scenario {}:{lines}", dtl_grammar::quote(&title)), Some(title))
+            let lets = writer.lets().into_iter().map(|step| Line { step, remark: String::new() });
+            Syntax::Scenario(NewScenario { title, lines: lets.chain(steps).collect() })
         };
         let returns_integer = program.types.integer(program.signature(function).result).is_some();
         let result = log
@@ -211,10 +234,8 @@ impl<'a> Author<'a> {
         writer.unspellable.get().map_or(Ok(()), Err)?;
         Ok(Draft {
             function,
-            code_length: text.len() - if title.is_some() { 0 } else { reason.len() + "  // ".len() },
             fault_line: self.runner.machine.stop_site().map(|site| code.source(site).1.line),
-            text,
-            title,
+            syntax,
             pages: log.devices.iter().map(|device| device.address / PAGE * PAGE).collect(),
             stubs: stubs.map(|call| call.callee).collect(),
             outcome,
@@ -236,7 +257,7 @@ impl<'a> Author<'a> {
         }
     }
 
-    /// By step but for the last: the variables that it changes.
+    /// For each step before the last, the variables that have changed by its end.
     fn changes_of_earlier_steps(&mut self, input: &Input) -> Vec<Vec<Change>> {
         let changes = |length: usize| {
             let (_, mut changes) =
@@ -286,7 +307,7 @@ impl<'a> Author<'a> {
 }
 
 /// The source's own words for a register, if they mean the same at the end of the unit.
-fn register_name(unit: &mut Unit, program: &Program, code: &Code, device: &DeviceRecord) -> String {
+fn register_name(unit: &mut Unit, program: &Program, code: &Code, device: &DeviceRecord) -> Expression {
     let words = program.words(code.source(device.site).1);
     let is_plain = |words: &str| words.chars().all(|part| part.is_ascii_alphanumeric() || "_->.[]".contains(part));
     let means_register = !words.is_empty()
@@ -297,11 +318,11 @@ fn register_name(unit: &mut Unit, program: &Program, code: &Code, device: &Devic
             place.and_then(|place| place.constant_address) == Some(device.address) && width == Some(device.scalar.width)
         });
     match means_register {
-        true if is_plain(&words) => names::identifier(&words),
-        true => format!("`{words}`"),
+        true if is_plain(&words) => Expression::from_c(&words),
+        true => Expression::verbatim(words),
         false => {
             let ty = ["char", "short", "int", "long long"][(device.scalar.width / 8).ilog2() as usize];
-            format!("`*(volatile unsigned {ty} *)0x{:08X}`", device.address)
+            Expression::verbatim(format!("*(volatile unsigned {ty} *)0x{:08X}", device.address))
         }
     }
 }
@@ -326,20 +347,19 @@ impl Writer<'_> {
         self.leaves(object).iter().filter_map(|leaf| Some((leaf, self.input.pointer(leaf)?)))
     }
 
-    /// A register behind one of the row's pointers is named through that.
-    fn register(&self, device: &DeviceRecord) -> String {
-        let through = |leaf: &Leaf| {
-            let Pointer::Number(_) = self.input.pointer(leaf)? else { return None };
-            let (target, offset) = (self.types.pointee(leaf.ty)?, device.address.checked_sub(leaf.bits)?);
-            let place = names::Place::pointee(&self.leaf_place(leaf)?.text(), target, offset as u32).descend(
-                self.types,
-                None,
-                |_| false,
-            );
-            let is_whole =
-                place.offset == 0 && !place.is_bit_field && self.types.scalar(place.ty)?.width == device.scalar.width;
-            (is_whole && offset < self.types.size(target)?).then(|| place.text())
-        };
+    /// The name of a register: `port->data` if one of the row's pointers leads to it, or else the source's own words.
+    fn register(&self, device: &DeviceRecord) -> Expression {
+        let through =
+            |leaf: &Leaf| {
+                let Pointer::Number(_) = self.input.pointer(leaf)? else { return None };
+                let (target, offset) = (self.types.pointee(leaf.ty)?, device.address.checked_sub(leaf.bits)?);
+                let place = names::Place::new(self.leaf_place(leaf)?.lvalue.dereferenced(), target, offset as u32)
+                    .descend(self.types, None, |_| false);
+                let is_whole = place.offset == 0
+                    && !place.is_bit_field
+                    && self.types.scalar(place.ty)?.width == device.scalar.width;
+                (is_whole && offset < self.types.size(target)?).then_some(place.lvalue)
+            };
         let name = self.log.leaves.iter().filter(|_| self.is_row).find_map(through);
         name.unwrap_or_else(|| self.register_names[&(device.address, device.scalar.width)].clone())
     }
@@ -349,70 +369,48 @@ impl Writer<'_> {
         T::default()
     }
 
-    /// A row, or a line of a scenario. Without `changes`, it is only there to prepare a later one.
-    fn step(&self, position: usize, changes: Option<&[Change]>, outcome: RunResult, indent: &str) -> String {
+    fn arguments(&self, position: usize) -> Vec<Expression> {
         let step = &self.input.steps[position];
         let fixed = self.program.signature(step.function).parameters.len();
         let was_passed = |(index, object): &(usize, &ObjectId)| *index < fixed || !self.leaves(**object).is_empty();
-        let arguments = step.arguments.iter().enumerate().take_while(was_passed);
-        let arguments = arguments
-            .map(|(index, &object)| match self.runner.schema().rules.passed_name(step.function, index) {
-                Some(name) => names::identifier(name),
-                None => self.argument(object, index >= fixed),
-            })
-            .collect::<Vec<_>>()
-            .join(", ");
-        let name = &self.program.function(step.function).name;
-        let call = match self.names.results.get(&position) {
-            _ if self.is_row => {
-                if arguments.is_empty() {
-                    "()".to_owned()
-                } else {
-                    arguments
-                }
-            }
-            Some(result) => format!("let {result} = {name}({arguments})"),
-            None if step.times > 1 => format!("{name}({arguments}) times {}", step.times),
-            None => format!("{name}({arguments})"),
+        let argument = |(index, &object)| match self.runner.schema().rules.passed_name(step.function, index) {
+            Some(name) => Expression::name(name),
+            None => self.argument(object, index >= fixed),
         };
-        let clause = |keyword: &str, items: Vec<String>| (!items.is_empty()).then(|| (format!("{keyword} "), items));
-        let is_last = position + 1 == self.input.steps.len();
-        let is_void = self.types.is_void(self.program.signature(step.function).result);
-        let checks = match changes {
+        step.arguments.iter().enumerate().take_while(was_passed).map(argument).collect()
+    }
+
+    /// A line of a scenario.
+    fn step(&self, position: usize, changes: Option<&[Change]>, outcome: RunResult) -> Step {
+        let step = &self.input.steps[position];
+        let call = Expression::name(&self.program.function(step.function).name).call(self.arguments(position));
+        let tail = self.tail(position, changes, outcome);
+        match self.names.results.get(&position) {
+            Some(result) => Step::built(Action::Let { name: Word::built(result), value: call }, tail),
+            None => Step {
+                times: (step.times > 1).then(|| Expression::decimal(step.times)),
+                ..Step::built(Action::Call(call), tail)
+            },
+        }
+    }
+
+    /// The `given`, `=>` and `then` of a step. One without `changes` is only there to prepare a later step.
+    fn tail(&self, position: usize, changes: Option<&[Change]>, outcome: RunResult) -> Tail {
+        let ty = self.program.signature(self.input.steps[position].function).result;
+        let (is_last, is_void) = (position + 1 == self.input.steps.len(), self.types.is_void(ty));
+        let then = match changes {
             Some(changes) => self.checks(position, changes, outcome),
             None if self.has_checks => self.checks_on_the_way(position),
             None => Vec::new(),
         };
         let result = match self.log.results.get(position) {
-            _ if is_void && !is_last => Vec::new(),
-            // Old code leaves out `void`, and then returns nothing.
-            Some(None) if !is_void => vec!["_".to_owned()],
-            Some(Some(value)) if is_last && self.has_checks => {
-                vec![self.question(self.program.signature(step.function).result, value.bits)]
-            }
-            _ => vec!["?".to_owned()],
+            _ if is_void && !is_last => None,
+            // An old-style function with an implicit `int` may return nothing.
+            Some(None) if !is_void => Some(Expression::any()),
+            Some(Some(value)) if is_last && self.has_checks => Some(self.question(ty, value.bits)),
+            _ => Some(Expression::pending()),
         };
-        let clauses: Vec<_> = [clause("given", self.given(position)), clause("=>", result), clause("then", checks)]
-            .into_iter()
-            .flatten()
-            .collect();
-
-        let one_line =
-            clauses.iter().fold(call.clone(), |line, (keyword, items)| format!("{line} {keyword}{}", items.join(", ")));
-        if one_line.len() <= WIDTH || clauses.len() == 1 {
-            return one_line;
-        }
-        clauses.iter().fold(call, |mut text, (keyword, items)| {
-            let mut line = format!("{indent}  {keyword}{}", items[0]);
-            for item in &items[1..] {
-                if line.len() + item.len() > WIDTH {
-                    text += &format!("\n{line},");
-                    line = format!("{indent}    {item}");
-                } else {
-                    line += &format!(", {item}");
-                }
-            }
-            text + "\n" + &line
-        })
+        let outcome = result.map(|result| EndingKind::Returns(result).into());
+        Tail { given: self.given(position), outcome, then, tags: Vec::new() }
     }
 }

@@ -8,6 +8,7 @@ use super::Writer;
 use crate::search::input::{
     Change, Leaf, ObjectId, Pointer, Root, element_size, field_at, field_of_type, flexible_member,
 };
+use dtl_grammar::{BinaryOperator, Expression, ExpressionKind, Printer, UnaryOperator};
 use dtl_ir::{Member, TypeId, TypeKind, Types};
 
 #[derive(Default)]
@@ -15,7 +16,8 @@ pub struct Names {
     pub objects: FxHashMap<ObjectId, Name>,
     /// The objects and stubs that several steps share, each with its `let` and a pointer to it.
     pub shared: Vec<(String, Leaf)>,
-    pub stubs: FxHashMap<u32, String>,
+    /// By number: the expression that holds each `$stub`.
+    pub stubs: FxHashMap<u32, Expression>,
     /// By step: the `let` that holds its result.
     pub results: BTreeMap<usize, String>,
 }
@@ -31,67 +33,44 @@ pub struct Name {
 #[derive(Clone)]
 pub enum Base {
     /// An lvalue of this type.
-    Whole(String, TypeId),
-    /// A pointer to so many bytes into the object. It `is_typed` if its `target` is the type of the object's elements.
-    Pointer { text: String, offset: u32, target: TypeId, is_typed: bool },
+    Whole(Expression, TypeId),
+    /// A pointer to `target`, `offset` bytes into the object. It `is_typed` if the object's elements have that type.
+    Pointer { pointer: Expression, offset: u32, target: TypeId, is_typed: bool },
 }
 
-/// An lvalue on its way down into a type.
+/// An lvalue and a byte in it. It is narrowed, member by member, to the part that holds the byte.
 #[derive(Clone)]
 pub struct Place {
-    text: String,
-    /// The lvalue is `*text`.
-    is_behind_pointer: bool,
+    pub lvalue: Expression,
     pub ty: TypeId,
-    /// The offset that is still to be gone.
+    /// Of the byte, from the start of the lvalue.
     pub offset: u32,
     pub is_bit_field: bool,
 }
 
-/// A C name that DTL reserves has to be passed through.
-pub fn identifier(name: &str) -> String {
-    if dtl_grammar::is_reserved(name) { format!("`{name}`") } else { name.to_owned() }
-}
-
-/// The identifiers and numbers in a piece of C or of a table.
+/// The identifiers and numbers in a piece of C.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
 }
 
-/// The text, ready for `->`, `.` or `[`.
-fn tight(text: &str) -> String {
-    if text.starts_with('*') { format!("({text})") } else { text.to_owned() }
-}
-
 impl Place {
-    pub fn whole(text: &str, ty: TypeId, offset: u32) -> Self {
-        Self { text: text.to_owned(), is_behind_pointer: false, ty, offset, is_bit_field: false }
+    pub fn new(lvalue: Expression, ty: TypeId, offset: u32) -> Self {
+        Self { lvalue, ty, offset, is_bit_field: false }
     }
 
-    pub fn pointee(pointer: &str, ty: TypeId, offset: u32) -> Self {
-        Self { is_behind_pointer: true, ..Self::whole(pointer, ty, offset) }
+    pub fn address(self) -> Expression {
+        match self.lvalue.kind {
+            ExpressionKind::Unary(UnaryOperator::Dereference, pointer) => *pointer,
+            _ => self.lvalue.address(),
+        }
     }
 
-    pub fn text(&self) -> String {
-        if self.is_behind_pointer { format!("*{}", self.text) } else { self.text.clone() }
-    }
-
-    pub fn address(&self) -> String {
-        if self.is_behind_pointer { self.text.clone() } else { format!("&{}", self.text) }
-    }
-
-    pub fn member(&self, member: &Member) -> Self {
-        let inner = Self {
+    fn member(self, member: &Member) -> Self {
+        Self {
+            lvalue: member.name.iter().fold(self.lvalue, |whole, name| whole.member(name)),
             ty: member.ty,
             offset: self.offset.saturating_sub(member.offset as u32),
             is_bit_field: member.field.is_some(),
-            ..self.clone()
-        };
-        let Some(name) = &member.name else { return inner };
-        Self {
-            text: format!("{}{}{name}", tight(&self.text), if self.is_behind_pointer { "->" } else { "." }),
-            is_behind_pointer: false,
-            ..inner
         }
     }
 
@@ -101,11 +80,7 @@ impl Place {
             self = match types.kind(self.ty) {
                 TypeKind::Array { element, .. } => {
                     let stride = element_size(types, *element);
-                    Self::whole(
-                        &format!("{}[{}]", tight(&self.text()), self.offset / stride),
-                        *element,
-                        self.offset % stride,
-                    )
+                    Self::new(self.lvalue.element(self.offset / stride), *element, self.offset % stride)
                 }
                 _ => match member_at(types, self.ty, self.offset, wanted) {
                     Some(member) => self.member(member),
@@ -117,7 +92,8 @@ impl Place {
     }
 }
 
-/// In a union: the member that has a scalar of the wanted type there. Failing that, a pointer only for a pointer.
+/// The member that holds this offset. In a union, the best is one with the wanted type there, and the next best has a
+/// pointer there exactly if a pointer is wanted.
 pub fn member_at(types: &Types, ty: TypeId, offset: u32, wanted: Option<TypeId>) -> Option<&Member> {
     let is_pointer = wanted.is_some_and(|wanted| types.pointee(wanted).is_some());
     let inside = |member: &Member| offset.checked_sub(member.offset as u32);
@@ -151,12 +127,12 @@ impl Writer<'_> {
     pub fn place(&self, object: ObjectId, offset: u32) -> Option<Place> {
         let (element, size) = (self.input.object(object).element, self.input.object(object).size);
         match self.names.objects.get(&object)?.base.as_ref()? {
-            Base::Whole(text, ty) => Some(Place::whole(text, *ty, offset)),
-            Base::Pointer { text, offset: start, target, is_typed } => {
-                let (text, start) = &if *is_typed {
-                    (text.clone(), *start)
+            Base::Whole(lvalue, ty) => Some(Place::new(lvalue.clone(), *ty, offset)),
+            Base::Pointer { pointer, offset: start, target, is_typed } => {
+                let (pointer, start) = if *is_typed {
+                    (pointer.clone(), *start)
                 } else {
-                    self.cast_to_element(text, *start, *target, element)?
+                    self.cast_to_element(pointer.clone(), *start, *target, element)?
                 };
                 let stride = if flexible_member(self.types, element).is_some() {
                     size.max(offset + 1)
@@ -165,31 +141,36 @@ impl Writer<'_> {
                 };
                 let index = i64::from(offset / stride) - i64::from(start / stride);
                 let is_alone = index == 0 && (size <= stride || self.types.record(element).is_some());
-                let place = Place::whole(
-                    &if is_alone { text.clone() } else { format!("{}[{index}]", tight(text)) },
-                    element,
-                    offset % stride,
-                );
-                start.is_multiple_of(stride).then_some(Place { is_behind_pointer: is_alone, ..place })
+                let lvalue = if is_alone { pointer.dereferenced() } else { pointer.element(index) };
+                start.is_multiple_of(stride).then(|| Place::new(lvalue, element, offset % stride))
             }
         }
     }
 
-    /// A pointer to `target` at this offset of an object, as a pointer to the element that it is in, and the offset of that.
-    fn cast_to_element(&self, text: &str, offset: u32, target: TypeId, element: TypeId) -> Option<(String, u32)> {
+    /// Turns a pointer to a `target` at this offset of an object into a pointer to the element around it, as
+    /// `container_of` does. Also gives the offset of that element.
+    fn cast_to_element(
+        &self,
+        pointer: Expression,
+        offset: u32,
+        target: TypeId,
+        element: TypeId,
+    ) -> Option<(Expression, u32)> {
         if self.types.size(element).is_none() || !self.types.can_be_named(element) {
             return None;
         }
         let (ty, inside) = (self.types.declaration(element, "*"), offset % element_size(self.types, element));
         if inside == 0 {
-            return Some((format!("({text} as {ty})"), offset));
+            return Some((pointer.cast(ty).parenthesized(), offset));
         }
         let is_target =
             |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
-        let part = Place::whole("", element, inside).descend(self.types, Some(target), is_target);
-        let member = part.text.strip_prefix('.').filter(|_| part.offset == 0 && !part.is_bit_field)?;
-        let distance = self.literals.offset_of(&self.types.name(element), member);
-        Some((format!("(({text} as char *) - {distance} as {ty})"), offset - inside))
+        let part = Place::new(Expression::name(""), element, inside).descend(self.types, Some(target), is_target);
+        let path = Printer::default().expression(&part.lvalue);
+        let member = path.strip_prefix('.').filter(|_| part.offset == 0 && !part.is_bit_field)?;
+        let distance = self.macros.offset_of(&self.types.name(element), member);
+        let start = pointer.cast("char *").operation(BinaryOperator::Subtract, distance);
+        Some((start.cast(ty).parenthesized(), offset - inside))
     }
 
     pub fn leaf_place(&self, leaf: &Leaf) -> Option<Place> {
@@ -198,8 +179,8 @@ impl Writer<'_> {
             .then_some(place)
     }
 
-    /// What a stub returns has no name. If another pointer leads there too, or the run changes nothing else, it takes a
-    /// scenario with a `let`.
+    /// A row has no name for an object that a stub returns. So the test becomes a scenario with a `let` for that object
+    /// if a second pointer leads to it, or if it is all that the run changes and so all that can be checked.
     pub fn name_objects(&mut self, changes: &[Change], may_be_scenario: bool) {
         self.name_with_lets(&[]);
         let is_nameless = |object: ObjectId| self.names.objects.get(&object).is_some_and(|name| name.base.is_none());
@@ -225,7 +206,7 @@ impl Writer<'_> {
 
     fn name_by_let(&mut self, name: String, leaf: Leaf, object: ObjectId) {
         let target = self.input.object(object).element;
-        let base = Base::Pointer { text: name.clone(), offset: 0, target, is_typed: true };
+        let base = Base::Pointer { pointer: Expression::name(&name), offset: 0, target, is_typed: true };
         self.names.objects.insert(object, Name { owner: None, base: Some(base) });
         self.names.shared.push((name, leaf));
     }
@@ -246,7 +227,7 @@ impl Writer<'_> {
         for (position, step) in self.input.steps.iter().enumerate() {
             for (index, &object) in step.arguments.iter().enumerate() {
                 let name = self.program.parameter_name(step.function, index);
-                let base = name.map(|name| Base::Whole(identifier(name), self.input.object(object).element));
+                let base = name.map(|name| Base::Whole(Expression::name(name), self.input.object(object).element));
                 self.names.objects.insert(object, Name { owner: None, base });
             }
             self.name_from(step.arguments.clone());
@@ -254,7 +235,7 @@ impl Writer<'_> {
                 let variable = self.program.variable(variable);
                 self.names.objects.insert(
                     object,
-                    Name { owner: None, base: Some(Base::Whole(identifier(&variable.name), variable.ty)) },
+                    Name { owner: None, base: Some(Base::Whole(Expression::name(&variable.name), variable.ty)) },
                 );
                 self.name_from(vec![object]);
             }
@@ -299,7 +280,7 @@ impl Writer<'_> {
                         }
                         Pointer::Stub(stub) if parameter.is_some() && !self.names.stubs.contains_key(&stub) => {
                             let name = fresh_name();
-                            self.names.stubs.insert(stub, name.clone());
+                            self.names.stubs.insert(stub, Expression::name(&name));
                             self.names.shared.push((name, leaf));
                         }
                         Pointer::Into { object, .. } if !first_steps.contains_key(&object) => {
@@ -331,11 +312,11 @@ impl Writer<'_> {
             let Some((leaf, has_waited)) = pending.pop_front() else { return };
             // In a union, the member that spells the pointer may have another type than the one that read it.
             let place = self.leaf_place(&leaf);
-            let (text, leaf) =
-                (place.as_ref().map(Place::text), Leaf { ty: place.map_or(leaf.ty, |place| place.ty), ..leaf });
+            let leaf = Leaf { ty: place.as_ref().map_or(leaf.ty, |place| place.ty), ..leaf };
+            let lvalue = place.map(|place| place.lvalue);
             match self.input.pointer(&leaf) {
                 Some(Pointer::Stub(stub)) if !self.names.stubs.contains_key(&stub) => {
-                    self.names.stubs.extend(text.map(|text| (stub, text)))
+                    self.names.stubs.extend(lvalue.map(|lvalue| (stub, lvalue)))
                 }
                 Some(Pointer::Into { object, .. }) if self.names.objects.contains_key(&object) => {}
                 Some(Pointer::Into { offset: 1.., .. }) if !has_waited => pending.push_back((leaf, true)),
@@ -347,8 +328,8 @@ impl Writer<'_> {
                     // A `void *` parameter takes the type that the row gives it.
                     let is_typed = !self.types.is_void(element)
                         && (self.types.same(target, element) || (is_parameter && self.types.is_void(target)));
-                    let base = text.map(|text| Base::Pointer {
-                        text,
+                    let base = lvalue.map(|pointer| Base::Pointer {
+                        pointer,
                         offset,
                         target: if is_typed { element } else { target },
                         is_typed,

@@ -2,10 +2,11 @@
 
 use super::Writer;
 use crate::search::input::{Source, element_size};
+use dtl_grammar::Expression;
 use dtl_ir::{Rank, TypeId, address};
 use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 
-/// More would not be read, let alone filled in.
+/// Limits on what is asked for, so that a person can still read the row and fill it in.
 const MOST_ELEMENTS: usize = 8;
 const LARGEST_STRUCT: u64 = 128;
 
@@ -14,12 +15,12 @@ impl Writer<'_> {
         self.types.record(ty).is_some() && self.types.size(ty).is_some_and(|size| (1..=LARGEST_STRUCT).contains(&size))
     }
 
-    /// For a value of this type as the run has left it.
-    pub fn question(&self, ty: TypeId, bits: u64) -> String {
-        self.question_behind(ty, bits).unwrap_or_else(|| "?".to_owned())
+    /// The `?` for a value of this type, which has these bits at the end of the run.
+    pub fn question(&self, ty: TypeId, bits: u64) -> Expression {
+        self.question_behind(ty, bits).unwrap_or_else(Expression::pending)
     }
 
-    fn question_behind(&self, ty: TypeId, pointer: u64) -> Option<String> {
+    fn question_behind(&self, ty: TypeId, pointer: u64) -> Option<Expression> {
         let (memory, block, target) = (&self.runner.machine.memory, address::object(pointer), self.types.pointee(ty)?);
         // A stub may be the unit's allocator.
         let is_input = self.log.regions.iter().any(|region| region.memory == block && region.source != Source::Stub);
@@ -35,7 +36,7 @@ impl Writer<'_> {
         let (size, count) =
             (element_size(self.types, target) as usize, states.len() / element_size(self.types, target) as usize);
         if self.is_small_struct(target) {
-            return (count > 0 && (0..size).any(is_written)).then(|| "&?".to_owned());
+            return (count > 0 && (0..size).any(is_written)).then(|| Expression::pending().address());
         }
         // A string is recorded as one anyway.
         self.types
@@ -46,8 +47,8 @@ impl Writer<'_> {
             .count();
         match written {
             0 => None,
-            1 => Some("&?".to_owned()),
-            _ => Some(format!("[?; {written}]")),
+            1 => Some(Expression::pending().address()),
+            _ => Some(Expression::pending().repeated(written as u64)),
         }
     }
 }

@@ -1,35 +1,36 @@
 //! Spells the pointers of an input: the object that one makes, or the place that it shares with another.
 
-use super::literals::string;
-use super::names::{Base, Place, identifier, words};
+use super::names::{Base, Place};
 use super::{Unspellable, Writer};
 use crate::search::input::{Leaf, ObjectId, Pointer, Shape, element_size, flexible_member};
+use crate::table::speller::Speller;
+use dtl_grammar::{Action, BinaryOperator, Expression, ExpressionKind, Step, Tail, UnaryOperator, Word};
 use dtl_ir::{Rank, TypeId, TypeKind, VariableId, VariableScope, address};
 use dtl_vm::LOWEST_DEVICE_ADDRESS;
 
 impl Writer<'_> {
-    pub fn pointer(&self, leaf: &Leaf) -> String {
+    pub fn pointer(&self, leaf: &Leaf) -> Expression {
         match self.input.pointer(leaf).unwrap_or(Pointer::Null) {
-            Pointer::Null | Pointer::Unset | Pointer::Number(0) => "NULL".to_owned(),
+            Pointer::Null | Pointer::Unset | Pointer::Number(0) => Speller::null(),
             Pointer::Number(_) if !self.types.can_be_named(leaf.ty) => self.give_up(Unspellable::NamelessType),
             Pointer::Number(number) => {
                 match self.sentinels.iter().find(|own| own.spells(self.types, leaf.ty, leaf.bits)) {
                     Some(sentinel) => sentinel.name.clone(),
                     None if i64::from(number) >= LOWEST_DEVICE_ADDRESS as i64 => {
-                        format!("0x{number:X} as {}", self.types.name(leaf.ty))
+                        Expression::hexadecimal(number as u64).cast(self.types.name(leaf.ty))
                     }
-                    None => format!("{number} as {}", self.types.name(leaf.ty)),
+                    None => Expression::decimal(number).cast(self.types.name(leaf.ty)),
                 }
             }
             Pointer::Result(step) => self
                 .names
                 .results
                 .get(&(step as usize))
-                .cloned()
+                .map(|name| Expression::name(name))
                 .unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace)),
             pointer @ Pointer::Stub(_) => {
                 let shared = self.names.shared.iter().find(|(_, other)| self.input.pointer(other) == Some(pointer));
-                shared.map_or("$stub", |(name, _)| name).to_owned()
+                shared.map_or_else(|| Expression::builtin("stub"), |(name, _)| Expression::name(name))
             }
             Pointer::Fixed(bits) => {
                 self.fixed(bits, leaf.ty).unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace))
@@ -44,7 +45,7 @@ impl Writer<'_> {
     }
 
     /// A fresh object for a pointer of type `ty`, of which `size` bytes are needed.
-    pub fn fresh(&self, object: ObjectId, size: u32, offset: u32, ty: TypeId, needs_type: bool) -> String {
+    pub fn fresh(&self, object: ObjectId, size: u32, offset: u32, ty: TypeId, needs_type: bool) -> Expression {
         let element = self.input.object(object).element;
         let stride = element_size(self.types, element);
         let is_bytes = self.types.is_void(element);
@@ -67,118 +68,109 @@ impl Writer<'_> {
             let is_read = self.types.scalar(element).is_some() && !self.leaves(object).is_empty();
             let content = self
                 .value(object, 0, element)
-                .unwrap_or_else(|| if is_read { self.zero(element) } else { "_".to_owned() });
-            // `&name` would be the address of that name, and `&"a" + 1` would bind the wrong way.
-            let is_literal = content.starts_with(['{', '_', '\'', '$'])
-                || content.parse::<f64>().is_ok()
-                || content.starts_with("0x")
-                || ["NULL", "true", "false"].contains(&content.as_str());
-            let text = if is_literal { format!("&{content}") } else { format!("[{content}]") };
-            return if needs_type { format!("{text} as {}", self.types.declaration(element, "*")) } else { text };
+                .unwrap_or_else(|| if is_read { self.zero(element) } else { Expression::any() });
+            let pointer = if is_literal(&content) { content.address() } else { Expression::array(vec![content]) };
+            return if needs_type { pointer.cast(self.types.declaration(element, "*")) } else { pointer };
         }
         let count = size.div_ceil(stride).max(1);
-        let (mut text, mut spelled) = self.elements(object, 0, element, count, false);
+        let (mut list, mut spelled) = self.elements(object, 0, element, count, false);
         let has_length = self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);
         let can_state_size = offset == 0 && self.types.can_be_named(element);
         if (spelled < count && !can_state_size) || (has_length && spelled > count) {
-            (text, spelled) = self.elements(object, 0, element, count, true);
+            (list, spelled) = self.elements(object, 0, element, count, true);
         }
         if offset != 0 {
-            let cast = if needs_type { format!(" as {}", self.types.declaration(element, "*")) } else { String::new() };
-            return format!("{text} + {}{cast}", offset / stride);
+            let pointer = list.operation(BinaryOperator::Add, Expression::decimal(offset / stride));
+            return if needs_type { pointer.cast(self.types.declaration(element, "*")) } else { pointer };
         }
         let element = if is_bytes { self.runner.schema().unsigned(8) } else { element };
         let is_all_zero =
             self.leaves(object).iter().all(|leaf| leaf.bits == 0) && !is_text && self.types.scalar(element).is_some();
         match spelled < count || needs_type {
-            true if is_all_zero && !needs_type => format!("[{}; {count}]", self.zero(element)),
-            true => format!(
-                "{text} as {}",
-                self.types.declaration(element, &format!("[{}]", count.max(spelled))).replace("const ", "")
-            ),
-            false => text,
+            true if is_all_zero && !needs_type => self.zero(element).repeated(count),
+            true => {
+                list.cast(self.types.declaration(element, &format!("[{}]", count.max(spelled))).replace("const ", ""))
+            }
+            false => list,
         }
     }
 
     /// A pointer into the middle of a fresh struct, or of one in an array.
-    fn part_of_fresh(&self, object: ObjectId, offset: u32, ty: TypeId, is_one: bool) -> Option<String> {
+    fn part_of_fresh(&self, object: ObjectId, offset: u32, ty: TypeId, is_one: bool) -> Option<Expression> {
         let (element, size) = (self.input.object(object).element, self.input.object(object).size);
         let stride = element_size(self.types, element);
         let place = if is_one {
-            let content = self.value(object, 0, element).unwrap_or_else(|| "_".to_owned());
-            Place::whole(&format!("({content} as {})", self.types.name(element)), element, offset)
+            let content = self.value(object, 0, element).unwrap_or_else(Expression::any);
+            Place::new(content.cast(self.types.name(element)), element, offset)
         } else {
             let count = size.max(offset).div_ceil(stride);
             let (content, whole) = (
                 self.elements(object, 0, element, count, false).0,
                 self.types.declaration(element, &format!("[{count}]")),
             );
-            Place::whole(&format!("({content} as {whole})[{}]", offset / stride), element, offset % stride)
+            Place::new(content.cast(whole).element(offset / stride), element, offset % stride)
         };
         self.address_in(place, ty, false).filter(|_| self.types.can_be_named(element))
     }
 
-    pub fn lets(&self) -> Vec<String> {
+    /// The `let` of each shared object and stub.
+    pub fn lets(&self) -> Vec<Step> {
         let value = |leaf: &Leaf| match self.input.pointer(leaf) {
             Some(Pointer::Into { object, .. }) if !self.types.is_void(self.input.object(object).element) => {
                 self.fresh(object, self.input.object(object).size, 0, leaf.ty, true)
             }
             Some(Pointer::Into { object, .. }) => {
                 let size = self.input.object(object).size;
-                format!(
-                    "{} as unsigned char[{}]",
-                    self.elements(object, 0, self.input.object(object).element, size, false).0,
-                    size + 1
-                )
+                let (bytes, _) = self.elements(object, 0, self.input.object(object).element, size, false);
+                bytes.cast(format!("unsigned char[{}]", size + 1))
             }
-            _ if self.types.can_be_named(leaf.ty) => format!("$stub as {}", self.types.name(leaf.ty)),
+            _ if self.types.can_be_named(leaf.ty) => Expression::builtin("stub").cast(self.types.name(leaf.ty)),
             _ => self.give_up(Unspellable::NamelessType),
         };
-        let mut waiting: Vec<(&String, String)> =
+        let mut waiting: Vec<(&String, Expression)> =
             self.names.shared.iter().map(|(name, leaf)| (name, value(leaf))).collect();
         let mut lines = Vec::new();
         while !waiting.is_empty() {
             // A `let` can point into itself and into those above it.
-            let is_ready = |(own, text): &(&String, String)| {
-                words(text).all(|word| word == *own || waiting.iter().all(|(name, _)| word != *name))
+            let is_ready = |(own, value): &(&String, Expression)| {
+                let is_waiting = |used: &String| used != *own && waiting.iter().any(|(name, _)| used == *name);
+                value.find(&|part| matches!(&part.kind, ExpressionKind::Name(used) if is_waiting(used))).is_none()
             };
-            let (name, text) = waiting.remove(waiting.iter().position(is_ready).unwrap_or(0));
-            lines.push(format!("let {name} = {text}"));
+            let (name, value) = waiting.remove(waiting.iter().position(is_ready).unwrap_or(0));
+            lines.push(Step::built(Action::Let { name: Word::built(name), value }, Tail::default()));
         }
         lines
     }
 
-    fn alias(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<String> {
-        let Base::Pointer { text, offset: start, target: own, .. } = self.names.objects.get(&object)?.base.as_ref()?
+    fn alias(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<Expression> {
+        let Base::Pointer { pointer, offset: start, target: own, .. } =
+            self.names.objects.get(&object)?.base.as_ref()?
         else {
             return None;
         };
         let (target, stride) = (self.types.pointee(ty)?, i64::from(element_size(self.types, *own)));
         let distance = i64::from(offset) - i64::from(*start);
-        let moved = (distance % stride == 0).then(|| match distance / stride {
-            0 => text.clone(),
-            count => format!("{text} {} {}", if count < 0 { '-' } else { '+' }, count.abs()),
-        });
+        let moved = (distance % stride == 0).then(|| pointer.clone().moved_by(distance / stride));
         let agrees = self.types.is_void(*own) || self.types.is_void(target) || self.types.same(target, *own);
         let by_place = || self.address_in(self.place(object, offset)?, ty, true);
-        let by_cast =
-            || Some(format!("{} as {}", moved.as_ref()?, self.types.name(ty))).filter(|_| self.types.can_be_named(ty));
+        let by_cast = || Some(moved.clone()?.cast(self.types.name(ty))).filter(|_| self.types.can_be_named(ty));
         moved
             .clone()
             .filter(|_| agrees)
             .or_else(by_place)
             .or_else(by_cast)
-            .or_else(|| self.by_bytes(text, distance, ty))
+            .or_else(|| self.by_bytes(pointer.clone(), distance, ty))
     }
 
-    /// For a place at which no member starts.
-    fn by_bytes(&self, pointer: &str, distance: i64, ty: TypeId) -> Option<String> {
-        let (sign, count) = (if distance < 0 { '-' } else { '+' }, distance.abs());
-        self.types.can_be_named(ty).then(|| format!("({pointer} as char *) {sign} {count} as {}", self.types.name(ty)))
+    /// Steps over bytes, to a place at which no member starts.
+    fn by_bytes(&self, pointer: Expression, distance: i64, ty: TypeId) -> Option<Expression> {
+        let operator = if distance < 0 { BinaryOperator::Subtract } else { BinaryOperator::Add };
+        let moved = pointer.cast("char *").operation(operator, Expression::decimal(distance.unsigned_abs()));
+        self.types.can_be_named(ty).then(|| moved.cast(self.types.name(ty)))
     }
 
-    /// With `may_decay`, an array stands for its first element.
-    fn address_in(&self, place: Place, ty: TypeId, may_decay: bool) -> Option<String> {
+    /// The address of the part of a place that a pointer of type `ty` points to. With `may_decay`, `&a[0]` is just `a`.
+    fn address_in(&self, place: Place, ty: TypeId, may_decay: bool) -> Option<Expression> {
         let target = self.types.pointee(ty)?;
         let is_it =
             |place: &Place| place.offset == 0 && (self.types.same(place.ty, target) || self.types.is_void(target));
@@ -186,37 +178,46 @@ impl Writer<'_> {
         // A bit-field has no address, but the union that it shares with the wanted member has.
         let place = if inner.is_bit_field { place.descend(self.types, None, |place| place.offset == 0) } else { inner };
         match is_it(&place) && !place.is_bit_field {
-            true => Some(
-                place
-                    .address()
-                    .strip_prefix('&')
-                    .and_then(|text| text.strip_suffix("[0]"))
-                    .filter(|_| may_decay)
-                    .map_or_else(|| place.address(), str::to_owned),
-            ),
+            true => Some(match &place.lvalue.kind {
+                ExpressionKind::Index { base, index } if may_decay && index.kind == ExpressionKind::Integer(0) => {
+                    (**base).clone()
+                }
+                _ => place.address(),
+            }),
             false => (place.offset == 0 && !place.is_bit_field && self.types.can_be_named(ty))
-                .then(|| format!("{} as {}", place.address(), self.types.name(ty))),
+                .then(|| place.address().cast(self.types.name(ty))),
         }
     }
 
-    fn fixed(&self, bits: u64, ty: TypeId) -> Option<String> {
+    fn fixed(&self, bits: u64, ty: TypeId) -> Option<Expression> {
         if let Some(function) = address::function(bits) {
-            return Some(identifier(&self.program.functions.get(function.index())?.name));
+            return Some(Expression::name(&self.program.functions.get(function.index())?.name));
         }
         let Some(variable) = address::object(bits).checked_sub(1) else {
-            return Some(format!("0x{bits:X} as {}", self.types.name(ty)));
+            return Some(Expression::hexadecimal(bits).cast(self.types.name(ty)));
         };
         let (variable, offset) =
             (self.program.variables.get(VariableId(variable).index())?, u32::try_from(address::offset(bits)).ok()?);
         match variable.scope {
             VariableScope::File => {
-                let whole = Place::whole(&identifier(&variable.name), variable.ty, offset);
-                self.address_in(whole.clone(), ty, true).or_else(|| self.by_bytes(&whole.address(), offset.into(), ty))
+                let whole = Place::new(Expression::name(&variable.name), variable.ty, offset);
+                self.address_in(whole.clone(), ty, true).or_else(|| self.by_bytes(whole.address(), offset.into(), ty))
             }
             VariableScope::Literal => {
-                Some(string(variable.initial.get(offset as usize..)?.split(|&byte| byte == 0).next()?))
+                Some(Expression::string(variable.initial.get(offset as usize..)?.split(|&byte| byte == 0).next()?))
             }
-            VariableScope::Function(_) => None,
+            _ => None,
         }
+    }
+}
+
+/// Whether `&value` makes a fresh object that holds the value. `&name` would be the address of that name.
+pub fn is_literal(value: &Expression) -> bool {
+    use ExpressionKind::*;
+    match &value.kind {
+        Any | Braces(_) | Integer(_) | Float(_) | Character(_) | Builtin(_) => true,
+        Unary(UnaryOperator::Minus, number) => matches!(number.kind, Integer(_) | Float(_)),
+        Name(name) => matches!(name.as_str(), "NULL" | "true" | "false"),
+        _ => false,
     }
 }

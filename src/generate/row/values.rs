@@ -1,9 +1,10 @@
 //! Spells the values of an input. What the run never read is left out.
 
-use super::literals::{is_printable, string};
 use super::names::{Base, member_at};
 use super::{Unspellable, Writer};
 use crate::search::input::{Leaf, ObjectId, Shape, element_size, field_at, field_of_type, flexible_member};
+use crate::table::speller::{Speller, Usage, is_printable};
+use dtl_grammar::{Expression, ExpressionKind, Field};
 use dtl_ir::{Member, Rank, Scalar, TypeId, TypeKind, mask};
 use dtl_vm::memory::bits_of;
 
@@ -36,35 +37,35 @@ impl Writer<'_> {
         bytes
     }
 
-    pub fn argument(&self, object: ObjectId, is_extra: bool) -> String {
+    /// An argument for `...` is `is_extra`. No parameter gives it a type, so it must show its own.
+    pub fn argument(&self, object: ObjectId, is_extra: bool) -> Expression {
         let ty = self.input.object(object).element;
-        let text = self.value(object, 0, ty);
         let is_int = self.types.integer(ty).is_some_and(|integer| integer.rank == Rank::Int && integer.is_signed);
-        match text {
-            _ if is_extra => {
-                let text = text.unwrap_or_else(|| self.zero(ty));
-                if is_int || text.starts_with('"') || text.contains(" as ") {
-                    text
-                } else {
-                    format!("{text} as {}", self.types.name(ty))
-                }
+        match self.value(object, 0, ty) {
+            value if is_extra => {
+                let value = value.unwrap_or_else(|| self.zero(ty));
+                if is_int || shows_its_type(&value) { value } else { value.cast(self.types.name(ty)) }
             }
-            Some(text) => text,
-            None if self.significant.contains(&object) && self.types.scalar(ty).is_some() => self.zero(ty),
-            None => "_".to_owned(),
+            Some(value) => value,
+            None if self.significant.contains(&object) => self.zero(ty),
+            None => Expression::any(),
         }
     }
 
-    pub fn zero(&self, ty: TypeId) -> String {
+    pub fn zero(&self, ty: TypeId) -> Expression {
         match self.types.scalar(ty) {
-            Some(Scalar::POINTER) => "NULL".to_owned(),
-            Some(scalar) => self.literals.number(self.types, ty, scalar, 0),
-            None => "_".to_owned(),
+            Some(Scalar::POINTER) => Speller::null(),
+            Some(scalar) => self.number(ty, scalar, 0),
+            None => Expression::any(),
         }
+    }
+
+    fn number(&self, ty: TypeId, scalar: Scalar, bits: u64) -> Expression {
+        self.speller.number(self.types, ty, scalar, bits, Usage::Compared)
     }
 
     /// `None` where all is zero.
-    pub fn value(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<String> {
+    pub fn value(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<Expression> {
         let flexible_size = || self.input.object(object).size.saturating_sub(offset);
         let is_flexible = self.is_open_ended(object, offset, ty)
             || matches!(self.types.kind(ty), TypeKind::Array { length: None | Some(0), .. });
@@ -84,21 +85,17 @@ impl Writer<'_> {
             }
             TypeKind::Record(_) => {
                 let members = self.members(object, offset, ty, size);
-                (!members.is_empty()).then(|| format!("{{ {} }}", members.join(", ")))
+                (!members.is_empty()).then(|| Expression::braces(members))
             }
             _ => {
                 let scalar = self.types.scalar(ty)?;
-                Some(self.literals.number(
-                    self.types,
-                    ty,
-                    scalar,
-                    bits_of(&self.bytes(object, offset, u32::from(scalar.width / 8))),
-                ))
+                Some(self.number(ty, scalar, bits_of(&self.bytes(object, offset, u32::from(scalar.width / 8)))))
             }
         }
     }
 
-    /// An array of one element can be longer only in a struct that has the object to itself.
+    /// Whether a struct's last array may run past its declared end. One that is declared with a length, as in
+    /// `char data[1]`, may do so only if the struct is the whole of a block that a pointer leads to.
     fn is_open_ended(&self, object: ObjectId, offset: u32, ty: TypeId) -> bool {
         let whole = self.input.object(object).element;
         let is_alone = offset == 0
@@ -112,26 +109,26 @@ impl Writer<'_> {
         self.names.objects.get(&object).is_some_and(|name| !matches!(name.base, Some(Base::Whole(..))))
     }
 
-    fn members(&self, object: ObjectId, offset: u32, ty: TypeId, size: u32) -> Vec<String> {
+    fn members(&self, object: ObjectId, offset: u32, ty: TypeId, size: u32) -> Vec<Field> {
         let Some(record) = self.types.record(ty) else { return Vec::new() };
         let chosen: Vec<&Member> = if record.is_union {
             self.union_member(object, offset, ty, size).into_iter().collect()
         } else {
             record.members.iter().collect()
         };
-        let mut texts = Vec::new();
+        let mut fields = Vec::new();
         for member in chosen {
             let start = offset + member.offset as u32;
             let Some(name) = &member.name else {
-                texts.extend(self.members(object, start, member.ty, element_size(self.types, member.ty)));
+                fields.extend(self.members(object, start, member.ty, element_size(self.types, member.ty)));
                 continue;
             };
             if let (Some(field), Some(scalar)) = (member.field, self.types.scalar(member.ty)) {
                 let bytes = self.bytes(object, start, 16);
                 let bits = (u128::from_le_bytes(bytes.try_into().unwrap_or_default()) >> field.shift) as u64
                     & mask(field.width);
-                let number = self.literals.number(self.types, member.ty, Scalar { width: field.width, ..scalar }, bits);
-                texts.extend((bits != 0).then(|| format!(".{name} = {number}")));
+                let number = self.number(member.ty, Scalar { width: field.width, ..scalar }, bits);
+                fields.extend((bits != 0).then(|| Field::named(name, number)));
             } else if record.is_open_ended
                 && let Some((last, element)) = flexible_member(self.types, ty)
                 && std::ptr::eq(last, member)
@@ -145,20 +142,21 @@ impl Writer<'_> {
                     whole.size.saturating_sub(start) / element_size(self.types, element),
                     whole.size > element_size(self.types, whole.element),
                 );
-                texts.extend(
+                fields.extend(
                     (has_grown || !is_blank)
-                        .then(|| format!(".{name} = {}", self.elements(object, start, element, count, has_grown).0)),
+                        .then(|| Field::named(name, self.elements(object, start, element, count, has_grown).0)),
                 );
             } else if let Some(elements) = self.sparse_elements(object, start, member.ty) {
-                texts.extend(elements.into_iter().map(|(index, value)| format!(".{name}[{index}] = {value}")));
+                fields.extend(elements.into_iter().map(|(index, value)| Field::element(name, index, value)));
             } else {
-                texts.extend(self.value(object, start, member.ty).map(|value| format!(".{name} = {value}")));
+                fields.extend(self.value(object, start, member.ty).map(|value| Field::named(name, value)));
             }
         }
-        texts
+        fields
     }
 
-    /// The member that was read, or else the first that can hold all that was, a pointer as a pointer.
+    /// The member through which the run read the union, or else the first that can hold every value that it read, with
+    /// pointers in pointer members.
     fn union_member(&self, object: ObjectId, offset: u32, ty: TypeId, size: u32) -> Option<&Member> {
         let leaves: Vec<&Leaf> = self.leaves_in(object, offset, size).iter().filter(|leaf| leaf.bits != 0).collect();
         let can_hold = |member: &&Member| {
@@ -184,7 +182,7 @@ impl Writer<'_> {
     }
 
     /// The few elements of a long array that are not zero.
-    fn sparse_elements(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<Vec<(u32, String)>> {
+    fn sparse_elements(&self, object: ObjectId, offset: u32, ty: TypeId) -> Option<Vec<(u32, Expression)>> {
         let TypeKind::Array { element, length: Some(2..) } = *self.types.kind(ty) else { return None };
         let stride = element_size(self.types, element);
         let leaves = self.leaves_in(object, offset, element_size(self.types, ty)).iter().filter(|leaf| leaf.bits != 0);
@@ -202,7 +200,7 @@ impl Writer<'_> {
         element: TypeId,
         count: u32,
         is_exact: bool,
-    ) -> (String, u32) {
+    ) -> (Expression, u32) {
         let stride = element_size(self.types, element);
         let leaves = self.leaves_in(object, offset, count * stride);
         let used = leaves
@@ -226,17 +224,12 @@ impl Writer<'_> {
             };
             let fits = if is_exact { count == used + 1 } else { true };
             if !is_exact && bytes.len() > LONGEST_PLAIN_STRING && bytes.iter().all(|&byte| byte == bytes[0]) {
-                return (
-                    format!(
-                        "[{}; {used}]",
-                        self.value(object, offset, element).unwrap_or_else(|| bytes[0].to_string())
-                    ),
-                    used,
-                );
+                let letter = self.value(object, offset, element).unwrap_or_else(|| Expression::decimal(bytes[0]));
+                return (letter.repeated(used), used);
             }
             if is_text && fits {
                 holes.into_iter().for_each(|index| bytes[index as usize] = b'.');
-                return (string(&bytes), used + 1);
+                return (Expression::string(bytes), used + 1);
             }
         }
         let element = if self.types.is_void(element) { self.runner.schema().unsigned(8) } else { element };
@@ -245,21 +238,31 @@ impl Writer<'_> {
         } else {
             used.max(1)
         };
-        let text = |index: u32| {
+        let value = |index: u32| {
             let is_read = !self.leaves_in(object, offset + index * stride, stride).is_empty();
-            let zero =
-                || if is_read || self.types.pointee(element).is_none() { self.zero(element) } else { "_".to_owned() };
+            let zero = || {
+                if is_read || self.types.pointee(element).is_none() { self.zero(element) } else { Expression::any() }
+            };
             self.value(object, offset + index * stride, element).unwrap_or_else(zero)
         };
-        let texts: Vec<String> = (0..shown).map(text).collect();
-        match texts.len() > ZEROS_SHOWN && texts.iter().all(|text| *text == texts[0]) {
-            true => (format!("[{}; {shown}]", texts[0]), shown),
-            false => (format!("[{}]", texts.join(", ")), shown),
+        let mut values: Vec<Expression> = (0..shown).map(value).collect();
+        match values.len() > ZEROS_SHOWN && values.iter().all(|value| *value == values[0]) {
+            true => (values.swap_remove(0).repeated(shown), shown),
+            false => (Expression::array(values), shown),
         }
     }
 
+    /// Whether the object is a plain array that a pointer spells out, so that its list decides how long it is.
     fn is_growing(&self, object: ObjectId) -> bool {
         self.names.objects.get(&object).is_some_and(|name| name.owner.is_some())
             && self.types.record(self.input.object(object).element).is_none()
+    }
+}
+
+/// A cast and a string do, also with an offset added.
+fn shows_its_type(value: &Expression) -> bool {
+    match &value.kind {
+        ExpressionKind::Binary(_, start, _) => shows_its_type(start),
+        kind => matches!(kind, ExpressionKind::As { .. } | ExpressionKind::Text(_)),
     }
 }

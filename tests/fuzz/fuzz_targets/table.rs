@@ -3,7 +3,8 @@
 
 use std::path::Path;
 
-use dtl::table::{self, Additions, NewRows, Table};
+use dtl::table::{self, Additions, DraftId, NewRow, NewRows, Table};
+use dtl_grammar::{EndingKind, Expression, Row, Tail};
 
 fn comments(text: &str) -> Vec<&str> {
     let (file, errors) = dtl_grammar::parse(text);
@@ -22,10 +23,11 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     assert_eq!(comments(&formatted), comments(text));
     assert_eq!(dtl_grammar::format(&formatted).as_ref(), Ok(&formatted));
 
-    let rows =
-        NewRows { function: "f".into(), prototype: "int f(int x, int y)".into(), rows: vec!["7, 7 => ?".into()] };
+    let tail = Tail { outcome: Some(EndingKind::Returns(Expression::pending()).into()), ..Tail::default() };
+    let row = NewRow { syntax: Row::built(vec![Expression::decimal(7); 2], tail), remark: String::new() };
+    let rows = NewRows { function: "f".into(), prototype: "int f(int x, int y)".into(), rows: vec![(DraftId(0), row)] };
     let additions = Additions { cflags: vec!["-DA".into()], functions: vec![rows], ..Additions::default() };
-    assert!(comments(&table::merge(Some(&table), &additions)).len() >= comments(text).len());
+    assert!(comments(&table::merge(Some(&table), &additions).text).len() >= comments(text).len());
 
     dtl_fuzz::with_unit(|unit| {
         show(table::check(&table, unit).err().unwrap_or_default());
