@@ -5,7 +5,8 @@ int dtl_status;
 
 static const struct dtl_test *dtl_test;
 static struct dtl_jump *dtl_way_back;
-static int dtl_process, dtl_is_calling, dtl_is_over, dtl_catches_exit;
+static int dtl_process, dtl_is_calling, dtl_is_over, dtl_catches_exit, dtl_failures_at_pause;
+static long dtl_calls_at_pause;
 static const struct dtl_range *dtl_unmapped;
 /* What the stack holds before a call, so that a value read from an unset variable is at least the same each time. */
 static dtl_bits dtl_stack_fill = 0x4141414141414141;
@@ -60,7 +61,7 @@ DTL_RUNTIME __attribute__((__noinline__)) static void dtl_fill_stack(void)
 DTL_RUNTIME static void dtl_guard(int part)
 {
     struct dtl_jump here, *outer = dtl_way_back;
-    if (!dtl_catches_exit)
+    if (!dtl_catches_exit && dtl_c_on_exit)
         dtl_catches_exit = !dtl_c_on_exit(dtl_on_exit, 0);
     dtl_way_back = &here;
     if (!dtl_c___sigsetjmp(&here, 0)) {
@@ -159,6 +160,30 @@ DTL_RUNTIME void dtl_call(int part, enum dtl_ending wanted)
     dtl_c_fflush(dtl_c_stderr);
     dtl_check_calls();
     DTL_ERRNO = error;
+}
+
+/* Between two calls of a repeated step, the checks of its invariants stand between these two. */
+DTL_RUNTIME void dtl_pause(long calls_made)
+{
+    dtl_failures_at_pause = dtl_report->failures;
+    dtl_calls_at_pause = calls_made;
+    dtl_set_calling(0);
+}
+
+/* A broken invariant ends the test, so that it is not reported again for each later call. */
+DTL_RUNTIME void dtl_resume(void)
+{
+    if (dtl_report->failures != dtl_failures_at_pause)
+        dtl_finish();
+    dtl_calls_at_pause = 0;
+    dtl_set_calling(1);
+}
+
+/* A parent process sees one byte of a status, so 255 and -1 are the same. Any other number has to be exact. */
+DTL_RUNTIME void dtl_check_status(int expected, const char *words)
+{
+    if (expected >= -128 && expected <= 255 ? (dtl_status ^ expected) & 0xFF : dtl_status != expected)
+        dtl_fail_integer("exit status", words, dtl_status, DTL_SIGNED);
 }
 
 /* What was printed from `start` on, with a NUL after it. */

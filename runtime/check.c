@@ -165,6 +165,8 @@ DTL_RUNTIME void dtl_check_condition(int line, const char *words, int holds)
         return;
     dtl_begin_failure(0);
     dtl_put(line == dtl_report->line ? "\t`%s` does not hold" : "\t`%s` (line %d) does not hold", words, line);
+    if (dtl_calls_at_pause)
+        dtl_put(" after call %ld", dtl_calls_at_pause);
     dtl_end_failure();
 }
 

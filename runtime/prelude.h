@@ -3,7 +3,8 @@
 #define DTL_PLAIN __attribute__((__no_sanitize__("address", "undefined"), __no_profile_instrument_function__))
 #define DTL_STUB DTL_PLAIN __attribute__((__section__("dtl_stubs"), __used__))
 
-/* The runtime enters a test again, at a numbered part, for whatever it has to guard or to run later. */
+/* A test is one function, written as a switch. A call under test, a stub's answer and a check of a stub's arguments are
+   numbered parts that the normal flow skips. The runtime runs a part by calling the function again with its number. */
 #define DTL_TEST(name) DTL_PLAIN static void name(int dtl_part)
 #define DTL_BEGIN switch (dtl_part) { default:;
 #define DTL_END }
@@ -24,7 +25,7 @@ enum dtl_ending { DTL_RETURNS, DTL_EXITS, DTL_ABORTS, DTL_STOPS, DTL_CRASHES, DT
 enum dtl_style { DTL_SIGNED, DTL_UNSIGNED, DTL_HEX, DTL_BOOL, DTL_CHAR };
 enum dtl_precision { DTL_FLOAT, DTL_DOUBLE, DTL_LONG_DOUBLE };
 enum dtl_reply { DTL_RETURN, DTL_PASS_ON, DTL_STOP };
-enum dtl_nature { DTL_IS_FAKE = 0, DTL_IS_REAL = 1, DTL_NEVER_RETURNS = 2, DTL_ENDS_PROCESS = 4 };
+enum dtl_nature { DTL_IS_FAKE = 0, DTL_IS_REAL = 1, DTL_NEVER_RETURNS = 2, DTL_ENDS_PROCESS = 4, DTL_IS_EXIT = 8 };
 
 struct dtl_test {
     const char *section, *title, *tags;
@@ -45,6 +46,9 @@ extern int dtl_status;
 extern dtl_size dtl_index[];
 void dtl_step(int line, const char *title);
 void dtl_call(int part, enum dtl_ending wanted);
+void dtl_pause(long calls_made);
+void dtl_resume(void);
+void dtl_check_status(int expected, const char *words);
 
 void *dtl_new(dtl_size size);
 void *dtl_new_aligned(dtl_size size, dtl_size alignment);
@@ -83,6 +87,16 @@ void dtl_expect_no_others(void);
 int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply, __builtin_va_list *rest);
 void *dtl_target(int position, dtl_size size);
 int dtl_is_console(const void *stream);
+
+/* The arguments for `...`. A call site has a digit of `enum dtl_kind` for each, and its last named argument if that is
+   a string literal or a constant. */
+enum dtl_kind {
+    DTL_AS_INT, DTL_AS_UNSIGNED, DTL_AS_WORD, DTL_AS_DOUBLE, DTL_AS_LONG_DOUBLE, DTL_AS_OTHER, DTL_NOT_PASSED
+};
+struct dtl_site { const char *text; int has_number; dtl_bits number; const char *kinds; };
+extern struct dtl_extra { dtl_bits word; long double real; } dtl_taken;
+void dtl_begin_extras(const struct dtl_site *sites, const char *text, dtl_bits number);
+int dtl_take_extra(int position, enum dtl_kind wanted, const char *subject, const char *words);
 
 /* Room for the arguments of a variadic call that a stub passes on. */
 struct dtl_spill { dtl_bits words[16]; double reals[8]; };

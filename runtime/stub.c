@@ -3,7 +3,7 @@
 void **dtl_arguments, *dtl_reply;
 __builtin_va_list dtl_rest;
 
-/* So many calls of one stub in a row: as an answer, as expected, or as seen. */
+/* A run of `times` consecutive calls of one stub. The lists of answers, expected calls and seen calls are made of these. */
 struct dtl_calls {
     struct dtl_calls *next;
     dtl_code stub;
@@ -79,7 +79,8 @@ DTL_RUNTIME static struct dtl_calls *dtl_next_expected(void)
     return dtl_plan.next_expected;
 }
 
-/* What the table does during a call is not the unit's doing: it draws on no answer and touches no device. */
+/* Runs an answer or a check of arguments. Meanwhile stubs use no answers and registers are not watched, since this is
+   the table's code and not the unit's. */
 DTL_RUNTIME static void dtl_use(struct dtl_calls *calls, void **arguments, void *reply, __builtin_va_list *rest)
 {
     calls->used++;
@@ -114,14 +115,15 @@ DTL_RUNTIME int dtl_called(dtl_code stub, const char *name, int nature, void **a
     }
     if (answer)
         dtl_use(answer, arguments, reply, rest);
-    if (is_real && nature & DTL_ENDS_PROCESS)
+    /* With on_exit, the real exit first runs the unit's own handlers, and then ours. */
+    if (is_real && (nature & DTL_ENDS_PROCESS || (nature & DTL_IS_EXIT && !dtl_c_on_exit && dtl_way_back)))
         dtl_leave(DTL_EXITS, *(int *)arguments[0]);
     if (!is_real && (nature & DTL_NEVER_RETURNS || (answer && answer->reply == DTL_STOP)))
         dtl_leave(DTL_STOPS, 0);
     return is_real;
 }
 
-/* The argument through which an answer is about to write so many bytes. */
+/* The pointer argument at this position. The row fails if it has no room for the `size` bytes that an answer writes. */
 DTL_RUNTIME void *dtl_target(int position, dtl_size size)
 {
     __builtin_va_list rest;

@@ -51,7 +51,6 @@ DTL_C(void *, memalign, (dtl_size, dtl_size));
 DTL_C(int, memfd_create, (const char *, unsigned));
 DTL_C(void *, mmap, (void *, dtl_size, int, int, int, long));
 DTL_C(int, mprotect, (void *, dtl_size, int));
-DTL_C(int, on_exit, (void (*)(int, void *), void *));
 DTL_C(void, perror, (const char *));
 DTL_C(int, prctl, (int, ...));
 DTL_C(long, pread, (int, void *, dtl_size, long));
@@ -70,6 +69,8 @@ DTL_C(char *, strstr, (const char *, const char *));
 DTL_C(long double, strtold, (const char *, char **));
 DTL_C(int, vsnprintf, (char *, dtl_size, const char *, __builtin_va_list));
 DTL_C(int, waitpid, (int, int *, int));
+/* glibc has it, and musl does not. */
+DTL_C(int, on_exit, (void (*)(int, void *), void *)) __attribute__((__weak__));
 /* Present only under AddressSanitizer. */
 DTL_C(int, __asan_address_is_poisoned, (const volatile void *)) __attribute__((__weak__));
 

@@ -51,7 +51,7 @@ pub struct Build {
     pub flags: Vec<String>,
     /// Processor time for each test. `None` leaves it to `$DTL_TIME_LIMIT`, or else the runtime's five seconds.
     pub time_limit: Option<Duration>,
-    /// Makes different all that a test must not depend on: what unset memory holds, paths, and the time of the build.
+    /// Varies what a test must not depend on: the contents of unset memory, the unit's path, and the time of the build.
     pub is_varied: bool,
 }
 
@@ -80,7 +80,6 @@ impl<'a> Program<'a> {
         let tests: Vec<_> = tests.iter().map(|id| (&suite.sections[id.section], id.get(suite))).collect();
         let harness = Harness::new(suite, unit, &tests)?;
         let folder = tempfile::Builder::new().prefix("dtl-").tempdir().map_err(temporary_error)?;
-        std::fs::write(folder.path().join("tests.c"), &harness.text).map_err(temporary_error)?;
         let runtime = runtime_object(&unit.toolchain, folder.path())?;
         Ok(Self {
             suite,
@@ -152,14 +151,16 @@ impl<'a> Program<'a> {
 
     /// Gives the complaints about the tests that had to be left out.
     fn compile(&self, build: &Build, executable: &Path) -> Result<BTreeMap<usize, String>, Diagnostic> {
-        let source = self.folder().join("tests.c");
+        let text = if build.is_varied { &self.harness.varied_text } else { &self.harness.text };
+        let source = executable.with_extension("c");
+        std::fs::write(&source, text).map_err(temporary_error)?;
         let Some(messages) = complaints(&mut self.compiler(build, &source, executable))? else {
             return Ok(BTreeMap::new());
         };
         let rejected = rejection::rejected_tests(&self.harness, &source.to_string_lossy(), &messages);
         if !rejected.is_empty() {
             let source = executable.with_extension("rest.c");
-            std::fs::write(&source, rejection::without(&self.harness, &rejected)).map_err(temporary_error)?;
+            std::fs::write(&source, rejection::without(&self.harness, text, &rejected)).map_err(temporary_error)?;
             if complaints(&mut self.compiler(build, &source, executable))?.is_none() {
                 return Ok(rejected);
             }
@@ -175,14 +176,16 @@ impl<'a> Program<'a> {
         command.args(dtl_c::reading_flags(
             &[self.suite.cflags.clone(), map_flag_paths(&self.suite.extra_cflags, absolute)].concat(),
         ));
-        command.args(["-O0", "-w", "-pipe", "-fdiagnostics-color=never"]).args(match build.sanitizer {
-            Sanitizer::None => &[][..],
-            Sanitizer::Address => &["-fsanitize=address"],
-            Sanitizer::AddressAndUndefined => &["-fsanitize=address,undefined"],
-        });
+        command.args(&self.harness.flags).args(["-w", "-pipe", "-fdiagnostics-color=never"]).args(
+            match build.sanitizer {
+                Sanitizer::None => &[][..],
+                Sanitizer::Address => &["-fsanitize=address"],
+                Sanitizer::AddressAndUndefined => &["-fsanitize=address,undefined"],
+            },
+        );
         if build.is_varied {
             // Binding a symbol at its first call leaves the same bytes on the stack in every run.
-            command.arg(format!("-D{}", Harness::OTHER_PATH)).arg("-Wl,-z,now").env("SOURCE_DATE_EPOCH", "1000000000");
+            command.arg("-Wl,-z,now").env("SOURCE_DATE_EPOCH", "1000000000");
         }
         command.env("LC_ALL", "C").args(&build.flags).args(["-lm", "-ldl"]).arg("-o").arg(executable);
         command

@@ -19,9 +19,9 @@ pub(super) fn rejected_tests(harness: &Harness, source_name: &str, messages: &st
     rejected
 }
 
-/// The program in which those tests do nothing.
-pub(super) fn without(harness: &Harness, rejected: &BTreeMap<usize, String>) -> String {
-    let mut lines: Vec<&str> = harness.text.lines().collect();
+/// One of the harness's texts, in which those tests do nothing.
+pub(super) fn without(harness: &Harness, text: &str, rejected: &BTreeMap<usize, String>) -> String {
+    let mut lines: Vec<&str> = text.lines().collect();
     rejected.keys().for_each(|&position| lines[harness.bodies[position].clone()].fill(""));
     lines.join("\n") + "\n"
 }

@@ -156,7 +156,7 @@ pub struct Step {
     /// What follows `then`, but for the calls.
     pub checks: Vec<Check>,
     pub calls: CallChecks,
-    /// Each `ensure` and `invariant`. They are checked only if the call returned.
+    /// Each `ensure` and `invariant`. They are checked after each call that returns, also under `times`.
     pub conditions: Vec<Condition>,
 }
 
@@ -458,6 +458,12 @@ impl Step {
             || !self.conditions.is_empty()
     }
 
+    /// The `$old` values of its conditions. A repeated call takes them anew each time.
+    pub fn snapshots_of_conditions(&self) -> impl Iterator<Item = &Snapshot> {
+        let used = || self.conditions.iter().flat_map(|condition| condition.test.uses());
+        self.snapshots.iter().filter(move |snapshot| used().any(|named| named.binding == snapshot.binding))
+    }
+
     /// The outermost expectations: of the ending, the checks and the calls' arguments.
     pub fn expectations(&self) -> impl Iterator<Item = &Expectation> {
         let ending = match &self.ending {
@@ -471,6 +477,12 @@ impl Step {
 }
 
 impl Check {
+    /// Whether the thing that it checks is computed from this binding.
+    pub fn reads(&self, binding: Option<BindingId>) -> bool {
+        matches!(&self.kind, CheckKind::Matches { subject, .. } | CheckKind::Compares { whole: subject, .. }
+            if subject.uses().any(|used| Some(used.binding) == binding))
+    }
+
     pub fn expectation(&self) -> Option<&Expectation> {
         match &self.kind {
             CheckKind::Matches { expected, .. }
@@ -483,21 +495,23 @@ impl Check {
 
 impl Expectation {
     pub fn is_pending(&self) -> bool {
-        self.has_leaf(&|pattern| matches!(pattern, Pattern::Unknown))
-    }
-
-    /// Whether more than `_` and `?` is said. `&_` says that a pointer is not NULL.
-    pub fn states_something(&self) -> bool {
-        matches!(&self.pattern, Pattern::Pointee(target) if matches!(target.pattern, Pattern::Anything))
-            || self.has_leaf(&|pattern| !matches!(pattern, Pattern::Anything | Pattern::Unknown))
-    }
-
-    fn has_leaf(&self, is_wanted: &impl Fn(&Pattern) -> bool) -> bool {
         match &self.pattern {
-            Pattern::Elements(runs) => runs.iter().any(|run| run.element.has_leaf(is_wanted)),
-            Pattern::Members(members) => members.iter().any(|(_, member)| member.has_leaf(is_wanted)),
-            Pattern::Pointee(target) => target.has_leaf(is_wanted),
-            leaf => is_wanted(leaf),
+            Pattern::Unknown => true,
+            Pattern::Anything | Pattern::Equal(_) | Pattern::Near { .. } | Pattern::Text(_) => false,
+            Pattern::Elements(runs) => runs.iter().any(|run| run.element.is_pending()),
+            Pattern::Members(members) => members.iter().any(|(_, member)| member.is_pending()),
+            Pattern::Pointee(target) => target.is_pending(),
+        }
+    }
+
+    /// Whether more than `_` and `?` is said. At any depth, `&_` says that a pointer is not NULL; `&?` only asks.
+    pub fn states_something(&self) -> bool {
+        match &self.pattern {
+            Pattern::Anything | Pattern::Unknown => false,
+            Pattern::Equal(_) | Pattern::Near { .. } | Pattern::Text(_) => true,
+            Pattern::Elements(runs) => runs.iter().any(|run| run.element.states_something()),
+            Pattern::Members(members) => members.iter().any(|(_, member)| member.states_something()),
+            Pattern::Pointee(target) => target.states_something() || !target.is_pending(),
         }
     }
 }

@@ -47,6 +47,36 @@ fn stubs_in_an_optimised_build() {
 }
 
 #[test]
+fn wrong_rows_that_look_right() {
+    check("subtle", "");
+}
+
+#[test]
+fn an_optimised_build_folds_no_call_that_a_row_watches() {
+    check("subtle", "-O2 -D_FORTIFY_SOURCE=2");
+}
+
+#[test]
+fn an_answer_that_no_call_can_reach_is_refused() {
+    let unit = "#include <ctype.h>\nstatic inline __attribute__((always_inline)) int level(void) { return 0; }\n\
+                int f(int c) { return level() + isdigit(c); }\n";
+    let table = "f:\n1 given level() = 1 => 1\n1 => 0 then level() times 0\n1 given isdigit() = 1 => 1\n";
+    let finished = Project::new(&[("u.c", unit), ("u.dtl", table)]).run("dtl test u.dtl");
+    assert_eq!(finished.status, 2);
+    for words in ["`level` is `always_inline`", "u.dtl:2:9", "u.dtl:3:13", "`isdigit` is a macro", "u.dtl:4:9"] {
+        assert!(finished.stderr.contains(words), "{words}: {}", finished.stderr);
+    }
+}
+
+#[test]
+fn the_result_of_a_call_that_does_not_return_cannot_be_checked() {
+    let unit = "#include <stdlib.h>\nint f(void) { exit(1); }\n";
+    let table = "scenario \"s\":\n  let x = f() => exits 1 then x = 3\n";
+    let finished = Project::new(&[("u.c", unit), ("u.dtl", table)]).run("dtl test u.dtl");
+    assert!(finished.status == 2 && finished.stderr.contains("u.dtl:2:31"), "{finished:?}");
+}
+
+#[test]
 fn devices() {
     check("devices", "");
 }

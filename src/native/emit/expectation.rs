@@ -44,7 +44,7 @@ impl TestWriter<'_, '_> {
         let place = self.place(subject);
         let is_read_once = self.types.scalar(place.ty).is_some()
             && matches!(expected.pattern, Pattern::Equal(_) | Pattern::Near { .. });
-        // A copy of a parameter would be recorded as pointing where the parameter does.
+        // A parameter is checked in place. The recorder would take a copy of it for another pointer to its object.
         let is_lvalue = subject.compiled.place.is_some() || subject.uses().any(|used| used.name == subject.text);
         if is_read_once || place.field.is_some() || (is_lvalue && !place.text.contains('(')) {
             return self.expect(&place, expected);
@@ -109,6 +109,13 @@ impl TestWriter<'_, '_> {
         }
         let types = self.types;
         let is_pointer = types.pointee(place.ty).is_some();
+        if types.scalar(place.ty).is_none()
+            && types.scalar(expected.ty).is_some()
+            && types.pointee(expected.ty).is_none()
+        {
+            // `buffer = 5 as int` reads the aggregate's first bytes.
+            return self.expect(&place.viewed(types, expected.ty), expected);
+        }
         match &expected.pattern {
             Pattern::Anything => {}
             Pattern::Unknown if is_pointer && types.scalar(expected.ty).is_none() => {
@@ -126,6 +133,8 @@ impl TestWriter<'_, '_> {
             Pattern::Text(text) => {
                 let room =
                     [expected.ty, place.ty].into_iter().filter(|&ty| is_array(types, ty)).find_map(|ty| types.size(ty));
+                // A text that is longer than its array lies in a flexible member such as `data[1]`.
+                let room = room.filter(|&room| room >= text.len() as u64);
                 let arguments = format!("{}, {}, {}", subject(place), place.elements(types), room.unwrap_or(0));
                 self.code.line(format!("dtl_check_text({arguments}, {}, {});", c_string(text), text.len()));
             }
@@ -198,7 +207,11 @@ impl TestWriter<'_, '_> {
         let (types, words) = (self.types, self.words(expected.location));
         let is_literal = !matches!(value.input, Input::Expression(_));
         if types.scalar(expected.ty).is_some() {
-            let actual = match types.same(place.ty, expected.ty) || types.pointee(expected.ty).is_some() {
+            // Without a prototype, an argument may be wider than the table's value. A cast would hide part of it.
+            let is_wider = types.scalar(place.ty).zip(types.scalar(expected.ty)).is_some_and(|(actual, wanted)| {
+                actual.domain == Domain::Float || (actual.width > wanted.width && actual.domain != Domain::Pointer)
+            });
+            let actual = match is_wider || types.same(place.ty, expected.ty) || types.pointee(expected.ty).is_some() {
                 true => place.clone(),
                 false => {
                     let text = format!("({})({})", declare(types, expected.ty, ""), place.text);

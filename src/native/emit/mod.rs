@@ -3,6 +3,7 @@
 mod expectation;
 mod input;
 mod lvalue;
+mod other_builds;
 mod question;
 mod runtime;
 mod spelling;
@@ -10,6 +11,7 @@ mod stubs;
 mod surroundings;
 mod test;
 mod text;
+mod variadic;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -44,7 +46,8 @@ pub enum Framework {
 
 /// The whole test program. It includes the unit by its path from `folder`, where it is to be saved.
 pub fn translate(suite: &Suite, unit: &Unit, framework: Framework, folder: &Path) -> Result<String, Diagnostic> {
-    let mut emitter = Emitter::new(suite, unit, false);
+    let readings = other_builds::read(suite, unit);
+    let mut emitter = Emitter::new(suite, unit, &readings, false);
     let tests = suite.sections.iter().flat_map(|section| section.tests.iter().map(move |test| (section, test)));
     let (tests, _) = emitter.tests(tests.map(|(section, test)| (section, test, !test.is_skipped())))?;
     let folder = real_path(folder)?;
@@ -65,8 +68,12 @@ pub fn translate(suite: &Suite, unit: &Unit, framework: Framework, folder: &Path
 /// A test program without its runtime, which also shows the value of each `?`.
 #[derive(Debug)]
 pub struct Harness {
-    /// With the macro [`Harness::OTHER_PATH`] defined, it spells the unit's path in another way.
     pub text: String,
+    /// The same lines with the unit's path spelled in another way. A value that depends on `__FILE__` then differs
+    /// between two builds, as it will between two machines.
+    pub varied_text: String,
+    /// What the compiler needs after the table's own flags.
+    pub flags: Vec<String>,
     /// One for each test.
     pub asked: Vec<Asked>,
     pub symbols: Vec<Symbol>,
@@ -75,19 +82,21 @@ pub struct Harness {
 }
 
 impl Harness {
-    /// So that a value which depends on `__FILE__` differs between two builds, as it will between two machines.
-    pub const OTHER_PATH: &str = "DTL_OTHER_PATH";
-
     /// Every one of `tests` runs, pending or not. It is to be linked with [`observing_runtime`].
     pub fn new(suite: &Suite, unit: &Unit, tests: &[(&Section, &Test)]) -> Result<Self, Diagnostic> {
-        let mut emitter = Emitter::new(suite, unit, true);
+        let readings = other_builds::read(suite, unit);
+        let mut emitter = Emitter::new(suite, unit, &readings, true);
         let (mut tests, asked) = emitter.tests(tests.iter().map(|&(section, test)| (section, test, true)))?;
         let symbols = question::symbols(unit, &mut tests);
         let detour = |path: &Path| Ok(Path::new("/./").join(real_path(path)?.strip_prefix("/").unwrap_or(path)));
-        let (usual, other) = (emitter.includes(real_path)?, emitter.includes(detour)?);
-        let includes = format!("#ifdef {}\n{other}#else\n{usual}#endif\n", Self::OTHER_PATH);
-        let text = emitter.program(&includes, &tests);
-        Ok(Self { bodies: test::bodies(&text), text, asked, symbols })
+        let text = emitter.program(&emitter.includes(real_path)?, &tests);
+        let varied_text = emitter.program(&emitter.includes(detour)?, &tests);
+        // The source cannot tell the compiler these things for the linked files.
+        let mut flags: Vec<_> = emitter.stubs.watched_builtins().map(|name| format!("-fno-builtin-{name}")).collect();
+        if !other_builds::depends_on_optimisation(unit) {
+            flags.push("-O0".to_owned());
+        }
+        Ok(Self { bodies: test::bodies(&text), text, varied_text, flags, asked, symbols })
     }
 }
 
@@ -96,17 +105,18 @@ struct Emitter<'a> {
     suite: &'a Suite,
     unit: &'a Unit,
     is_observing: bool,
-    /// What a local variable of a test must not hide.
+    /// The unit's names, which a local variable of a test must not hide.
     file_scope_names: FxHashSet<String>,
     stubs: Stubs<'a>,
     storage: Storage,
-    /// Those whose constants a failure may have to name.
+    /// The enums whose constants a failure may have to print.
     enums: Vec<EnumId>,
+    variadics: Vec<variadic::Variadic>,
     watches_registers: bool,
 }
 
 impl<'a> Emitter<'a> {
-    fn new(suite: &'a Suite, unit: &'a Unit, is_observing: bool) -> Self {
+    fn new(suite: &'a Suite, unit: &'a Unit, other_readings: &'a [Unit], is_observing: bool) -> Self {
         let types = &unit.program.types;
         let aliases = (0..types.count()).filter_map(|index| types.get(TypeId::new(index)).alias.clone());
         Self {
@@ -114,9 +124,10 @@ impl<'a> Emitter<'a> {
             unit,
             is_observing,
             file_scope_names: unit.names().into_iter().chain(aliases).collect(),
-            stubs: Stubs::new(suite, unit),
+            stubs: Stubs::new(suite, unit, other_readings),
             storage: Storage::default(),
             enums: Vec::new(),
+            variadics: Vec::new(),
             watches_registers: false,
         }
     }
@@ -171,7 +182,7 @@ impl<'a> Emitter<'a> {
         [&self.suite.unit].into_iter().chain(&self.suite.includes).map(line).collect()
     }
 
-    /// All but the runtime.
+    /// The whole program except for the runtime.
     fn program(&self, includes: &str, tests: &Code) -> String {
         let mut code = Code::default();
         code.verbatim(runtime::PRELUDE);
@@ -192,12 +203,16 @@ impl<'a> Emitter<'a> {
                 .map(|(name, value)| format!("{{ {}, {} }},", c_string(name), spelling::integer_literal(*value)));
             code.list(&format!("static const struct dtl_constant dtl_enum_{}[]", id.0), entries, "{ 0, 0 }");
         }
+        for (number, variadic) in self.variadics.iter().enumerate() {
+            variadic.define_sites(self.unit, number, &mut code);
+        }
         code.verbatim(tests.as_str());
         code.into_string()
     }
 
     fn needs(&self) -> runtime::Needs {
         runtime::Needs {
+            checks_extras: !self.variadics.is_empty(),
             interposes: self.stubs.takes_symbols(),
             intercepts: self.stubs.intercepts(),
             watches_registers: self.watches_registers,
@@ -205,8 +220,8 @@ impl<'a> Emitter<'a> {
     }
 }
 
-/// The absolute path through real folders, so that `..` in a path from it means what it seems to. A link to a file
-/// stays, since the file's own includes are found beside the link.
+/// The absolute path, with symbolic links to folders resolved so that a relative path with `..` can be made from it.
+/// A link to a file is kept, because the compiler looks for that file's includes beside the link.
 fn real_path(path: &Path) -> Result<PathBuf, Diagnostic> {
     let path = Path::new(".").join(path);
     let resolved = match (path.parent(), path.file_name()) {

@@ -16,6 +16,7 @@ pub(super) const FOREIGN_ASSEMBLY: &str = runtime_file!("foreign.h");
 pub(super) const INTERRUPT_HANDLERS: &str = runtime_file!("interrupt.h");
 
 const CORE: &str = runtime_file!("system.c", "memory.c", "report.c", "call.c", "check.c", "stub.c", "isolate.c");
+const VARIADIC: &str = runtime_file!("variadic.c");
 const INTERPOSE: &str = runtime_file!("interpose.c");
 const INTERCEPT: &str = runtime_file!("intercept.c");
 const DEVICE: &str = runtime_file!("device.c");
@@ -26,6 +27,7 @@ const OBSERVE: &str = runtime_file!("observe.c");
 /// The optional parts.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Needs {
+    pub checks_extras: bool,
     pub interposes: bool,
     pub intercepts: bool,
     pub watches_registers: bool,
@@ -33,7 +35,12 @@ pub(super) struct Needs {
 
 /// The runtime as it stands at the end of a test program, out of reach of the unit's macros.
 pub(super) fn text(framework: Framework, needs: Needs, unit: &Unit) -> String {
-    let optional = [(needs.interposes, INTERPOSE), (needs.intercepts, INTERCEPT), (needs.watches_registers, DEVICE)];
+    let optional = [
+        (needs.checks_extras, VARIADIC),
+        (needs.interposes, INTERPOSE),
+        (needs.intercepts, INTERCEPT),
+        (needs.watches_registers, DEVICE),
+    ];
     let optional = optional.into_iter().filter_map(|(is_needed, part)| is_needed.then_some(part));
     let adaptor = if framework == Framework::Cunit { CUNIT } else { TAP };
     let text: String = [CORE].into_iter().chain(optional).chain([adaptor]).collect();
@@ -52,7 +59,7 @@ pub(super) fn text(framework: Framework, needs: Needs, unit: &Unit) -> String {
 
 /// The whole runtime of a [`super::Harness`], as a source file of its own.
 pub fn observing_runtime() -> String {
-    [PRELUDE, OBSERVING_PRELUDE, CORE, INTERPOSE, INTERCEPT, DEVICE, OBSERVE].concat()
+    [PRELUDE, OBSERVING_PRELUDE, CORE, VARIADIC, INTERPOSE, INTERCEPT, DEVICE, OBSERVE].concat()
 }
 
 /// Whether the runtime calls a library function of this name.

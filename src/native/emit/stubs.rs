@@ -1,18 +1,19 @@
 //! Decides which functions get a stub, points their callers at it, and writes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::runtime;
 use super::spelling::{declare, declare_alike, is_nameable};
-use super::surroundings::rename_symbol;
+use super::surroundings::{includes_by_flag, rename_symbol};
 use super::text::{Code, c_string};
+use super::variadic;
 use crate::table::{StubId, Suite};
 use dtl_c::Unit;
 use dtl_c::library;
 use dtl_ir::CallPolicy;
-use dtl_ir::{Function, FunctionId, FunctionType, Operand, Operation, Origin, Program, TypeId, address};
+use dtl_ir::{Function, FunctionId, FunctionType, Operand, Origin, Program, TypeId, address};
 
-/// They end the process without passing any handler, so the runtime has to hear of them beforehand.
+/// These end the process without running any exit handler, so they get a stub that tells the runtime first.
 const SILENT_EXITS: [&str; 3] = ["_exit", "_Exit", "quick_exit"];
 
 /// The compiler turns calls of these into calls of others, even without optimisation, unless they go by another name.
@@ -28,6 +29,10 @@ pub(super) struct Stubs<'a> {
     functions: BTreeMap<&'a str, Stubbed>,
     /// The function type and the number of each `$stub` that any test has.
     pointers: Vec<(TypeId, StubId)>,
+    /// The stubs that only builds with other macros need. No name is in two of them, or in `functions`.
+    of_other_builds: Vec<Stubs<'a>>,
+    /// The names in the table's `real` lines.
+    real: Vec<&'a str>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +40,8 @@ struct Stubbed {
     id: FunctionId,
     /// Some call may go on to the real function.
     passes_on: bool,
+    /// Some test answers for it or checks its calls.
+    is_watched: bool,
 }
 
 /// How calls come to a stub.
@@ -50,17 +57,34 @@ enum Route {
 
 impl<'a> Stubs<'a> {
     /// Starts with the functions that have a stub whether or not a test mentions them.
-    pub fn new(suite: &'a Suite, unit: &'a Unit) -> Self {
-        let mut stubs = Self { suite, unit, functions: BTreeMap::new(), pointers: Vec::new() };
+    pub fn new(suite: &'a Suite, unit: &'a Unit, other_readings: &'a [Unit]) -> Self {
+        let real: Vec<_> = suite.real.iter().map(|&id| unit.program.function(id).name.as_str()).collect();
+        let mut stubs = Self::of_reading(suite, unit, real.clone());
+        let defined = unit.program.functions.iter().filter(|function| !function.policy.is_outside());
+        let mut taken: BTreeSet<_> =
+            defined.map(|own| own.name.as_str()).chain(stubs.functions.keys().copied()).collect();
+        for reading in other_readings {
+            let mut more = Self::of_reading(suite, reading, real.clone());
+            more.functions.retain(|name, _| taken.insert(name));
+            stubs.of_other_builds.push(more);
+        }
+        stubs
+    }
+
+    fn of_reading(suite: &'a Suite, unit: &'a Unit, real: Vec<&'a str>) -> Self {
+        let mut stubs =
+            Self { suite, unit, functions: BTreeMap::new(), pointers: Vec::new(), of_other_builds: Vec::new(), real };
         for (position, function) in unit.program.functions.iter().enumerate() {
             let id = FunctionId::new(position);
             let is_internal = function.name.starts_with("__dtl_")
                 || function.name.starts_with("__builtin_")
                 || (function.origin == Origin::Model && function.is_static);
             let is_needed = matches!(stubs.policy(id), CallPolicy::Stub | CallPolicy::Print { stream: Some(_) })
-                || SILENT_EXITS.contains(&function.name.as_str());
+                || SILENT_EXITS.contains(&function.name.as_str())
+                || function.name == "exit";
             if function.policy.is_outside() && !is_internal && is_needed {
-                stubs.for_function(id, false);
+                let passes_on = stubs.policy(id) != CallPolicy::Stub;
+                stubs.functions.entry(&function.name).or_insert(Stubbed { id, passes_on, is_watched: false });
             }
         }
         stubs
@@ -72,8 +96,7 @@ impl<'a> Stubs<'a> {
 
     fn policy(&self, id: FunctionId) -> CallPolicy {
         let function = self.function(id);
-        let is_real = self.suite.real.iter().any(|&real| self.function(real).name == function.name);
-        if is_real { CallPolicy::Harmless } else { function.policy }
+        if self.real.contains(&function.name.as_str()) { CallPolicy::Harmless } else { function.policy }
     }
 
     fn route(&self, id: FunctionId) -> Route {
@@ -85,11 +108,42 @@ impl<'a> Stubs<'a> {
         }
     }
 
-    /// The name of the function's stub.
+    /// The name of the stub for a function that a test answers for, or whose calls it checks.
     pub fn for_function(&mut self, id: FunctionId, passes_on: bool) -> String {
         let (name, passes_on) = (&self.function(id).name, passes_on || self.policy(id) != CallPolicy::Stub);
-        self.functions.entry(name).or_insert(Stubbed { id, passes_on }).passes_on |= passes_on;
+        let stubbed = self.functions.entry(name).or_insert(Stubbed { id, passes_on, is_watched: true });
+        stubbed.passes_on |= passes_on;
+        stubbed.is_watched = true;
+        self.of_other_builds.iter_mut().for_each(|other| _ = other.functions.remove(name.as_str()));
         format!("dtl_stub_{name}")
+    }
+
+    fn watched(&self) -> impl Iterator<Item = &'a Function> {
+        self.functions.values().filter(|stubbed| stubbed.is_watched).map(|stubbed| self.function(stubbed.id))
+    }
+
+    /// Whether a test watches a function whose calls an optimiser may inline, merge or remove.
+    pub fn needs_every_call(&self) -> bool {
+        self.watched().any(|function| function.policy != CallPolicy::Stub)
+    }
+
+    /// The watched functions that a compiler may replace with its own code, even without optimisation.
+    pub fn watched_builtins(&self) -> impl Iterator<Item = &'a str> {
+        self.watched().filter(|function| library::may_be_built_in(function)).map(|function| function.name.as_str())
+    }
+
+    /// Whether a function of the system's headers has a stub.
+    pub fn replaces_library_functions(&self) -> bool {
+        self.functions.values().any(|stubbed| self.function(stubbed.id).declared_in_system_header)
+            || self.of_other_builds.iter().any(Self::replaces_library_functions)
+    }
+
+    /// The functions that the table lets through to the outside, with `real` or `$real`.
+    #[allow(dead_code)]
+    pub fn made_real(&self) -> impl Iterator<Item = &'a str> {
+        let answered = self.functions.values().filter(|stubbed| stubbed.passes_on).map(|stubbed| stubbed.id);
+        let functions = answered.chain(self.suite.real.iter().copied()).map(|id| self.function(id));
+        functions.filter(|function| function.policy == CallPolicy::Stub).map(|function| function.name.as_str())
     }
 
     /// The name of a `$stub` of this function type.
@@ -124,6 +178,7 @@ impl<'a> Stubs<'a> {
 
     pub fn takes_symbols(&self) -> bool {
         self.functions.values().any(|stubbed| self.route(stubbed.id) == Route::TakenOver)
+            || self.of_other_builds.iter().any(Self::takes_symbols)
     }
 
     /// The parameters of the function's stub. Without a prototype, they are what the unit's longest call passes.
@@ -135,7 +190,7 @@ impl<'a> Stubs<'a> {
         longest_call(program, id)
     }
 
-    /// What has to come before the unit.
+    /// Writes the lines before the unit that send its calls to the stubs.
     pub fn redirect(&self, code: &mut Code) {
         for (&name, stubbed) in &self.functions {
             let route = self.route(stubbed.id);
@@ -151,18 +206,41 @@ impl<'a> Stubs<'a> {
                 } else if !self.function(stubbed.id).address_taken {
                     code.line("#define printf(...) dtl_unit_printf(__VA_ARGS__)");
                 }
+            } else if route != Route::Intercepted && stubbed.is_watched {
+                self.hide_builtin(code, self.function(stubbed.id));
             }
         }
+        self.of_other_builds.iter().for_each(|other| other.redirect(code));
+    }
+
+    /// Renames a function whose calls the compiler would fold or expand, as it does `strlen("abc")` and `abs(x)`.
+    fn hide_builtin(&self, code: &mut Code, function: &Function) {
+        let name = &function.name;
+        let is_folded = match function.policy {
+            CallPolicy::Harmless => !function.never_returns && !name.starts_with("__"),
+            // `realloc(NULL, n)` becomes `malloc(n)`. The other allocators are safe without optimisation.
+            CallPolicy::Allocator => name == "realloc",
+            _ => false,
+        };
+        // A header that comes by `-include` has declared the old name only, and clang cannot copy a builtin's type.
+        let may_be_undeclared = self.unit.target.is_clang && includes_by_flag(self.suite);
+        if !is_folded || may_be_undeclared || function.symbol.is_some() || self.unit.is_macro(name) {
+            return;
+        }
+        code.line(format!("#ifdef __has_builtin\n#if __has_builtin(__builtin_{name})"));
+        code.line(format!("#pragma redefine_extname dtl_unit_{name} dtl_stub_{name}"));
+        if function.declared_in_system_header {
+            code.line(format!("#ifndef __clang__\nextern __typeof__(__builtin_{name}) dtl_unit_{name};\n#endif"));
+        }
+        code.line(format!("#define {name} dtl_unit_{name}\n#endif\n#endif"));
     }
 
     pub fn define(&self, code: &mut Code) {
         if !self.functions.is_empty() || !self.pointers.is_empty() {
             code.heading("The stubs");
         }
-        for (&name, stubbed) in &self.functions {
-            self.define_function(code, name, *stubbed);
-        }
-        self.bypass_gcov(code);
+        self.define_functions(code, true);
+        self.of_other_builds.iter().for_each(|other| other.define_functions(code, false));
         let types = &self.unit.program.types;
         for (number, (ty, _)) in (1..).zip(&self.pointers) {
             let Some(signature) = types.function(*ty) else { continue };
@@ -174,13 +252,20 @@ impl<'a> Stubs<'a> {
         }
     }
 
+    fn define_functions(&self, code: &mut Code, is_main_reading: bool) {
+        for (&name, stubbed) in &self.functions {
+            self.define_function(code, name, *stubbed);
+        }
+        self.bypass_gcov(code, is_main_reading);
+    }
+
     /// Gives gcov's names to the stub, or to the unit's own function, so that no build starts a real process.
-    fn bypass_gcov(&self, code: &mut Code) {
+    fn bypass_gcov(&self, code: &mut Code, is_main_reading: bool) {
         for name in WRAPPED_BY_GCOV {
             let is_own =
                 |function: &&Function| function.name == name && !function.policy.is_outside() && !function.is_static;
-            let target = match self.unit.program.functions.iter().find(is_own) {
-                // One that the runtime needs too has been renamed, and is no longer special to the compiler.
+            let target = match self.unit.program.functions.iter().find(is_own).filter(|_| is_main_reading) {
+                // `before_unit` renames a function that the runtime also calls, so gcov does not wrap it.
                 Some(_) if runtime::calls(name) && self.suite.links.is_empty() => continue,
                 Some(own) => own.symbol.clone().unwrap_or_else(|| name.to_owned()),
                 None if self.functions.contains_key(name) => format!("dtl_stub_{name}"),
@@ -190,7 +275,7 @@ impl<'a> Stubs<'a> {
         }
     }
 
-    fn define_function(&self, code: &mut Code, name: &str, Stubbed { id, passes_on }: Stubbed) {
+    fn define_function(&self, code: &mut Code, name: &str, Stubbed { id, passes_on, .. }: Stubbed) {
         let (function, route, stub) = (self.function(id), self.route(id), format!("dtl_stub_{name}"));
         let symbol = function.symbol.as_deref().unwrap_or(name);
         let signature = &FunctionType { parameters: self.parameters(id), ..self.unit.program.signature(id).clone() };
@@ -203,6 +288,9 @@ impl<'a> Stubs<'a> {
         };
         if function.policy.is_outside() && SILENT_EXITS.contains(&name) {
             nature += " | DTL_ENDS_PROCESS";
+        }
+        if function.policy.is_outside() && name == "exit" {
+            nature += " | DTL_IS_EXIT";
         }
         if function.never_returns {
             nature += " | DTL_NEVER_RETURNS";
@@ -226,7 +314,7 @@ impl<'a> Stubs<'a> {
 
     fn write(&self, code: &mut Code, Definition { stub, name, signature, nature, real }: &Definition) {
         let types = &self.unit.program.types;
-        // Most of a linked source's names mean nothing here, and a stub only needs the right registers.
+        // A linked source's type names are unknown here. A type of the same layout is passed in the same registers.
         let spell = |ty, declarator: &str| match types.record(ty).is_some() && is_nameable(types, ty) {
             true => declare(types, ty, declarator),
             false => declare_alike(types, ty, declarator),
@@ -295,12 +383,7 @@ struct Definition<'a> {
 }
 
 fn longest_call(program: &Program, callee: FunctionId) -> Vec<TypeId> {
-    let blocks = program.functions.iter().filter_map(|function| function.body.as_ref()).flat_map(|body| &body.blocks);
-    let calls = blocks.flat_map(|block| &block.instructions).filter_map(|instruction| match &instruction.operation {
-        Operation::Call(call) if call.callee == Operand::Constant(address::of_function(callee)) => {
-            Some(&call.arguments)
-        }
-        _ => None,
-    });
-    calls.max_by_key(|arguments| arguments.len()).into_iter().flatten().map(|argument| argument.ty).collect()
+    let calls = variadic::calls(program).filter(|call| call.callee == Operand::Constant(address::of_function(callee)));
+    let longest = calls.max_by_key(|call| call.arguments.len());
+    longest.into_iter().flat_map(|call| &call.arguments).map(|argument| argument.ty).collect()
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 
 use super::spelling::declare_early;
 use super::text::{Code, c_string};
-use super::{Emitter, runtime};
+use super::{Emitter, other_builds, runtime};
 use crate::table::{Expression, Suite};
 use dtl_ir::{Function, Origin, Variable, VariableId, address};
 
-/// The zeros that follow a variable of unknown size, for the rows that set less of it or nothing.
+/// So many zero bytes are added to an `extern` array of unknown size, since the unit may read past what a row sets.
 const PADDING: u64 = 4096;
 
 /// The C library defines these, whoever declares them.
@@ -49,11 +49,17 @@ pub(super) fn rename_symbol(code: &mut Code, suite: &Suite, name: &str, symbol: 
     let pragma = format!("#pragma redefine_extname {name} {symbol}");
     // The pragma expands macros, and a wrapper around `open` is built with -Dopen=... and then says `#undef open`.
     let mut flags = suite.cflags.iter().chain(&suite.extra_cflags);
-    if flags.any(|flag| flag.contains(name) || flag.starts_with("-include") || flag.starts_with("-imacros")) {
+    if flags.any(|flag| flag.contains(name)) || includes_by_flag(suite) {
         code.line(format!("#pragma push_macro(\"{name}\")\n#undef {name}\n{pragma}\n#pragma pop_macro(\"{name}\")"));
     } else {
         code.line(pragma);
     }
+}
+
+/// Whether the compiler reads a header before the first line of the test program.
+pub(super) fn includes_by_flag(suite: &Suite) -> bool {
+    let mut flags = suite.cflags.iter().chain(&suite.extra_cflags);
+    flags.any(|flag| flag.starts_with("-include") || flag.starts_with("-imacros"))
 }
 
 fn is_in_unit(origin: Origin) -> bool {
@@ -63,10 +69,7 @@ fn is_in_unit(origin: Origin) -> bool {
 impl Emitter<'_> {
     pub(super) fn before_unit(&self, code: &mut Code) {
         let program = &self.unit.program;
-        if self.stubs.intercepts() {
-            code.line("/* A stub for one of the unit's own functions needs every call of it to stay a call. */");
-            code.verbatim(runtime::UNOPTIMISED);
-        }
+        self.keep_calls(code);
         if program.files.iter().any(|file| file.text.contains("asm")) {
             code.verbatim(runtime::FOREIGN_ASSEMBLY);
         }
@@ -89,20 +92,43 @@ impl Emitter<'_> {
         if let Some(main) = functions.clone().find(|function| function.name == "main") {
             code.line(self.main_declaration(main));
         }
-        // A unit may be part of a C library, or just have a variable called `alarm`. The runtime needs the real thing.
+        // A unit may be part of a C library, or just have a variable called `alarm`. The runtime needs the real thing,
+        // and the compiler must not put its own `abs` in place of one that a row watches.
         let variables = program.variables.iter().filter(|variable| is_in_unit(variable.origin));
         let defined = functions.map(|function| (&function.name, function.is_static));
         let mut names: Vec<_> = defined
             .chain(variables.map(|variable| (&variable.name, variable.is_static)))
             .filter(|&(name, is_static)| (is_static || self.suite.links.is_empty()) && !self.unit.is_macro(name))
             .filter(|&(name, is_static)| {
-                runtime::calls(name) || (!is_static && RELIED_ON.split_ascii_whitespace().any(|other| other == name))
+                runtime::calls(name)
+                    || self.stubs.watched_builtins().any(|watched| watched == name)
+                    || (!is_static && RELIED_ON.split_ascii_whitespace().any(|other| other == name))
             })
             .map(|(name, _)| name)
             .collect();
         names.sort();
         names.dedup();
         names.iter().for_each(|name| code.line(format!("#define {name} dtl_unit_{name}")));
+    }
+
+    /// Stops the optimiser and the system's headers from replacing a call that has to reach a stub.
+    fn keep_calls(&self, code: &mut Code) {
+        let keeps_macros = other_builds::depends_on_optimisation(self.unit);
+        if self.stubs.needs_every_call() {
+            code.line("/* Rows watch functions that the compiler knows, so every call has to stay a call. */");
+            // gcc's pragma undefines these, and the unit has to see what it saw when it was read.
+            let kept = if keeps_macros { &["__OPTIMIZE__", "__OPTIMIZE_SIZE__", "__NO_INLINE__"][..] } else { &[] };
+            kept.iter().for_each(|name| code.line(format!("#pragma push_macro(\"{name}\")")));
+            code.verbatim(runtime::UNOPTIMISED);
+            kept.iter().for_each(|name| code.line(format!("#pragma pop_macro(\"{name}\")")));
+        }
+        if self.stubs.replaces_library_functions() || self.stubs.needs_every_call() {
+            code.line("/* glibc's inline copies of functions such as getchar and open would go past their stubs. */");
+            code.line("#undef _FORTIFY_SOURCE");
+            if !other_builds::mentions(self.unit, "__NO_INLINE__") {
+                code.line("#ifndef __NO_INLINE__\n#define __NO_INLINE__ 1\n#endif");
+            }
+        }
     }
 
     /// Gives the unit's `main` another symbol. It keeps its name, and with it the implicit `return 0`.

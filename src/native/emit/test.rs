@@ -9,11 +9,11 @@ use super::question::{Asked, Owner};
 use super::spelling::{declare, is_nameable};
 use super::text::{Code, c_string, comment, field, one_line, operand, rename};
 use crate::table::{
-    Action, Answer, BindingId, Call, CallCheck, Callee, Check, CheckKind, Ending, Expectation, Expression, Input,
-    Location, Pattern, Reply, Step, Test,
+    Action, Answer, BindingId, Call, CallCheck, Callee, Check, CheckKind, Ending, Expression, Input, Location, Pattern,
+    Reply, Snapshot, Step, Test,
 };
 use dtl_c::Unit;
-use dtl_ir::{Scalar, TypeId, Types};
+use dtl_ir::{TypeId, Types};
 
 pub(super) const RESULT_LABEL: &str = "$result";
 
@@ -170,17 +170,29 @@ impl<'w, 'a> TestWriter<'w, 'a> {
                 self.watch(place);
             }
         }
-        for snapshot in &step.snapshots {
-            let (copy, text) = (self.binding(snapshot.binding), self.expression(&snapshot.value));
-            if is_array(self.types, copy.ty) {
-                self.code.line(format!("dtl_copy({0}, {text}, sizeof {0});", copy.text));
-            } else {
-                self.store_record(&copy, &text);
-            }
+        step.snapshots.iter().for_each(|snapshot| self.snapshot(snapshot));
+    }
+
+    fn snapshot(&mut self, snapshot: &Snapshot) {
+        let (copy, text) = (self.binding(snapshot.binding), self.expression(&snapshot.value));
+        if is_array(self.types, copy.ty) {
+            self.code.line(format!("dtl_copy({0}, {text}, sizeof {0});", copy.text));
+        } else {
+            self.store_record(&copy, &text);
         }
     }
 
-    /// Returns where the result is.
+    /// Checks the invariants between two calls of a repeated step. Those after the last call are the step's own.
+    fn between_calls(&mut self, step: &Step) {
+        self.code.open("if (dtl_round > 0) {");
+        self.code.line("dtl_pause(dtl_round);");
+        step.conditions.iter().for_each(|condition| self.condition(condition));
+        step.snapshots_of_conditions().for_each(|snapshot| self.snapshot(snapshot));
+        self.code.line("dtl_resume();");
+        self.code.close("}");
+    }
+
+    /// Writes the call, and returns the variable that holds its result.
     fn call(&mut self, step: &Step) -> Option<Lvalue> {
         let (text, result) = match &step.action {
             Action::Call(call) => {
@@ -207,8 +219,11 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             if times > 1 {
                 writer.code.line("long dtl_round;");
                 writer.code.open(format!("for (dtl_round = 0; dtl_round < {times}; dtl_round++) {{"));
+                if !step.conditions.is_empty() {
+                    writer.between_calls(step);
+                }
             }
-            // A function that answers for its own recursive calls is still real the first time.
+            // Another step may have put a breakpoint on this function. The call under test has to get past it.
             if let Action::Call(Call { callee: Callee::Function(id), .. }) = step.action
                 && writer.emitter.stubs.is_intercepted(id)
             {
@@ -237,11 +252,9 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         match (&step.ending, &result) {
             (Ending::Returns(Some(expected)), Some(result)) => self.expect(result, expected),
             (Ending::Exits(expected), _) => match &expected.pattern {
-                // A parent process sees only the low byte, so 255 and -1 are the same status.
                 Pattern::Equal(value) => {
-                    self.code.open(format!("if ((dtl_status ^ {}) & 0xFF)", operand(&self.scalar(value))));
-                    let wanted = c_string(self.words(expected.location));
-                    self.code.end(format!("dtl_fail_integer(\"exit status\", {wanted}, dtl_status, DTL_SIGNED);"));
+                    let words = c_string(self.words(expected.location));
+                    self.code.line(format!("dtl_check_status({}, {words});", self.scalar(value)));
                 }
                 _ => self.expect(&Lvalue::new("dtl_status", expected.ty, "exit status"), expected),
             },
@@ -256,12 +269,8 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             }
             _ => writer.check(check),
         };
-        let subject = match &check.kind {
-            CheckKind::Matches { subject, .. } | CheckKind::Compares { whole: subject, .. } => Some(subject),
-            CheckKind::Prints { .. } | CheckKind::Writes { .. } => None,
-        };
         let result = if let Action::Call(call) = &step.action { call.result } else { None };
-        match subject.is_some_and(|subject| subject.uses().any(|used| Some(used.binding) == result)) {
+        match check.reads(result) {
             true => self.if_returned(step, write),
             false => write(self),
         }
@@ -279,7 +288,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         }
     }
 
-    /// A macro whose last argument the runtime runs when it sees fit.
+    /// Writes one of the `DTL_PART` macros. Its last argument is code that the runtime runs later, by its number.
     fn part(&mut self, name: &str, arguments: &str, write: impl FnOnce(&mut Self)) {
         self.parts += 1;
         let start = self.code.position();
@@ -339,41 +348,17 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         };
         let used = call.arguments.iter().rposition(|expected| self.has_work(expected)).map_or(0, |last| last + 1);
         self.part("DTL_EXPECT", &format!("{stub}, {}, {}, ", c_string(&name), call.times), |writer| {
-            for (position, expected) in call.arguments[..used].iter().enumerate() {
+            for (position, (expected, &ty)) in call.arguments.iter().zip(&parameters).enumerate() {
                 let label = format!("argument {} of {name}()", position + 1);
-                if let Some(&ty) = parameters.get(position) {
-                    let argument = Lvalue::at(writer.types, &format!("dtl_arguments[{position}]"), ty, label);
-                    writer.expect(&argument, expected);
-                } else {
-                    writer.expect_extra(expected, label);
-                }
+                writer.expect(&Lvalue::at(writer.types, &format!("dtl_arguments[{position}]"), ty, label), expected);
+            }
+            if used > parameters.len() {
+                writer.expect_extras(&call.callee, &name, &parameters, &call.arguments[parameters.len()..used]);
             }
         });
     }
 
-    /// Fetches the next of the arguments for `...`, which has been promoted.
-    fn expect_extra(&mut self, expected: &Expectation, label: String) {
-        let (types, ty) = (self.types, expected.ty);
-        let passed = match types.scalar(ty) {
-            _ if is_array(types, ty) => "void *".to_owned(),
-            Some(scalar) if scalar == Scalar::float(32) => "double".to_owned(),
-            Some(scalar) if scalar.width < 32 => "int".to_owned(),
-            _ => declare(types, ty, ""),
-        };
-        let fetch = format!("__builtin_va_arg(dtl_rest, {passed})");
-        self.code.open("{");
-        let argument = if is_array(types, ty) {
-            self.code.line(format!("void *dtl_extra = {fetch};"));
-            Lvalue::at(types, "dtl_extra", ty, label)
-        } else {
-            self.code.line(format!("{} = {fetch};", declare(types, ty, "dtl_extra")));
-            Lvalue { is_typed: is_nameable(types, ty), ..Lvalue::new("dtl_extra", ty, label) }
-        };
-        self.expect(&argument, expected);
-        self.code.close("}");
-    }
-
-    /// Returns the register's address.
+    /// Has the runtime watch a register, and returns C text for its address.
     fn watch(&mut self, place: &Expression) -> String {
         self.emitter.watches_registers = true;
         let register = self.place(place).address();

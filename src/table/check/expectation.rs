@@ -124,7 +124,13 @@ impl Checker<'_> {
             }
             _ => {
                 let element = self.element_type(value, ty, target)?;
-                self.element_patterns(value, ty, element, None)
+                let pattern = self.element_patterns(value, ty, element, None)?;
+                let list = Expectation { ty, pattern, location: self.location(value.span) };
+                if list.states_something() || list.is_pending() {
+                    return Some(list.pattern);
+                }
+                // Like `&_`, `[_, _]` says that the pointer is not NULL.
+                Some(Pattern::Pointee(Box::new(Expectation { ty: element, pattern: Pattern::Anything, ..list })))
             }
         }
     }

@@ -45,7 +45,7 @@ impl Checker<'_> {
             return self.fail(only, "`only` belongs after `then`", "it says that no other stub was called");
         }
         if let Some((callee, arguments)) = self.as_call(&clause.subject) {
-            let (callee, signature) = self.callee(callee)?;
+            let (callee, signature) = self.stubbed_callee(callee)?;
             let answer = self.answer(clause, &callee, &signature, arguments)?;
             match given.stubs.iter_mut().find(|stub| same_callee(&stub.callee, &callee)) {
                 Some(stub) => stub.answers.push(answer),

@@ -11,6 +11,7 @@ mod graph;
 mod scalar;
 mod section;
 mod step;
+mod stubbable;
 mod then;
 mod types;
 mod value;

@@ -340,8 +340,12 @@ impl Checker<'_> {
         }
         let ending = self.ending(tail.outcome.as_ref(), result.map(|binding| self.scope.type_of(binding)));
         let then = self.then(&tail.then);
+        // Under `times`, a check's `$old` is from before the first call, and an invariant's from before each call.
+        let is_repeated = matches!(&action, Action::Call(call) if call.times > 1);
+        let mut snapshots =
+            if is_repeated { self.scope.snapshots.replace(Vec::new()) } else { None }.unwrap_or_default();
         let invariants = all(inherited.invariants.iter().map(|invariant| self.invariant(invariant)));
-        let snapshots = self.scope.snapshots.take().unwrap_or_default();
+        snapshots.extend(self.scope.snapshots.take().unwrap_or_default());
         let (mut given, ending, (checks, calls)) = (combine(&inherited.always, given?), ending?, then?);
         self.watch_calls(&calls, &mut given);
         let step = Step {
@@ -405,6 +409,12 @@ impl Checker<'_> {
             (&step.ending, tail.then.iter().find_map(uses_result))
         {
             return self.fail(span, "a call that does not return has no `$result`", "remove this check");
+        }
+        if let (Ending::Exits(_) | Ending::Aborts | Ending::Stops, Action::Call(call)) = (&step.ending, &step.action)
+            && let Some(check) = step.checks.iter().find(|check| check.reads(call.result))
+        {
+            let span = Span::new(check.location.start, check.location.end);
+            return self.fail(span, "a call that does not return has no result", "remove this check");
         }
         if let Action::Call(Call { callee: callee @ Callee::Function(id), .. }) = &step.action
             && step.given.stubs.iter().any(|stub| same_callee(&stub.callee, callee))

@@ -72,7 +72,7 @@ impl Checker<'_> {
         callee: &syntax::Expression,
         arguments: &[syntax::Expression],
     ) -> Option<CallCheck> {
-        let (callee, signature) = self.callee(callee)?;
+        let (callee, signature) = self.stubbed_callee(callee)?;
         let parameters = self.stub_parameters(&signature, arguments, clause.subject.span)?;
         let arguments = all(arguments.iter().zip(parameters).map(|(value, ty)| self.expectation(value, ty)));
         let times = clause.times.as_ref().map_or(Some(1), |times| self.count(times, "a number of calls", 0));

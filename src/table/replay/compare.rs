@@ -21,6 +21,16 @@ impl ReplayEnvironment<'_> {
         expected: &Expectation,
     ) -> Result<bool, Stop> {
         let types = &machine.program.types;
+        let (from, to) = (types.scalar(ty), types.scalar(expected.ty));
+        if from.is_none() && to.is_some_and(|to| to.domain != Domain::Pointer) {
+            // `buffer = 5 as int` reads the aggregate's first bytes.
+            return self.compare_stored(machine, (actual.bits, None, expected.ty), expected);
+        }
+        // An argument for `...` may be wider than the type that the table gives it.
+        let is_cut_short = from.zip(to).is_some_and(|(from, to)| {
+            from != to
+                && canonical(from, to.convert(from, from.convert(to, actual.bits))) != canonical(from, actual.bits)
+        });
         let actual = self.evaluator(machine).convert(actual, ty, expected.ty).bits;
         match &expected.pattern {
             Pattern::Anything => Ok(true),
@@ -28,13 +38,12 @@ impl ReplayEnvironment<'_> {
                 self.observe(machine, actual, expected.ty);
                 Ok(true)
             }
+            _ if is_cut_short => Ok(false),
             Pattern::Equal(value) => self.equals(machine, actual, width, value),
             Pattern::Near { value, tolerance } => {
                 self.digest.write_u64(actual);
-                let [wanted, tolerance] = [value, tolerance]
-                    .map(|value| Ok::<_, Stop>(number(types, value.ty, self.evaluator(machine).build(value)?.bits)));
-                let (actual, wanted) = (number(types, expected.ty, actual), wanted?);
-                Ok(actual == wanted || (actual - wanted).abs() <= tolerance?)
+                let [wanted, tolerance] = [value, tolerance].map(|value| self.evaluator(machine).build(value));
+                Ok(is_near(to.unwrap_or(Scalar::POINTER), [actual, wanted?.bits, tolerance?.bits]))
             }
             _ if actual == 0 => Ok(false),
             Pattern::Text(text) => {
@@ -158,12 +167,16 @@ fn canonical(scalar: Scalar, bits: u64) -> u64 {
     if scalar.domain == Domain::Float && float_value(bits, scalar.width).is_nan() { u64::MAX } else { bits }
 }
 
-fn number(types: &Types, ty: TypeId, bits: u64) -> f64 {
-    match types.scalar(ty) {
-        Some(Scalar { domain: Domain::Float, width }) => float_value(bits, width),
-        Some(Scalar { domain: Domain::Signed, width }) => sign_extend(bits, width) as f64,
-        _ => bits as f64,
+/// Takes the bits of the actual value, the wanted one and the tolerance.
+fn is_near(scalar: Scalar, bits: [u64; 3]) -> bool {
+    if scalar.domain == Domain::Float {
+        let [actual, wanted, tolerance] = bits.map(|bits| float_value(bits, scalar.width));
+        return actual == wanted || (actual - wanted).abs() <= tolerance;
     }
+    let is_signed = scalar.domain == Domain::Signed;
+    let [actual, wanted, tolerance] =
+        bits.map(|bits| if is_signed { i128::from(sign_extend(bits, scalar.width)) } else { i128::from(bits) });
+    actual == wanted || (actual - wanted).abs() <= tolerance
 }
 
 fn element_of(types: &Types, ty: TypeId) -> Option<TypeId> {

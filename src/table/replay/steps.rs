@@ -7,7 +7,7 @@ use super::calls::Calls;
 use super::devices::Register;
 use super::environment::ReplayEnvironment;
 use crate::table::{Action, Check, CheckKind, Ending, Expectation, Expression, Pattern, Step, Stream, Test};
-use dtl_vm::{Fault, Machine, Stop, Value};
+use dtl_vm::{Fault, Machine, Stop};
 
 impl<'t> ReplayEnvironment<'t> {
     pub fn run(&mut self, machine: &mut Machine, test: &'t Test) -> Result<End, Stop> {
@@ -31,17 +31,24 @@ impl<'t> ReplayEnvironment<'t> {
             for check in &step.checks {
                 self.check(machine, |environment, machine| environment.holds(machine, check, &printed))?;
             }
-            for condition in step.conditions.iter().filter(|_| stop.is_none()) {
-                self.check(machine, |environment, machine| {
-                    let holds = environment.evaluator(machine).is_true(&condition.test);
-                    if matches!(holds, Ok(false) | Err(Stop::Fault(_))) {
-                        environment.broken.push(condition.location);
-                    }
-                    holds
-                })?;
+            if stop.is_none() {
+                self.check_conditions(machine, step)?;
             }
         }
         Ok(End::Finished)
+    }
+
+    fn check_conditions(&mut self, machine: &mut Machine, step: &Step) -> Result<(), Stop> {
+        step.conditions.iter().try_for_each(|condition| {
+            self.check(machine, |environment, machine| {
+                let holds = environment.evaluator(machine).is_true(&condition.test);
+                if matches!(holds, Ok(false) | Err(Stop::Fault(_))) && !environment.broken.contains(&condition.location)
+                {
+                    environment.broken.push(condition.location);
+                }
+                holds
+            })
+        })
     }
 
     fn set_up(&mut self, machine: &mut Machine, step: &'t Step) -> Result<(), Stop> {
@@ -84,6 +91,13 @@ impl<'t> ReplayEnvironment<'t> {
                     if machine.is_out_of_steps() {
                         return Err(Stop::OutOfSteps);
                     }
+                    if let (Some(binding), Some(value)) = (call.result, result) {
+                        self.scope.set(binding, value);
+                    }
+                    self.check_conditions(machine, step)?;
+                    for snapshot in step.snapshots_of_conditions() {
+                        self.evaluator(machine).snapshot(snapshot)?;
+                    }
                     let (function, arguments) = self.evaluator(machine).prepare(call)?;
                     result = self
                         .under_test(machine, |environment, machine| machine.call(environment, function, &arguments))?;
@@ -123,10 +137,7 @@ impl<'t> ReplayEnvironment<'t> {
                 self.check(machine, |environment, machine| environment.compare(machine, value, ty, None, expected))?;
             }
             (Ending::Exits(expected), Some(Stop::Exited(status)), _) => {
-                let status = Value::from(u64::from(status));
-                self.check(machine, |environment, machine| {
-                    environment.compare(machine, status, expected.ty, Some(8), expected)
-                })?;
+                self.check(machine, |environment, machine| environment.is_exit_status(machine, status, expected))?;
             }
             (Ending::Unknown, ..)
             | (Ending::Returns(_), None, _)
@@ -137,7 +148,21 @@ impl<'t> ReplayEnvironment<'t> {
         Ok(true)
     }
 
-    /// Notes the answer to one question. One that cannot be asked, as through a NULL pointer, has failed.
+    /// A status is a byte, which a table may spell with either sign.
+    fn is_exit_status(&mut self, machine: &mut Machine, status: u8, expected: &Expectation) -> Result<bool, Stop> {
+        let agrees = self.compare(machine, u64::from(status).into(), expected.ty, Some(8), expected)?;
+        match &expected.pattern {
+            // A larger number has to be the very argument of `exit`, of which the interpreter keeps only the byte.
+            Pattern::Equal(value)
+                if agrees && !(-128..=255).contains(&(self.evaluator(machine).build(value)?.bits as i32)) =>
+            {
+                Err(machine.unsupported("an exit status that does not fit in a byte"))
+            }
+            _ => Ok(agrees),
+        }
+    }
+
+    /// Runs one check and notes its verdict. A check that cannot be made, as through a NULL pointer, has failed.
     pub fn check(
         &mut self,
         machine: &mut Machine,

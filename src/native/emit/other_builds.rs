@@ -1,0 +1,48 @@
+//! Reads the unit again as builds with other predefined macros will see it, so that their calls get stubs too.
+//!
+//! One test program is built in several ways: with and without optimisation, and under sanitizers. Code behind
+//! `#ifdef __SANITIZE_ADDRESS__` is in no reading with the table's own flags, and its calls would be real.
+
+use std::path::Path;
+
+use crate::table::{Suite, map_flag_paths};
+use dtl_c::{LoadOptions, Unit};
+
+/// The unit under each other set of flags that can change what it calls. Mostly there is none.
+pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
+    let levels: &[_] = match depends_on_optimisation(unit) {
+        true => &[None, Some("-O0"), Some("-O2"), Some("-Os")],
+        // The system's headers have other macros under optimisation.
+        false if unit.is_macro("__OPTIMIZE__") => &[None, Some("-O0")],
+        false => &[None],
+    };
+    let sanitizers: &[_] = match mentions(unit, "__SANITIZE_") || mentions(unit, "_sanitizer") {
+        true => &[None, Some("-fsanitize=address"), Some("-fsanitize=address,undefined"), Some("-fsanitize=thread")],
+        false => &[None],
+    };
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let own_flags = [suite.cflags.clone(), map_flag_paths(&suite.extra_cflags, absolute)].concat();
+    let load = |more: [Option<&str>; 2]| {
+        Unit::load(&LoadOptions {
+            toolchain: unit.toolchain.clone(),
+            source: suite.unit.clone(),
+            directory: suite.path.parent().unwrap_or(Path::new("")).to_owned(),
+            cflags: own_flags.iter().cloned().chain(more.into_iter().flatten().map(str::to_owned)).collect(),
+            includes: suite.includes.clone(),
+            links: suite.links.clone(),
+        })
+    };
+    let others = levels.iter().flat_map(|&level| sanitizers.iter().map(move |&sanitizer| [level, sanitizer])).skip(1);
+    // Flags with which the unit cannot be read cannot build it either.
+    others.filter_map(|more| load(more).ok()).collect()
+}
+
+/// Whether the user's code asks if it is being optimised. It then has to be built at the level it was read with.
+pub(super) fn depends_on_optimisation(unit: &Unit) -> bool {
+    mentions(unit, "__OPTIMIZE") || mentions(unit, "__NO_INLINE__")
+}
+
+/// Whether the word is in one of the user's files. The system's headers do not count.
+pub(super) fn mentions(unit: &Unit, word: &str) -> bool {
+    unit.program.files.iter().any(|file| file.text.contains(word))
+}
