@@ -42,6 +42,8 @@ pub struct FunctionCoverage {
 pub struct GoalCoverage {
     pub place: Place,
     pub role: Role,
+    /// The line of the code that decides it. For a label, that of its `switch`.
+    pub deciding_line: u32,
     /// As a row's comment spells it.
     pub text: String,
     /// Those that passed, with no undefined behaviour.

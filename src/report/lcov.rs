@@ -27,16 +27,24 @@ fn record(text: &mut String, file: &FileCoverage) -> std::fmt::Result {
     let mut lines = file.lines();
     let is_branch =
         |goal: &&GoalCoverage| goal.role != Role::Entry && goal.role.is_branch() && goal.exclusion.is_none();
-    let branches: Vec<_> = file.goals().filter(is_branch).collect();
-    for on_line in branches.chunk_by(|left, right| left.place.line == right.place.line) {
-        let line = on_line[0].place.line;
-        // A label has no code of its own, but readers drop the branches of a line that has no count.
-        let count = *lines.entry(line).or_insert(on_line.iter().map(|goal| goal.rows.len()).max().unwrap_or(0));
-        for (block, outcomes) in on_line.chunk_by(|left, right| left.place == right.place).enumerate() {
-            let is_skipped = count == 0 || (outcomes.len() == 2 && outcomes.iter().all(|goal| goal.rows.is_empty()));
+    let mut branches: Vec<_> = file.goals().filter(is_branch).collect();
+    for goal in &branches {
+        // A label has no code of its own, but gcov gives its line a count.
+        lines.entry(goal.place.line).or_insert(goal.rows.len());
+    }
+    branches.sort_by_key(|goal| goal.deciding_line);
+    for on_line in branches.chunk_by(|left, right| left.deciding_line == right.deciding_line) {
+        let (line, most_taken) = (on_line[0].deciding_line, on_line.iter().map(|goal| goal.rows.len()).max());
+        // lcov 2 rejects a line that ran unless one of its branches was taken, and the other way round. So a line that
+        // every row left before its first decision counts as not run.
+        let count = lines.entry(line).or_default();
+        *count = most_taken.filter(|&taken| taken > 0).map_or(0, |taken| taken.max(*count));
+        let is_label = |goal: &GoalCoverage| matches!(goal.role, Role::Case | Role::Default);
+        let decisions = on_line.chunk_by(|left, right| left.place == right.place || is_label(left) && is_label(right));
+        for (block, outcomes) in decisions.enumerate() {
+            let is_evaluated = outcomes.iter().any(|goal| !goal.rows.is_empty());
             for (number, goal) in outcomes.iter().enumerate() {
-                let taken =
-                    if is_skipped && goal.rows.is_empty() { "-".to_owned() } else { goal.rows.len().to_string() };
+                let taken = if is_evaluated { goal.rows.len().to_string() } else { "-".to_owned() };
                 writeln!(text, "BRDA:{line},{block},{number},{taken}")?;
             }
         }

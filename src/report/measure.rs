@@ -12,7 +12,7 @@ use crate::goals::mutation::{self, Mutant};
 use crate::table::replay::{End, LineGoal, Replay, Replayer, probe_lines};
 use crate::table::{Exclusion, Suite, Test};
 use dtl_diagnostic::Diagnostic;
-use dtl_ir::{FunctionId, GoalId, GoalKind, Program, Span};
+use dtl_ir::{Exit, FunctionId, GoalId, GoalKind, Program, Span};
 use dtl_vm::Code;
 
 /// What the rows of one table reach, in terms of its own program.
@@ -105,6 +105,7 @@ impl Measurement {
         for (function, section) in suite.sections.iter().filter_map(|section| Some((section.function?, section))) {
             rules.entry(function).or_default().extend(&section.contract.exclusions);
         }
+        let switches = switches_by_goal(program);
         let mut ordinals: FxHashMap<(Span, Role), u32> = FxHashMap::default();
         for (index, goal) in program.goals.iter().enumerate() {
             let (Some(role), Some(function)) = (role_of(goal.kind), functions.get_mut(&goal.function)) else {
@@ -125,14 +126,34 @@ impl Measurement {
             let mut rules = rules.get(&goal.function).into_iter().flatten();
             let names_it = |text: &String| criteria::is_named(program, GoalId::new(index), text);
             let exclusion = rules.find(|rule| rule.goal.as_ref().is_none_or(names_it)).map(|rule| rule.reason.clone());
-            function.goals.push(GoalCoverage { place, role, text, rows, other_row, exclusion, finding: None });
+            let switch = switches.get(&GoalId::new(index)).filter(|switch| switch.file == name.file);
+            let deciding_line = switch.unwrap_or(&span).line;
+            function.goals.push(GoalCoverage {
+                place,
+                role,
+                deciding_line,
+                text,
+                rows,
+                other_row,
+                exclusion,
+                finding: None,
+            });
         }
         for (mutant, rows) in self.mutants {
             let (Span { line, column, start, end, .. }, role) = (mutant.span, Role::Mutant);
             let ordinal = *ordinals.entry((mutant.span, role)).and_modify(|ordinal| *ordinal += 1).or_default();
             let (place, text) = (Place { line, column, start, end, ordinal }, mutant.goal_text(program));
             let exclusion = mutant.exclusion(program, suite).map(str::to_owned);
-            let goal = GoalCoverage { place, role, text, rows, other_row: None, exclusion, finding: None };
+            let goal = GoalCoverage {
+                place,
+                role,
+                deciding_line: line,
+                text,
+                rows,
+                other_row: None,
+                exclusion,
+                finding: None,
+            };
             functions.entry(mutant.function).and_modify(|function| function.goals.push(goal));
         }
         for (function, table) in self.truth.into_tables() {
@@ -147,6 +168,17 @@ impl Measurement {
         let text = program.files.first().map(|file| file.text.clone()).unwrap_or_default();
         FileCoverage { path: shown_path(&suite.unit), text, functions, defects: self.defects }
     }
+}
+
+fn switches_by_goal(program: &Program) -> FxHashMap<GoalId, Span> {
+    let mut switches = FxHashMap::default();
+    for block in program.functions.iter().flat_map(|function| &function.body).flat_map(|body| &body.blocks) {
+        if let Exit::Switch(switch) = &block.exit {
+            let edges = switch.cases.iter().map(|case| case.edge).chain([switch.default]);
+            switches.extend(edges.map(|edge| (edge.goal, block.exit_span)));
+        }
+    }
+    switches
 }
 
 fn stale_exclusions(program: &Program, suite: &Suite) -> Vec<Diagnostic> {

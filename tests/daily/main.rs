@@ -10,6 +10,8 @@ mod running;
 mod sample;
 #[path = "../support/project.rs"]
 mod scratch;
+#[path = "../support/switches.rs"]
+mod switches;
 
 use sample::{CLAMP, clamp};
 use scratch::Project;

@@ -72,6 +72,18 @@ fn genhtml_accepts_the_trace_and_its_lines_agree_with_gcov() {
     assert_eq!(ours, by_gcov.filter(|(line, _)| is_more_than_a_jump(line)).collect());
 }
 
+#[test]
+fn a_line_with_branches_has_run_exactly_if_one_was_taken() {
+    let project = Project::new(&[("u.c", crate::switches::UNIT), ("u.dtl", crate::switches::TABLE)]);
+    project.output("dtl test --lcov out.info");
+    let records = project.output("grep -E '^(BR)?DA:(4|8|12|14|21),' out.info | xargs");
+    assert_eq!(
+        records,
+        "BRDA:4,0,0,0 BRDA:4,0,1,1 BRDA:4,0,2,1 BRDA:12,0,0,1 BRDA:12,0,1,0 BRDA:21,0,0,- BRDA:21,0,1,- \
+         DA:4,2 DA:8,0 DA:12,1 DA:14,1 DA:21,0\n"
+    );
+}
+
 /// Opens a page in Chromium, and gives the value of a JavaScript expression there.
 fn in_browser(project: &Project, page: &str, expression: &str) -> serde_json::Value {
     let probe = format!(
