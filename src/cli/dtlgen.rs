@@ -207,7 +207,7 @@ fn solver(chosen: Option<SolverKind>) -> Result<SolverKind, Diagnostic> {
 
 fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
     let mut sources: Vec<Source> =
-        arguments.sources.iter().map(|path| Source { path: path.clone(), cflags: Vec::new() }).collect();
+        arguments.sources.iter().map(|path| Source { path: path.clone(), cflags: Default::default() }).collect();
     // Every share must mirror the same tree.
     let mut root = project::common_folder(arguments.sources.iter().map(|path| project::resolve(path)));
     if let Some(path) = &arguments.project {
@@ -241,13 +241,9 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
                 .hint("end the name in .dtl"));
         }
         let existing = if is_standard_output(arguments) { None } else { table::read_text_if_present(&table)? };
-        Ok(Job {
-            toolchain: shared::toolchain(),
-            source: source.path,
-            cflags: [source.cflags, cflags.clone()].concat(),
-            table,
-            existing,
-        })
+        let toolchain = shared::toolchain();
+        let cflags = [source.cflags.for_table(&toolchain, &source.path, existing.is_some()), cflags.clone()].concat();
+        Ok(Job { toolchain, source: source.path, cflags, table, existing })
     };
     let share = match arguments.shard {
         Some(shard) => shard.take(sources.clone()),

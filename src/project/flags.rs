@@ -3,17 +3,33 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use dtl_c::Toolchain;
 use rustc_hash::FxHashMap;
 
 use super::resolve;
 
 /// Each takes a folder or a file, joined to it or as the next word.
 const TAKE_PATHS: [&str; 6] = ["-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"];
-/// These change what the C text means. One that ends in `=` is a prefix, and `-fNAME` stands for `-fno-NAME` too.
-const MEANINGFUL: &str = "-std= -ansi -pthread -trigraphs -finput-charset= -fexec-charset= -ffreestanding
-    -fsigned-char -funsigned-char -fsigned-bitfields -funsigned-bitfields
-    -fshort-enums -fshort-wchar -fpack-struct -fpack-struct= -fms-extensions -fplan9-extensions
-    -fwrapv -fno-strict-overflow -fno-strict-aliasing -fgnu89-inline -fcommon -fno-builtin";
+/// These change what the C text means. In these lists `*` is any text, and `-fNAME` stands for `-fno-NAME` too.
+const MEANINGFUL: &str = "-std=* -ansi -pthread -trigraphs -ftrigraphs -undef -traditional-cpp -ffreestanding -fhosted
+    -finput-charset=* -fexec-charset=* -fwide-exec-charset=* -fsigned-char -funsigned-char -fsigned-bitfields
+    -funsigned-bitfields -fshort-enums -fshort-wchar -fpack-struct -fpack-struct=* -fsso-struct=* -fms-extensions
+    -fplan9-extensions -fwrapv -ftrapv -fstrict-overflow -fstrict-aliasing -fgnu89-inline -fcommon -fbuiltin
+    -fsingle-precision-constant -ffast-math -ffinite-math-only -funsafe-math-optimizations -fopenmp";
+/// Newer compilers reject old C unless they are given these.
+const LENIENT: &str = "-w -Wno-error -Wno-*implicit -Wno-*implicit-int -Wno-*implicit-function-declaration
+    -Wno-*int-conversion -Wno-*incompatible-*pointer-types -Wno-*return-mismatch -Wno-*return-type
+    -Wno-*declaration-missing-parameter-type";
+/// These change only speed, size, messages, debugging, hardening or instrumentation.
+const HARMLESS: &str = "-fpic -fPIC -fpie -fPIE -fplt -f*-sections -fvisibility* -fsemantic-interposition -ftls-*
+    -f*lto* -fwhole-program -fuse-* -fplugin* -fpass-plugin* -f*omit-*frame-pointer -f*unwind-tables -f*exceptions
+    -fstack-* -fcf-protection* -fharden* -fzero-* -ftrivial-auto-var-init* -fsanitize* -fanalyzer* -fprofile-*
+    -f*coverage* -finstrument-* -fpatchable-* -fdiagnostics-* -f*color* -fansi-escape-codes -fmessage-length*
+    -fmax-errors* -ferror-limit* -fshow-* -fdump-* -fopt-info* -fcallgraph-info* -ftime-* -fverbose-asm -fsyntax-only
+    -f*-prefix-map* -f*debug* -fvar-tracking* -fdwarf* -frecord-* -frandom-seed* -fident -fpch-* -fpreprocessed
+    -fdirectives-only -fworking-directory -fintegrated-* -faddrsig -f*inline* -f*unroll* -f*loop* -f*vectorize -ftree-*
+    -fipa-* -falign-* -freorder-* -fsched* -fgcse* -fmerge-* -fsplit-* -fjump-tables -foptimize-* -fconserve-stack
+    -ftoplevel-reorder -fkeep-* -fdelete-null-pointer-checks -fstrict-volatile-bitfields -fstrict-prototypes";
 /// Prefixes of flags that build for another machine, whether or not this machine's compiler knows them.
 const FOREIGN: &str = "--target -target --sysroot -isysroot --specs -specs --cpu --gcc-toolchain -nostdinc -arch
     -m16 -m32 -mx32 -mabi -mcpu -mcmodel -msoft-float -mgeneral-regs-only -mno-";
@@ -43,7 +59,7 @@ pub(super) fn split(text: &str) -> Result<Vec<String>, FlagError> {
 
 /// The same flags in their plain spelling, with the words of each response file in its place.
 pub fn expand_flags(words: Vec<String>, directory: &Path) -> Result<Vec<String>, FlagError> {
-    let (mut expanded, mut files) = (Vec::new(), 0);
+    let (mut expanded, mut files, mut prefix) = (Vec::new(), 0, String::new());
     let mut rest: Vec<String> = words.into_iter().rev().collect();
     while let Some(word) = rest.pop() {
         if let Some(name) = word.strip_prefix('@') {
@@ -61,6 +77,11 @@ pub fn expand_flags(words: Vec<String>, directory: &Path) -> Result<Vec<String>,
             expanded.push(format!("-I{folder}"));
         } else if let Some(header) = word.strip_prefix("--include=") {
             expanded.extend(["-include".to_owned(), header.to_owned()]);
+        } else if word == "-iprefix" {
+            prefix = rest.pop().unwrap_or_default();
+        } else if word == "-iwithprefix" || word == "-iwithprefixbefore" {
+            let plain = if word == "-iwithprefix" { "-idirafter" } else { "-I" };
+            expanded.extend([plain.to_owned(), prefix.clone() + &rest.pop().unwrap_or_default()]);
         } else if word == "--include" || word.starts_with("--std=") {
             expanded.push(word[1..].to_owned());
         } else if word != "-Xpreprocessor" {
@@ -70,8 +91,36 @@ pub fn expand_flags(words: Vec<String>, directory: &Path) -> Result<Vec<String>,
     Ok(expanded)
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Flags {
+    /// They change what the C text means.
+    pub needed: Vec<String>,
+    /// They make a compiler accept more, or we do not know what they do.
+    pub precautions: Vec<String>,
+}
+
+impl Flags {
+    /// What a table's `cflags` get. One that exists gets the precautions only if its unit does not compile without
+    /// them, so that `dtlgen --check` does not fail for a flag that makes no difference.
+    pub fn for_table(self, toolchain: &Toolchain, source: &Path, has_table: bool) -> Vec<String> {
+        let compiles = || {
+            let output = toolchain.compiler().args(&self.needed).arg("-fsyntax-only").arg(resolve(source)).output();
+            output.is_ok_and(|output| output.status.success())
+        };
+        if self.precautions.is_empty() || has_table && compiles() {
+            return self.needed;
+        }
+        [self.needed, self.precautions].concat()
+    }
+}
+
+fn is_listed(list: &str, flag: &str) -> bool {
+    let positive = flag.replacen("-fno-", "-f", 1);
+    list.split_whitespace().any(|pattern| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(&positive)))
+}
+
 pub(super) struct FlagReader {
-    toolchain: dtl_c::Toolchain,
+    toolchain: Toolchain,
     here: PathBuf,
     roots: Vec<PathBuf>,
     /// Whether this machine's compiler takes a flag.
@@ -81,30 +130,35 @@ pub(super) struct FlagReader {
 }
 
 impl FlagReader {
-    pub fn new(toolchain: dtl_c::Toolchain, here: PathBuf, roots: Vec<PathBuf>) -> Self {
+    pub fn new(toolchain: Toolchain, here: PathBuf, roots: Vec<PathBuf>) -> Self {
         Self { toolchain, here, roots, known: FxHashMap::default(), foreign: Vec::new() }
     }
 
-    pub fn flags(&mut self, words: &[String], directory: &Path) -> Vec<String> {
+    pub fn flags(&mut self, words: &[String], directory: &Path) -> Flags {
         // CMake passes the text of a precompiled header to clang as `-Xclang -include -Xclang FILE`.
-        let (mut kept, mut words) = (Vec::new(), words.iter().map(String::as_str).filter(|&word| word != "-Xclang"));
+        let (mut kept, mut words) =
+            (Flags::default(), words.iter().map(String::as_str).filter(|&word| word != "-Xclang"));
         while let Some(word) = words.next() {
             let takes_a_word = TAKE_A_WORD.split_whitespace().any(|flag| flag == word);
             let operand = if takes_a_word { words.next() } else { None };
             let with_value = TAKE_PATHS.iter().chain(&["-D", "-U"]).find(|&flag| word.starts_with(flag));
-            let positive = |flag: &str| flag.replacen("-fno-", "-f", 1);
-            let is_meaningful =
-                |flag: &str| positive(flag) == positive(word) || (flag.ends_with('=') && word.starts_with(flag));
+            // Tests are not optimised, but this part of `-Ofast` changes results.
+            let word = if word == "-Ofast" { "-ffast-math" } else { word };
             if FOREIGN.split_whitespace().any(|flag| word.starts_with(flag)) {
                 self.foreign.push(operand.map_or(word.to_owned(), |operand| format!("{word} {operand}")));
             } else if takes_a_word {
                 continue;
             } else if let Some(&flag) = with_value {
                 let value = if word == flag { words.next().unwrap_or_default() } else { &word[flag.len()..] };
-                kept.extend(self.with_value(flag, value, directory));
-            } else if word.starts_with("-m") || MEANINGFUL.split_whitespace().any(is_meaningful) {
-                let list = if self.is_known(word) { &mut kept } else { &mut self.foreign };
+                kept.needed.extend(self.with_value(flag, value, directory));
+            } else if word.starts_with("-m") || is_listed(MEANINGFUL, word) {
+                let list = if self.is_known(word) { &mut kept.needed } else { &mut self.foreign };
                 list.push(word.to_owned());
+            } else if word.starts_with("-f") && !is_listed(HARMLESS, word) {
+                let list = if self.is_known(word) { &mut kept.precautions } else { &mut self.foreign };
+                list.push(word.to_owned());
+            } else if is_listed(LENIENT, word) && self.is_known(word) {
+                kept.precautions.push(word.to_owned());
             }
         }
         kept

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-pub use flags::expand_flags;
+pub use flags::{Flags, expand_flags};
 pub use paths::{common_folder, mirrored_table, resolve};
 pub use shard::Shard;
 
@@ -24,7 +24,7 @@ const DATABASE_NAME: &str = "compile_commands.json";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     pub path: PathBuf,
-    pub cflags: Vec<String>,
+    pub cflags: Flags,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -76,6 +76,37 @@ fn flags_for_another_machine_are_dropped_with_a_note() {
     assert!(finished.status == 2 && finished.stderr.contains("is not among the C files"), "{finished:?}");
 }
 
+fn database(flags: &str) -> String {
+    format!(r#"[{{"directory": ".", "file": "u.c", "command": "gcc {flags} -c u.c"}}]"#)
+}
+
+#[test]
+fn flags_that_change_meaning_are_kept_and_followed() {
+    let source = "#include <k.h>\nint f(void) { float x = 0.1f; if (x == 0.1) return K; return 0; }";
+    let flags =
+        "-fPIC -fsingle-precision-constant -O2 -fstack-protector-strong -iprefix sdk/ -iwithprefixbefore include";
+    let project = Project::new(&[
+        ("u.c", source),
+        ("sdk/include/k.h", "#define K 7"),
+        ("compile_commands.json", &database(flags)),
+    ]);
+    let summary = project.output("dtlgen -p . --record");
+    assert_eq!(flags_of(&project, "u.dtl"), ["-fsingle-precision-constant", "-Isdk/include"]);
+    assert!(project.read("u.dtl").contains("() => 7 @recorded  // x == 0.1"), "{summary}");
+}
+
+#[test]
+fn an_old_table_gets_a_lenient_flag_only_when_it_needs_it() {
+    let flags = database("-Wall -fcond-mismatch -Wno-error=int-conversion");
+    let project = Project::new(&[("u.c", "int f(int x) { return x; }"), ("compile_commands.json", &flags)]);
+    project.output("dtlgen u.c && dtlgen -p . --check && dtlgen -p . -o new");
+    assert_eq!(flags_of(&project, "new/u.dtl"), ["-fcond-mismatch", "-Wno-error=int-conversion"]);
+
+    project.write("u.c", "int f(int x) { return x; } static inline void g(int x) { struct { int a; } s; x ? s : x; }");
+    project.output("dtlgen -p .");
+    assert_eq!(flags_of(&project, "u.dtl"), ["-fcond-mismatch", "-Wno-error=int-conversion"]);
+}
+
 #[test]
 fn a_damaged_database_gets_a_located_error() {
     let finished = Project::new(&[("compile_commands.json", "[\n{\"file\": 3}]")]).run("dtlgen -p .");

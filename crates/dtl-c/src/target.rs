@@ -50,6 +50,8 @@ pub(super) struct Dialect {
     pub wraps: bool,
     pub has_short_enums: bool,
     pub has_short_wchar: bool,
+    /// A floating constant with no suffix is a `float`.
+    pub has_float_constants: bool,
     pub has_gnu89_inline: bool,
     pub has_c23_keywords: bool,
     pub packs_records: bool,
@@ -72,6 +74,8 @@ impl Dialect {
         Self {
             has_c23_keywords: is_recent && number("__STDC_VERSION__") > Some(201710),
             wraps: setting("wrapv") == Some(true) || setting("strict-overflow") == Some(false),
+            // clang takes the flag, and ignores it for C.
+            has_float_constants: !macros.contains("__clang__") && setting("single-precision-constant") == Some(true),
             has_short_enums: setting("short-enums") == Some(true),
             has_short_wchar: macros.replacement("__SIZEOF_WCHAR_T__") == Some("2"),
             has_gnu89_inline: macros.contains("__GNUC_GNU_INLINE__"),

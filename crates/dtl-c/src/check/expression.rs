@@ -68,7 +68,15 @@ impl Checker<'_> {
         if let Some((prefix, contents)) = literal::parts(text).filter(|_| !text.starts_with(char::is_numeric)) {
             return self.character(prefix, contents, extent);
         }
-        let (bits, kind) = match literal::number(text, &self.types().layout) {
+        let number = match literal::number(text, &self.types().layout) {
+            Some(Number::Float(..))
+                if self.unit.dialect.has_float_constants && !text.ends_with(char::is_alphabetic) =>
+            {
+                literal::number(&format!("{text}f"), &self.types().layout)
+            }
+            number => number,
+        };
+        let (bits, kind) = match number {
             Some(Number::Integer(bits, integer)) => (bits, TypeKind::Integer(integer)),
             Some(Number::Float(bits, float)) => (bits, TypeKind::Float(float)),
             None if text.contains(['i', 'j']) => return unsupported(extent, "an imaginary number"),
