@@ -19,13 +19,12 @@ impl Project {
         project
     }
 
-    /// With a copy of each file in a folder of the repository.
+    /// With a copy of all that is under a folder of the repository.
     pub fn copy_of(folder: &str) -> Self {
         let project = Self::new(&[]);
-        for entry in Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).read_dir().unwrap() {
-            let entry = entry.unwrap();
-            std::fs::copy(entry.path(), project.0.path().join(entry.file_name())).unwrap();
-        }
+        let mut copy = Command::new("cp");
+        copy.arg("-R").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(".")).arg(project.0.path());
+        assert!(copy.status().unwrap().success());
         project
     }
 
