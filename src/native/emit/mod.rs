@@ -20,7 +20,6 @@ use rustc_hash::FxHashSet;
 
 pub use question::{Asked, Form, Owner, Question, Symbol, Targets, shown_member};
 pub use runtime::observing_runtime;
-pub use text::{operand, quoted};
 
 use crate::table::{Section, Suite, Test};
 use dtl_c::Unit;
