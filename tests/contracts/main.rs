@@ -1,5 +1,6 @@
 //! What a table asks of `dtlgen`: contracts and handler graphs, through the real programs and gcc.
 
+mod agreement;
 mod events;
 #[path = "../support/project.rs"]
 mod project;

@@ -35,7 +35,7 @@ impl InputEnvironment<'_> {
         if prepares(contract) && !is_row {
             return Err(Stop::Rejected);
         }
-        // A static function may find the module halfway through a change, and leave it so. A scenario's steps may not.
+        // A static function can run while an invariant is broken for a moment, so its rows need not keep invariants.
         let invariants = rules.invariants.as_ref().filter(|_| !is_row || !program.function(function).is_static);
         let invariants = invariants.unwrap_or(&nothing.contract);
         // Other inputs than the ones allowed here may reach more.
@@ -60,12 +60,9 @@ impl<'t> Fixture<'t, '_> {
         [scope, invariant_scope]: &[Scope; 2],
     ) -> Result<Option<Value>, Stop> {
         for step in &contract.setup {
-            self.aside(machine, scope, Phase::Preparing, |evaluator| {
-                if let Action::Call(call) = &step.action {
-                    evaluator.bind_arguments(call)?;
-                }
-                step.given.settings.iter().try_for_each(|setting| evaluator.assign(setting))
-            })?;
+            if let Action::Call(call) = &step.action {
+                self.aside(machine, scope, Phase::Preparing, |evaluator| evaluator.bind_arguments(call))?;
+            }
             self.install(machine, &step.given)?;
             self.aside(machine, scope, Phase::PreparingCall, |evaluator| match &step.action {
                 Action::Call(call) => {
@@ -79,9 +76,6 @@ impl<'t> Fixture<'t, '_> {
             self.release(machine);
         }
         let arguments = self.arguments(machine, function, contract, lets)?;
-        self.aside(machine, scope, Phase::Preparing, |evaluator| {
-            contract.always.settings.iter().try_for_each(|setting| evaluator.assign(setting))
-        })?;
         self.install(machine, &contract.always)?;
         for assumption in &contract.assumptions {
             self.assume(machine, scope, assumption)?;
@@ -200,7 +194,8 @@ impl<'t> Fixture<'t, '_> {
         Err(Fault::BrokenEnsure.into())
     }
 
-    /// Carries out a part of the table. What that reaches of the unit is no coverage, and how it fails is no defect.
+    /// Carries out a part of the table. The unit's goals that it reaches do not count, and a failure in it rejects the
+    /// input instead of being a defect.
     pub(super) fn aside<T>(
         &mut self,
         machine: &mut Machine,
@@ -219,7 +214,7 @@ impl<'t> Fixture<'t, '_> {
             if stop != Stop::Unsupported {
                 machine.blame(None);
             }
-            // The runner mends a NULL that was there only by default.
+            // A NULL dereference is passed on, so that the runner can give a target to a pointer that is still unset.
             let is_end = stop.is_a_result() || matches!(stop, Stop::Fault(fault) if fault != Fault::NullDereference);
             if is_end { Stop::Rejected } else { stop }
         })

@@ -2,7 +2,7 @@
 
 use super::runner::InputEnvironment;
 use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Shape, Source};
-use dtl_ir::{Domain, Scalar};
+use dtl_ir::{BinaryOperator, Domain, Scalar};
 use dtl_vm::{Machine, Stop, Value};
 
 /// After this many reads in one step a register keeps its value.
@@ -10,6 +10,13 @@ const READ_LIMIT: u32 = 12;
 const REGISTER_LIMIT: usize = 200;
 /// AddressSanitizer keeps its own tables here, so no test could map these addresses under it.
 const SHADOW: std::ops::Range<u64> = 0x7FFF_8000..0x8FFF_7000;
+
+/// The bits of a register that a contract decides, so that the input may not.
+#[derive(Clone, Copy, Default)]
+pub(super) struct FixedBits {
+    pub mask: u64,
+    pub value: Value,
+}
 
 impl InputEnvironment<'_> {
     fn device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<usize, Stop> {
@@ -63,7 +70,29 @@ impl InputEnvironment<'_> {
         registers.find(|register| register.address == address && register.scalar.width == scalar.width).copied()
     }
 
-    pub fn read_register(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
+    pub fn read_register(
+        &mut self,
+        machine: &mut Machine,
+        address: u64,
+        scalar: Scalar,
+        fixed: FixedBits,
+    ) -> Result<Value, Stop> {
+        let chosen = self.choose_register(machine, address, scalar, fixed)?;
+        if fixed.mask == 0 {
+            return Ok(chosen);
+        }
+        let chosen = machine.symbolic.binary(BinaryOperator::And, 64, chosen, (!fixed.mask).into());
+        let kept = machine.symbolic.binary(BinaryOperator::And, 64, fixed.value, fixed.mask.into());
+        Ok(machine.symbolic.binary(BinaryOperator::Or, 64, chosen, kept))
+    }
+
+    fn choose_register(
+        &mut self,
+        machine: &mut Machine,
+        address: u64,
+        scalar: Scalar,
+        fixed: FixedBits,
+    ) -> Result<Value, Stop> {
         let position = self.device(machine, address, scalar)?;
         let (ty, size) = (self.schema.unsigned(scalar.width), u32::from(scalar.width / 8));
         let register = self.register(address, scalar).unwrap_or_else(|| {
@@ -81,6 +110,12 @@ impl InputEnvironment<'_> {
             let values = self.input.object_mut(register.values);
             values.write(reads * size, size, value.unwrap_or_default().bits);
             values.size = (reads + 1) * size;
+        }
+        // The row sets the whole register, so its value has to repeat the contract's bits.
+        let stored = self.input.object(register.values).read(reads * size, size);
+        if (stored ^ fixed.value.bits) & fixed.mask != 0 {
+            let bits = stored & !fixed.mask | fixed.value.bits & fixed.mask;
+            self.input.object_mut(register.values).write(reads * size, size, bits);
         }
         let value = self.read_leaf(machine, register.values, reads * size, ty, Source::Device)?;
         self.log.devices[position].value = Some(value);

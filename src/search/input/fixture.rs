@@ -1,22 +1,21 @@
 //! The environment of a call under a contract: what the table fixes comes from the table, and the rest from the input.
 
+use rustc_hash::FxHashMap;
+
 use super::Shape;
+use super::devices::FixedBits;
 use super::runner::InputEnvironment;
-use crate::table::replay::Scope;
-use crate::table::{self, Answer, Given};
-use dtl_ir::{FunctionId, Rank, Scalar, TypeId, address};
-use dtl_vm::Interception;
+use crate::table::replay::{DeviceMemory, Scope, StubQueue, size_of_access};
+use crate::table::{self, Given, Setting};
+use dtl_ir::{BitField, Rank, Scalar, TypeId, address, mask};
 use dtl_vm::memory::{PLAIN, UNREAD};
 use dtl_vm::{Environment, Fault, Machine, Reply, Stop, StubCall, Value};
-
-/// The most reads of one register that a `$reads` is followed for.
-const READ_LIMIT: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Phase {
     /// Before the row's own settings: variables and registers still have their initial values.
     Preparing,
-    /// The same, in the call of a `let` or a `do`, which draws on that line's answers.
+    /// Still before them, but in the call of a `let` or a `do`, which draws on that line's answers.
     PreparingCall,
     /// In a condition, which sees the inputs but draws on no answers.
     Asking,
@@ -27,78 +26,91 @@ pub(super) struct Fixture<'t, 'a> {
     pub inputs: &'t mut InputEnvironment<'a>,
     pub scope: &'t Scope<'t>,
     pub phase: Phase,
-    stubs: Vec<FixedStub<'t>>,
-    registers: Vec<FixedRegister>,
-}
-
-struct FixedStub<'t> {
-    function: FunctionId,
-    answers: &'t [Answer],
-    calls: u64,
-    /// How the machine treated the function before.
-    interception: Option<Interception>,
-}
-
-struct FixedRegister {
-    address: u64,
-    /// What a `$reads` has yet to give, the next value last. Without any the register is plain memory.
-    reads: Vec<u64>,
-    value: Value,
+    stubs: StubQueue<'t>,
+    devices: DeviceMemory,
+    /// By mapped byte: the bits that the table decides. The input chooses the others.
+    fixed: FxHashMap<u64, u8>,
 }
 
 impl<'t, 'a> Fixture<'t, 'a> {
     pub fn new(inputs: &'t mut InputEnvironment<'a>, scope: &'t Scope<'t>) -> Self {
-        Self { inputs, scope, phase: Phase::Preparing, stubs: Vec::new(), registers: Vec::new() }
+        let (stubs, devices, fixed) = Default::default();
+        Self { inputs, scope, phase: Phase::Preparing, stubs, devices, fixed }
     }
 
-    /// Puts the answers and the `$reads` of a `given` in force, until [`Self::release`].
+    /// Applies the settings of a `given`, and puts its answers and its `$reads` in force until [`Self::release`].
     pub fn install(&mut self, machine: &mut Machine, given: &'t Given) -> Result<(), Stop> {
+        given.settings.iter().try_for_each(|setting| self.apply(machine, setting))?;
         for table::Stubbing { callee, answers } in &given.stubs {
             let function = self.aside(machine, self.scope, Phase::Asking, |evaluator| evaluator.function(callee))?;
-            let interception = machine.intercept(function);
-            self.stubs.push(FixedStub { function, answers, calls: 0, interception });
+            self.stubs.push(machine, function, answers);
             // A row's own answers would override these.
             let (input, step) = (&mut self.inputs.input, self.inputs.log.step);
             if !input.steps[step].answers(function).is_empty() {
                 input.step_mut(step).scripts.retain(|script| script.callee != function);
             }
-        }
-        for table::Reads { place, values } in &given.reads {
-            let (address, mut reads) = self.aside(machine, self.scope, Phase::Asking, |evaluator| {
-                let mut reads = Vec::new();
-                for run in values {
-                    let count = (run.count as usize).min(READ_LIMIT - reads.len());
-                    reads.extend(std::iter::repeat_n(evaluator.build(&run.element)?.bits, count));
+            // A row's own `$reads` would hide what an answer stores in a register.
+            for Setting { place, .. } in answers.iter().flat_map(|answer| &answer.effects) {
+                let size = machine.program.types.size(place.compiled.ty).unwrap_or(0);
+                match place.compiled.place.as_ref().map(|place| (place.constant_address, place.field)) {
+                    Some((Some(address), Some(field))) => self.fix_field(address, field),
+                    Some((Some(address), None)) => self.fix(address, size),
+                    _ => {}
                 }
-                Ok((evaluator.place(place)?.0, reads))
-            })?;
-            reads.reverse();
-            self.register(address).reads = reads;
+            }
+        }
+        for reads in &given.reads {
+            let place = self.aside(machine, self.scope, Phase::Asking, |evaluator| evaluator.scripted_place(reads))?;
+            self.fix(place.address, place.size);
+            self.devices.watch(place);
         }
         Ok(())
     }
 
     pub fn release(&mut self, machine: &mut Machine) {
-        for FixedStub { function, interception, .. } in self.stubs.drain(..).rev() {
-            interception.into_iter().for_each(|old| machine.restore_interception(function, old));
+        self.stubs.clear(machine);
+        self.devices.forget_places();
+    }
+
+    fn apply(&mut self, machine: &mut Machine, setting: &Setting) -> Result<(), Stop> {
+        let Some(field) = setting.place.compiled.place.as_ref().and_then(|place| place.field) else {
+            return self.aside(machine, self.scope, Phase::Preparing, |evaluator| evaluator.assign(setting));
+        };
+        // The machine stores whole bytes, but the other bit-fields in them stay inputs.
+        let before = self.fixed.clone();
+        let (address, _) = self.aside(machine, self.scope, Phase::Preparing, |evaluator| {
+            evaluator.assign(setting).and_then(|()| evaluator.place(&setting.place))
+        })?;
+        self.fixed = before;
+        self.fix_field(address, field);
+        Ok(())
+    }
+
+    fn fix(&mut self, address: u64, size: u64) {
+        if address::object(address) == 0 {
+            self.fixed.extend((address..address + size).map(|byte| (byte, u8::MAX)));
         }
-        self.registers.iter_mut().for_each(|register| register.reads.clear());
+    }
+
+    fn fix_field(&mut self, address: u64, field: BitField) {
+        let bits = u128::from(mask(field.width)) << field.shift;
+        for (byte, bits) in (address..).zip(bits.to_le_bytes()).filter(|(_, bits)| *bits != 0) {
+            *self.fixed.entry(byte).or_default() |= bits;
+        }
+    }
+
+    fn fixed_mask(&self, address: u64, size: u64) -> u64 {
+        let bytes = (address..address + size).map(|byte| self.fixed.get(&byte).copied().unwrap_or(0));
+        bytes.rev().fold(0, |all, byte| all << 8 | u64::from(byte))
     }
 
     fn is_preparing(&self) -> bool {
         matches!(self.phase, Phase::Preparing | Phase::PreparingCall)
     }
 
-    fn register(&mut self, address: u64) -> &mut FixedRegister {
-        let position = self.registers.iter().position(|register| register.address == address).unwrap_or_else(|| {
-            self.registers.push(FixedRegister { address, reads: Vec::new(), value: Value::default() });
-            self.registers.len() - 1
-        });
-        &mut self.registers[position]
-    }
-
-    fn is_fixed(&self, address: u64) -> bool {
-        self.is_preparing() || self.registers.iter().any(|register| register.address == address)
+    /// Only a call draws on answers and on `$reads`. The table's own expressions do not.
+    fn is_in_call(&self) -> bool {
+        matches!(self.phase, Phase::Calling | Phase::PreparingCall)
     }
 
     /// An array whose length an `assume` has seen stays that long. Text does not, since its NUL says where it ends.
@@ -108,42 +120,6 @@ impl<'t, 'a> Fixture<'t, 'a> {
         self.phase == Phase::Calling
             && element.is_none_or(|integer| integer.rank != Rank::PlainChar)
             && self.inputs.log.leaves.iter().take(64).any(|leaf| leaf.shape == Shape::Length && leaf.object == object)
-    }
-
-    fn draw(&mut self, callee: FunctionId) -> Option<&'t Answer> {
-        let draws = matches!(self.phase, Phase::Calling | Phase::PreparingCall);
-        let stub = self.stubs.iter_mut().find(|stub| draws && stub.function == callee)?;
-        stub.calls += 1;
-        let mut given = 0;
-        let is_due = |answer: &&Answer| {
-            given = answer.times.saturating_add(given);
-            stub.calls <= given
-        };
-        stub.answers.iter().find(is_due).or(stub.answers.last())
-    }
-
-    fn give(&mut self, machine: &mut Machine, call: &StubCall, answer: Option<&Answer>) -> Result<Reply, Stop> {
-        let program = machine.program;
-        let value = self.aside(machine, self.scope, Phase::Asking, |evaluator| {
-            let Some(answer) = answer else { return Ok(None) };
-            for write in &answer.writes {
-                let source = evaluator.build_object(&write.object)?;
-                let destination = call.arguments.get(write.position).copied().unwrap_or_default();
-                evaluator.machine.copy(evaluator.environment, destination, source.into(), write.object.size)?;
-            }
-            answer.effects.iter().try_for_each(|effect| evaluator.assign(effect))?;
-            if let table::Reply::Value(value) = &answer.reply { evaluator.build(value).map(Some) } else { Ok(None) }
-        })?;
-        match answer.map(|answer| &answer.reply) {
-            None if call.has_real_function => return Ok(Reply::Real),
-            Some(table::Reply::Real) => return Ok(Reply::Real),
-            Some(table::Reply::Stop) => return Err(Stop::Stopped),
-            _ if program.functions.get(call.callee.index()).is_some_and(|function| function.never_returns) => {
-                return Err(Stop::Stopped);
-            }
-            _ => {}
-        }
-        call.give(machine, self, value)
     }
 }
 
@@ -182,7 +158,7 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn call(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
-        let answer = self.draw(call.callee);
+        let answer = if self.is_in_call() { self.stubs.draw(call.callee) } else { None };
         // A `$stub` of the contract has no name in the input, so that no row could answer for it or list its calls.
         let is_tables = call.callee.0 >= self.scope.first_stub && super::stub_number(call.callee).is_none();
         match answer {
@@ -192,7 +168,9 @@ impl Environment for Fixture<'_, '_> {
             }
             _ => {}
         }
-        self.give(machine, call, answer)
+        let real = &self.inputs.schema.rules.real;
+        let reply = self.aside(machine, self.scope, Phase::Asking, |evaluator| evaluator.answer(call, answer, real))?;
+        reply.ok_or(Stop::Stopped)
     }
 
     fn extra_argument(&mut self, machine: &mut Machine, position: usize, ty: TypeId) -> Result<Value, Stop> {
@@ -200,20 +178,42 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
-        if !self.is_fixed(address) {
-            // Outside the call a register is plain memory, which the input does not describe.
-            let is_calling = self.phase == Phase::Calling;
-            return if is_calling { self.inputs.read_device(machine, address, scalar) } else { Ok(Value::default()) };
+        let size = size_of_access(scalar);
+        if self.is_in_call() {
+            self.devices.before_read(machine, address, size);
         }
-        let register = self.register(address);
-        let next = if register.reads.len() > 1 { register.reads.pop() } else { register.reads.first().copied() };
-        Ok(next.map_or(register.value, Value::from))
+        let fixed =
+            FixedBits { mask: self.fixed_mask(address, size), value: self.devices.read(machine, address, size) };
+        if self.phase != Phase::Calling || fixed.mask == mask(scalar.width) {
+            return Ok(fixed.value);
+        }
+        let value = self.inputs.read_register(machine, address, scalar, fixed)?;
+        // An `ensure` sees the register as the call left it.
+        self.devices.write(machine, address, size, value);
+        Ok(value)
     }
 
     fn write_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
-        if self.is_fixed(address) {
-            self.register(address).value = value;
+        self.devices.write(machine, address, size_of_access(scalar), value);
+        if self.phase == Phase::Calling {
+            return self.inputs.write_device(machine, address, scalar, value);
         }
-        if self.phase == Phase::Calling { self.inputs.write_device(machine, address, scalar, value) } else { Ok(()) }
+        self.fix(address, size_of_access(scalar));
+        Ok(())
+    }
+
+    fn before_watched_read(&mut self, machine: &mut Machine, address: u64, size: u64) -> Result<(), Stop> {
+        match self.devices.is_watched(address, size) {
+            true if self.is_in_call() => self.devices.before_read(machine, address, size),
+            false if self.phase == Phase::Calling => self.inputs.before_watched_read(machine, address, size)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn after_watched_write(&mut self, machine: &mut Machine, address: u64, size: u64) {
+        if self.phase == Phase::Calling {
+            self.inputs.after_watched_write(machine, address, size);
+        }
     }
 }

@@ -247,7 +247,7 @@ impl Environment for InputEnvironment<'_> {
     }
 
     fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
-        self.read_register(machine, address, scalar)
+        self.read_register(machine, address, scalar, Default::default())
     }
 
     fn write_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {

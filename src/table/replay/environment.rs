@@ -3,36 +3,33 @@
 use rustc_hash::FxHasher;
 
 use super::calls::Calls;
-use super::devices::Devices;
-use super::{Evaluator, Scope};
+use super::{DeviceMemory, Evaluator, Scope, StubQueue, size_of_access};
 use crate::table::{Map, Suite};
-use dtl_ir::{FunctionId, Origin, Program, Scalar, address};
+use dtl_ir::{FunctionId, Origin, Scalar, address};
 use dtl_vm::memory::{PLAIN, UNREAD};
 use dtl_vm::{Coverage, Environment, Fault, Machine, Reply, Stop, StubCall, Value};
 
 /// How far into an `extern` array of unknown size a test may reach.
 const UNSIZED_LIMIT: u64 = 1 << 20;
 
-/// What is the same for all tests of a table.
-pub(super) struct Surroundings {
+/// The table's directives that matter while its tests run.
+pub(super) struct Directives {
     pub maps: Vec<Map>,
     pub real: Vec<FunctionId>,
-    /// By function: the position of its stream, if it prints to one.
-    pub streams: Vec<Option<usize>>,
 }
 
-impl Surroundings {
-    pub fn new(program: &Program, suite: &Suite) -> Self {
-        let streams = program.functions.iter().map(|function| function.policy.stream());
-        Self { maps: suite.maps.clone(), real: suite.real.clone(), streams: streams.collect() }
+impl Directives {
+    pub fn new(suite: &Suite) -> Self {
+        Self { maps: suite.maps.clone(), real: suite.real.clone() }
     }
 }
 
 pub(super) struct ReplayEnvironment<'t> {
-    pub surroundings: &'t Surroundings,
+    pub directives: &'t Directives,
     pub scope: &'t Scope<'t>,
     pub calls: Calls<'t>,
-    pub devices: Devices,
+    pub stubs: StubQueue<'t>,
+    pub devices: DeviceMemory,
     pub has_mismatch: bool,
     pub broken: Vec<crate::table::Location>,
     pub digest: FxHasher,
@@ -40,18 +37,20 @@ pub(super) struct ReplayEnvironment<'t> {
     pub is_calling: bool,
     /// Whether this step's call earns coverage.
     pub is_counted: bool,
-    /// The position of the binding for this step's result, which cannot serve to name that result.
+    /// The position of the binding for this step's result, so that a returned pointer is not named after itself.
     pub result: Option<usize>,
+    /// Whichever of the counted and the incidental coverage is not in the machine at the moment.
     other_coverage: &'t mut Coverage,
 }
 
 impl<'t> ReplayEnvironment<'t> {
-    pub fn new(surroundings: &'t Surroundings, scope: &'t Scope<'t>, counted: &'t mut Coverage) -> Self {
+    pub fn new(directives: &'t Directives, scope: &'t Scope<'t>, counted: &'t mut Coverage) -> Self {
         Self {
-            surroundings,
+            directives,
             scope,
             calls: Calls::default(),
-            devices: Devices::default(),
+            stubs: StubQueue::default(),
+            devices: DeviceMemory::default(),
             has_mismatch: false,
             broken: Vec::new(),
             digest: FxHasher::default(),
@@ -80,7 +79,7 @@ impl<'t> ReplayEnvironment<'t> {
         // The compiled test maps whole pages.
         let pages =
             |map: &Map| map.address & !0xFFF..map.address.saturating_add(map.size).saturating_add(0xFFF) & !0xFFF;
-        let is_mapped = |byte: u64| self.surroundings.maps.iter().any(|map| pages(map).contains(&byte));
+        let is_mapped = |byte: u64| self.directives.maps.iter().any(|map| pages(map).contains(&byte));
         let last = address + u64::from(scalar.width / 8) - 1;
         if is_mapped(address) && is_mapped(last) { Ok(()) } else { Err(Fault::WildPointer.into()) }
     }
@@ -108,14 +107,29 @@ impl Environment for ReplayEnvironment<'_> {
         self.answer(machine, call)
     }
 
-    fn read_device(&mut self, _machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
+    fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
         self.require_mapped(address, scalar)?;
-        Ok(self.devices.read(address, scalar.width, self.is_calling).into())
+        self.before_watched_read(machine, address, size_of_access(scalar))?;
+        Ok(self.devices.read(machine, address, size_of_access(scalar)))
     }
 
-    fn write_device(&mut self, _machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
+    fn write_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
         self.require_mapped(address, scalar)?;
-        self.devices.write(address, scalar.width, value.bits, self.is_calling);
+        self.devices.write(machine, address, size_of_access(scalar), value);
+        self.after_watched_write(machine, address, size_of_access(scalar));
         Ok(())
+    }
+
+    fn before_watched_read(&mut self, machine: &mut Machine, address: u64, size: u64) -> Result<(), Stop> {
+        if self.is_calling {
+            self.devices.before_read(machine, address, size);
+        }
+        Ok(())
+    }
+
+    fn after_watched_write(&mut self, machine: &mut Machine, address: u64, size: u64) {
+        if self.is_calling {
+            self.devices.after_write(machine, address, size);
+        }
     }
 }

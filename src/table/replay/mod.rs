@@ -2,31 +2,34 @@
 
 mod calls;
 mod compare;
-mod devices;
+mod device_memory;
 mod environment;
 mod evaluate;
 mod lines;
 mod steps;
+mod stub_queue;
 
+pub use device_memory::{DeviceMemory, size_of_access};
 pub use evaluate::{Evaluator, Scope};
 pub use lines::{LineGoal, probe_lines};
+pub use stub_queue::StubQueue;
 
 use std::hash::Hasher;
 
 use crate::table::{Suite, Test};
 use dtl_ir::{GoalId, Origin, Program, Span, VariableId};
 use dtl_vm::{Code, Coverage, Fault, Machine, RunLimit, Stop};
-use environment::{ReplayEnvironment, Surroundings};
+use environment::{Directives, ReplayEnvironment};
 
 /// About a second's work. A row that needs more keeps the goals that it has reached by then.
 const STEP_LIMIT: u64 = 200_000_000;
 
 /// Runs any number of tests, each from the unit's initial state.
 pub struct Replayer<'a> {
-    /// Its `step_limit` may be changed between runs.
+    /// Its limit may be changed between runs.
     pub machine: Machine<'a>,
-    surroundings: Surroundings,
-    /// Trades places with the machine's own while a call under test runs.
+    directives: Directives,
+    /// The coverage of the calls under test. It is swapped into the machine while one of them runs.
     counted: Coverage,
 }
 
@@ -44,8 +47,8 @@ pub struct Replay {
     pub end: End,
     /// Whether the test ran to its end and all that it states was so. A `?` states nothing.
     pub holds: bool,
-    /// Of how each call ended, and of every value that the test checks or leaves as `?`. Where a block happens to
-    /// lie does not change it. It can be compared between the mutants of one program.
+    /// A hash of how each call ended, and of every value that the test checks or leaves as `?`. It does not depend on
+    /// heap addresses, so it can be compared between the mutants of one program.
     pub digest: u64,
 }
 
@@ -77,7 +80,7 @@ impl<'a> Replayer<'a> {
         };
         let mut machine = Machine::new(program, code, is_settable_constant);
         machine.set_limit(RunLimit::steps(STEP_LIMIT));
-        Self { machine, surroundings: Surroundings::new(program, suite), counted: Coverage::new(program.goals.len()) }
+        Self { machine, directives: Directives::new(suite), counted: Coverage::new(program.goals.len()) }
     }
 
     /// From now on, fills [`Replay::trail`].
@@ -99,7 +102,7 @@ impl<'a> Replayer<'a> {
         self.machine.reset(false);
         self.counted.reset();
         let scope = Scope::new(self.machine.program, &test.bindings);
-        let mut environment = ReplayEnvironment::new(&self.surroundings, &scope, &mut self.counted);
+        let mut environment = ReplayEnvironment::new(&self.directives, &scope, &mut self.counted);
         let outcome = environment.run(&mut self.machine, test);
         let (has_mismatch, digest, broken) =
             (environment.has_mismatch, environment.digest.finish(), environment.broken);
@@ -124,7 +127,7 @@ impl<'a> Replayer<'a> {
             Stop::Fault(fault) => return End::Fault { fault, span },
             Stop::OutOfSteps => "a run that takes too long",
             Stop::OutOfMemory => "a run that needs too much memory",
-            _ => &self.machine.unsupported_reason(),
+            _ => self.machine.unsupported_reason(),
         };
         End::CutOff { stop, reason: reason.to_owned(), span }
     }

@@ -4,7 +4,6 @@ use std::hash::{Hash, Hasher};
 
 use super::End;
 use super::calls::Calls;
-use super::devices::Register;
 use super::environment::ReplayEnvironment;
 use crate::table::{Action, Check, CheckKind, Ending, Expectation, Expression, Pattern, Step, Stream, Test};
 use dtl_vm::{Fault, Machine, Stop};
@@ -53,7 +52,8 @@ impl<'t> ReplayEnvironment<'t> {
 
     fn set_up(&mut self, machine: &mut Machine, step: &'t Step) -> Result<(), Stop> {
         self.calls = Calls::default();
-        self.devices.forget_registers();
+        self.stubs.clear(machine);
+        self.devices.forget_places();
         self.is_counted = !step.is_inherited;
         if let Action::Call(call) = &step.action {
             self.result = call.result.map(|binding| binding.index());
@@ -62,23 +62,16 @@ impl<'t> ReplayEnvironment<'t> {
         step.given.settings.iter().try_for_each(|setting| self.evaluator(machine).assign(setting))?;
         self.expect_calls(machine, step)?;
         for reads in &step.given.reads {
-            let values =
-                reads.values.iter().map(|run| Ok((self.evaluator(machine).build(&run.element)?.bits, run.count)));
-            let values = values.collect::<Result<Vec<_>, Stop>>()?;
-            self.register(machine, &reads.place)?.reads.extend(values);
+            let place = self.evaluator(machine).scripted_place(reads)?;
+            self.devices.watch(place);
         }
         for check in &step.checks {
             if let CheckKind::Writes { place, .. } = &check.kind {
-                self.register(machine, place)?;
+                let place = self.evaluator(machine).watched_place(place)?;
+                self.devices.watch(place);
             }
         }
         step.snapshots.iter().try_for_each(|snapshot| self.evaluator(machine).snapshot(snapshot))
-    }
-
-    fn register(&mut self, machine: &mut Machine, place: &Expression) -> Result<&mut Register, Stop> {
-        let width = machine.program.types.scalar(place.compiled.ty).map_or(8, |scalar| scalar.width);
-        let place = self.evaluator(machine).place(place)?;
-        Ok(self.devices.register(place, width))
     }
 
     fn act(&mut self, machine: &mut Machine, step: &Step) -> Result<(), Stop> {
@@ -208,7 +201,8 @@ impl<'t> ReplayEnvironment<'t> {
     }
 
     fn writes_are(&mut self, machine: &mut Machine, place: &Expression, expected: &Expectation) -> Result<bool, Stop> {
-        let writes = self.register(machine, place)?.writes.clone();
+        let watched = self.evaluator(machine).watched_place(place)?;
+        let writes = self.devices.writes(&watched).to_vec();
         let runs = match &expected.pattern {
             Pattern::Elements(runs) => runs,
             Pattern::Anything => return Ok(true),
@@ -217,11 +211,10 @@ impl<'t> ReplayEnvironment<'t> {
                 return Ok(true);
             }
         };
-        let width = place.compiled.place.as_ref().and_then(|place| place.field).map(|field| field.width);
         let mut holds = runs.iter().map(|run| run.count).sum::<u64>() == writes.len() as u64;
         let elements = runs.iter().flat_map(|run| (0..run.count).map(|_| &run.element));
         for (&written, element) in writes.iter().zip(elements) {
-            holds &= self.compare(machine, written.into(), place.compiled.ty, width, element)?;
+            holds &= self.compare(machine, written.into(), place.compiled.ty, None, element)?;
         }
         Ok(holds)
     }
