@@ -134,7 +134,9 @@ impl Verifier<'_> {
 
     fn goal(&self, id: super::GoalId, is_right: impl Fn(GoalKind) -> bool) -> RuleCheck {
         let goal = self.program.goals.get(id.index()).ok_or("a goal does not exist")?;
-        require(goal.function == self.function && is_right(goal.kind), "a goal is another's")
+        // A contract's condition is a copy of a table's expression, and reports its breach as a goal of the unit's function.
+        let may_borrow = self.program.function(self.function).origin == super::Origin::Table;
+        require((goal.function == self.function || may_borrow) && is_right(goal.kind), "a goal is another's")
     }
 }
 
