@@ -91,3 +91,38 @@ fn a_scenario_goes_on_until_the_conclusion_shows() {
     refusal.expand();
     assert_eq!(refusal.words("p: "), ["b a"]);
 }
+
+#[test]
+fn the_times_between_two_bounds_are_checked() {
+    let gap = "clock w(t) = tick(t)\nstate P\nstate Q\nP -> Q on a within 0..1000\nP -> Q on a within 2000..\nQ on a";
+    // `n` counts the events that come at different times, all within one tick.
+    let apart = "clock w(t) = tick(t)\nvar n: 0..3\nstate Early {\nstate Outer { state P }\n}\nstate Late\n\
+        Early -> Late after 1000\nP on a within 0..0\nOuter -> Outer on a if n < 3 do n = n + 1";
+    let delay = "clock w(t) = tick(t)\nstate P\nstate Q\nstate R\nP -> Q on a\nQ -> R after 3000..5000";
+    for (machine, formula, verdict) in [
+        (gap, "always (a implies !refused)", "false"),
+        (gap, "always (a && refused implies next in P)", "holds"),
+        (gap, "always (in Q && a && refused implies next in P)", "vacuous"),
+        (gap, "always within 0..1000 !(a && refused)", "holds"),
+        (apart, "always n < 3", "false"),
+        (apart, "always (n == 3 implies eventually within 0..1000 in Late)", "holds"),
+        (delay, "always (in P && a implies eventually within 3000..5000 in R)", "holds"),
+        (delay, "always (in P && a implies always within 0..2000 !in R)", "holds"),
+        (delay, "always (in Q implies eventually always within 0..9000 in R)", "holds"),
+    ] {
+        let said = with_property(&format!("{machine}\ndepth none"), &format!("{formula}\ndepth none")).try_expand();
+        assert_has(&(said.stdout + &said.stderr), &[&format!("property \"p\": {verdict}")]);
+        assert_eq!(said.status, i32::from(verdict == "false"), "{formula}");
+    }
+    let said = with_property(gap, "always (a implies !refused)").try_expand().stderr;
+    assert_has(&said, &["w(1500) -> P", "a is refused"]);
+}
+
+#[test]
+fn what_happens_only_between_two_bounds_is_not_called_dead() {
+    let machine = "clock w(t) = tick(t)\nstate Outer { state P }\nstate Missed\nstate Unused\n\
+        P on a within 0..1000\nP on a within 2000..\nOuter -> Missed on a";
+    let said = sketch(machine).expand();
+    assert_has(&said, &["state `Unused` is never entered"]);
+    assert!(!said.contains("`Missed` is never") && !said.contains("never fires"), "{said}");
+}

@@ -34,6 +34,14 @@ pub enum ModelError {
 }
 
 impl ModelError {
+    /// Whether the model is only too large to flatten or to check, and may be right.
+    pub fn is_past_a_limit(&self) -> bool {
+        matches!(
+            self,
+            Self::TooManyOutcomes(_) | Self::TooManyStates(_) | Self::TooManySteps(_) | Self::PropertyTooLarge(_)
+        )
+    }
+
     pub fn located(&self, source: &Source) -> Diagnostic {
         let (span, hint) = match self {
             Self::NoValue(span) => (span, "it divides by zero or overflows: rule that out with a guard"),

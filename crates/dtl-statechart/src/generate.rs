@@ -15,11 +15,12 @@ use super::machine::Machine;
 use super::monitor::Monitor;
 use super::oracle::Oracle;
 use super::paths::{Bound, whole_paths};
-use super::property::{Property, PropertyStatus};
+use super::property::Property;
 use super::resolve::Models;
 use super::script::Script;
 use super::tracker::{Move, Sequence, Survey, Tracker};
-use super::{limits, premises};
+use super::verdict::PropertyStatus;
+use super::{limits, premises, regions};
 use dtl_diagnostic::{Diagnostic, Source};
 
 #[derive(Debug, Default)]
@@ -72,14 +73,22 @@ impl Generator<'_> {
     }
 
     fn warn_of_dead_parts(&mut self, machine: &Machine, flat: &Flat) {
-        let is_alive = |state: &usize| flat.entered.contains(state);
+        let is_whole = flat.entered.len() == machine.states.len() && flat.fired.len() == machine.transitions.len();
+        // What no whole number of ticks reaches may still be reached between two.
+        let alive = if is_whole || machine.tick == 1 {
+            Some((flat.entered.clone(), flat.fired.clone()))
+        } else {
+            regions::possible_parts(machine)
+        };
+        let Some((entered, fired)) = alive else { return };
+        let is_alive = |state: &usize| entered.contains(state);
         for (id, state) in machine.states.iter().enumerate() {
             if !is_alive(&id) && machine.parent(id).as_ref().is_none_or(is_alive) {
                 let hint = "add a transition that leads to it, or remove it";
                 self.warn(state.span, format!("state `{}` is never entered", state.name), hint);
             }
         }
-        for (id, transition) in machine.transitions.iter().enumerate().filter(|(id, _)| !flat.fired.contains(id)) {
+        for (id, transition) in machine.transitions.iter().enumerate().filter(|(id, _)| !fired.contains(id)) {
             let hint = match is_alive(&machine.transitions[id].source) {
                 true => "its guard never holds, another transition always comes first, or it leaves a variable's range",
                 false => "its source state is never entered",
@@ -152,14 +161,25 @@ impl Generator<'_> {
                 self.warn(property.span, message, "correct the premise, or add the behaviour that it speaks of");
                 "vacuous, no scenarios".to_owned()
             }
-            PropertyStatus::Holds if property.depth == Depth::None => "holds, no scenarios".to_owned(),
-            PropertyStatus::Holds => self.test_property(property, Monitor::new(property, machine, flat, &system))?,
+            PropertyStatus::HoldsAtMultiplesOf(tick) => {
+                let message = format!("{name} was checked only for delays that are multiples of {tick}");
+                let hint = "shorter ones take too many states: use rounder times, or split the machine or the property";
+                self.warn(property.span, message, hint);
+                let scenarios = self.test_property(property, Monitor::new(property, machine, flat, &system))?;
+                format!("undecided, true for multiples of {tick}, {scenarios}")
+            }
+            PropertyStatus::Holds => {
+                format!("holds, {}", self.test_property(property, Monitor::new(property, machine, flat, &system))?)
+            }
         };
         self.generated.summary.push(format!("{name}: {outcome}"));
         Ok(())
     }
 
     fn test_property(&mut self, property: &Property, monitor: Monitor) -> Result<String, ModelError> {
+        if property.depth == Depth::None {
+            return Ok("no scenarios".to_owned());
+        }
         let tracker = &mut self.subjects[property.machine].tracker;
         let machine = tracker.machine;
         let bound = Bound { depth: property.depth, variables: property.variables(), span: property.span };
@@ -173,7 +193,7 @@ impl Generator<'_> {
             let hint = "give a state its `when`, and tie a variable to the code with `ensure`";
             self.warn(property.span, format!("scenarios cannot see `{name}`, of which this property concludes"), hint);
         }
-        let outcome = format!("holds, {} (the whole machine at this depth: {whole})", counted(paths.len(), "scenario"));
+        let outcome = format!("{} (the whole machine at this depth: {whole})", counted(paths.len(), "scenario"));
         let sequences = numbered(&format!("{}: case", property.title), paths);
         self.add(property.machine, &sequences, &property.tags, property.span)?;
         Ok(outcome)

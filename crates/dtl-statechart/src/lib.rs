@@ -1,9 +1,10 @@
 //! Machines, properties and interactions, expanded into ordinary scenarios. Knows no C.
 //!
 //! `resolve` turns syntax into a `Machine`, whose meaning is in `step` and `time`. `flat` lists all its states for the
-//! model checker in `logic`; `tracker` follows it as a test sees it. `cover`, `paths`, `activations` and `interaction`
-//! choose sequences of calls, `dependence` drops the redundant ones, `oracle` fills in the expectations, and `splice`
-//! puts the text into the table.
+//! model checker in `logic`, `regions` adds the times between two ticks, and `verdict` judges a property with both.
+//! `tracker` follows a machine as a test sees it. `cover`, `paths`, `premises` and `interaction` choose sequences of
+//! calls, `dependence` drops the redundant ones, `oracle` fills in the expectations, and `splice` puts the text into
+//! the table.
 
 mod cover;
 mod dependence;
@@ -23,6 +24,7 @@ mod oracle;
 mod paths;
 mod premises;
 mod property;
+mod regions;
 mod resolve;
 mod rewrite;
 mod script;
@@ -30,6 +32,7 @@ mod splice;
 mod step;
 mod time;
 mod tracker;
+mod verdict;
 
 use std::borrow::Cow;
 

@@ -14,6 +14,8 @@ pub const ROUNDS: usize = 100;
 pub const OUTCOMES: usize = 10_000;
 /// Pairs of a flat state and what a property still demands there.
 pub const PROPERTY_STATES: usize = 500_000;
+/// States of one machine when the times between two ticks are told apart.
+pub const REGIONS: usize = 200_000;
 /// Different comparisons, states and events in one property.
 pub const ATOMS: usize = 64;
 /// Uses of `eventually`, `always`, `until` and `release` in one property. Each can double the work of checking it.

@@ -19,7 +19,7 @@ pub type EventId = usize;
 pub type TransitionId = usize;
 pub type ActionId = usize;
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Machine {
     pub name: String,
     pub span: Span,
@@ -44,14 +44,14 @@ pub struct Machine {
     pub depth: Option<Depth>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Variable {
     pub name: String,
     pub range: RangeInclusive<i64>,
     pub initial: i64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Event {
     pub name: String,
     pub parameters: Vec<Variable>,
@@ -59,14 +59,14 @@ pub struct Event {
     pub call: Option<Step>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Clock {
     /// Its one parameter is the delay.
     pub event: Event,
     pub spacing: Option<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Refusal {
     /// Empty for all.
     pub events: Vec<EventId>,
@@ -74,7 +74,7 @@ pub struct Refusal {
     pub tail: Tail,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct State {
     pub name: String,
     pub span: Span,
@@ -90,7 +90,7 @@ pub struct State {
     pub outgoing: Vec<TransitionId>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Region {
     pub parent: Option<StateId>,
     /// Never empty. The first is the initial one.
@@ -99,7 +99,7 @@ pub struct Region {
     pub remembers: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Transition {
     pub source: StateId,
     pub target: Option<Target>,
@@ -119,7 +119,7 @@ pub struct Target {
     pub scope: RegionId,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Action {
     pub assignments: Vec<(VariableId, Expression)>,
     pub emits: Vec<EventId>,

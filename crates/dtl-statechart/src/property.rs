@@ -1,4 +1,4 @@
-//! Checks a temporal property on its flattened machine, and words a counterexample.
+//! A temporal property, and what its atoms say of the states and steps of its machine.
 
 use dtl_grammar::Span;
 use dtl_grammar::statechart::{Depth, Interval};
@@ -7,8 +7,8 @@ use super::dependence::{Footprint, Resource};
 use super::error::ModelError;
 use super::expression::Expression;
 use super::flat::{Edge, Flat};
-use super::logic::{Formula, Run, Step, System, find_run};
-use super::machine::{EventId, Input, Machine, VariableId};
+use super::logic::{Formula, Step, System};
+use super::machine::{EventId, Input, Machine, Snapshot, VariableId};
 use super::rewrite::names_in;
 
 #[derive(Debug)]
@@ -35,25 +35,7 @@ pub enum Atom {
     Wait,
 }
 
-#[derive(Debug)]
-pub enum PropertyStatus {
-    Holds,
-    /// With the counterexample, one step on a line.
-    False(String),
-    Vacuous,
-}
-
 impl Atom {
-    fn holds_of(&self, input: &Input, edge: &Edge) -> bool {
-        match self {
-            Self::Holds(_) => false,
-            Self::Event(event, None) if edge.emitted.contains(event) => true,
-            Self::Event(..) => self.names(input),
-            Self::Refused => edge.is_refusal,
-            Self::Wait => input.is_wait(),
-        }
-    }
-
     pub fn names(&self, input: &Input) -> bool {
         matches!((self, input), (Self::Event(own, wanted), Input::Event(event, arguments))
             if own == event && wanted.as_ref().is_none_or(|wanted| wanted == arguments))
@@ -63,15 +45,7 @@ impl Atom {
 impl Property {
     /// The flat machine with this property's atoms on it. Its states and steps keep their numbers.
     pub fn system(&self, machine: &Machine, flat: &Flat) -> Result<System, ModelError> {
-        let bits = |test: &dyn Fn(&Atom) -> bool| -> u64 {
-            self.atoms.iter().enumerate().map(|(position, atom)| u64::from(test(atom)) << position).sum()
-        };
-        let mut letters = vec![0; flat.snapshots.count()];
-        for (position, expression) in self.conditions() {
-            for (letter, snapshot) in letters.iter_mut().zip(flat.snapshots.values()) {
-                *letter |= u64::from(expression.holds(snapshot, &[])?) << position;
-            }
-        }
+        let letters = flat.snapshots.values().iter().map(|state| self.state_letter(state)).collect::<Result<_, _>>()?;
         let steps = flat.edges.iter().enumerate().map(|(state, edges)| {
             // A run may not stall: time passes, or without a clock events are accepted while any can be.
             let is_final = edges.iter().all(|edge| edge.is_refusal) && !flat.at_the_rim.contains(&state);
@@ -79,29 +53,46 @@ impl Property {
                 let input = &flat.inputs[edge.input];
                 Step {
                     target: edge.target,
-                    letter: bits(&|atom| atom.holds_of(input, edge)),
+                    letter: self.step_letter(input, edge.is_refusal, &edge.emitted),
                     delay: if input.is_wait() { machine.tick } else { 0 },
                     is_progress: if machine.clock.is_some() { input.is_wait() } else { is_final || !edge.is_refusal },
                 }
             };
             edges.iter().map(step).collect()
         });
-        let state_atoms = bits(&|atom| matches!(atom, Atom::Holds(_)));
-        Ok(System { initial_count: flat.initial_count, state_atoms, letters, steps: steps.collect() })
+        Ok(System {
+            initial_count: flat.initial_count,
+            state_atoms: self.state_atoms(),
+            letters,
+            steps: steps.collect(),
+        })
+    }
+
+    /// The atoms that speak of a state, one bit each.
+    pub fn state_atoms(&self) -> u64 {
+        self.conditions().map(|(position, _)| 1 << position).sum()
+    }
+
+    /// Those of them that hold in `snapshot`.
+    pub fn state_letter(&self, snapshot: &Snapshot) -> Result<u64, ModelError> {
+        self.conditions().map(|(position, holds)| Ok(u64::from(holds.holds(snapshot, &[])?) << position)).sum()
+    }
+
+    /// The atoms that hold of a step.
+    pub fn step_letter(&self, input: &Input, is_refusal: bool, emitted: &[EventId]) -> u64 {
+        let holds = |atom: &Atom| match atom {
+            Atom::Holds(_) => false,
+            Atom::Event(event, None) if emitted.contains(event) => true,
+            Atom::Event(..) => atom.names(input),
+            Atom::Refused => is_refusal,
+            Atom::Wait => input.is_wait(),
+        };
+        self.atoms.iter().enumerate().map(|(position, atom)| u64::from(holds(atom)) << position).sum()
     }
 
     fn conditions(&self) -> impl Iterator<Item = (usize, &Expression)> {
         let atoms = self.atoms.iter().enumerate();
         atoms.filter_map(|(position, atom)| if let Atom::Holds(holds) = atom { Some((position, holds)) } else { None })
-    }
-
-    pub fn check(&self, machine: &Machine, flat: &Flat, system: &System) -> Result<PropertyStatus, ModelError> {
-        let find =
-            |formula, truth| find_run(system, formula, truth).map_err(|_| ModelError::PropertyTooLarge(self.span));
-        if let Some(run) = find(&self.formula, false)? {
-            return Ok(PropertyStatus::False(describe_run(machine, flat, &run)));
-        }
-        Ok(if find(&self.formula.premise(), true)?.is_some() { PropertyStatus::Holds } else { PropertyStatus::Vacuous })
     }
 
     /// The regions and variables that the formula looks at.
@@ -138,32 +129,4 @@ impl Property {
         }
         names.into_iter().collect()
     }
-}
-
-fn describe_run(machine: &Machine, flat: &Flat, run: &Run) -> String {
-    let mut lines =
-        vec![format!("start in {}", machine.describe_place(&flat.snapshots.values()[run.start..=run.start]))];
-    lines.extend(describe_steps(machine, flat, &run.stem));
-    if !run.cycle.is_empty() {
-        lines.push("and then, again and again:".to_owned());
-        lines.extend(describe_steps(machine, flat, &run.cycle).into_iter().map(|line| format!("  {line}")));
-    }
-    lines.join("\n")
-}
-
-/// One line for each step, with ticks in which nothing shows joined to the next.
-fn describe_steps(machine: &Machine, flat: &Flat, steps: &[(usize, usize)]) -> Vec<String> {
-    let edge = |&(state, position): &(usize, usize)| &flat.edges[state][position];
-    let place = |state: usize| machine.describe_place(&flat.snapshots.values()[state..=state]);
-    let is_wait = |step: &(usize, usize)| flat.inputs[edge(step).input].is_wait();
-    let stretches = steps.chunk_by(|a, b| is_wait(a) && is_wait(b) && place(a.0) == place(b.0));
-    let describe = |stretch: &[(usize, usize)]| {
-        let last = edge(&stretch[stretch.len() - 1]);
-        let input = match &flat.inputs[last.input] {
-            Input::Wait(tick) => machine.describe_input(&Input::Wait(tick * stretch.len() as u64)),
-            event => machine.describe_input(event),
-        };
-        if last.is_refusal { format!("{input} is refused") } else { format!("{input} -> {}", place(last.target)) }
-    };
-    stretches.map(describe).collect()
 }

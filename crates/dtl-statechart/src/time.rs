@@ -19,7 +19,8 @@ impl Machine {
         }
     }
 
-    fn last_bound(&self, state: StateId) -> Option<u64> {
+    /// The last reading of its clock that a transition from `state` mentions.
+    pub fn last_bound(&self, state: StateId) -> Option<u64> {
         let outgoing = self.states[state].outgoing.iter();
         let intervals = outgoing.filter_map(|&id| self.transitions[id].trigger.interval());
         intervals.map(|interval| interval.high.unwrap_or(interval.low)).max()

@@ -16,12 +16,41 @@ use super::tableau::{Obligations, Tableau, Term};
 use crate::limits;
 use crate::numbering::Numbering;
 
+/// What the checker explores. Its states may be made as they are asked for.
+pub trait Behaviour {
+    /// Runs begin in the first so many states.
+    fn initial_count(&self) -> usize;
+
+    /// The atoms that speak of a state; the others speak of a step.
+    fn state_atoms(&self) -> u64;
+
+    /// The atoms that hold in a state, and the steps from it.
+    fn visit(&mut self, state: usize) -> Result<(u64, &[Step]), TooLarge>;
+
+    /// The pair that stands for all those with the same future as this one.
+    fn representative(&mut self, state: usize, obligations: Obligations, _: &mut Tableau) -> (usize, Obligations) {
+        (state, obligations)
+    }
+}
+
+impl Behaviour for &System {
+    fn initial_count(&self) -> usize {
+        self.initial_count
+    }
+
+    fn state_atoms(&self) -> u64 {
+        self.state_atoms
+    }
+
+    fn visit(&mut self, state: usize) -> Result<(u64, &[Step]), TooLarge> {
+        Ok((self.letters[state], &self.steps[state]))
+    }
+}
+
 /// States and steps, labelled with the atoms that hold, one bit each.
 #[derive(Debug, Clone)]
 pub struct System {
-    /// Runs begin in the first so many states.
     pub initial_count: usize,
-    /// The atoms that speak of a state; the others speak of a step.
     pub state_atoms: u64,
     pub letters: Vec<u64>,
     pub steps: Vec<Vec<Step>>,
@@ -62,12 +91,12 @@ struct Product {
     arrivals: FxHashMap<NodeIndex, (NodeIndex, EdgeIndex)>,
 }
 
-pub fn find_run(system: &System, formula: &Formula, truth: bool) -> Result<Option<Run>, TooLarge> {
+pub fn find_run(mut system: impl Behaviour, formula: &Formula, truth: bool) -> Result<Option<Run>, TooLarge> {
     let mut tableau = Tableau::default();
     let whole = Obligations::from([tableau.term(formula, truth)]);
     let mut pairs = Numbering::default();
     let mut product = Product::default();
-    for state in 0..system.initial_count {
+    for state in 0..system.initial_count() {
         pairs.number((state, whole.clone()));
         product.graph.add_node(state);
     }
@@ -76,16 +105,17 @@ pub fn find_run(system: &System, formula: &Formula, truth: bool) -> Result<Optio
         let (state, obligations) = pairs[visited].clone();
         let from = NodeIndex::new(visited);
         visited += 1;
-        let letter = system.letters[state];
-        if tableau.verdict_of_all(&obligations, letter, system.state_atoms) == Some(true) {
+        let (letter, steps) = system.visit(state).map(|(letter, steps)| (letter, steps.to_vec()))?;
+        if tableau.verdict_of_all(&obligations, letter, system.state_atoms()) == Some(true) {
             return Ok(Some(product.run_to(from, Vec::new())));
         }
-        for (position, step) in system.steps[state].iter().enumerate() {
+        for (position, step) in steps.iter().enumerate() {
             for way in tableau.unfold_all(&obligations, letter | step.letter, step.delay) {
-                let to = NodeIndex::new(pairs.number((step.target, way.next)));
+                let (target, next) = system.representative(step.target, way.next, &mut tableau);
+                let to = NodeIndex::new(pairs.number((target, next)));
                 let is_progress = step.is_progress;
                 let link = Link { step: (state, position), is_progress, postponed: way.postponed };
-                product.connect(from, to, step.target, link);
+                product.connect(from, to, target, link);
             }
         }
         if pairs.count() > limits::PROPERTY_STATES {

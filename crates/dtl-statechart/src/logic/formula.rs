@@ -40,6 +40,24 @@ impl Formula {
         }
     }
 
+    /// The same formula with each bound of each interval changed.
+    pub fn with_bounds(&self, change: &impl Fn(u64) -> u64) -> Formula {
+        let inner = |formula: &Formula| Box::new(formula.with_bounds(change));
+        let times = |interval: &Interval| Interval { low: change(interval.low), high: interval.high.map(change) };
+        match self {
+            Self::Constant(_) | Self::Atom(_) => self.clone(),
+            Self::Not(body) => Self::Not(inner(body)),
+            Self::And(left, right) => Self::And(inner(left), inner(right)),
+            Self::Or(left, right) => Self::Or(inner(left), inner(right)),
+            Self::Implies(left, right) => Self::Implies(inner(left), inner(right)),
+            Self::Next(body) => Self::Next(inner(body)),
+            Self::Eventually(interval, body) => Self::Eventually(times(interval), inner(body)),
+            Self::Always(interval, body) => Self::Always(times(interval), inner(body)),
+            Self::Until(left, interval, right) => Self::Until(inner(left), times(interval), inner(right)),
+            Self::Release(left, interval, right) => Self::Release(inner(left), times(interval), inner(right)),
+        }
+    }
+
     /// The atoms outside every premise, as a set of bits.
     pub fn concluded_atoms(&self) -> u64 {
         match self {

@@ -4,8 +4,8 @@ mod checker;
 mod formula;
 mod tableau;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
-pub use checker::{Run, Step, System, find_run};
+pub use checker::{Behaviour, Run, Step, System, TooLarge, find_run};
 pub use formula::Formula;
-pub use tableau::{Demand, Tableau};
+pub use tableau::{Demand, Obligations, Tableau};

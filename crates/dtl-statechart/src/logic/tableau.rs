@@ -157,6 +157,21 @@ impl Tableau {
         }
     }
 
+    /// What is left of the interval of an `until` or a `release`, if it depends on time.
+    pub fn interval_of(&self, term: Term) -> Option<Interval> {
+        let (Node::Until(_, interval, _) | Node::Release(_, interval, _)) = self.nodes[term] else { return None };
+        (interval != Interval::ANY).then_some(interval)
+    }
+
+    /// The same `until` or `release` with another interval.
+    pub fn with_interval(&mut self, term: Term, interval: Interval) -> Term {
+        match self.nodes[term] {
+            Node::Until(left, _, right) => self.nodes.number(Node::Until(left, interval, right)),
+            Node::Release(left, _, right) => self.nodes.number(Node::Release(left, interval, right)),
+            _ => term,
+        }
+    }
+
     /// The intervals, as they stand now, of the operators that `demand` waits on.
     pub fn intervals(&self, demand: &Demand) -> Vec<Interval> {
         let mut pending: Vec<Term> = demand.0.iter().flatten().copied().collect();

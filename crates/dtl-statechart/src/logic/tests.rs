@@ -12,14 +12,14 @@ const LONGEST_LASSO: usize = 6;
 
 /// An endless run: `positions`, and then those from `cycle_start` on, again and again.
 #[derive(Debug, Clone)]
-struct Lasso {
+pub struct Lasso {
     /// The atoms that hold and the time until the next position.
     positions: Vec<(u64, u64)>,
     cycle_start: usize,
 }
 
 impl Lasso {
-    fn of(system: &System, steps: &[(usize, usize)], cycle_start: usize) -> Self {
+    pub fn of(system: &System, steps: &[(usize, usize)], cycle_start: usize) -> Self {
         let position = |&(state, index): &(usize, usize)| {
             let step: Step = system.steps[state][index];
             (system.letters[state] | step.letter, step.delay)
@@ -32,7 +32,7 @@ impl Lasso {
     }
 
     /// The textbook definition of each operator.
-    fn holds(&self, formula: &Formula, at: usize) -> bool {
+    pub fn holds(&self, formula: &Formula, at: usize) -> bool {
         let of = |formula: &Formula, truth: bool| -> Vec<bool> {
             (0..self.positions.len()).map(|at| self.holds(formula, at) == truth).collect()
         };
@@ -52,10 +52,10 @@ impl Lasso {
         }
     }
 
-    /// Time passes in each round of the cycle, so a few rounds get past every bound.
+    /// Time passes in each round of the cycle, so these rounds see every position once the interval has begun.
     fn until(&self, left: &[bool], interval: Interval, right: &[bool], mut at: usize) -> bool {
         let mut elapsed = 0;
-        for _ in 0..8 * self.positions.len() {
+        for _ in 0..(2 + interval.low as usize) * self.positions.len() {
             if right[at] && interval.contains(elapsed) {
                 return true;
             }
@@ -101,7 +101,7 @@ fn systems() -> impl Strategy<Value = System> {
     })
 }
 
-fn formulas() -> impl Strategy<Value = Formula> {
+pub fn formulas() -> impl Strategy<Value = Formula> {
     let leaf = prop_oneof![
         6 => (0..3usize).prop_map(Formula::Atom),
         1 => any::<bool>().prop_map(Formula::Constant),
