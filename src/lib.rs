@@ -7,6 +7,7 @@
 pub mod cli;
 mod generate;
 pub mod goals;
+pub mod interrupt;
 pub mod native;
 mod project;
 mod report;

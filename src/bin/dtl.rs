@@ -1,5 +1,5 @@
 //! Everyday work on tables.
 
 fn main() -> std::process::ExitCode {
-    dtl::cli::dtl::main()
+    dtl::interrupt::with_cleanup(dtl::cli::dtl::main)
 }

@@ -1,5 +1,5 @@
 //! Translates a table to C.
 
 fn main() -> std::process::ExitCode {
-    dtl::cli::dtlc::main()
+    dtl::interrupt::with_cleanup(dtl::cli::dtlc::main)
 }

@@ -1,5 +1,5 @@
 //! Generates the table of a C file.
 
 fn main() -> std::process::ExitCode {
-    dtl::cli::dtlgen::main()
+    dtl::interrupt::with_cleanup(dtl::cli::dtlgen::main)
 }

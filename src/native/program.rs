@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use tempfile::TempDir;
-
 use super::rejection;
 use super::test_run::{self, Failure, TestRun};
+use crate::interrupt::{self, ScratchFolder};
 use crate::native::emit::{self, Harness, Targets};
 use crate::table::{Suite, Test, map_flag_paths};
 use dtl_c::{Toolchain, Unit};
@@ -61,7 +60,7 @@ pub struct Program<'a> {
     tests: Vec<&'a Test>,
     toolchain: Toolchain,
     harness: Harness,
-    folder: TempDir,
+    folder: ScratchFolder,
     runtime: PathBuf,
 }
 
@@ -79,7 +78,7 @@ impl<'a> Program<'a> {
     pub fn new(suite: &'a Suite, unit: &Unit, tests: &[TestId]) -> Result<Self, Diagnostic> {
         let tests: Vec<_> = tests.iter().map(|id| (&suite.sections[id.section], id.get(suite))).collect();
         let harness = Harness::new(suite, unit, &tests)?;
-        let folder = tempfile::Builder::new().prefix("dtl-").tempdir().map_err(temporary_error)?;
+        let folder = ScratchFolder::new().map_err(temporary_error)?;
         let runtime = runtime_object(&unit.toolchain, folder.path())?;
         Ok(Self {
             suite,
@@ -171,6 +170,8 @@ impl<'a> Program<'a> {
 
     fn compiler(&self, build: &Build, source: &Path, executable: &Path) -> Command {
         let mut command = self.toolchain.compiler();
+        // A compiler that is killed leaves its own temporary files behind.
+        command.env("TMPDIR", self.folder());
         command.current_dir(self.table_folder()).arg(source).arg(&self.runtime);
         command.args(self.suite.links.iter().map(|path| absolute(path)));
         command.args(dtl_c::reading_flags(
@@ -233,8 +234,8 @@ fn runtime_object(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf, Diagn
         return Ok(object);
     }
     std::fs::write(&source, text).map_err(temporary_error)?;
-    if let Some(messages) = complaints(command.args(["-c", "-O0", "-w", "-fPIC"]).arg(&source).arg("-o").arg(&object))?
-    {
+    command.env("TMPDIR", folder).args(["-c", "-O0", "-w", "-fPIC"]).arg(&source).arg("-o").arg(&object);
+    if let Some(messages) = complaints(&mut command)? {
         return Err(build_error(&messages));
     }
     if let Some(cached) = cached {
@@ -252,6 +253,7 @@ fn cache_folder() -> Option<PathBuf> {
 fn keep(object: &Path, cached: &Path) -> std::io::Result<()> {
     let folder = cached.parent().unwrap_or(cached);
     std::fs::create_dir_all(folder)?;
+    let _uninterrupted = interrupt::postpone();
     let copy = tempfile::NamedTempFile::new_in(folder)?;
     std::fs::copy(object, copy.path())?;
     copy.as_file().sync_all()?;
@@ -281,5 +283,10 @@ fn finish(command: &mut Command) -> std::io::Result<Output> {
         Ok(())
     };
     // SAFETY: the closure neither allocates nor locks.
-    unsafe { command.pre_exec(die_with_parent) }.stdin(Stdio::null()).output()
+    unsafe { command.pre_exec(die_with_parent) };
+    let child = {
+        let _uninterrupted = interrupt::postpone();
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?
+    };
+    child.wait_with_output()
 }

@@ -71,6 +71,7 @@ pub fn update_file<Error: From<Diagnostic>>(
 }
 
 fn write(folder: &Path, target: &Path, text: &str) -> io::Result<()> {
+    let _uninterrupted = crate::interrupt::postpone();
     let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
     if let Ok(metadata) = fs::metadata(target) {
         if metadata.permissions().readonly() || !metadata.is_file() {

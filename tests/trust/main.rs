@@ -5,6 +5,7 @@ mod files;
 mod limits;
 #[path = "../support/project.rs"]
 mod scratch;
+mod signals;
 
 use scratch::Project;
 
