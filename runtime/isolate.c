@@ -13,7 +13,8 @@ DTL_RUNTIME static long dtl_time_limit_ms(void)
     return seconds >= 0.001 && seconds <= 1e6 ? (long)(seconds * 1000) : DTL_DEFAULT_SECONDS * 1000;
 }
 
-/* In the parent, the child is overdue. In the child, which has no `dtl_child`, the parent has died. */
+/* Kills the test's process group. The parent calls this when time is up. The child calls it when the parent has died;
+   there `dtl_child` is 0, which means its own group. */
 DTL_RUNTIME static void dtl_kill_test(int number, struct dtl_signal *signal, void *context)
 {
     (void)number, (void)signal, (void)context;
@@ -147,7 +148,7 @@ DTL_RUNTIME static int dtl_run(const struct dtl_test *test)
         dtl_give_up("dtl: fork");
     if (!dtl_child)
         dtl_be_child(parent, limit_ms);
-    /* The clock on the wall is for a test that sleeps. */
+    /* A test that sleeps uses no processor time, so elapsed time has a limit too. */
     dtl_c_alarm(4 * limit_ms / 1000 + 2);
     if (dtl_c_waitpid(dtl_child, &status, 0) < 0)
         dtl_give_up("dtl: waitpid");

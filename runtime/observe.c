@@ -3,7 +3,8 @@
 
 enum { DTL_LONGEST_STRING = 4096, DTL_STACK_SIZE = 1 << 23 };
 
-/* An input object, and the place that pointed into it when it was built. That place is the object's name. */
+/* An input object, and the pointer that led to it when it was built. An observed pointer into the object is spelled
+   relative to that one, as in `text + 3`. */
 static struct dtl_anchor {
     struct dtl_anchor *next, *parent;
     int number;
@@ -37,7 +38,7 @@ DTL_RUNTIME void dtl_anchor(int number, int parent, const volatile void *slot, l
     dtl_anchors = anchor;
 }
 
-/* The names of a step's arguments end with the step. */
+/* A step's parameters go out of scope when it ends, so later steps cannot spell pointers with them. */
 DTL_RUNTIME void dtl_drop_anchors(int first, int end)
 {
     struct dtl_anchor **link = &dtl_anchors;

@@ -18,7 +18,7 @@ const CALLS_SPELLED: usize = 16;
 #[derive(Clone, Debug)]
 pub struct Updated {
     pub text: String,
-    /// The rows that had a `?`, and those that were opened again. One that still fails keeps its old text.
+    /// The rows that had a `?`, and those whose values were reset to `?`. One that still fails keeps its old text.
     pub recording: Recording,
 }
 
@@ -131,7 +131,7 @@ fn call_checks(calls: &str, listed: &[OpenCall], printer: Printer) -> Vec<Clause
     checks
 }
 
-/// `None` if the check cannot be printed anew: it has a comment inside, or a machine added it.
+/// `None` if the check cannot be printed anew: it has a comment inside, or a statechart added it.
 fn open_call(table: &Table, call: &CallCheck) -> Option<OpenCall> {
     fn open(value: &mut Expression, edits: &[Edit]) {
         match edits.iter().any(|edit| edit.range == value.span.range()) {
@@ -169,7 +169,7 @@ fn reopen_values(expected: &Expectation, edits: &mut Vec<Edit>) {
         Pattern::Elements(runs) => runs.iter().for_each(|run| reopen_values(&run.element, edits)),
         Pattern::Pointee(target) if looks_behind(expected) => reopen_values(target, edits),
         Pattern::Equal(_) | Pattern::Text(_) | Pattern::Pointee(_) => {
-            // The members of `*a = b` all have the place of `b`.
+            // In `*a = b` every member has the location of `b`, which needs only one `?`.
             if edits.last().is_none_or(|last| last.range != expected.location.range()) {
                 edits.push(Edit::replace(expected.location.range(), "?"));
             }

@@ -1,4 +1,4 @@
-//! Spells what was observed as an expectation. Only what every sighting agrees on is kept.
+//! Spells what was observed as an expectation. Only what is the same in every run is kept.
 
 use super::test_run::{Sighting, little_endian};
 use crate::native::emit::{Form, Question, Targets, shown_member};
@@ -15,7 +15,7 @@ const SHORTEST_RUN: usize = 5;
 /// Past this length, a list loses its trailing zeros but one.
 const LONGEST_WITH_ZEROS: usize = 16;
 
-/// All the sightings for one question, each of which has bytes.
+/// What each run saw in the place of one `?`, and the names with which to spell it. Every sighting has bytes.
 pub(super) struct Seen<'a> {
     pub suite: &'a Suite,
     pub unit: &'a Unit,
@@ -30,7 +30,7 @@ impl Seen<'_> {
         &self.unit.program.types
     }
 
-    /// `None` if nothing can be said.
+    /// `None` if no part of the value is the same in every run.
     pub fn answer(&self, question: &Question) -> Option<Expression> {
         let whole = || self.agreed(|sighting| sighting.bytes.as_deref());
         match question.form {
@@ -151,7 +151,7 @@ impl Seen<'_> {
         Some(self.speller.number(types, ty, Scalar { width, ..types.scalar(ty)? }, bits, usage))
     }
 
-    /// Whether a value of this type goes into the test as a character, so that one may come out as one.
+    /// Whether an argument of this type is spelled as a character. A result of that type is then spelled so too.
     fn passes_a_character(&self, ty: TypeId, width: u8) -> bool {
         let is_character = |Argument { value, .. }: &Argument| {
             self.types().same(value.ty, ty)
@@ -161,7 +161,7 @@ impl Seen<'_> {
         actions.any(|action| matches!(action, Action::Call(call) if call.arguments.iter().any(is_character)))
     }
 
-    /// The string in an array, if the stable bytes at its start end in a NUL.
+    /// The string in an array, if all runs agree on its bytes up to a NUL.
     fn text(&self, offset: u64, length: u64) -> Option<Vec<u8>> {
         let mut stable: Vec<u8> = (0..length).map_while(|index| Some(self.bytes(offset + index, 1)?[0])).collect();
         stable.pop().filter(|&last| last == 0)?;

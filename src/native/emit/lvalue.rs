@@ -78,7 +78,7 @@ impl Lvalue {
         let is_const = self.is_const || types.get(member.ty).is_const;
         let text = match (&member.name, &self.address) {
             (None, _) if self.is_typed => self.text.clone(),
-            // A member can share its name with a macro that spells the way to it.
+            // A member's name may also be a macro, as `sa_handler` is. Such a member is reached by its address.
             (Some(name), Some(pointer)) if self.is_typed && !unit.is_macro(name) && self.text.starts_with('*') => {
                 format!("{}->{name}", operand(pointer))
             }
@@ -134,7 +134,7 @@ impl Lvalue {
                 let text = format!("*{}", operand(&self.text));
                 Self { address, is_const, has_name: self.has_name, ..Self::new(text, ty, label) }
             }
-            // The pointer stands for the array that it points into.
+            // A pointer to the first element can be indexed as the array itself is.
             Some(declared)
                 if is_array(types, ty) && element_type(types, ty).is_some_and(|e| types.same(declared, e)) =>
             {

@@ -9,9 +9,9 @@ use crate::table::{Expectation, Location, Object};
 use dtl_c::Unit;
 use dtl_ir::{Member, Origin, Rank, Record, TypeId, TypeKind, Types, VariableScope};
 
-/// Of a larger object, only the start is looked at.
+/// At most this many bytes of an object are recorded.
 const MOST_BYTES: u64 = 1 << 14;
-/// Of any more pointers in one object, only whether they are NULL is seen.
+/// At most this many pointers in one object are followed. The others are recorded as `NULL` or `&_`.
 const MOST_POINTERS: usize = 64;
 
 /// What one test asks. The runtime's answers name questions and anchors by their positions here.
@@ -53,7 +53,7 @@ pub enum Form {
     Output,
 }
 
-/// A pointer that a table can name, into an input.
+/// A pointer into an input, such as `text` or `node->next`. Observed pointers are spelled relative to these.
 #[derive(Clone, Debug)]
 pub struct Anchor {
     pub name: String,
@@ -121,7 +121,7 @@ impl TestWriter<'_, '_> {
         }
     }
 
-    /// Tells the runtime that a pointer which has just been stored names this object, or else what it points at.
+    /// Makes an anchor of a pointer that has just been stored. It covers `object`, or else one value of its target type.
     pub fn anchor(&mut self, pointer: &Lvalue, object: Option<&Object>) -> Option<usize> {
         if !self.emitter.is_observing || !self.is_pending || !pointer.has_name {
             return None;
@@ -137,7 +137,7 @@ impl TestWriter<'_, '_> {
     }
 }
 
-/// The member by which a union is shown: its first largest.
+/// A union is recorded through its largest member, or the first of several.
 pub fn shown_member<'a>(types: &Types, union: &'a Record) -> Option<&'a Member> {
     union.members.iter().rev().max_by_key(|member| types.size(member.ty))
 }
@@ -169,7 +169,7 @@ fn pointer_offsets(types: &Types, ty: TypeId) -> Vec<(u64, bool)> {
     }
 }
 
-/// Writes the list of what a pointer can be named after.
+/// Writes `dtl_symbols`: the variables and functions by whose names an observed pointer can be spelled.
 pub(super) fn symbols(unit: &Unit, code: &mut Code) -> Vec<Symbol> {
     let program = &unit.program;
     let known = unit.names();

@@ -5,7 +5,7 @@ use dtl_ir::{Domain, FloatKind, Rank, TypeId, TypeKind, Types, float_value, mask
 
 /// Whether the type can be spelled so that C knows its members and its target.
 pub(super) fn is_nameable(types: &Types, ty: TypeId) -> bool {
-    // What a va_list parameter points at is the compiler's secret.
+    // A va_list parameter points at a built-in type that has no name in C.
     let is_list = |ty| matches!(types.kind(ty), TypeKind::Opaque { name, .. } if name.contains("va_list"));
     let is_nameable = |ty| is_nameable(types, ty);
     match types.kind(ty) {
@@ -17,7 +17,7 @@ pub(super) fn is_nameable(types: &Types, ty: TypeId) -> bool {
     }
 }
 
-/// Declares something that can be assigned: without the qualifiers on top.
+/// A declaration without the type's outermost `const` or `volatile`, so that the variable can be assigned.
 pub(super) fn declare(types: &Types, ty: TypeId, declarator: &str) -> String {
     let whole = types.get(ty);
     match &whole.kind {

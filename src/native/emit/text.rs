@@ -43,7 +43,7 @@ impl Code {
         self.line(line);
     }
 
-    /// The one line under an `if`.
+    /// Writes the one statement of an `if` without braces, and ends the indentation that [`Self::open`] began.
     pub fn end(&mut self, line: String) {
         self.line(line);
         self.depth -= 1;

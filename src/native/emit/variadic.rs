@@ -92,7 +92,7 @@ impl Variadic {
     /// Writes the list of its call sites.
     pub fn define_sites(&self, unit: &Unit, number: usize, code: &mut Code) {
         let (program, key) = (&unit.program, self.key(&unit.program));
-        // Code that we could not read may hold more sites. Only an equal format then says anything about a call.
+        // Code that we could not read may hold more sites. A site then counts only for calls with its format.
         let knows_all = unit.warnings.iter().all(|warning| warning.function.is_none());
         let site = |call: &Call| {
             let extras = call.arguments.iter().skip(self.parameters.len());
