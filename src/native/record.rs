@@ -71,7 +71,7 @@ impl Recording {
     /// The table with all the edits.
     pub fn text(&self, suite: &Suite) -> String {
         let mut edits: Vec<Edit> = self.tests.iter().flat_map(|test| test.edits.clone()).collect();
-        // A section's `let` with a `?` is answered by each of its rows. The first one counts.
+        // Every row of a section answers a `?` in the section's `let`. The first answer is kept.
         edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
         edits.dedup_by_key(|edit| edit.range.clone());
         apply_edits(&suite.text, edits)
@@ -127,7 +127,7 @@ pub fn record(suite: &Suite, unit: &mut Unit, options: &RecordOptions) -> Result
             (!is_in_the_way).then(|| program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }));
         sanitized.and_then(Result::ok).map_or_else(|| program.run(&varied), Ok)
     };
-    // Runs within one second would agree on the time.
+    // Two runs in the same second would see the same time, and it would be recorded as a stable value.
     let reads_clock = suite.real.iter().any(|&real| CLOCKS.contains(&unit.program.function(real).name.as_str()));
     let pause = Duration::from_secs(reads_clock.into());
     let ([first, zeroed], second) = if options.is_parallel {
@@ -158,7 +158,7 @@ impl Recorder<'_> {
     fn finish(&self, id: TestId, runs: [TestRun; 3]) -> Recorded {
         let without_edits =
             |verdict, outcome| Recorded { id, verdict, outcome, answers: Vec::new(), edits: Vec::new() };
-        // A sanitizer says more about a crash than the signal does.
+        // Prefer a run with a sanitizer's report, which says more about a crash than its signal does.
         let failed = runs.iter().filter(|run| !run.has_passed()).min_by_key(|run| run.sanitizer_report.is_none());
         if let Some(failed) = failed {
             return without_edits(RecordStatus::Failed, failed.clone());

@@ -34,7 +34,7 @@ pub enum End {
     Stopped,
     Signal(i32),
     TimedOut,
-    /// See [`Outcome::sanitizer_report`].
+    /// See [`TestRun::sanitizer_report`].
     Sanitizer,
 }
 
@@ -140,7 +140,7 @@ impl End {
 }
 
 impl Failure {
-    /// One that is no mismatch, but a message about the step at this position.
+    /// A failure that is only a message about the step at this position, with no expected value.
     pub(super) fn of_step(steps: &[Step], position: usize, message: String) -> Self {
         let (line, title) =
             steps.get(position).map(|step| (step.location.line, step.title.clone())).unwrap_or_default();

@@ -1,4 +1,5 @@
-//! Fits rows to a changed signature by the names of the parameters, which the section's comment remembers.
+//! Fits rows to a changed signature by matching parameter names. The old names are in the prototype that
+//! `dtlgen` wrote after the section's header.
 
 use dtl_grammar::{Action, Block, Contract, Expression, ExpressionKind, Row, Section, Span, Step, Tail};
 use rustc_hash::FxHashMap;
@@ -178,7 +179,7 @@ fn let_names(section: &Section) -> Vec<&str> {
         .collect()
 }
 
-/// Those in which the parameters are in scope.
+/// The expressions of a section's contract that can name the parameters.
 fn contract_expressions(section: &Section) -> Vec<&Expression> {
     let expressions = section.contracts.iter().flat_map(|line| match line {
         Contract::Assume(condition) | Contract::Ensure(condition) => vec![&condition.expression],

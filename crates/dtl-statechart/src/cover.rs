@@ -13,7 +13,7 @@ use super::tracker::{Branch, Move, Position, Sequence, Survey, Tracker, end_of};
 pub struct Cover {
     pub transitions: Vec<Sequence>,
     pub refusals: Vec<Sequence>,
-    /// How many more there would be, were it not for their chains of dependences.
+    /// How many scenarios were dropped because another one has the same chain of dependences.
     pub redundant: usize,
 }
 
@@ -51,9 +51,9 @@ enum Doubt {
 /// The best way to a goal so far: the shortest path to `from`, and then `moves`.
 #[derive(Debug)]
 struct Way {
-    /// The doubt, and then the number of other reasons that the code has to refuse.
+    /// Less is better. For a refusal, the number counts false guards that could make the code refuse in any state.
     weakness: (Doubt, usize),
-    /// When it was found, which is nearest first.
+    /// The order in which ways were found. Those nearer to the start come first.
     serial: usize,
     from: Position,
     moves: Vec<Rc<Move>>,
@@ -102,7 +102,7 @@ impl Ways {
         for step in tracker.moves(from, delays.iter().copied().chain(rest))? {
             self.offer(tracker, from, vec![step], |_| true)?;
         }
-        // Scenarios move by whole ticks. Only here do they miss an interval by a single unit.
+        // Other waits are whole ticks. These end one unit of time outside an interval, to catch an off-by-one.
         if machine.tick > 1 && !delays.is_empty() {
             let is_instant = |goal: &Goal| matches!(goal, Goal::Boundary(Boundary::Instant(..)));
             for nudge in [1, machine.tick - 1] {
@@ -168,12 +168,12 @@ fn goals_of(machine: &Machine, input: &Input, branch: &Branch) -> Result<Vec<Goa
     Ok(goals)
 }
 
-/// One scenario for each chain of dependences that `paths` end in and no longer one contains.
+/// One scenario for each distinct chain of dependences at the end of a path, unless a longer scenario contains it.
 fn distinct_paths(tracker: &mut Tracker, paths: &[Vec<Rc<Move>>]) -> Result<Vec<Sequence>, ModelError> {
     let mut chains = Chains::default();
     let mut candidates = Vec::new();
     for path in paths {
-        // Waits that end a path are what it tests; earlier ones only lead the way.
+        // The waits at the end of a path are what it tests, so they stay apart. Earlier ones can be added up.
         let lead = path.iter().rposition(|step| !step.input.is_wait()).unwrap_or(0);
         let moves = [&tracker.join_waits(&path[..lead])?, &path[lead..]].concat();
         let exercised = chains.along(&moves);

@@ -66,7 +66,7 @@ impl Footprint {
             footprint.reads.extend(&footprint.writes);
         }
         if step.is_quiet() && !step.input.is_wait() {
-            // An event is refused because of where every region that could take it is.
+            // A refusal depends on the active state of every region that has a transition for the event.
             let takers = machine.transitions.iter().filter(|t| t.takes(&step.input));
             let regions = takers.map(|transition| machine.states[transition.source].region);
             footprint.reads.extend(regions.map(Resource::Region));
@@ -135,7 +135,7 @@ pub struct Candidate<T> {
     pub exercised: Vec<usize>,
 }
 
-/// Keeps the shortest scenario for each purpose, unless a longer one that stays serves it on its way.
+/// Keeps the shortest scenario for each purpose, and then drops those whose purpose a longer one exercises in passing.
 pub fn without_redundant<T>(candidates: Vec<Candidate<T>>) -> Vec<T> {
     let mut kept: Vec<_> = candidates.into_iter().enumerate().collect();
     kept.sort_by_key(|(_, candidate)| candidate.length);
@@ -146,7 +146,7 @@ pub fn without_redundant<T>(candidates: Vec<Candidate<T>>) -> Vec<T> {
     kept.into_iter().map(|(_, candidate)| candidate.scenario).collect()
 }
 
-/// Drops each candidate whose whole purpose is among what the earlier ones serve.
+/// Drops each candidate whose purpose the earlier ones already cover. `serves` gives what a candidate covers.
 fn keep_needed<T>(candidates: &mut Vec<(usize, Candidate<T>)>, serves: fn(&Candidate<T>) -> &[usize]) {
     let mut served = FxHashSet::default();
     candidates.retain(|(_, candidate)| {

@@ -17,12 +17,12 @@ pub enum Expression {
     Binary(BinaryOperator, Box<Expression>, Box<Expression>, Span),
 }
 
-/// A comparison that is one away from its other outcome and that decides its guard.
+/// A comparison that decides its guard, and that would flip if one side changed by one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CloseCall {
     /// The comparison's position among those of the guard.
     pub position: usize,
-    /// Its left side less its right side.
+    /// Its left side minus its right side.
     pub difference: i8,
 }
 

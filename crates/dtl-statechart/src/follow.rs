@@ -1,4 +1,4 @@
-//! Holds the scenarios that a person wrote to the machines whose events they call.
+//! Checks the scenarios that a person wrote against the machines whose events they call.
 //!
 //! An object is followed from the steps that repeat its machine's `let` and `do` lines, under any names, until a step
 //! does something to it that the machine does not know. Each step gets the machine's checks on top of its own.
@@ -121,7 +121,7 @@ impl<'a> Followers<'a> {
         Ok(())
     }
 
-    /// The code cannot give both results, so this is worth saying before anything runs.
+    /// Warns if the step states another result than the machine does. No code could pass such a step.
     fn compare_results(&mut self, object: &Follower, step: &Step, expected: &Expected, taken: &Move) {
         let number = |outcome: &dtl_grammar::Ending| match &outcome.kind {
             EndingKind::Returns(value) => literal(value),
@@ -137,7 +137,7 @@ impl<'a> Followers<'a> {
         }
     }
 
-    /// Warns of each scenario whose chains of dependences the others all have too.
+    /// Warns of each scenario in which every chain of dependences is also in one of the others.
     pub fn warn_of_redundancy(&mut self) {
         for scenarios in &self.pure {
             let mut chains = Chains::default();
@@ -174,7 +174,8 @@ fn add_checks(step: &mut Step, mut expected: Expected) {
     expected.fill(&mut step.tail);
 }
 
-/// A failed comparison is shown in the words of the machine's line, which lack the numbers that were put in.
+/// Rewrites a comparison into which a number was substituted, so that a failure shows that number. A failed comparison
+/// is otherwise quoted from the machine's line, which has only the variable's name.
 fn reword(check: &mut Clause) {
     let ExpressionKind::Binary(operator, left, right) = check.subject.kind.clone() else { return };
     let not =
@@ -285,7 +286,8 @@ impl<'a> Follower<'a> {
         event.or_else(|| Some(Input::Wait(arguments(&machine.clock.as_ref()?.event)?.first()?.unsigned_abs())))
     }
 
-    /// A step is harmless if it only calls what the machine's own checks call, or if it does not name the object.
+    /// Whether a step that is no event could change the object. It cannot if it only calls what the machine's own
+    /// checks call, or if it does not name the object.
     fn may_be_changed_by(&self, step: &Step) -> bool {
         let machine = self.oracle.machine;
         if let Action::Call(call) | Action::Let { value: call, .. } = &step.action

@@ -14,7 +14,8 @@ use super::property::Property;
 /// A set of threads, by its number in a [`Monitor`].
 pub type Watch = usize;
 
-/// One way that the machine may have gone with the premise not false.
+/// A state that the machine may be in, with what the premise and the claim still demand there. A thread is dropped
+/// once its premise is false.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Thread {
     state: FlatId,

@@ -110,7 +110,7 @@ impl<'a> Oracle<'a> {
         Ok(self.any_of(branches.iter().map(alternative).collect::<Result<_, ModelError>>()?))
     }
 
-    /// What shows that the code is at `snapshot`, whichever way it came.
+    /// The checks that show that the code is at `snapshot`, whatever step led there.
     fn observations(&self, snapshot: &Snapshot) -> Vec<Clause> {
         let is_timeless =
             |condition: &&Expression| !uses_builtin(condition, "old") && !uses_builtin(condition, "result");
@@ -163,9 +163,9 @@ impl<'a> Oracle<'a> {
         Ok(expected)
     }
 
-    /// What holds in all the alternatives, and one check that one of them holds in full.
+    /// For a step with several possible outcomes: the checks that all of them share, and one `||` over the rest.
     ///
-    /// Each alternative comes with what showed, before the step, that it was a possible one.
+    /// Each alternative comes with the checks that describe the state in which it starts.
     fn any_of(&self, alternatives: Vec<(Vec<Clause>, Expected)>) -> Expected {
         let text = |check: &Clause| self.printer.clause(check);
         let key = |(before, own): &(Vec<Clause>, Expected)| {

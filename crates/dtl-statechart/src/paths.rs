@@ -17,7 +17,7 @@ use super::limits;
 use super::machine::{TransitionId, VariableId};
 use super::tracker::{Move, Position, START, States, Tracker};
 
-/// A depth, and what it needs to be applied.
+/// How far paths may go.
 #[derive(Debug, Clone)]
 pub struct Bound {
     pub depth: Depth,
@@ -34,7 +34,8 @@ pub struct Trail {
     pub outlook: Outlook,
 }
 
-/// Two paths with the same outlook go on in the same ways, through the same chains of dependences.
+/// All that decides how a path can continue. Two paths with the same outlook have the same continuations, with the same
+/// chains of dependences.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Outlook {
     pub position: Position,
@@ -61,7 +62,7 @@ pub enum Extension {
     Within(Trail, Chain),
     /// A step that changes nothing, or one that closes for the first time a loop that the depth leaves out.
     Beyond,
-    /// Above all, a step that closes a loop that the path has taken as often as it may.
+    /// A step that is not worth taking, such as one that closes a loop which the path has taken as often as it may.
     Unwanted,
 }
 
@@ -80,7 +81,7 @@ impl Trail {
         if step.is_quiet() && step.target == old.position {
             return Extension::Beyond;
         }
-        // While the code may or may not have timed out, waiting is the better way on.
+        // While it is unknown whether the code has timed out, waiting tells more than an event that may be refused.
         if step.is_gamble() && tracker.next_delay(old.position).is_some() {
             return Extension::Unwanted;
         }
@@ -126,7 +127,7 @@ impl Bound {
     }
 }
 
-/// Every path that cannot go further at this depth, less those whose chains of dependences others have too.
+/// Every path that cannot go further at this depth, except those whose chains of dependences are all in other paths.
 pub fn whole_paths(tracker: &mut Tracker, bound: &Bound) -> Result<Vec<Vec<Rc<Move>>>, ModelError> {
     let mut pending = vec![Trail::start(tracker)];
     let (mut chains, mut seen, mut ends) = (Chains::default(), FxHashSet::default(), Vec::new());

@@ -1,7 +1,8 @@
-//! Finds the sequences that make a property's premise true, and takes each on until the conclusion is settled.
+//! Finds the sequences that make a property's premise true, and extends each until the conclusion is settled.
 //!
-//! The depth bounds the paths that are walked. Two things may go beyond it: a step that the property itself calls
-//! for, and the shortest way on from the end of a path to where the conclusion shows.
+//! An activation is a point of a path from which the premise may come true. The depth bounds the paths that are walked.
+//! Two things may go beyond it: a step that the property names, and the shortest continuation that settles the
+//! conclusion.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
@@ -17,7 +18,7 @@ use super::paths::{Bound, Extension, Trail};
 use super::property::Property;
 use super::tracker::{Move, Position, Tracker};
 
-/// How many positions the search for a way to the conclusion looks at. An `always` has no such way.
+/// How many positions the search for such a continuation visits. It needs a limit, since an `always` is never settled.
 const COMPLETION_EFFORT: usize = 2_000;
 
 type Moves = Vec<Rc<Move>>;
@@ -26,7 +27,8 @@ type Moves = Vec<Rc<Move>>;
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Activation {
     watch: Watch,
-    /// The chains that led to it, and those of the steps since then that bear on the property.
+    /// The chains of dependences that led to it, and those of later steps that matter to the property. Activations with
+    /// equal evidence test the same thing.
     evidence: Vec<Chain>,
 }
 
@@ -34,7 +36,7 @@ struct Activation {
 struct Visit {
     trail: Trail,
     open: Vec<Activation>,
-    /// The numbers of the evidence of the activations that the path has settled.
+    /// For each activation that the path has settled, the number of its evidence.
     settled: Vec<usize>,
 }
 
@@ -100,7 +102,7 @@ impl Search<'_, '_> {
             }
         }
 
-        // Only the oldest activation has a say in the delay, or each new one would make the grid finer.
+        // Only the oldest activation chooses the delay. If all did, each new one would add instants to stop at.
         let own_delay = visit.open.first().and_then(|oldest| self.monitor.next_delay(oldest.watch));
         let delay = self.tracker.next_delay(position).map(|delay| own_delay.map_or(delay, |own| own.min(delay)));
         let rest = self.tracker.machine.clock.as_ref().map(|_| own_delay.unwrap_or(self.tracker.machine.tick));
@@ -131,7 +133,7 @@ impl Search<'_, '_> {
             let watch = self.monitor.advance(activation.watch, &step.input);
             let (before, after) = (self.monitor.progress(activation.watch), self.monitor.progress(watch));
             let is_timely = step.input.is_wait() && self.monitor.next_delay(activation.watch).is_some();
-            // A refusal settles any `next`, so it counts only for a premise.
+            // Any refused event settles a `next` without testing much, so it counts only if it advances the premise.
             let decides = after > before && (before == Progress::Pending || !step.is_quiet());
             if after == Progress::Void || !(decides || is_timely || self.is_named(step, before)) {
                 continue;
@@ -160,7 +162,7 @@ impl Search<'_, '_> {
         Activation { watch, evidence: activation.evidence.iter().copied().chain(bears.then_some(chain)).collect() }
     }
 
-    /// Notes the sequence that goes on from `visit` with `rest`, for the sake of one activation.
+    /// Notes the path of `visit`, followed by `rest`, as a candidate scenario for one activation.
     fn finish(&mut self, visit: &Visit, activation: &Activation, rest: &[Rc<Move>]) {
         let mut writers = visit.trail.outlook.writers.clone();
         let mut activation = activation.clone();

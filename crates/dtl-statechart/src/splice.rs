@@ -118,7 +118,7 @@ pub fn splice(source: &Source, file: &File, wanted: &[Sealed]) -> String {
         let mut own =
             first + &position.map(|_| format!("{line_end}{line_end}{}", &text[range.clone()])).unwrap_or_default();
         own += &position.map(|own| paragraphs(&run_after(Some(own)))).unwrap_or_default();
-        // A scenario that goes takes the blank line before it along.
+        // When a scenario is removed, so is the blank line before it.
         result += if own.is_empty() { gap.trim_end() } else { gap };
         result += own.trim_start();
         copied = range.end;

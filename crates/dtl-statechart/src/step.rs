@@ -35,7 +35,7 @@ pub struct Performed {
     pub values: Vec<i64>,
 }
 
-/// A place where code that is off by one would part from the model.
+/// A point at which code that is off by one would behave differently from the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Boundary {
     Guard(TransitionId, CloseCall),
@@ -304,7 +304,7 @@ impl Machine {
                 finished.push(run);
                 continue;
             }
-            // Nobody looks at the code in the middle of a wait.
+            // A test observes nothing in the middle of a wait, so the instants that it passes there are not tested.
             run.boundaries.retain(|boundary| !matches!(boundary, Boundary::Instant(..)));
             let passing = self.time_to_next_timeout(&run.next).map_or(left, |next| next.min(left));
             self.advance_clocks(&mut run.next, passing);

@@ -25,7 +25,7 @@ pub type States = BTreeSet<Vec<Option<StateId>>>;
 /// Where every scenario begins.
 pub const START: Position = 0;
 
-/// The moves that have been worked out are forgotten when they hold this many branches.
+/// The cache of moves is emptied when it holds this many branches.
 const MOST_REMEMBERED: usize = 20_000;
 
 /// All that one input may do at one position.
@@ -54,7 +54,8 @@ impl Move {
         self.branches.iter().all(|branch| !branch.outcome.fired.is_empty())
     }
 
-    /// Whether it is an event that only some of the possible states accept. That blurs the picture further.
+    /// Whether it is an event that only some of the possible states accept. After it, a test knows even less about
+    /// the machine's state.
     pub fn is_gamble(&self) -> bool {
         !self.input.is_wait() && !self.is_quiet() && !self.surely_fires()
     }
@@ -142,14 +143,16 @@ impl<'a> Tracker<'a> {
 
     /// The time until the next instant of interest, if the passing of time matters here.
     pub fn next_delay(&self, position: Position) -> Option<u64> {
-        // Of the members that differ only in when the code timed out, the earliest and the latest set the pace.
+        // Members with the same active states differ in when the code timed out. Only the earliest and the latest of
+        // them are asked, or every possible moment would get a wait of its own.
         let alike = self.members(position).chunk_by(|first, second| first.active == second.active);
         let extremes = alike.flat_map(|members| members.iter().minmax_by_key(|member| &member.clocks).into_option());
         let members = extremes.flat_map(|(latest, earliest)| [latest, earliest]);
         members.filter_map(|member| self.machine.time_to_next_point(member)).min()
     }
 
-    /// The next delay, and one straight to a deadline: within a wide interval, small waits only blur the state.
+    /// The waits worth trying: to the next instant of interest, and straight to a deadline. A wait that ends inside an
+    /// interval leaves it unknown whether the code has timed out.
     pub fn delays(&self, position: Position) -> Vec<u64> {
         let deadline = self.members(position).iter().filter_map(|member| self.machine.time_to_deadline(member)).max();
         self.next_delay(position).into_iter().chain(deadline).dedup().collect()
@@ -166,7 +169,7 @@ impl<'a> Tracker<'a> {
         events.iter().chain(&waits).filter_map(|input| self.follow(from, input).transpose()).collect()
     }
 
-    /// The same path with each run of waits joined, up to the point where a transition is sure.
+    /// The same path with consecutive waits added up. A wait that surely fires a transition is not extended.
     pub fn join_waits(&mut self, moves: &[Rc<Move>]) -> Result<Vec<Rc<Move>>, ModelError> {
         let mut joined: Vec<Rc<Move>> = Vec::new();
         for next in moves {
@@ -198,8 +201,8 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// There can be exponentially many sets of states, so it stops once their members number `limit`. What only a
-    /// gamble leads to comes last, and only if it holds a state that has not been seen.
+    /// There can be exponentially many sets of states, so it stops once they have `limit` members in all. A position
+    /// that can be reached only through a [`Move::is_gamble`] comes last, and only if it holds a new state.
     pub fn of(tracker: &mut Tracker, limit: usize) -> Result<Self, ModelError> {
         let mut survey = Self { order: vec![START], arrivals: FxHashMap::default() };
         let (mut sure, mut gambles) = (VecDeque::new(), VecDeque::new());

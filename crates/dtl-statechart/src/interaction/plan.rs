@@ -10,7 +10,7 @@ use crate::limits;
 use crate::machine::Input;
 use crate::tracker::{Position, States, Survey, Tracker};
 
-/// A machine, ready to be asked where it can go.
+/// A machine with the positions that it can reach.
 #[derive(Debug)]
 pub struct Subject<'a> {
     pub tracker: Tracker<'a>,
@@ -37,7 +37,7 @@ pub struct Plan {
     pub unreached: Vec<OperationId>,
 }
 
-/// How an object takes its messages in a run, from one start.
+/// Whether an object accepts the messages of a run, from one starting position.
 enum Fate {
     Accepts,
     /// It accepts all before the last operation, and surely refuses a message of that.
@@ -48,7 +48,7 @@ enum Fate {
     Other,
 }
 
-/// Where one object can start, each the nearest of its kind.
+/// The positions in which one object can start. Of equivalent ones, only the nearest is kept.
 #[derive(Default)]
 struct Starts {
     accepting: Vec<Position>,
@@ -99,7 +99,8 @@ pub fn plan(interaction: &Interaction, subjects: &mut [Subject]) -> Result<Plan,
 }
 
 impl Planner<'_, '_> {
-    /// For each operation, one object at a time in each state that forbids its message, by the shortest run.
+    /// The cases in which an operation is refused: for each object and each state in which it refuses its message, the
+    /// shortest run that gets there.
     fn refusals(&mut self, prefixes: Vec<Vec<OperationId>>) -> Result<Vec<Case>, ModelError> {
         let mut seen = BTreeSet::new();
         let mut cases = Vec::new();

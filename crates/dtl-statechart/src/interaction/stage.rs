@@ -174,7 +174,7 @@ impl Stage<'_, '_> {
         Ok(Some(Line { step, remark: remarks.collect::<Vec<_>>().join("; ") }))
     }
 
-    /// What the object's share of `moves` may do to it, taken together.
+    /// The combined effect on one object of those `moves` that go to it.
     fn net_effect(&self, object: usize, start: Position, moves: &[(usize, Rc<Move>)]) -> Vec<Branch> {
         let unchanged =
             |member: &Snapshot| Branch { from: member.clone(), outcome: Reaction::starting_at(member.clone()) };
@@ -187,13 +187,13 @@ impl Stage<'_, '_> {
         branches
     }
 
-    /// Adds what the interaction itself says, and drops what is said twice or cannot be told.
+    /// Adds the interaction's own checks. Drops duplicates, and checks on a variable whose value is not known.
     fn add_own_checks(&self, expected: &mut Expected, stated: Option<&Tail>, before: &[Position]) {
         let meaning = self.meaning(before);
         let stated = stated.map(|tail| tail.rewritten(&meaning)).unwrap_or_default();
         let conditions =
             self.interaction.conditions.iter().flat_map(|condition| checks_of(&condition.rewritten(&meaning)));
-        // An object's name is left only where one of its variables has no single value.
+        // `object.variable` has been replaced by a number, unless the variable has several possible values.
         let is_object = |name: &&str| self.interaction.objects.iter().any(|object| object.name == *name);
         let is_known = |check: &Clause| !check.expressions().flat_map(names_in).any(|name| is_object(&name));
         conditions.chain(stated.then).filter(is_known).for_each(|check| expected.add(check));

@@ -8,7 +8,7 @@ use crate::interaction::{Fragment, Interaction, Object, Operation};
 use crate::machine::{Input, Machine};
 use crate::rewrite::{let_names, step_expressions};
 
-/// Where a fragment stands. What follows a forbidden run is never reached, so `neg` needs one order around it.
+/// What a fragment is nested in. A `neg` ends its run, so it cannot stand inside a `par` or another `neg`.
 #[derive(Clone, Copy, PartialEq)]
 enum Within {
     Sequence,
