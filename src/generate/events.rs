@@ -6,9 +6,9 @@ use crate::goals::criteria::Criterion;
 use crate::goals::events::{EventReport, Goals, Routes, Trail, graphviz};
 use crate::search::input::Schema;
 use crate::search::{Findings, Plan, Story, Subject, explore_events};
-use crate::table::{Action, Callee, DraftId, HandlerGraph, Test};
+use crate::table::{Action, Callee, DraftId, HandlerGraph, Setting, Test};
 use dtl_diagnostic::Diagnostic;
-use dtl_ir::Program;
+use dtl_ir::{Program, address};
 
 pub(super) struct Events<'a> {
     routes: Routes<'a>,
@@ -31,7 +31,7 @@ pub(super) fn follows(graph: &HandlerGraph, test: &Test) -> bool {
     let mut calls = Vec::new();
     for step in &test.steps {
         match &step.action {
-            _ if !step.given.settings.is_empty() || step.is_inherited => return false,
+            _ if !step.given.settings.iter().all(sets_a_register) || step.is_inherited => return false,
             Action::Call(crate::table::Call { callee: Callee::Function(function), times, .. }) => {
                 calls.extend(vec![*function; (*times).min(2) as usize])
             }
@@ -40,6 +40,12 @@ pub(super) fn follows(graph: &HandlerGraph, test: &Test) -> bool {
         }
     }
     graph.allows(&calls)
+}
+
+/// A register is an input from outside, as a stub's answer is. A variable is state, which only the handlers may change.
+fn sets_a_register(setting: &Setting) -> bool {
+    let at = setting.place.compiled.place.as_ref().and_then(|place| place.constant_address);
+    at.is_some_and(|at| address::object(at) == 0)
 }
 
 /// The handler graph as Graphviz. If the table states none, it is the graph that allows any order of calls when one

@@ -129,6 +129,16 @@ fn a_row_that_sets_a_variable_does_not_count() {
 }
 
 #[test]
+fn a_scenario_that_sets_a_register_counts() {
+    let unit = "#define STATUS (*(volatile unsigned *)0x40020000)
+int on_poll(void) { if (STATUS == 6) return 1; return 0; }
+";
+    let generated = generate(unit, "", "--criterion paths --record");
+    generated.assert_has("given STATUS = 6");
+    generated.assert_is_settled("--criterion paths");
+}
+
+#[test]
 fn a_callback_is_a_handler_and_a_defect_comes_with_its_scenario() {
     let unit = "void subscribe(void (*)(void));
 static int slots[2], used;
@@ -182,7 +192,7 @@ fn the_table_of_a_sample_is_what_dtlgen_writes() {
 }
 
 #[test]
-fn faults_are_killed_through_the_handlers_alone() {
+fn mutants_are_killed_through_the_handlers_alone() {
     let unit = "static int level, is_armed;
 void on_arm(void) { is_armed = 1; }
 void on_level(int value) { level = value; }
