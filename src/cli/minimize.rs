@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::shared::{CommandResult, Status, Threads, diff, note, print, report_path, toolchain, write_report};
 use super::test::percentage;
+use crate::generate::Remarks;
 use crate::goals::criteria::{self, Criterion};
 use crate::goals::matrix::{Matrix, Run};
 use crate::report::coverage::Tally;
@@ -27,7 +28,7 @@ pub struct Arguments {
     #[arg(long)]
     write: bool,
 
-    /// Also remove rows that have an expectation or a tag from a person
+    /// Also remove rows that have an expectation, a tag or a comment from a person
     #[arg(long)]
     all: bool,
 
@@ -107,7 +108,8 @@ pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
         let (table, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags, &toolchain())?;
         let (matrix, tests) = (Matrix::new(&unit.program, &suite), Vec::from_iter(suite.tests()));
-        let problem = problem(&matrix, &tests, arguments);
+        let remarks = Remarks::new(&unit.program);
+        let problem = problem(&matrix, &tests, |test| remarks.is_commented(&table, test), arguments);
         let (caught, start) = (problem.tally(&[]).lost_mutants, Instant::now());
         let options = arguments.options(caught);
         if arguments.pareto {
@@ -156,19 +158,24 @@ impl Arguments {
         Options { algorithm: self.algorithm, ranking, most_lost_mutants, budget: self.budget }
     }
 
-    /// A row that fails or shows a defect has something to say, and a model's scenario would only come back.
-    fn keeps(&self, test: &Test, run: &Run) -> bool {
-        let is_by_a_person =
-            test.tags.iter().any(|tag| tag != "recorded") || (test.states_a_value() && !test.has_tag("recorded"));
+    /// Removing a row that fails or shows a defect would hide that. A model's scenario would be generated again.
+    fn keeps(&self, test: &Test, run: &Run, is_commented: bool) -> bool {
+        let is_by_a_person = is_commented
+            || test.tags.iter().any(|tag| tag != "recorded")
+            || (test.states_a_value() && !test.has_tag("recorded"));
         !run.holds || test.has_tag("model") || (is_by_a_person && !self.all)
     }
 }
 
-fn problem(matrix: &Matrix, tests: &[&Test], arguments: &Arguments) -> Problem {
+fn problem(matrix: &Matrix, tests: &[&Test], is_commented: impl Fn(&Test) -> bool, arguments: &Arguments) -> Problem {
     let row = |((test, run), goals): ((&&Test, Run), Vec<u32>)| {
         // Of two rows that do the same, the one that has its expectations is the one to keep.
         let steps = run.steps.max(1) << u8::from(test.is_pending());
-        Row { goals, cost: steps.try_into().unwrap_or(u32::MAX), pinned: arguments.keeps(test, &run) }
+        Row {
+            goals,
+            cost: steps.try_into().unwrap_or(u32::MAX),
+            pinned: arguments.keeps(test, &run, is_commented(test)),
+        }
     };
     let second = &arguments.second_criterion;
     Problem {

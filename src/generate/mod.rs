@@ -4,6 +4,8 @@ mod coverage;
 mod events;
 mod existing;
 mod mutants;
+mod prune;
+mod remarks;
 mod results;
 mod row;
 mod statecharts;
@@ -14,6 +16,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use events::draw_handlers;
+pub use prune::Pruned;
+pub use remarks::Remarks;
 pub use results::{FunctionReport, Generated, GoalStatus, Timings};
 
 use self::events::Events;
@@ -26,7 +30,7 @@ use crate::search::{self, Findings, Plan, Severity, Story, Subject};
 use crate::table::{self, Additions, DraftId, Suite, Table};
 use dtl_c::{Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
-use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
+use dtl_ir::{FunctionId, GoalId, Program};
 use dtl_smt::SolverKind;
 use dtl_vm::Fault;
 
@@ -69,15 +73,11 @@ pub fn generate(
         table = table.with_text(table.migrated(&mut unit)?)?;
     }
     let (mut table, mut suite, expansion) = statecharts::expand(table, &mut unit)?;
-    let mut pruned = Vec::new();
+    let mut pruned = Pruned::default();
     if options.prune {
-        let needless = existing::redundant(&unit.program, &table, &suite, &options.criteria);
-        let quote = |test: &&table::Test| {
-            let comments = table.comments_of(test.location.range()).map(|comment| format!("  {comment}"));
-            dtl_grammar::one_line(&table.text()[test.location.range()]) + &comments.collect::<String>()
-        };
-        pruned.extend(needless.iter().map(quote));
-        table = table.with_text(table.without_tests(needless.iter().map(|test| test.location.start)))?;
+        let text;
+        (text, pruned) = prune::prune(&unit.program, &table, &suite, &options.criteria);
+        table = table.with_text(text)?;
         suite = table::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
@@ -219,13 +219,7 @@ impl Drafts {
             suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());
         let mut author = Author::new(unit, Runner::new(program, &subject.code, subject.schema), titles);
         let mut test = |(position, test): (usize, &search::Test)| {
-            let goal = program.goal(test.reason);
-            let name = &program.function(goal.function).name;
-            let reason = match goal.kind {
-                _ if goal.function == test.function => goal.text.clone(),
-                GoalKind::Entry => format!("calls {name}"),
-                _ => format!("{} in {name}", goal.text),
-            };
+            let reason = remarks::of_goal(program, program.goal(test.reason), Some(test.function));
             author.story = stories.get(position).cloned();
             author.write(unit, &test.input, &reason, true)
         };

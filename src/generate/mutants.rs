@@ -4,7 +4,7 @@
 
 use super::results::{GoalReport, GoalStatus};
 use super::row::{Author, Draft, Syntax};
-use super::{Drafts, verify};
+use super::{Drafts, remarks, verify};
 use crate::goals::mutation::{self, Detection, Mutant, Trial};
 use crate::native::TestId;
 use crate::search::input::Runner;
@@ -79,7 +79,7 @@ impl Mutants {
                 else {
                     continue;
                 };
-                let reason = self.reason(subject.program, own, test.function);
+                let reason = remarks::of_mutant(subject.program, &self.mutants[own], Some(test.function));
                 author.contrast = contrast;
                 found.extend(author.write(unit, &test.input, &reason, true).map(|draft| (own, test, draft)));
             }
@@ -112,12 +112,6 @@ impl Mutants {
             }
         }
         Ok(())
-    }
-
-    fn reason(&self, program: &Program, own: usize, called: FunctionId) -> String {
-        let mutant = &self.mutants[own];
-        let (text, name) = (mutant.goal_text(program), &program.function(mutant.function).name);
-        if mutant.function == called { text } else { format!("{text} in {name}") }
     }
 
     fn try_out(&self, program: &Program, suite: &Suite, chosen: &[usize], finds_all_rows: bool) -> Vec<Trial> {

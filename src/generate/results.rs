@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::coverage::Credit;
 use super::existing::Existing;
 use super::verify::Verified;
-use super::{Drafts, Job};
+use super::{Drafts, Job, Pruned};
 use crate::search::{Effort, Findings, Plan, Severity, Subject};
 use crate::table::DraftId;
 use dtl_c::Unit;
@@ -26,8 +26,7 @@ pub struct Generated {
     pub text: String,
     pub added: usize,
     pub pending: usize,
-    /// The tests that `--prune` dropped, each on one line.
-    pub pruned: Vec<String>,
+    pub pruned: Pruned,
     pub functions: Vec<FunctionReport>,
     pub defects: Vec<DefectReport>,
     /// The functions in which only extreme, untested values overflow.
@@ -161,7 +160,7 @@ impl Facts<'_> {
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
             models: Vec::new(),
-            pruned: Vec::new(),
+            pruned: Pruned::default(),
             events: None,
             warnings: self.warnings(&findings),
             added: written().count(),

@@ -51,7 +51,8 @@ pub fn summary(generated: &Generated) -> String {
     let width = generated.functions.iter().map(|function| function.name.len()).max().unwrap_or(0);
     generated.functions.iter().for_each(|function| function_lines(&mut text, function, width));
     generated.events.iter().for_each(|events| super::events::summary(&mut text, events));
-    text.extend(generated.pruned.iter().map(|test| format!("  dropped: {test}\n")));
+    text.extend(generated.pruned.dropped.iter().map(|test| format!("  dropped: {test}\n")));
+    text.extend(generated.pruned.commented.iter().map(|test| format!("  kept only for its comment: {test}\n")));
     if !generated.stubs.is_empty() {
         let _ = writeln!(
             text,

@@ -77,6 +77,30 @@ impl Table {
         own.iter().take_while(move |comment| comment.start < end).map(|comment| comment.text(self.text()))
     }
 
+    /// Whether a comment outside the lines of this row or scenario belongs to it: one just above it, or one just below it
+    /// that nothing else follows directly. Without the row, such a comment would seem to be about another.
+    pub fn has_comment_beside(&self, test: Range<usize>) -> bool {
+        let (text, comments) = (self.text(), &self.syntax.comments);
+        // Nothing but white space, and no blank line.
+        let is_close = |gap: &str| gap.trim().is_empty() && gap.matches('\n').count() <= 1;
+        let above = comments[..comments.partition_point(|comment| comment.start < test.start)].last();
+        let is_above = above.is_some_and(|comment| {
+            let line_start = self.source.line_span(self.source.line(comment.start)).start;
+            let (before, gap) = (text[line_start..comment.start].trim(), &text[comment.end..test.start]);
+            is_close(gap) && (before.is_empty() || before.starts_with("/*") || !gap.contains('\n'))
+        });
+        let own_end = self.end_of_line(Span::new(test.start, test.end));
+        let mut end = own_end;
+        for comment in &comments[comments.partition_point(|comment| comment.start < own_end)..] {
+            if !is_close(&text[end..comment.start]) {
+                break;
+            }
+            end = comment.end;
+        }
+        let next = text.len() - text[end..].trim_start().len();
+        is_above || (end > own_end && (next == text.len() || !is_close(&text[end..next])))
+    }
+
     /// The text without the rows and scenarios that start at these offsets, as a test's location gives them. A comment
     /// goes only if it is on a line of theirs. A section stays, even with no rows left.
     pub fn without_tests(&self, starts: impl IntoIterator<Item = usize>) -> String {

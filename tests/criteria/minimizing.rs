@@ -40,6 +40,16 @@ fn keeps_what_a_person_wrote() {
 }
 
 #[test]
+fn keeps_a_row_with_a_persons_comment() {
+    let kept = "  -5, 0, 9 => ?  // TODO\n  -6, 0, 9 => 0 @recorded  // REQ-12\n  // the lowest\n  -7, 0, 9 => ?\n";
+    let project =
+        clamp(&format!("{kept}  -8, 0, 9 => 0 @recorded  // x < lo\n  -1, 0, 9 => ?  // x < lo at the edge\n"));
+    project.output("dtl minimize clamp.dtl --write");
+    assert_eq!(project.read("clamp.dtl"), format!("clamp:\n{kept}"));
+    assert_has(&project.output("dtl minimize clamp.dtl --all"), &["1 of 3 rows"]);
+}
+
+#[test]
 fn keeps_both_rows_of_each_pair() {
     let rows: String = (0..8).map(|bits| format!("  {}, {}, {} => ?\n", bits & 1, bits >> 1 & 1, bits >> 2)).collect();
     let source = "int gate(int a, int b, int c) { return (a || b) && c; }\n";

@@ -72,13 +72,59 @@ fn prune_drops_only_pending_rows_that_add_nothing() {
 }
 
 #[test]
-fn prune_keeps_a_row_with_a_note_and_lists_those_that_it_drops() {
-    let project = unit(THRESHOLD);
-    let kept = "f:\n  101, _ => 1\n  100, _ => 0\n  7, _ => ?  // ask the hardware team\n  8, _ => ? /* ? */\n";
-    project.write("u.dtl", &format!("{kept}  51, _ => ?  // x > 50 in limit\n"));
-    let summary = project.output("dtlgen u.c --prune");
-    assert!(project.read("u.dtl").ends_with(kept), "{}", project.read("u.dtl"));
-    assert!(summary.contains("dropped: 51, _ => ?  // x > 50 in limit\n"), "{summary}");
+fn prune_keeps_every_comment_that_dtlgen_would_not_write() {
+    let commented = [
+        "  2, _ => ?  // TODO",
+        "  3, _ => ?  // REQ-12",
+        "  4, _ => ?  // see bug",
+        "  5, _ => ? /* always */",
+        "  6, _ => ?  // !(x > 100), says the data sheet",
+        "  7, _ => ?  // x == 7",
+        "  8, _ => ?  // catches the crash of last spring",
+        "  9, _ => ?  // ready",
+        "  /* before */ 10, _ => ?",
+        "  11, /* inside */ _ => ?",
+        "  // above\n  12, _ => ?",
+        "  13, _ => ?\n  // below\n",
+    ];
+    let start =
+        "g:  // int g(int ready)\n  0 => 0\n  1 => 1\n\nf:  // int f(int x, int y)\n  101, _ => 1\n  100, _ => 0\n";
+    let kept = format!("{start}{}\n", commented.join("\n"));
+    let needless = format!("{start}{}", commented.map(|row| format!("  50, _ => ?  // !(x > 100)\n{row}\n")).concat());
+    let project = unit("int f(int x, int y) { return x > 100; }\nint g(int ready) { return ready ? 1 : 0; }\n");
+    for line_end in ["\n", "\r\n"] {
+        project.write("u.dtl", &needless.replace('\n', line_end));
+        let summary = project.output("dtlgen u.c --prune");
+        assert_eq!(project.read("u.dtl"), kept.replace('\n', line_end));
+        assert_eq!(summary.matches("dropped: 50, _ => ?  // !(x > 100)\n").count(), commented.len(), "{summary}");
+        assert!(summary.contains("kept only for its comment: 2, _ => ?  // TODO\n"), "{summary}");
+    }
+}
+
+#[test]
+fn prune_knows_the_comments_of_every_criterion() {
+    let source = "static int level;
+static int is_low(int x) { return x < 10; }
+void set(int x) { level = x; }
+int get(int a, int b) { return (a > 3 && b) || is_low(level) ? level + 1 : 0; }
+";
+    for criterion in ["mcdc", "boundary", "mutation", "paths", "def-use"] {
+        let project = unit(source);
+        project.output(&format!("dtlgen u.c --criterion {criterion}"));
+        assert!(project.read("u.dtl").lines().any(|line| line.starts_with("  ") && line.contains("//")));
+        // With a recorded copy of each test, none of the pending ones is needed.
+        project.output("cp u.dtl v.dtl && dtl record v.dtl && sed '1d; s/^scenario \"/&copy of /' v.dtl >> u.dtl");
+        let summary = project.output("dtlgen u.c --prune");
+        assert!(summary.contains(" 0 pending") && !summary.contains("kept only"), "{criterion}: {summary}");
+    }
+}
+
+#[test]
+fn prune_knows_the_comments_of_the_release() {
+    let project = Project::copy_of("tests/compatibility/version-1/ring");
+    project.output("grep -v '^unit' branch.dtl | sed 's/^scenario \"/&copy of /' >> pending.dtl");
+    let summary = project.output("dtlgen ring.c -o pending.dtl --prune");
+    assert!(summary.contains("dropped: ") && !summary.contains("kept only"), "{summary}");
 }
 
 #[test]
@@ -112,6 +158,16 @@ fn record_fills_what_is_pending_and_leaves_a_persons_value() {
     project.write("u.dtl", "f:\n  200, _ => 7\n  3, _ => ?\n");
     project.output("dtlgen u.c --record");
     assert_eq!(rows(&project.read("u.dtl")), ["200, _ => 7", "3, _ => 0 @recorded"]);
+}
+
+#[test]
+fn the_generator_and_the_recorder_spell_a_value_alike() {
+    let source = "unsigned f(unsigned x) { return x == 0x1F40 ? x : 0; }\n";
+    for commands in ["dtlgen u.c --record", "dtlgen u.c && dtl record"] {
+        let project = unit(source);
+        project.output(commands);
+        assert!(rows(&project.read("u.dtl")).contains(&"0x1F40 => 0x1F40 @recorded"), "{}", project.read("u.dtl"));
+    }
 }
 
 #[test]

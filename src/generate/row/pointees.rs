@@ -17,10 +17,10 @@ impl Writer<'_> {
 
     /// The `?` for a value of this type, which has these bits at the end of the run.
     pub fn question(&self, ty: TypeId, bits: u64) -> Expression {
-        self.question_behind(ty, bits).unwrap_or_else(Expression::pending)
+        self.question_of_pointee(ty, bits).unwrap_or_else(Expression::pending)
     }
 
-    fn question_behind(&self, ty: TypeId, pointer: u64) -> Option<Expression> {
+    fn question_of_pointee(&self, ty: TypeId, pointer: u64) -> Option<Expression> {
         let (memory, block, target) = (&self.runner.machine.memory, address::object(pointer), self.types.pointee(ty)?);
         // A stub may be the unit's allocator.
         let is_input = self.log.regions.iter().any(|region| region.memory == block && region.source != Source::Stub);
