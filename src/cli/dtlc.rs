@@ -121,7 +121,7 @@ fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<(), Diagnost
     }
 }
 
-/// The default name, `test_STEM.c`, is one that people also give to tests that they write by hand.
+/// Whether `dtlc` wrote this file. People also give its default name, `test_STEM.c`, to tests of their own.
 fn is_generated(path: &Path) -> bool {
     std::fs::read(path).is_ok_and(|bytes| bytes.is_empty() || String::from_utf8_lossy(&bytes).contains(emit::SIGNATURE))
 }

@@ -1,4 +1,4 @@
-//! `dtl fmt`: gives tables the one layout.
+//! `dtl fmt`: gives tables the standard layout.
 
 use std::path::{Path, PathBuf};
 

@@ -16,7 +16,7 @@ struct Document<'a> {
 #[derive(Serialize)]
 struct TestSuite<'a> {
     path: String,
-    /// Servers split a class name at its dots.
+    /// CI servers show the parts of a class name between dots as a tree.
     package: String,
     counts: Counts,
     error: Option<&'a str>,
@@ -42,7 +42,7 @@ pub fn render(tables: &[TableResult]) -> Result<String, RenderError> {
 }
 
 fn suite(table: &TableResult) -> TestSuite<'_> {
-    // Servers follow a test by its name, so that must be unique, and stay when the row moves to another line.
+    // CI servers track a test by its name, so it must be unique, and must not depend on the line.
     let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
     let cases = table.rows.iter().map(|row| {
         let count = *uses.entry(&row.title).and_modify(|count| *count += 1).or_insert(1);

@@ -139,7 +139,7 @@ impl Writer<'_> {
                 }
                 _ => None,
             };
-            // What `setjmp` saves is the C library's own business.
+            // What `setjmp` saves is private to the C library, so it gets no check.
             let is_opaque = |place: &Place| {
                 self.types.record(place.ty).is_some_and(|record| record.tag.as_deref() == Some("__jmp_buf_tag"))
             };
@@ -219,7 +219,7 @@ impl Writer<'_> {
         let lacks_prototype = callee.is_some() && !self.program.signature(call.callee).has_prototype;
         let expectation = |(position, (argument, bits)): (usize, &(ArgumentType, u64))| {
             let Some(target) = self.types.pointee(argument.ty) else {
-                // A `?` that nothing gives a type is an `int`.
+                // Where no prototype gives it a type, a `?` is read as an `int`.
                 let is_int = self.types.integer(argument.ty).is_some_and(|integer| integer.rank == Rank::Int);
                 let has_type = !argument.is_extra || (lacks_prototype && is_int);
                 return if has_type && self.types.scalar(argument.ty).is_some() {

@@ -43,7 +43,7 @@ pub enum Base {
 pub struct Place {
     pub lvalue: Expression,
     pub ty: TypeId,
-    /// Of the byte, from the start of the lvalue.
+    /// The byte's offset from the start of the lvalue.
     pub offset: u32,
     pub is_bit_field: bool,
 }

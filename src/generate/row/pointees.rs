@@ -1,4 +1,4 @@
-//! Asks what lies behind a pointer where the code has built that itself: `&?` or `[?; 3]`, and not just `?`.
+//! Checks what a pointer points to, if the code under test has built it: `&?` or `[?; 3]`, and not just `?`.
 
 use super::Writer;
 use crate::search::input::{Source, element_size};

@@ -62,7 +62,7 @@ fn adjacency(
         (_, _, Operand::Constant(bits)) => Some((lower, Operand::Constant(neighbour(scalar, bits, false)?))),
         (Domain::Float, ..) => None,
         _ => {
-            // The lowest value is one above the highest too, if the difference is left to wrap around.
+            // The lowest value minus the highest wraps around to 1 as well, so that case has to be ruled out.
             let lowest = Operand::Constant(u64::from(scalar.domain == Domain::Signed) << (scalar.width - 1));
             let wraps = prober.compare(Test { comparison: Comparison::Equal, scalar, left: upper, right: lowest });
             let spoiler = prober.binary(BinaryOperator::Add, scalar.width, wraps, wraps);

@@ -7,11 +7,11 @@ use dtl_ir::{
 
 const FLAG: Scalar = Scalar::unsigned(8);
 
-/// Holds a function's body, which is out of the program meanwhile.
+/// Takes a function's body out of the program while it edits it, so that both can be changed.
 pub struct Prober<'a> {
     pub program: &'a mut Program,
     pub body: Body,
-    /// Of the operations and goals that are made next.
+    /// The span that new operations and goals get.
     pub span: Span,
     function: FunctionId,
     made: Vec<Instruction>,

@@ -82,7 +82,7 @@ impl Goals {
         }
     }
 
-    /// Gives each edge whose shortest path was not taken the shortest of those that were.
+    /// For each edge whose shortest path no run took, adds the shortest path through it that a run did take.
     pub fn add_stand_ins(&mut self, routes: &Routes, taken: &[RouteId]) {
         let edges_of =
             |route: RouteId| routes.get(route).goals.iter().map(move |&edge| (routes.get(route).handler, edge));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Kind, Mutant};
 use dtl_ir::{Program, Span};
 
-/// A description quotes so many characters of an expression.
+/// The most characters of an expression that a description quotes.
 const MOST_QUOTED: usize = 48;
 
 /// Replacements in the order of the text.
@@ -40,12 +40,12 @@ impl TextEdit {
         Self::replace(span, if needs_parentheses { format!("!({old})") } else { format!("!{old}") })
     }
 
-    /// One more or one less, spelled as the old one was where that is a number.
+    /// Changes a constant by one. A literal keeps its base and its suffix.
     pub fn step(text: &str, span: Span, is_up: bool) -> Self {
         let old = &text[range(span)];
         let digits = old.trim_end_matches(['u', 'U', 'l', 'L']);
         let stepped = |number: i64| Some(number + if is_up { 1 } else { -1 });
-        // From 2^31 on, a literal may be of another type than its neighbour.
+        // From 2^31 on, changing a literal by one may change its type.
         let is_int = |number: &i64| number.abs() < i32::MAX.into();
         let literal = match digits.strip_prefix("0x") {
             Some(hex) => {

@@ -57,7 +57,7 @@ impl Mutant {
         Some(&rules.find(|rule| rule.goal.as_ref().is_none_or(|text| *text == self.goal_text(program)))?.reason)
     }
 
-    /// It fits the program that it was seeded in, also after probes were added to that.
+    /// The function's changed body. It stays valid for the program after probes have been added to that.
     pub fn body(&self) -> Body {
         self.change.applied_to(&self.original)
     }

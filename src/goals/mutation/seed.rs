@@ -29,7 +29,7 @@ pub fn seed(program: &Program, functions: &[FunctionId]) -> Vec<Mutant> {
     functions.par_iter().filter_map(mutants).flatten().collect()
 }
 
-/// What stands at a point.
+/// The instruction or the exit at a point of a body.
 #[derive(Clone, Copy)]
 enum Item<'a> {
     Operation(&'a Operation),
@@ -44,7 +44,7 @@ struct Seeder<'a> {
     function: FunctionId,
     text: &'a str,
     original: Arc<Body>,
-    /// By the start of their spans. A jump has no place of its own in the text.
+    /// Sorted by the start of their spans. Jumps are left out, since no source text corresponds to them.
     items: Vec<(Span, Point, Item<'a>)>,
     /// The uses of `assert`. Weakening one changes nothing that a correct run shows.
     asserts: Vec<Span>,
@@ -136,7 +136,8 @@ impl<'a> Seeder<'a> {
         }
     }
 
-    /// Alters the item of each copy of a construct. If the numbers differ, the edit would not be the same mutant.
+    /// Alters the item in each of the `copies` of a construct. If it finds more or fewer, there is no mutant, since the
+    /// changed code would not match the edited text.
     fn alter(
         &mut self,
         kind: Kind,
@@ -157,7 +158,7 @@ impl<'a> Seeder<'a> {
     fn add(&mut self, kind: Kind, span: Span, edit: TextEdit, change: Change, triggers: Vec<(Point, Vec<Test>)>) {
         let mutant =
             Mutant { function: self.function, kind, span, edit, original: self.original.clone(), change, triggers };
-        // A mutant that leaves a local with no value has no behaviour that a row could be held to.
+        // A mutant that reads an uninitialised local has no defined behaviour, so no row can be expected to catch it.
         let may_skip_writes = matches!(kind, Kind::Logical | Kind::Statement);
         if !may_skip_writes || mutant.body().registers_read_before_written().is_empty() {
             self.mutants.push(mutant);
@@ -174,7 +175,7 @@ impl<'a> Seeder<'a> {
         Some((point, if leaf.is_negated { [if_true, if_false] } else { [if_false, if_true] }))
     }
 
-    /// Where the left operand went on to the right one it now settles the whole, and the other way round.
+    /// Swaps `&&` and `||`: the outcome of the left operand that led to the right one now skips it, and the reverse.
     fn swap_logical(&mut self, span: Span, symbol: Span, loose: &[Span], last: [Leaf; 2]) -> Option<()> {
         let is_and = &self.text[range(symbol)] == "&&";
         let ((_, left), (_, right)) = (self.ends(last[0])?, self.ends(last[1])?);
@@ -201,7 +202,7 @@ impl<'a> Seeder<'a> {
     fn drop_statement(&mut self, span: Span) -> Option<()> {
         let (mut patches, mut tests) = (Vec::new(), Vec::new());
         for (own, point, item) in self.within(span) {
-            // No row can tell whether memory is given back.
+            // No row can notice a missing `free`.
             if own == span && callee(self.program, item) == Some("free") {
                 return None;
             }
@@ -215,7 +216,7 @@ impl<'a> Seeder<'a> {
             });
         }
         let first = patches.iter().map(|(point, _)| *point).min()?;
-        // The store of `x = f()` is not reached if `f` never returns, but the mutant is.
+        // If `f` in `x = f()` never returns, a trigger at the store would miss a run that the mutant changes.
         let has_call = self.within(span).any(|(.., item)| matches!(item, Item::Operation(Operation::Call(_))));
         let triggers = if tests.len() == 1 && !has_call { tests } else { vec![(first, Vec::new())] };
         self.add(Kind::Statement, span, TextEdit::replace(span, ""), Change(patches), triggers);
@@ -324,9 +325,9 @@ fn with_operator(item: Item, symbol: &str) -> Option<Alteration> {
     Some((Patch::Operation(operation), tests))
 }
 
-/// Tells whether the constant goes up, too.
+/// The item with its constant changed by one, and whether that is up.
 fn with_constant(program: &Program, item: Item, seat: Seat, bits: u64) -> Option<(bool, Alteration)> {
-    // 1 becomes 0, which suits a truth value too. Nothing steps past the end of a signed or an unsigned type.
+    // A constant goes up, unless that would overflow. 1 goes down, since 2 is the same truth value.
     let usual = |width: u8| bits != 1 && bits != mask(width) >> 1 && (bits != mask(width) || width >= 32);
     let step = |operand: &mut Operand, width: u8, is_up: bool| {
         let new = if is_up { bits.wrapping_add(1) } else { bits.wrapping_sub(1) } & mask(width);
@@ -340,7 +341,7 @@ fn with_constant(program: &Program, item: Item, seat: Seat, bits: u64) -> Option
     let mut tests = Vec::new();
     let is_up = match (&mut patch, seat) {
         (Patch::Exit(Exit::Branch { test, .. }), Seat::Left | Seat::Right) => {
-            // The edge moves the other way than it does for the operator's own mutant.
+            // `x > 5` becomes `x > 6`, since `x > 4` would be the same as the operator's mutant, `x >= 5`.
             let is_strict_above = matches!(test.comparison, Comparison::Greater | Comparison::LessOrEqual);
             let is_up = if test.comparison.is_ordering() {
                 is_strict_above == (seat == Seat::Right)
@@ -380,7 +381,7 @@ fn with_constant(program: &Program, item: Item, seat: Seat, bits: u64) -> Option
         (Patch::Operation(Operation::Store { scalar, value, .. }), Seat::Value) => {
             step(value, scalar.width, usual(scalar.width))?
         }
-        // The width is not known here, so the step is one that carries nowhere.
+        // The width is not known here. Flipping the lowest bit cannot overflow in any width.
         (Patch::Operation(Operation::Move { from: value, .. } | Operation::StoreBits { value, .. }), Seat::Value)
         | (Patch::Exit(Exit::Return(Some(value))), Seat::Value) => step(value, 64, bits.is_multiple_of(2))?,
         (Patch::Operation(Operation::Call(call)), Seat::Argument(position)) => {

@@ -8,10 +8,10 @@ use crate::table::{Suite, Test};
 use dtl_ir::Program;
 use dtl_vm::{Code, Fault, RunLimit, Stop};
 
-/// A mutant gets so many times the steps that the row took, and so many more, before a longer run is tried.
+/// A mutant's first run is limited to the row's own steps times this factor, plus the spare steps.
 const STEP_FACTOR: u64 = 10;
 const SPARE_STEPS: u64 = 200_000;
-/// Past so many more steps, it counts as a hang.
+/// The spare steps of the second run. A mutant that uses them up counts as hanging.
 const HANG_STEPS: u64 = 20_000_000;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,7 +30,7 @@ pub enum Detection {
     NotReached,
     /// Rows run through it, and pass.
     Unnoticed,
-    /// A row's run has no defined result, of a kind that no sanitizer of ours reports, or one that we cannot follow.
+    /// A row has undefined behaviour that no sanitizer of ours reports, or the interpreter cannot finish it.
     Undecided,
     /// A row has undefined behaviour that `dtl test --sanitize` reports.
     Sanitized,
@@ -111,7 +111,7 @@ fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -
     if trial.verdict == Detection::Fails {
         return trial;
     }
-    // One long run stands for all the rows that were slow, if it hangs.
+    // Long runs are costly. Once one slow row hangs, the others are taken to hang too.
     let mut is_hanging = false;
     for witness in slow {
         let verdict = if is_hanging { Detection::Hangs } else { run(witness, HANG_STEPS) };
@@ -141,7 +141,7 @@ fn verdict(replay: &Replay, witness: &Witness, options: Options) -> Detection {
 }
 
 impl Detection {
-    /// What the compiled row makes of a mutant that does this.
+    /// Whether the compiled row would notice a mutant that has this fault.
     pub fn of_fault(fault: Fault) -> Self {
         use Fault::*;
         match fault {
