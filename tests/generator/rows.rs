@@ -2,10 +2,6 @@
 
 use crate::{THRESHOLD, list, open_goals, report, rows, unit};
 
-/// No search by trial finds the two factors.
-const FACTORS: &str = "#include <stdint.h>\n\
-    int f(uint16_t a, uint16_t b) { if ((uint32_t)a * b == 1009u * 1013u && a < b) return 1; return 0; }\n";
-
 #[test]
 fn a_comparison_gets_the_two_values_at_its_boundary() {
     let project = unit(THRESHOLD);
@@ -38,15 +34,28 @@ fn enums_and_strings_are_spelled_as_a_person_would() {
     assert!(rows(&table).contains(&"FAST, \"turbo\" => 1 @recorded"), "{table}");
 }
 
+/// No step in process settles these: two need the inverse of a hash, and one a proof about all 32 bits.
+const ONLY_FOR_SOLVERS: &str = "\
+int turn(unsigned x) { if (x + ((x << 5) ^ (x >> 13)) == 0xC0FFEE41u) return 1; return 0; }
+int mix(unsigned x) { x += (x << 5) ^ (x >> 3); x += (x << 7) | (x >> 9); if (x == 0xC0FFEE42u) return 1; return 0; }
+int lowest(unsigned x) { unsigned bit = x & -x; if (bit & (bit - 1)) return 1; return 0; }
+";
+
 #[test]
-fn every_solver_gives_tests_that_pass() {
+fn each_solver_settles_goals_that_stay_open_without_one() {
     for solver in ["z3", "cvc5", "cvc4", "none"] {
-        let project = unit(FACTORS);
-        let finished = project.run(&format!("dtlgen u.c --record --solver {solver}"));
+        let project = unit(ONLY_FOR_SOLVERS);
+        let finished = project.run(&format!("dtlgen u.c --record --effort 60 --solver {solver} --report report.json"));
         assert_eq!((finished.status, finished.stderr.as_str()), (0, ""), "{solver}");
         project.output("dtl test --deny-pending");
-        let table = project.read("u.dtl");
-        assert!(solver == "none" || rows(&table).contains(&"1009, 1013 => 1 @recorded"), "{solver}: {table}");
+        let report = serde_json::from_str(&project.read("report.json")).unwrap();
+        let open: Vec<_> = crate::open_goals(&report).into_iter().map(|[name, _, status]| (name, status)).collect();
+        let hits = rows(&project.read("u.dtl")).iter().filter(|row| row.contains("=> 1 ")).count();
+        if solver == "none" {
+            assert_eq!((open, hits), (["turn", "mix", "lowest"].map(|name| (name, "not-reached")).to_vec(), 0));
+        } else {
+            assert_eq!((open, hits), (vec![("lowest", "unreachable")], 2), "{solver}");
+        }
     }
 }
 

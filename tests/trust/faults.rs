@@ -72,7 +72,7 @@ fn a_solver_that_dies_or_talks_nonsense_costs_one_warning() {
 fn a_solver_that_hangs_ends_with_us() {
     for signal in [libc::SIGINT, libc::SIGKILL] {
         let project = Project::new(&[("u.c", HARD)]);
-        install(&project, "z3", "trap '' INT; read line; : > asked; exec sleep 600");
+        install(&project, "z3", "trap '' INT; grep -q check-sat; : > asked; exec sleep 600");
         interrupt(&project, "PATH=\"$PWD/bin:$PATH\" exec dtlgen u.c", signal, || project.path("asked").exists());
         assert!(!project.path("u.dtl").exists());
     }

@@ -86,6 +86,11 @@ impl Solver {
         self.random.seed(SEED);
     }
 
+    /// From this time on the solver's process is not asked or waited for, and what it would have settled is unknown.
+    pub fn set_deadline(&mut self, deadline: Option<Instant>) {
+        self.external.deadline = deadline;
+    }
+
     /// A repeatable count of all work so far, in units of about 5 ns. `reset` leaves it as it is.
     pub fn work(&self) -> u64 {
         self.work
@@ -251,7 +256,7 @@ impl Solver {
             return Some(answer);
         }
         let Reach::Solver { effort } = reach else { return None };
-        // Before a question to the process, a search that costs a fraction of it pays. In place of one, a longer one does.
+        // Search in process first, for a fraction of what the question would cost; for longer if it cannot be asked.
         let share = if self.external.accepts(formula, effort) { 24 } else { 8 };
         self.search_in_process(formula, u64::from(effort) * WORK_PER_EFFORT / share)
             .or_else(|| self.ask_process(formula, effort))

@@ -1,16 +1,18 @@
-//! The reader of a solver's output: whatever a solver prints gives a value for each name, or nothing.
+//! Our readers of a solver's output: whatever a solver prints gives a number that is in the text, or nothing.
 #![no_main]
 
 // The module is private to the library, and needs nothing else from it.
 #[path = "../../../crates/dtl-smt/src/external/reply.rs"]
 mod reply;
 
+use rsmt2::parse::ValueParser;
+
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    if reply::read_satisfiability(text).is_some() {
-        assert!(text.contains("sat") || text.contains("unknown"));
+    if let Some(count) = reply::read_resource_count(text) {
+        assert!(text.contains(&count.to_string()));
     }
-    let names = ["v0".to_owned(), "v1".to_owned()];
-    if let Some(values) = reply::read_values(text, &names) {
-        assert_eq!(values.len(), names.len());
+    if let Ok(value) = ValueParser::<u64, &str>::parse_value(reply::PairParser, text) {
+        let spellings = [format!("{value}"), format!("{value:x}"), format!("{value:b}"), (value == 1).to_string()];
+        assert!(spellings.iter().any(|spelling| text.to_ascii_lowercase().contains(spelling)));
     }
 });

@@ -1,13 +1,14 @@
-//! Puts a formula to a solver program, under a repeatable limit, and checks what comes back.
+//! Puts a formula to a solver program, under a repeatable limit, and checks what comes back. rsmt2 stops here.
 
 mod process;
 mod reply;
 mod script;
+mod session;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use self::process::{Failure, Process};
-use self::reply::{Satisfiability, read_satisfiability, read_values};
+use self::process::Process;
+use self::session::{Question, Satisfiability};
 use super::formula::Formula;
 use super::kind::SolverKind;
 use super::node::{Node, Operator};
@@ -37,20 +38,44 @@ impl Launch {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("could not be started ({0})")]
+    Start(String),
+    #[error("stopped without answering{}", last_words(.0))]
+    Died(String),
+    #[error("gave no answer within {} s", .0.as_secs_f64())]
+    Hung(Duration),
+    #[error("reported an error: {}", excerpt(.0))]
+    Refused(String),
+    #[error("gave an answer that makes no sense: {}", excerpt(.0))]
+    Nonsense(String),
+    #[error("gave values that do not solve the question")]
+    WrongModel,
+}
+
+fn last_words(output: &str) -> String {
+    if output.trim().is_empty() { String::new() } else { format!(": {}", excerpt(output)) }
+}
+
+fn excerpt(output: &str) -> String {
+    format!("{:?}", output.trim().chars().take(120).collect::<String>())
+}
+
 pub(super) struct External {
     launch: Launch,
     process: Option<Process>,
     /// Whether the process has been asked nothing since `reset`.
     is_fresh: bool,
-    /// The solver's count of resources after the latest question.
-    resources: u64,
+    /// No answer is waited for beyond this.
+    pub deadline: Option<Instant>,
     failures: u32,
     message: Option<String>,
 }
 
 impl External {
     pub fn new(launch: Launch) -> Self {
-        Self { launch, process: None, is_fresh: true, resources: 0, failures: 0, message: None }
+        Self { launch, process: None, is_fresh: true, deadline: None, failures: 0, message: None }
     }
 
     /// Models depend on all that a solver was told before, even if it was popped.
@@ -74,6 +99,7 @@ impl External {
             SolverKind::Z3 | SolverKind::Cvc5 => true,
         };
         is_able
+            && !self.time_left().is_zero()
             && self.failures < MOST_FAILURES
             && circuit_work(self.launch.kind, formula) <= 2 * u64::from(effort) * WORK_PER_EFFORT
     }
@@ -85,14 +111,21 @@ impl External {
                 self.failures = 0;
                 answer
             }
+            Err(Failure::Hung(_)) if self.time_left().is_zero() => {
+                self.process = None;
+                None
+            }
             Err(failure) => {
-                // After an error z3's answers lag behind its questions, so only a new process can be trusted.
                 self.process = None;
                 self.failures += if matches!(failure, Failure::Hung(_)) { 2 } else { 1 };
                 self.message.get_or_insert(format!("the solver {} {failure}", self.launch.program));
                 None
             }
         }
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
     }
 
     fn ask(&mut self, formula: &mut Formula, effort: u32) -> Result<Option<bool>, Failure> {
@@ -102,77 +135,39 @@ impl External {
         if kind == SolverKind::Cvc4 {
             (self.process, self.is_fresh) = (None, true);
         }
-        let mut commands = String::new();
         formula.work += WORK_PER_QUESTION + if self.is_fresh { WORK_TO_START } else { 0 };
-        if std::mem::take(&mut self.is_fresh) || self.process.is_none() {
-            commands += if self.process.is_some() { "(reset)\n" } else { "" };
-            commands += "(set-option :produce-models true)\n";
-            // With this logic z3 also settles more integer questions per unit of effort than with `QF_BV`.
-            commands += if kind == SolverKind::Cvc4 { "(set-logic QF_BV)\n" } else { "(set-logic QF_BVFP)\n" };
-            self.resources = 0;
-        } else {
-            commands += "(pop 1)\n";
-        }
+        let starts_afresh = std::mem::take(&mut self.is_fresh);
+        let question = Question { script: script::script(formula), resource_limit: limit, starts_afresh };
+        let patience = (self.launch.patience + self.launch.patience * effort / 20).min(self.time_left());
         let process = match &mut self.process {
             Some(process) => process,
-            absent => absent.insert(Process::start(&command_line(&self.launch, limit))?),
+            absent => absent.insert(Process::start(&self.launch, limit)?),
         };
-        commands.extend(["(push 1)\n", &script::script(formula), &check_commands(kind, limit)]);
-        let patience = self.launch.patience + self.launch.patience * effort / 20;
-        let reply = process.exchange(commands, patience)?;
-        let (verdict, count) = read_satisfiability(&reply).ok_or(Failure::Nonsense(reply))?;
-        let used = count.and_then(|count| count.checked_sub(std::mem::replace(&mut self.resources, count)));
+        let reply = process.ask(question, patience)?;
         let circuit = circuit_work(self.launch.kind, formula);
-        let search = match used {
+        let search = match reply.resources_used {
             Some(used) => used.min(2 * limit) * work_per_resource(kind),
-            None if verdict == Satisfiability::Unknown => limit * work_per_resource(kind),
+            None if reply.verdict == Satisfiability::Unknown => limit * work_per_resource(kind),
             None => circuit / 2,
         };
         formula.work += circuit / 2 + search;
-        match verdict {
+        match reply.verdict {
             Satisfiability::Unsatisfiable => Ok(Some(false)),
             Satisfiability::Unknown => Ok(None),
-            Satisfiability::Satisfiable => {
-                let names: Vec<String> = formula.inputs.iter().map(|input| script::name(input.node)).collect();
-                let reply = process.exchange(format!("(get-value ({}))\n", names.join(" ")), patience)?;
-                let fits = |model: &Vec<u64>| {
-                    model
-                        .iter()
-                        .zip(&formula.inputs)
-                        .all(|(&value, input)| value <= mask(formula.nodes[input.node].width))
-                };
-                let model = read_values(&reply, &names).filter(fits).ok_or(Failure::Nonsense(reply))?;
+            Satisfiability::Satisfiable(model) => {
+                let widths = formula.inputs.iter().map(|input| formula.nodes[input.node].width);
+                if let Some((value, width)) = model.iter().zip(widths).find(|&(&value, width)| value > mask(width)) {
+                    return Err(Failure::Nonsense(format!("{value:#x} for {width} bits")));
+                }
                 formula.load(&model);
                 match formula.is_satisfied() {
                     true => Ok(Some(true)),
-                    // The script leaves some results of floats open, so the solver may be right by its lights.
+                    // The script leaves some results of floats open, so values may satisfy it and not the formula.
                     false if formula.has_floats() => Ok(None),
                     false => Err(Failure::WrongModel),
                 }
             }
         }
-    }
-}
-
-fn command_line(launch: &Launch, limit: u64) -> Vec<String> {
-    let options = match launch.kind {
-        SolverKind::Z3 => "-in -smt2".into(),
-        SolverKind::Cvc4 => format!("--quiet --lang=smt2 --incremental --rlimit-per={limit}"),
-        _ => "--quiet --lang=smt2 --incremental".into(),
-    };
-    std::iter::once(launch.program.as_str()).chain(options.split(' ')).map(String::from).collect()
-}
-
-/// A check under a limit on resources, and a request for the count of those used.
-fn check_commands(kind: SolverKind, limit: u64) -> String {
-    match kind {
-        // z3's limit applies to every command, so it is lifted at once.
-        SolverKind::Z3 => {
-            format!("(set-option :rlimit {limit})\n(check-sat)\n(set-option :rlimit 0)\n(get-info :rlimit)\n")
-        }
-        // cvc4's count differs a little from run to run, so we do not ask for it.
-        SolverKind::Cvc4 => "(check-sat)\n".into(),
-        _ => format!("(set-option :reproducible-resource-limit {limit})\n(check-sat)\n(get-info :all-statistics)\n"),
     }
 }
 

@@ -1,50 +1,41 @@
-//! Reads what a solver prints. Anything unexpected gives `None`.
+//! Reads the parts of a solver's replies that rsmt2 leaves to its user.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Satisfiability {
-    Satisfiable,
-    Unsatisfiable,
-    Unknown,
-}
+use rsmt2::SmtRes;
+use rsmt2::parse::{ExprParser, ValueParser};
 
-/// The reply to a check, and the solver's running count of resources if it follows.
-pub fn read_satisfiability(reply: &str) -> Option<(Satisfiability, Option<u64>)> {
-    let (first, rest) = reply.trim_start().split_once('\n').unwrap_or((reply.trim(), ""));
-    let verdict = match first.trim() {
-        "sat" => Satisfiability::Satisfiable,
-        "unsat" => Satisfiability::Unsatisfiable,
-        "unknown" => Satisfiability::Unknown,
-        _ => return None,
-    };
-    if rest.contains("(error") {
-        return None;
+/// Reads each pair in the reply to `get-value`: the name of a constant, and its bits or truth value.
+#[derive(Clone, Copy)]
+pub struct PairParser;
+
+impl ExprParser<String, (), &str> for PairParser {
+    fn parse_expr(self, name: &str, (): ()) -> SmtRes<String> {
+        Ok(name.to_owned())
     }
-    let count = [":rlimit", "resourceUnitsUsed\""]
-        .into_iter()
-        .find_map(|key| words(rest.split_once(key)?.1).next()?.parse().ok());
-    Some((verdict, count))
 }
 
-/// The reply to `get-value` for constants with these names, which are bit-vectors or truth values.
-pub fn read_values(reply: &str, names: &[String]) -> Option<Vec<u64>> {
-    let mut words = words(reply);
-    let values = names.iter().map(|name| {
-        words.next().filter(|word| word == name)?;
-        match words.next()? {
-            "true" => Some(1),
-            "false" => Some(0),
-            "_" => {
-                let value = words.next()?.strip_prefix("bv")?.parse().ok();
-                words.next().and(value)
-            }
-            word => match word.split_at_checked(2)? {
-                ("#x", digits) => u64::from_str_radix(digits, 16).ok(),
-                ("#b", digits) => u64::from_str_radix(digits, 2).ok(),
-                _ => None,
-            },
-        }
-    });
-    values.collect::<Option<_>>().filter(|_| words.next().is_none())
+impl ValueParser<u64, &str> for PairParser {
+    fn parse_value(self, value: &str) -> SmtRes<u64> {
+        read_value(value).ok_or_else(|| value.into())
+    }
+}
+
+fn read_value(text: &str) -> Option<u64> {
+    match words(text).collect::<Vec<_>>()[..] {
+        ["true"] => Some(1),
+        ["false"] => Some(0),
+        ["_", value, _width] => value.strip_prefix("bv")?.parse().ok(),
+        [word] => match word.split_at_checked(2)? {
+            ("#x", digits) => u64::from_str_radix(digits, 16).ok(),
+            ("#b", digits) => u64::from_str_radix(digits, 2).ok(),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The solver's running count of resources, in the reply to `get-info`: z3's `:rlimit`, or one of cvc5's statistics.
+pub fn read_resource_count(reply: &str) -> Option<u64> {
+    [":rlimit", "resourceUnitsUsed\""].into_iter().find_map(|key| words(reply.split_once(key)?.1).next()?.parse().ok())
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

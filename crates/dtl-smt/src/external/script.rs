@@ -1,58 +1,122 @@
-//! Writes a formula as SMT-LIB 2.
+//! Turns a formula into the declarations and assertions of SMT-LIB 2, as values that rsmt2 can print.
 //!
 //! Each node is a constant with an equation: z3 loads a chain of `define-fun` in quadratic time, and nested `let`s
 //! are as deep as the formula. Nodes of width 1 are `Bool`. Where SMT-LIB leaves a result open (the bits of a NaN, a
 //! float too large for an integer) any result is allowed, so `unsat` is still a proof.
 
+use std::fmt;
+use std::io::Write;
+
+use rsmt2::SmtRes;
+use rsmt2::print::{Expr2Smt, Sort2Smt, Sym2Smt};
 use rustc_hash::FxHashSet;
 
 use crate::formula::Formula;
 use crate::node::{Node, Operator};
 use dtl_ir::{BinaryOperator, Comparison, Domain, FloatOperator, Scalar, mask, sign_extend};
 
-pub(super) fn name(position: usize) -> String {
-    format!("t{position}")
+pub(super) struct Script {
+    pub commands: Vec<Command>,
+    /// The constants whose values make a solution, in the order of the formula's inputs.
+    pub inputs: Vec<Symbol>,
 }
 
-/// The declarations and assertions of a formula.
-pub(super) fn script(formula: &Formula) -> String {
-    let mut writer = Writer { formula, text: String::new(), divisions: FxHashSet::default() };
+pub(super) enum Command {
+    Declare(Symbol, Sort),
+    Assert(String),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Symbol {
+    /// By its position in the formula.
+    Node(usize),
+    Quotient(Division),
+    Remainder(Division),
+}
+
+/// A division of one node by another, which is a constant.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Division {
+    dividend: usize,
+    divisor: usize,
+    signed: bool,
+}
+
+pub(super) enum Sort {
+    Bool,
+    BitVector(u8),
+}
+
+impl fmt::Display for Symbol {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (part, Division { dividend, divisor, signed }) = match *self {
+            Self::Node(position) => return write!(out, "t{position}"),
+            Self::Quotient(division) => ('q', division),
+            Self::Remainder(division) => ('r', division),
+        };
+        write!(out, "{part}{}{dividend}_{divisor}", if signed { 's' } else { 'u' })
+    }
+}
+
+impl Sym2Smt for Symbol {
+    fn sym_to_smt2<W: Write>(&self, out: &mut W, (): ()) -> SmtRes<()> {
+        Ok(write!(out, "{self}")?)
+    }
+}
+
+impl Expr2Smt for Symbol {
+    fn expr_to_smt2<W: Write>(&self, out: &mut W, (): ()) -> SmtRes<()> {
+        self.sym_to_smt2(out, ())
+    }
+}
+
+impl Sort2Smt for Sort {
+    fn sort_to_smt2<W: Write>(&self, out: &mut W) -> SmtRes<()> {
+        match self {
+            Self::Bool => write!(out, "Bool")?,
+            Self::BitVector(width) => write!(out, "(_ BitVec {width})")?,
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn script(formula: &Formula) -> Script {
+    let mut writer = Writer { formula, commands: Vec::new(), divisions: FxHashSet::default() };
     for (position, node) in formula.nodes.iter().enumerate() {
         writer.define(position, node);
     }
     for &(root, truth) in &formula.roots {
         let root = writer.plain(root);
-        writer.assert(&if truth == 1 { root } else { format!("(not {root})") });
+        writer.assert(if truth == 1 { root } else { format!("(not {root})") });
     }
-    writer.text
+    Script { commands: writer.commands, inputs: formula.inputs.iter().map(|input| Symbol::Node(input.node)).collect() }
 }
 
 struct Writer<'a> {
     formula: &'a Formula<'a>,
-    text: String,
-    /// The names of the divisions by a constant that are defined.
-    divisions: FxHashSet<String>,
+    commands: Vec<Command>,
+    /// The divisions by a constant that are defined.
+    divisions: FxHashSet<Division>,
 }
 
 impl Writer<'_> {
-    fn assert(&mut self, fact: &str) {
-        self.text.extend(["(assert ", fact, ")\n"]);
+    fn assert(&mut self, fact: String) {
+        self.commands.push(Command::Assert(fact));
     }
 
-    fn declare(&mut self, name: &str, width: u8) {
-        let sort = if width == 1 { "Bool".into() } else { format!("(_ BitVec {width})") };
-        self.text.extend(["(declare-const ", name, " ", &sort, ")\n"]);
+    fn declare(&mut self, symbol: Symbol, width: u8) {
+        self.commands.push(Command::Declare(symbol, if width == 1 { Sort::Bool } else { Sort::BitVector(width) }));
     }
 
     fn define(&mut self, position: usize, node: &Node) {
         if matches!(node.operator, Operator::Constant(_)) {
             return;
         }
-        self.declare(&name(position), node.width);
+        self.declare(Symbol::Node(position), node.width);
         let [first, second, third] = node.operands.map(|operand| operand as usize);
         let (width, inner) = (node.width, node.operand_width);
         let (left, right) = (self.vector(first), self.vector(second));
-        let (as_plain, as_vector) = (name(position), self.vector(position));
+        let (as_plain, as_vector) = (Symbol::Node(position).to_string(), self.vector(position));
         let (result, value) = match node.operator {
             Operator::Constant(_) | Operator::Variable(_) => return,
             Operator::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or | BinaryOperator::Xor))
@@ -101,7 +165,7 @@ impl Writer<'_> {
             }
             Operator::Convert { from, to } => conversion(from, to, &left, as_vector),
         };
-        self.assert(&format!("(= {result} {value})"));
+        self.assert(format!("(= {result} {value})"));
     }
 
     /// States `x = q * c + r` once for a quotient and its remainder. That is far smaller than a dividing circuit.
@@ -112,13 +176,13 @@ impl Writer<'_> {
         if !(signed || matches!(operator, DivideUnsigned | RemainderUnsigned)) || sign_extend(bits, width) < 2 {
             return None;
         }
-        let suffix = format!("{}{dividend}_{divisor}", if signed { "s" } else { "u" });
-        let (quotient, remainder) = (format!("q{suffix}"), format!("r{suffix}"));
-        if self.divisions.insert(suffix) {
-            self.declare(&quotient, width);
-            self.declare(&remainder, width);
+        let division = Division { dividend, divisor, signed };
+        let (quotient, remainder) = (Symbol::Quotient(division), Symbol::Remainder(division));
+        if self.divisions.insert(division) {
+            self.declare(quotient, width);
+            self.declare(remainder, width);
             let (whole, divisor, zero) = (self.vector(dividend), literal(bits, width), literal(0, width));
-            self.assert(&format!("(= {whole} (bvadd (bvmul {quotient} {divisor}) {remainder}))"));
+            self.assert(format!("(= {whole} (bvadd (bvmul {quotient} {divisor}) {remainder}))"));
             let most = literal((mask(width) >> u8::from(signed)) / bits, width);
             let upward =
                 format!("(and (bvule {quotient} {most}) (bvult {remainder} {divisor}) (bvule {remainder} {whole}))");
@@ -127,9 +191,9 @@ impl Writer<'_> {
                 "(and (bvsle {least} {quotient}) (bvsle {quotient} {zero}) \
                  (bvslt (bvneg {divisor}) {remainder}) (bvsle {remainder} {zero}))"
             );
-            self.assert(&if signed { format!("(ite (bvslt {whole} {zero}) {downward} {upward})") } else { upward });
+            self.assert(if signed { format!("(ite (bvslt {whole} {zero}) {downward} {upward})") } else { upward });
         }
-        Some(if matches!(operator, DivideSigned | DivideUnsigned) { quotient } else { remainder })
+        Some(if matches!(operator, DivideSigned | DivideUnsigned) { quotient } else { remainder }.to_string())
     }
 
     /// The node in its own sort.
@@ -137,7 +201,7 @@ impl Writer<'_> {
         match self.formula.nodes[position] {
             Node { operator: Operator::Constant(bits), width: 1, .. } => (bits == 1).to_string(),
             Node { operator: Operator::Constant(bits), width, .. } => literal(bits, width),
-            _ => name(position),
+            _ => Symbol::Node(position).to_string(),
         }
     }
 

@@ -2,21 +2,21 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use dtl_smt::{Answer, Launch, Solver, SolverKind};
 
 use crate::questions::Builder;
 
-const HANGS: &str = "read line; echo $$ > \"$0.id\"; exec sleep 600";
+const HANGS: &str = "grep -q check-sat; echo $$ > \"$0.id\"; exec sleep 600";
 
-/// A script that says `verdict` to every check and `values` to every request for values.
-fn answering(verdict: &str, values: &str) -> String {
+/// A script that says `verdict` to every check. Asked for values, it gives `pair` for each `$name`.
+fn answering(verdict: &str, pair: &str) -> String {
     format!(
-        "while read -r line; do case $line in
+        "while read -r name; do case $name in
             '(check-sat'*) echo '{verdict}';;
-            '(get-value'*) echo \"{values}\";;
-            '(echo'*) echo \"$line\" | cut -d'\"' -f2;;
+            '(get-value'*) echo '('; while read -r name && [ \"$name\" != ') )' ]; do echo \"{pair}\"; done; echo ')';;
+            '(echo'*) echo \"$name\" | cut -d'\"' -f2;;
         esac; done"
     )
 }
@@ -58,16 +58,16 @@ fn wait_for_end(id: u32) {
 #[test]
 fn each_misbehaviour_gives_unknown_and_one_message() {
     let cases = [
-        ("echo out of memory >&2; exit 1".into(), "stopped without answering: \"out of memory\""),
+        ("grep -q check-sat; echo out of memory >&2".into(), "stopped without answering: \"out of memory\""),
         ("exec yes 'sat sat sat sat sat sat sat sat sat sat sat sat sat sat sat sat'".into(), "makes no sense"),
         (answering("perhaps", ""), "makes no sense: \"perhaps\""),
-        (answering("(error \"line 3\")\nunsat", ""), "makes no sense: \"(error"),
-        (answering("sat", "((x #xZZ))"), "makes no sense: \"((x #xZZ))\""),
-        (answering("sat", "$(echo \"$line\" | sed 's/get-value//; s/t[0-9]*/(& #x1234)/g')"), "makes no sense"),
-        (
-            answering("sat", "$(echo \"$line\" | sed 's/get-value//; s/t[0-9]*/(& #x05)/g')"),
-            "do not solve the question",
-        ),
+        (answering("éé", ""), "makes no sense"),
+        (answering("(error \"line 3\")\nunsat", ""), "reported an error: \"line 3\""),
+        (answering("unsat\n(error \"line 4\")", ""), "makes no sense: \"(error"),
+        (answering("sat", "($name #xZZ)"), "makes no sense: \"#xZZ\""),
+        (answering("sat", "(x #x05)"), "values for other names"),
+        (answering("sat", "($name #x1234)"), "0x1234 for 8 bits"),
+        (answering("sat", "($name (_ bv5 8))"), "do not solve the question"),
     ];
     for (script, expected) in cases {
         let folder = tempfile::tempdir().unwrap();
@@ -81,7 +81,9 @@ fn each_misbehaviour_gives_unknown_and_one_message() {
 #[test]
 fn a_missing_solver_is_named_and_then_left_alone() {
     let (_, mut solver) = ask("/no/such/solver", Duration::from_secs(60));
-    assert!(solver.take_failure().unwrap().starts_with("the solver /no/such/solver stopped"));
+    assert!(
+        solver.take_failure().unwrap().starts_with("the solver /no/such/solver could not be started (No such file")
+    );
     let failures = (0..5).filter(|_| ask_again(&mut solver) == Answer::Unknown && solver.take_failure().is_some());
     assert_eq!(failures.count(), 2);
 }
@@ -103,6 +105,29 @@ fn a_solver_that_hangs_is_killed() {
     assert_eq!(answer, Answer::Unknown);
     assert!(solver.take_failure().unwrap().ends_with("gave no answer within 1.5 s"));
     wait_for_end(started_solver(&program));
+}
+
+#[test]
+fn a_solver_that_fills_its_standard_error_still_answers() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = install(folder.path(), r#"head -c 1000000 /dev/zero >&2; exec z3 "$@""#);
+    assert!(matches!(ask(&program, Duration::from_secs(60)).0, Answer::Found(_)));
+}
+
+#[test]
+fn a_script_may_join_the_solvers_errors_to_its_output() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = install(folder.path(), r#"exec z3 "$@" 2>&1"#);
+    assert!(matches!(ask(&program, Duration::from_secs(60)).0, Answer::Found(_)));
+}
+
+#[test]
+fn a_deadline_ends_the_wait_and_blames_nobody() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = install(folder.path(), HANGS);
+    let mut solver = Solver::launching(Launch { kind: SolverKind::Z3, program, patience: Duration::from_secs(600) });
+    solver.set_deadline(Some(Instant::now() + Duration::from_millis(200)));
+    assert_eq!((ask_again(&mut solver), solver.take_failure()), (Answer::Unknown, None));
 }
 
 /// Runs itself as the process that is killed.
