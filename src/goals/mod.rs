@@ -4,3 +4,4 @@ pub mod criteria;
 pub(crate) mod events;
 pub(crate) mod matrix;
 pub mod mutation;
+pub mod proof;

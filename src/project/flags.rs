@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use dtl_c::Toolchain;
+use dtl_c::{Toolchain, is_harmless_flag, lists_flag};
 use rustc_hash::FxHashMap;
 
 use super::resolve;
@@ -20,16 +20,6 @@ const MEANINGFUL: &str = "-std=* -ansi -pthread -trigraphs -ftrigraphs -undef -t
 const LENIENT: &str = "-w -Wno-error -Wno-*implicit -Wno-*implicit-int -Wno-*implicit-function-declaration
     -Wno-*int-conversion -Wno-*incompatible-*pointer-types -Wno-*return-mismatch -Wno-*return-type
     -Wno-*declaration-missing-parameter-type";
-/// These change only speed, size, messages, debugging, hardening or instrumentation.
-const HARMLESS: &str = "-fpic -fPIC -fpie -fPIE -fplt -f*-sections -fvisibility* -fsemantic-interposition -ftls-*
-    -f*lto* -fwhole-program -fuse-* -fplugin* -fpass-plugin* -f*omit-*frame-pointer -f*unwind-tables -f*exceptions
-    -fstack-* -fcf-protection* -fharden* -fzero-* -ftrivial-auto-var-init* -fsanitize* -fanalyzer* -fprofile-*
-    -f*coverage* -finstrument-* -fpatchable-* -fdiagnostics-* -f*color* -fansi-escape-codes -fmessage-length*
-    -fmax-errors* -ferror-limit* -fshow-* -fdump-* -fopt-info* -fcallgraph-info* -ftime-* -fverbose-asm -fsyntax-only
-    -f*-prefix-map* -f*debug* -fvar-tracking* -fdwarf* -frecord-* -frandom-seed* -fident -fpch-* -fpreprocessed
-    -fdirectives-only -fworking-directory -fintegrated-* -faddrsig -f*inline* -f*unroll* -f*loop* -f*vectorize -ftree-*
-    -fipa-* -falign-* -freorder-* -fsched* -fgcse* -fmerge-* -fsplit-* -fjump-tables -foptimize-* -fconserve-stack
-    -ftoplevel-reorder -fkeep-* -fdelete-null-pointer-checks -fstrict-volatile-bitfields -fstrict-prototypes";
 /// Prefixes of flags that build for another machine, whether or not this machine's compiler knows them.
 const FOREIGN: &str = "--target -target --sysroot -isysroot --specs -specs --cpu --gcc-toolchain -nostdinc -arch
     -m16 -m32 -mx32 -mabi -mcpu -mcmodel -msoft-float -mgeneral-regs-only -mno-";
@@ -114,11 +104,6 @@ impl Flags {
     }
 }
 
-fn is_listed(list: &str, flag: &str) -> bool {
-    let positive = flag.replacen("-fno-", "-f", 1);
-    list.split_whitespace().any(|pattern| glob::Pattern::new(pattern).is_ok_and(|pattern| pattern.matches(&positive)))
-}
-
 pub(super) struct FlagReader {
     toolchain: Toolchain,
     here: PathBuf,
@@ -151,13 +136,13 @@ impl FlagReader {
             } else if let Some(&flag) = with_value {
                 let value = if word == flag { words.next().unwrap_or_default() } else { &word[flag.len()..] };
                 kept.needed.extend(self.with_value(flag, value, directory));
-            } else if word.starts_with("-m") || is_listed(MEANINGFUL, word) {
+            } else if word.starts_with("-m") || lists_flag(MEANINGFUL, word) {
                 let list = if self.is_known(word) { &mut kept.needed } else { &mut self.foreign };
                 list.push(word.to_owned());
-            } else if word.starts_with("-f") && !is_listed(HARMLESS, word) {
+            } else if word.starts_with("-f") && !is_harmless_flag(word) {
                 let list = if self.is_known(word) { &mut kept.precautions } else { &mut self.foreign };
                 list.push(word.to_owned());
-            } else if is_listed(LENIENT, word) && self.is_known(word) {
+            } else if lists_flag(LENIENT, word) && self.is_known(word) {
                 kept.precautions.push(word.to_owned());
             }
         }

@@ -28,7 +28,7 @@ pub(super) struct Flips {
     tried: FxHashSet<u64>,
     /// How often each fork has been flipped, by its aim and by how deep in a loop it was.
     attempts: FxHashMap<(Site, Aim, u32), u32>,
-    /// Some path has not been followed, so that nothing can be called unreachable.
+    /// Flips alone may miss something, so the search goes on when they have run out.
     has_gaps: bool,
     proof_queries: u32,
     solver_work: u64,
@@ -37,6 +37,11 @@ pub(super) struct Flips {
 impl Flips {
     pub fn has_paths(&self) -> bool {
         !self.paths.is_empty()
+    }
+
+    /// Keeps the search going after all the paths of likely inputs have been followed.
+    pub fn reopen(&mut self) {
+        self.has_gaps = true;
     }
 
     pub fn is_exhaustive(&self) -> bool {
@@ -129,8 +134,8 @@ impl Search {
         } else {
             LONG_STEP_LIMIT.min(STEP_LIMIT + STEP_GROWTH * sample.steps)
         }));
-        // Merging the arms of branches keeps a loop to one path, which a proof needs. It can also make terms too deep to
-        // solve, so once no proof is possible only half of the runs merge.
+        // Merging the arms of branches keeps a loop to one path, so that the paths can run out. It can also make terms too deep to
+        // solve, so once that is out of reach only half of the runs merge.
         machine.merge_branches(!self.flips.has_gaps || self.rng.bool());
         let outcome = worker.runner.run(&mut input, true);
         self.effort.symbolic_runs += 1;
@@ -271,7 +276,7 @@ impl Search {
         }
     }
 
-    /// While every path has been followed, a few questions to the solver's process may prove the open goals unreachable.
+    /// While every path has been followed, a few questions to the solver's process may end the search early.
     fn may_ask_for_proof(&mut self) -> bool {
         self.flips.proof_queries += 1;
         !self.flips.has_gaps && self.open > 0 && self.flips.proof_queries <= PROOF_QUERY_LIMIT

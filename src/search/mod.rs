@@ -12,6 +12,7 @@ mod mutate;
 
 mod function;
 pub mod input;
+mod prove;
 mod schedule;
 mod select;
 mod shrink;

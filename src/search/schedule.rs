@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::corpus::ends_well;
 use super::function::{Library, Search};
+use super::prove::Proofs;
 use super::tuning::budget::{
     CALLERS_WORK_PER_GOAL, FIRST_SLICE, LIBRARY_LIMIT, LONGEST_SLICE, MOST_PATIENCE, MOST_WORK, PATIENCE,
     PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL, SHARED_ROUND, TWIN_TASK_LIMIT, UNIT_WORK,
@@ -27,11 +28,8 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let workers = Workers::new(subject, plan.solver);
     let mut searches: Vec<Search> = plan.functions.par_iter().map(|&function| Search::new(subject, function)).collect();
     let goal_count = subject.program.goals.len();
-    let mut findings = Findings {
-        is_unreachable: vec![false; goal_count],
-        only_ending: vec![None; goal_count],
-        ..Findings::default()
-    };
+    let mut findings = Findings { only_ending: vec![None; goal_count], ..Findings::default() };
+    let mut proofs = Proofs::new(subject, plan);
     let mut is_open = plan.wanted.clone();
     // By goal: its share of the work that the callers of its function have done, as if at the usual effort.
     let mut spent = vec![0; goal_count];
@@ -84,18 +82,16 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
             best_inputs.retain(|sample| sample.outcome.is_ok() && sample.input.steps.len() == 1);
             best_inputs.dedup_by(|left, right| std::sync::Arc::ptr_eq(left, right));
             library[search.function.index()] = best_inputs.split_off(best_inputs.len().saturating_sub(LIBRARY_LIMIT));
-            if search.has_explored_everything() {
-                let is_taken =
-                    |goal: GoalId| search.corpus.goals.iter().any(|state| state.goal == goal && state.runs > 0);
-                for &goal in subject.goals[search.function.index()]
-                    .iter()
-                    .filter(|&&goal| !is_taken(goal) && plan.wanted[goal.index()])
-                {
-                    (findings.is_unreachable[goal.index()], is_open[goal.index()]) = (true, false);
-                }
-            }
         }
+        proofs.attempt(&workers, &mut searches, Search::has_explored_everything);
+        is_open
+            .iter_mut()
+            .zip(&proofs.is_unreachable)
+            .for_each(|(is_open, &is_unreachable)| *is_open &= !is_unreachable);
     }
+    // Elsewhere the proof comes last, so that a goal is called unreachable only after the search has failed too.
+    proofs.attempt(&workers, &mut searches, |search| search.effort.runs > 0);
+    findings.is_unreachable = proofs.is_unreachable;
 
     for state in searches.iter().flat_map(|search| &search.corpus.goals).filter(|state| is_open[state.goal.index()]) {
         let ending = state

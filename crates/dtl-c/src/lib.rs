@@ -4,6 +4,7 @@
 
 mod check;
 mod error;
+mod flags;
 mod ignored;
 mod layout;
 pub mod library;
@@ -23,6 +24,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 pub use error::{ExpressionError, LoadError, Warning};
+pub use flags::{is_harmless_flag, lists_flag};
 pub use table::{Binding, Expression, Place};
 pub use target::Target;
 pub use text::preprocess::{complaint, reading_flags};

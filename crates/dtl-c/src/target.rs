@@ -2,6 +2,7 @@
 
 use dtl_ir::DataLayout;
 
+use super::flags::{Approximated, approximated_by};
 use super::text::macros::Macros;
 use super::{LoadError, LoadOptions, Toolchain};
 
@@ -59,6 +60,7 @@ pub(super) struct Dialect {
     pub pack: Option<u8>,
     /// A bit-field that does not say `signed` is unsigned.
     pub has_unsigned_bit_fields: bool,
+    pub approximated: Approximated,
 }
 
 impl Dialect {
@@ -71,7 +73,11 @@ impl Dialect {
         };
         let number = |name| macros.replacement(name).and_then(|text| text.trim_end_matches('L').parse::<u32>().ok());
         let is_recent = number("__GNUC__") >= Some(13) || number("__clang_major__") >= Some(16);
+        // A wrapper around the compiler may add flags that show only in the macros.
+        let is_fast = macros.contains("__FAST_MATH__") || number("__FINITE_MATH_ONLY__") == Some(1);
+        let by_macros = if is_fast { Approximated::Floats } else { Approximated::Nothing };
         Self {
+            approximated: flags.iter().map(|flag| approximated_by(flag)).fold(by_macros, Ord::max),
             has_c23_keywords: is_recent && number("__STDC_VERSION__") > Some(201710),
             wraps: setting("wrapv") == Some(true) || setting("strict-overflow") == Some(false),
             // clang takes the flag, and ignores it for C.

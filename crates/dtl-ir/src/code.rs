@@ -23,6 +23,10 @@ pub struct Body {
     /// The first block is the entry.
     pub blocks: Vec<Block>,
     pub entry_goal: GoalId,
+    /// The operations only come near to what the compiled code computes, as they do for `long double`.
+    pub is_approximate: bool,
+    /// It expects an interrupt or another thread to change memory: it uses a volatile or an atomic, or has a barrier.
+    pub is_interruptible: bool,
 }
 
 /// A local that is an aggregate, is volatile, has its address taken, or may be read before it is written.
@@ -144,6 +148,8 @@ pub enum Operation {
         address: Operand,
         offset: u32,
         scalar: Scalar,
+        /// It is volatile or atomic, so it may give another value each time.
+        is_volatile: bool,
     },
     Store {
         address: Operand,

@@ -23,6 +23,8 @@ pub struct Type {
     pub kind: TypeKind,
     pub is_const: bool,
     pub is_volatile: bool,
+    /// `_Atomic`. It is never spelled, and no conversion looks at it.
+    pub is_atomic: bool,
     /// The typedef name, visible at file scope, by which the source spelled it.
     pub alias: Option<String>,
     /// An alignment that an attribute on a typedef asked for.
@@ -125,7 +127,8 @@ pub struct Enum {
 
 impl From<TypeKind> for Type {
     fn from(kind: TypeKind) -> Self {
-        Self { kind, is_const: false, is_volatile: false, alias: None, alignment: None, length_local: None }
+        let (is_const, is_volatile, is_atomic) = (false, false, false);
+        Self { kind, is_const, is_volatile, is_atomic, alias: None, alignment: None, length_local: None }
     }
 }
 
@@ -156,6 +159,16 @@ impl Types {
     /// `void` or `void *`: what a pointer to it points to is known only from its use.
     pub fn is_untyped(&self, ty: TypeId) -> bool {
         self.is_void(self.pointee(ty).unwrap_or(ty))
+    }
+
+    /// Whether an object of this type, or a part of it, is volatile or atomic, and so may differ between two reads.
+    pub fn changes_by_itself(&self, id: TypeId) -> bool {
+        let ty = self.get(id);
+        let mut members = self.record(id).into_iter().flat_map(|record| &record.members);
+        ty.is_volatile
+            || ty.is_atomic
+            || matches!(ty.kind, TypeKind::Array { element, .. } if self.changes_by_itself(element))
+            || members.any(|member| self.changes_by_itself(member.ty))
     }
 
     /// The integer type itself, or the one that underlies an enum.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::shared::Shared;
+use crate::goals::proof::Shared;
 use dtl_ir::{Comparison, Scalar};
 use dtl_smt::{Term, Terms};
 

@@ -6,10 +6,7 @@ mod graphviz;
 mod guess;
 mod proof;
 mod routes;
-mod shared;
 mod shortest;
-mod transitions;
-mod walk;
 
 pub use goals::{EventReport, FlowReport, Goals, PathReport, Status};
 pub use graphviz::graphviz;

@@ -7,8 +7,7 @@ use std::collections::BTreeSet;
 
 use super::guess::{Clause, guesses};
 use super::routes::{Flow, RouteId, Routes};
-use super::transitions::transitions;
-use super::walk::{Ground, Walk};
+use crate::goals::proof::{Ground, Walk, conjunction, transitions};
 use crate::table::HandlerGraph;
 use dtl_smt::{Answer, Path, Reach, Solver, Term};
 
@@ -181,13 +180,4 @@ fn initial(ground: &mut Ground) -> Walk {
         *value = cell.scalar.map(|scalar| ground.terms.constant(scalar.width, bits));
     }
     walk
-}
-
-/// Balanced, so that a term of many parts is not a deep one.
-fn conjunction(ground: &mut Ground, parts: impl IntoIterator<Item = Term>) -> Term {
-    let mut parts = Vec::from_iter(parts);
-    while parts.len() > 1 {
-        parts = parts.chunks(2).map(|pair| ground.terms.and(pair[0], pair[pair.len() - 1])).collect();
-    }
-    parts.pop().unwrap_or_else(|| ground.terms.constant(1, 1))
 }

@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::shared::Shared;
 use super::shortest::{Path, ways};
-use super::walk::{Ground, Walk, is_included};
+use crate::goals::proof::{Callbacks, Ground, Shared, Walk, is_included};
 use dtl_ir::{FunctionId, GoalId, Program, typed_index};
-use dtl_smt::Terms;
 
 typed_index!(RouteId);
 
@@ -47,7 +45,7 @@ impl<'a> Routes<'a> {
             let edges = body.blocks.iter().flat_map(|block| ways(program, block)).filter_map(|(goal, _)| goal);
             edges.chain([body.entry_goal]).for_each(|goal| is_on_paths[goal.index()] = true);
         }
-        let ground = Ground { program, shared: Shared::new(program), terms: Terms::default() };
+        let ground = Ground::new(program, Arc::new(Shared::new(program)), Callbacks::ByAddress);
         Self {
             ground,
             all: Vec::new(),

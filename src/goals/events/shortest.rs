@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::walk::{body_of, included_callee};
+use crate::goals::proof::{body_of, included_callee};
 use dtl_ir::{Block, BlockId, Exit, FunctionId, GoalId, Operation, Program};
 
 /// The most goals on one path. Calls that each make several calls could make one exponentially long.

@@ -57,6 +57,7 @@ impl Checker<'_> {
             ("unreachable", []) => (Kind::Unreachable, self.void()),
             ("va_start", [list, ..]) => (Kind::VariadicStart(Box::new(self.condition(list)?)), self.void()),
             ("dtl_hidden", [condition]) => (Kind::Hidden(Box::new(self.condition(condition)?)), self.int()),
+            ("dtl_barrier", []) => (Kind::Constant(0), self.void()),
             ("dtl_assembly", []) => return unsupported(extent, "inline assembly"),
             _ => return Ok(None),
         };

@@ -70,6 +70,9 @@ impl Checker<'_> {
                 for qualifier in qualifiers {
                     match &qualifier.node {
                         PointerQualifier::Extension(list) => self.read_attributes(list, &mut declared.attributes)?,
+                        PointerQualifier::TypeQualifier(Node { node: TypeQualifier::Atomic, .. }) => {
+                            ty = self.atomic(ty);
+                        }
                         PointerQualifier::TypeQualifier(Node { node, .. }) => {
                             ty = self.qualified(ty, *node == TypeQualifier::Const, *node == TypeQualifier::Volatile);
                         }

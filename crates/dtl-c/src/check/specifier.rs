@@ -61,14 +61,19 @@ pub fn member_parts(list: &[Node<SpecifierQualifier>]) -> Vec<Part<'_>> {
 }
 
 impl Checker<'_> {
+    pub(super) fn atomic(&mut self, ty: TypeId) -> TypeId {
+        self.intern(dtl_ir::Type { is_atomic: true, ..self.types().get(ty).clone() })
+    }
+
     pub(super) fn specifiers(&mut self, mut parts: &[Part]) -> Checked<Specified> {
         let (mut storage, mut attributes, mut named) = (Storage::Automatic, Attributes::default(), None);
         let (mut is_const, mut is_volatile, mut is_inline, mut is_thread_local) = (false, false, false, false);
-        let (source, mut keywords) = (self.source, Vec::new());
+        let (source, mut keywords, mut is_atomic) = (self.source, Vec::new(), false);
         while let Some(part) = parts.split_off_first() {
             match part {
                 Part::Qualifier(TypeQualifier::Const) => is_const = true,
                 Part::Qualifier(TypeQualifier::Volatile) => is_volatile = true,
+                Part::Qualifier(TypeQualifier::Atomic) => is_atomic = true,
                 Part::Attributes(list) => self.read_attributes(list, &mut attributes)?,
                 Part::Storage(StorageClassSpecifier::Typedef) => storage = Storage::Typedef,
                 Part::Storage(StorageClassSpecifier::Extern) => storage = Storage::Extern,
@@ -84,6 +89,7 @@ impl Checker<'_> {
             }
         }
         let ty = named.unwrap_or_else(|| self.basic_type(&keywords));
+        let ty = if is_atomic { self.atomic(ty) } else { ty };
         let ty = self.qualified(ty, is_const, is_volatile);
         Ok(Specified {
             ty,
@@ -108,7 +114,7 @@ impl Checker<'_> {
         Ok(Some(match &specifier.node {
             TypeSpecifier::Struct(record) => self.record(record, &attributes)?,
             TypeSpecifier::Enum(enumeration) => self.enumeration(enumeration, &attributes)?,
-            TypeSpecifier::Atomic(name) => self.type_name(name)?,
+            TypeSpecifier::Atomic(name) => self.type_name(name).map(|ty| self.atomic(ty))?,
             TypeSpecifier::TypeOf(operand) => match &operand.node {
                 ast::TypeOf::Type(name) => self.type_name(name)?,
                 ast::TypeOf::Expression(Node { node: ast::Expression::SizeOfVal(size), .. }) => {

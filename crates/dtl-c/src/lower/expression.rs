@@ -12,6 +12,9 @@ const NOTHING: Operand = Operand::Constant(0);
 
 impl Lowering<'_> {
     pub(super) fn value(&mut self, expression: &Expression) -> Operand {
+        if let TypeKind::Float(kind) = *self.types().kind(expression.ty) {
+            self.note_float(kind);
+        }
         if let Some(bits) = expression.constant() {
             return Operand::Constant(bits);
         }

@@ -11,12 +11,14 @@ mod statement;
 use rustc_hash::FxHashMap;
 
 use super::Unit;
-use super::text::token::Token;
+use super::flags::Approximated;
+use super::text::literal::{self, Number};
+use super::text::token::{Kind, Token};
 use super::text::words::{self, Extent};
 use super::tree::{Expression, Local, LocalId, Routine};
 use dtl_ir::{
-    Block, BlockId, Body, Exit, FunctionId, Instruction, Operand, Operation, Origin, Register, Scalar, Slot, SlotId,
-    Span, TypeId, Types,
+    Block, BlockId, Body, Exit, FloatKind, FunctionId, Instruction, Operand, Operation, Origin, Register, Scalar, Slot,
+    SlotId, Span, TypeId, Types,
 };
 use goal::Drafts;
 use statement::SwitchLabels;
@@ -34,6 +36,7 @@ pub fn lower(unit: &mut Unit, function: FunctionId, routine: &Routine, tokens: &
     loop {
         let mut lowering = Lowering::new(unit, function, routine, tokens, &in_memory);
         lowering.enter();
+        lowering.note_what_leaves_no_operation();
         lowering.statement(&routine.body);
         lowering.prune();
         // Only memory knows whether it has been written, so a local that may be read too early goes there.
@@ -138,6 +141,24 @@ impl<'a> Lowering<'a> {
             }
         }
         self.fresh = None;
+    }
+
+    /// A barrier, and what the checker has folded into a constant, show only in the function's text.
+    fn note_what_leaves_no_operation(&mut self) {
+        self.body.is_approximate |= self.unit.dialect.approximated == Approximated::Everything;
+        for token in self.tokens {
+            let number = (token.kind == Kind::Number).then(|| literal::number(&token.text, &self.types().layout));
+            if let Some(Some(Number::Float(_, kind))) = number {
+                self.note_float(kind);
+            }
+            self.body.is_approximate |= token.is("__builtin_constant_p");
+            self.body.is_interruptible |= token.is("__builtin_dtl_barrier");
+        }
+    }
+
+    fn note_float(&mut self, kind: FloatKind) {
+        self.body.is_approximate |=
+            kind == FloatKind::LongDouble || self.unit.dialect.approximated >= Approximated::Floats;
     }
 
     fn types(&self) -> &Types {

@@ -138,13 +138,17 @@ impl Lowering<'_> {
     }
 
     pub(super) fn load(&mut self, place: Place, ty: TypeId, span: Span) -> Operand {
+        let is_volatile = matches!(place, Place::Memory { .. }) && self.types().changes_by_itself(ty);
+        self.body.is_interruptible |= is_volatile;
         match (place, self.types().scalar(ty)) {
             (Place::Memory { address, offset, field: Some(field) }, Some(scalar)) => {
+                // gcc computes with a field that is wider than `int` in the field's own width, and we in its type's.
+                self.body.is_approximate |= (33..scalar.width).contains(&field.width);
                 let bits = self.compute(span, |to| Operation::LoadBits { to, address, offset, field });
                 self.reshape(bits, Scalar { width: field.width, ..scalar }, scalar, span)
             }
             (Place::Memory { address, offset, .. }, Some(scalar)) => {
-                self.compute(span, |to| Operation::Load { to, address, offset, scalar })
+                self.compute(span, |to| Operation::Load { to, address, offset, scalar, is_volatile })
             }
             _ => self.address(place, span),
         }
@@ -168,6 +172,8 @@ impl Lowering<'_> {
     }
 
     pub(super) fn write(&mut self, place: Place, ty: TypeId, value: Operand, span: Span) -> Operand {
+        // A write to a register may start a transfer or raise an interrupt.
+        self.body.is_interruptible |= self.types().changes_by_itself(ty);
         if let Some(scalar) = self.types().scalar(ty) {
             return self.store(place, scalar, value, span);
         }

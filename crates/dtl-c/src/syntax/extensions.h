@@ -127,7 +127,7 @@
 /* Atomic operations are plain ones, since a test has one thread. They wrap around, and never scale. */
 #define __builtin_dtl_update(pointer, operand, answer, formula) ({ \
     __auto_type __dtl_place = (pointer); __auto_type __dtl_operand = (operand); \
-    __auto_type __dtl_old = *__dtl_place; \
+    __auto_type __dtl_old = (__builtin_dtl_barrier(), *__dtl_place); \
     __auto_type __dtl_new = *__dtl_place = (__typeof__(__dtl_old))(formula); \
     __dtl_##answer; })
 #define __builtin_dtl_modify(pointer, operator, operand, answer) \
@@ -136,24 +136,25 @@
     __builtin_dtl_update(pointer, operand, answer, ~(__dtl_old & __dtl_operand))
 #define __builtin_dtl_swap_if(pointer, expected, desired, otherwise, answer) ({ \
     __auto_type __dtl_place = (pointer); __auto_type __dtl_expected = (expected); \
-    __auto_type __dtl_desired = (desired); __auto_type __dtl_old = *__dtl_place; _Bool __dtl_swapped = 0; \
+    __auto_type __dtl_desired = (desired); _Bool __dtl_swapped = 0; \
+    __auto_type __dtl_old = (__builtin_dtl_barrier(), *__dtl_place); \
     if (__builtin_dtl_hidden(__dtl_old == *__dtl_expected)) *__dtl_place = __dtl_desired, __dtl_swapped = 1; \
     else otherwise; \
     __dtl_##answer; })
 #define __builtin_dtl_copy_of(pointer, value) (&(__typeof__(*(pointer))){value})
-#define __sync_synchronize() ((void)0)
+#define __sync_synchronize() __builtin_dtl_barrier()
 #define __sync_lock_release(pointer) ((void)(*(pointer) = 0))
 #define __sync_lock_test_and_set(pointer, value) __atomic_exchange_n(pointer, value, 0)
 #define __sync_bool_compare_and_swap(pointer, expected, desired) \
     __builtin_dtl_swap_if(pointer, __builtin_dtl_copy_of(pointer, expected), desired, , swapped)
 #define __sync_val_compare_and_swap(pointer, expected, desired) \
     __builtin_dtl_swap_if(pointer, __builtin_dtl_copy_of(pointer, expected), desired, , old)
-#define __atomic_thread_fence(order) ((void)0)
-#define __atomic_signal_fence(order) ((void)0)
+#define __atomic_thread_fence(order) __builtin_dtl_barrier()
+#define __atomic_signal_fence(order) __builtin_dtl_barrier()
 #define __atomic_always_lock_free(size, pointer) ((size) <= 8)
 #define __atomic_is_lock_free(size, pointer) __builtin_dtl_hidden((size) <= 8)
-#define __atomic_load_n(pointer, order) ((void)0, *(pointer))
-#define __atomic_load(pointer, result, order) ((void)(*(result) = *(pointer)))
+#define __atomic_load_n(pointer, order) (__builtin_dtl_barrier(), *(pointer))
+#define __atomic_load(pointer, result, order) ((void)(*(result) = __atomic_load_n(pointer, order)))
 #define __atomic_store_n(pointer, value, order) ((void)(*(pointer) = (value)))
 #define __atomic_store(pointer, value, order) ((void)(*(pointer) = *(value)))
 #define __atomic_exchange_n(pointer, value, order) __builtin_dtl_update(pointer, value, old, __dtl_operand)

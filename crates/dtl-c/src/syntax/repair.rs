@@ -348,7 +348,7 @@ impl Repair<'_> {
         }
     }
 
-    /// An `asm` statement becomes nothing if it is only a barrier or a delay, and else a call that ends the path.
+    /// An `asm` statement that only waits or orders memory becomes a barrier, and any other a call that ends the path.
     fn assembly(&mut self) {
         let open = (self.position..self.input.len()).find(|&at| self.input[at].is("(")).unwrap_or(self.position);
         let end = after_group(self.input, open);
@@ -361,6 +361,8 @@ impl Repair<'_> {
         let has_output = rest.iter().any(|token| token.text.starts_with("\"="));
         if has_output || !instructions.all(|name| IDLE_INSTRUCTIONS.contains(&name)) {
             self.insert("__builtin_dtl_assembly ( )");
+        } else {
+            self.insert("__builtin_dtl_barrier ( )");
         }
         self.position = end;
     }

@@ -58,7 +58,10 @@ fn float(text: &str) -> Option<Number> {
         (None, FloatKind::Float) => digits.parse::<f32>().ok()?.to_bits().into(),
         (None, _) => digits.parse::<f64>().ok()?.to_bits(),
     };
-    Some(Number::Float(bits, kind))
+    // A `long double` is held as a double. `LDBL_MAX` must stay below infinity, and `LDBL_MIN` above zero.
+    let mantissa = digits.split(if digits.starts_with("0x") { 'p' } else { 'e' }).next()?;
+    let is_kept_in_range = kind == FloatKind::LongDouble && mantissa.contains(|digit| !"0.x".contains(digit));
+    Some(Number::Float(if is_kept_in_range { bits.clamp(1, f64::MAX.to_bits()) } else { bits }, kind))
 }
 
 fn hexadecimal_float(text: &str) -> Option<f64> {

@@ -1,12 +1,9 @@
-//! The state that handlers share, cut into cells: each member of a struct is one, and so is a whole array or union.
+//! The state that functions share, cut into cells: each member of a struct is one, and so is a whole array or union.
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
-
-use dtl_ir::{
-    BitField, Domain, Operand, Operation, Origin, Program, Scalar, TypeId, VariableId, VariableScope, address,
-};
+use super::escape::{Access, accesses};
+use dtl_ir::{BitField, Domain, Origin, Program, Scalar, TypeId, VariableId, VariableScope, address};
 use dtl_vm::memory::bits_of;
 
 #[derive(Clone, Debug)]
@@ -26,11 +23,13 @@ pub struct Cell {
 #[derive(Clone, Debug, Default)]
 pub struct Shared {
     pub cells: Vec<Cell>,
+    /// By variable.
+    pub(super) accesses: Vec<Access>,
 }
 
 impl Shared {
     pub fn new(program: &Program) -> Self {
-        let (mut shared, exposed) = (Self::default(), exposed_objects(program));
+        let mut shared = Self { cells: Vec::new(), accesses: accesses(program) };
         for (index, variable) in program.variables.iter().enumerate() {
             let is_users = matches!(variable.origin, Origin::Unit | Origin::Header | Origin::Undefined)
                 && !variable.declared_in_system_header;
@@ -42,21 +41,20 @@ impl Shared {
                     addresses: start..start + variable.size.max(1),
                     field: None,
                     scalar: None,
-                    is_exposed: !variable.is_static || exposed.contains(&address::object(start)),
+                    is_exposed: shared.accesses[index].is_exposed,
                 };
-                shared.split(program, whole, variable.ty);
+                shared.split(program, whole, variable.ty, false);
             }
         }
         shared
     }
 
-    fn split(&mut self, program: &Program, cell: Cell, ty: TypeId) {
+    fn split(&mut self, program: &Program, cell: Cell, ty: TypeId, is_in_volatile: bool) {
         let types = &program.types;
+        let is_volatile = is_in_volatile || types.get(ty).is_volatile || types.get(ty).is_atomic;
         let Some(record) = types.record(ty).filter(|record| record.is_complete && !record.is_union) else {
             let is_followed = |scalar: &Scalar| {
-                matches!(scalar.domain, Domain::Signed | Domain::Unsigned)
-                    && cell.field.is_none()
-                    && !types.get(ty).is_volatile
+                matches!(scalar.domain, Domain::Signed | Domain::Unsigned) && cell.field.is_none() && !is_volatile
             };
             return self.cells.push(Cell { scalar: types.scalar(ty).filter(is_followed), ..cell });
         };
@@ -65,7 +63,8 @@ impl Shared {
             let start = cell.addresses.start + member.offset;
             let size = member.field.map(|field| u64::from(field.shift + field.width).div_ceil(8));
             let end = size.or(types.size(member.ty)).map_or(cell.addresses.end, |size| start + size).max(start + 1);
-            self.split(program, Cell { name, addresses: start..end, field: member.field, ..cell.clone() }, member.ty);
+            let part = Cell { name, addresses: start..end, field: member.field, ..cell.clone() };
+            self.split(program, part, member.ty, is_volatile);
         }
     }
 
@@ -84,31 +83,4 @@ impl Shared {
         };
         self.cells.iter().map(value).collect()
     }
-}
-
-/// The objects whose address is used for more than to read or write them on the spot.
-fn exposed_objects(program: &Program) -> FxHashSet<u32> {
-    let mut operands = Vec::new();
-    for block in program.functions.iter().flat_map(|function| &function.body).flat_map(|body| &body.blocks) {
-        operands.extend(block.exit.operands());
-        for instruction in &block.instructions {
-            match &instruction.operation {
-                Operation::Load { .. }
-                | Operation::LoadBits { .. }
-                | Operation::Copy { .. }
-                | Operation::Zero { .. } => {}
-                Operation::Store { value, .. } | Operation::StoreBits { value, .. } => operands.push(*value),
-                operation => operands.extend(operation.operands()),
-            }
-        }
-    }
-    let constants = operands.into_iter().filter_map(|operand| match operand {
-        Operand::Constant(bits) => Some(bits),
-        Operand::Register(_) => None,
-    });
-    let initial = program
-        .variables
-        .iter()
-        .flat_map(|variable| variable.initial.chunks_exact(program.types.layout.pointer_bytes.into()).map(bits_of));
-    constants.chain(initial).map(address::object).collect()
 }

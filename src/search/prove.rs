@@ -1,0 +1,56 @@
+//! Puts the goals that no run has taken to the prover. Runs prove nothing themselves: they try only what is likely.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+use super::function::Search;
+use super::worker::Workers;
+use super::{Plan, Subject};
+use crate::goals::proof::{Shared, unreachable_goals};
+use dtl_ir::GoalId;
+
+pub(super) struct Proofs<'a> {
+    subject: &'a Subject<'a>,
+    shared: Arc<Shared>,
+    timeout: Option<Duration>,
+    /// By goal: it is wanted, and the prover has not been asked about it.
+    is_new: Vec<bool>,
+    /// By goal.
+    pub is_unreachable: Vec<bool>,
+}
+
+impl<'a> Proofs<'a> {
+    pub fn new(subject: &'a Subject<'a>, plan: &Plan) -> Self {
+        let (shared, is_unreachable) = (Arc::new(Shared::new(subject.program)), vec![false; plan.wanted.len()]);
+        Self { subject, shared, timeout: plan.timeout, is_new: plan.wanted.clone(), is_unreachable }
+    }
+
+    /// Tries the goals of the searches that `is_due` picks. One that is left with an unproved goal has more to look for.
+    pub fn attempt(&mut self, workers: &Workers, searches: &mut [Search], is_due: impl Fn(&Search) -> bool) {
+        let taken = searches.iter().flat_map(|search| &search.corpus.goals).filter(|state| state.runs > 0);
+        taken.for_each(|state| self.is_new[state.goal.index()] = false);
+        let mut questions: Vec<(&mut Search, Vec<GoalId>)> = Vec::new();
+        for search in searches.iter_mut().filter(|search| !search.effort.timed_out && is_due(search)) {
+            let goals = self.subject.goals(search.function).iter().copied();
+            let goals: Vec<GoalId> = goals.filter(|goal| std::mem::take(&mut self.is_new[goal.index()])).collect();
+            questions.extend((!goals.is_empty()).then_some((search, goals)));
+        }
+        let prove = |(search, goals): (&mut Search, Vec<GoalId>)| {
+            let (program, start) = (self.subject.program, Instant::now());
+            let deadline =
+                self.timeout.and_then(|timeout| start.checked_add(timeout.saturating_sub(search.effort.time)));
+            let proved = workers.with(|worker| {
+                unreachable_goals(program, &self.shared, &mut worker.solver, search.function, &goals, deadline)
+            });
+            search.effort.time += start.elapsed();
+            if proved.len() < goals.len() {
+                search.flips.reopen();
+            }
+            proved
+        };
+        let proved: Vec<GoalId> = questions.into_par_iter().with_max_len(1).flat_map_iter(prove).collect();
+        proved.into_iter().for_each(|goal| self.is_unreachable[goal.index()] = true);
+    }
+}
