@@ -85,6 +85,7 @@ pub fn generate(
         true => Mutants::seed(&mut program, &suite, &chosen_functions(&unit.program, options)),
         false => Mutants::default(),
     };
+    let compiler_branches = criteria::compiler_branches::instrument(&mut program);
     criteria::instrument(&mut program, &options.criteria);
     let mut schema = Schema::new(&mut program);
     schema.rules = Rules::new(&mut program, &suite);
@@ -93,6 +94,10 @@ pub fn generate(
 
     let existing = Existing::replay(&program, &suite, &schema.rules);
     let (mut plan, exclusions) = plan(&program, &suite, &existing, options);
+    // Only an outcome that needs a new row anyway gets one for each of its parts, so an old table stays as it is.
+    for criteria::compiler_branches::Part { goal, outcome } in compiler_branches {
+        plan.wanted[goal.index()] = plan.wanted[outcome.index()] && !plan.is_covered[outcome.index()];
+    }
     mutants.extend_plan(&mut plan);
     let subject = Subject::new(&program, &schema);
     let (findings, mut events) = Events::search(&subject, &plan, &options.criteria, &existing).unzip();

@@ -1,10 +1,10 @@
 //! What each row of a table does under some criteria, as plain numbers for a set cover. Pending rows count too.
 
-use crate::goals::criteria::{Criterion, instrument};
+use crate::goals::criteria::{Criterion, compiler_branches, instrument};
 use crate::goals::mutation;
 use crate::table::Suite;
 use crate::table::replay::{End, Replayer};
-use dtl_ir::Program;
+use dtl_ir::{GoalId, Program};
 use dtl_vm::Code;
 
 /// All lists are in the order of [`Suite::tests`].
@@ -42,13 +42,17 @@ impl<'a> Matrix<'a> {
     /// A row that fails has none, so that it can take the place of no row that passes.
     pub fn goals(&self, criteria: &[Criterion]) -> Vec<Vec<u32>> {
         let mut program = self.program.clone();
+        // A row that only gcov can tell from another is worth keeping.
+        let compiler_branches = compiler_branches::instrument(&mut program);
         instrument(&mut program, criteria);
         let code = Code::compile(&program);
         let mut replayer = Replayer::new(&program, &code, self.suite);
         let goals = |(position, test)| {
             let replay = replayer.run(test);
             let counts = replay.holds || matches!(replay.end, End::CutOff { .. });
-            let own = replay.goals.into_iter().filter(|&goal| counts && program.is_own_goal(goal)).map(|goal| goal.0);
+            let is_kept =
+                |goal: &GoalId| program.is_own_goal(*goal) || compiler_branches.iter().any(|part| part.goal == *goal);
+            let own = replay.goals.into_iter().filter(|goal| counts && is_kept(goal)).map(|goal| goal.0);
             let mutants: &[u32] =
                 if criteria.contains(&Criterion::Mutation) { self.mutants().of(position) } else { &[] };
             own.chain(mutants.iter().map(|mutant| program.goals.len() as u32 + mutant)).collect()

@@ -11,7 +11,7 @@ use super::corpus::cost;
 use super::tuning::budget::{ENDLESS_LOOP_STEP_LIMIT, EXAMINATION_LIMIT, FAULT_QUERY_LIMIT, LONG_STEP_LIMIT};
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Mode, ObjectId, Pointer, Shape, Source};
-use dtl_ir::{Domain, FunctionId, Origin, Program, Span};
+use dtl_ir::{Domain, FunctionId, Origin, Program, Span, VariableScope};
 use dtl_smt::Variable;
 use dtl_vm::{Aim, Fault, RunLimit, Site, Stop};
 
@@ -116,7 +116,15 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         Pointer::Fixed(_) => leaf.bits != worker.runner.initial_bits(input, leaf).unwrap_or(0),
         _ => false,
     });
-    let has_null = pointers().any(|(leaf, _)| leaf.bits == 0);
+    let is_absent_symbol = |leaf: &Leaf| match leaf.source {
+        Source::Variable(id) => program.variable(id).scope == VariableScope::Presence && leaf.bits == 0,
+        _ => false,
+    };
+    // Code may rely on a weak symbol that the product always has.
+    if log.leaves.iter().any(is_absent_symbol) && fault == Fault::OutOfBounds {
+        return true;
+    }
+    let has_null = pointers().any(|(leaf, _)| leaf.bits == 0) || log.leaves.iter().any(is_absent_symbol);
     let answers = || input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
     let has_failed_allocation = || answers().any(|answer| answer.mode == Mode::Fails);
     let has_side_effect = answers()

@@ -7,6 +7,7 @@ use dtl_grammar::{DirectiveKind, File, Span, SyntaxError, Word};
 use super::{Suite, file, flags};
 use dtl_c::Toolchain;
 use dtl_diagnostic::{Diagnostic, Source};
+use dtl_vm::UnfinishedConstructor;
 
 /// Paths are absolute or relative to the current directory of this process.
 #[derive(Clone, Debug)]
@@ -134,7 +135,7 @@ impl Table {
         if !missing.is_empty() {
             return Err(missing);
         }
-        dtl_c::Unit::load(&self.load_options(toolchain)).map_err(|error| {
+        let mut unit = dtl_c::Unit::load(&self.load_options(toolchain)).map_err(|error| {
             let file = if self.path().is_file() { self.path() } else { &self.unit };
             let diagnostic = Diagnostic::error(error.to_string().trim_end()).in_file(file);
             vec![match error {
@@ -143,7 +144,27 @@ impl Table {
                 }
                 _ => diagnostic,
             }]
-        })
+        })?;
+        self.run_constructors(&mut unit);
+        Ok(unit)
+    }
+
+    /// Every row starts from the state that the constructors leave, as it does in the test program.
+    fn run_constructors(&self, unit: &mut dtl_c::Unit) {
+        let is_real = |function: &dtl_ir::Function| {
+            self.syntax.directives.iter().any(|directive| {
+                matches!(&directive.kind, DirectiveKind::Real(names) if names.iter().any(|name| name.text == function.name))
+            })
+        };
+        if let Err(UnfinishedConstructor { function, span, reason }) =
+            dtl_vm::run_constructors(&mut unit.program, &is_real)
+        {
+            let name = &unit.program.function(function).name;
+            let message = format!(
+                "cannot follow the constructor `{name}` ({reason}), so a row must set what it reads of the variables that constructors use"
+            );
+            unit.warnings.insert(0, dtl_c::Warning { span, message, function: None });
+        }
     }
 
     fn missing_source(&self, path: &Path) -> Diagnostic {

@@ -27,6 +27,10 @@ pub struct Introduced {
 }
 
 impl Marks {
+    pub fn add(&mut self, name: Name, attribute: &Token) {
+        self.names.entry(name).or_insert_with(|| attribute.clone());
+    }
+
     /// The attribute behind the first marked name among these tokens.
     fn find(&self, tokens: &[Token]) -> Option<Token> {
         if self.names.is_empty() && self.members.is_empty() {
@@ -83,7 +87,7 @@ impl Unit {
             {
                 attributes.ignored.get_or_insert_with(|| by.text.to_string());
             }
-            self.symbols.translations[id.index()].marks.names.entry(name).or_insert_with(|| by.clone());
+            self.symbols.translations[id.index()].marks.add(name, by);
         }
     }
 }

@@ -11,6 +11,7 @@ pub mod library;
 mod linkage;
 mod load;
 mod lower;
+mod section;
 mod symbols;
 mod syntax;
 mod table;
@@ -25,6 +26,7 @@ use rustc_hash::FxHashMap;
 
 pub use error::{ExpressionError, LoadError, Warning};
 pub use flags::{is_harmless_flag, lists_flag};
+pub use linkage::WEAK_PREFIX;
 pub use table::{Binding, Expression, Place};
 pub use target::Target;
 pub use text::preprocess::{complaint, reading_flags};
@@ -141,7 +143,8 @@ impl Unit {
     fn names_of(&self, is_wanted: impl Fn(&Symbol) -> bool) -> Vec<String> {
         let own = &self.symbols.translations[0];
         let symbols = own.scope.names.iter().chain(&own.inner_names);
-        symbols.filter(|(_, symbol)| is_wanted(symbol)).map(|(name, _)| name.to_string()).collect()
+        let wanted = symbols.filter(|(name, symbol)| is_wanted(symbol) && !name.starts_with(WEAK_PREFIX));
+        wanted.map(|(name, _)| name.to_string()).collect()
     }
 
     /// Lowers the functions that were reached on the way to this result.

@@ -1,9 +1,13 @@
-//! Weak names and aliases, which attributes and `#pragma weak` may declare before or after the definitions.
+//! What the linker and the loader decide: aliases, weak symbols, and the order of constructors.
 
-use super::Unit;
-use super::symbols::{Symbol, TranslationId};
+use super::library::call_policy;
+use super::symbols::{FunctionKey, Symbol, TranslationId, VariableEntity, VariableKey};
 use super::text::token::Name;
-use dtl_ir::{Alias, Attributes, Origin};
+use super::{Unit, Warning};
+use dtl_ir::{Alias, Attributes, CallPolicy, FunctionId, Origin, TypeId, Variable, VariableId, VariableScope, address};
+
+/// With a weak symbol's name behind it, C text for a place that a test sets to zero to make the symbol absent.
+pub const WEAK_PREFIX: &str = "dtl_weak_";
 
 /// `#pragma weak name`, or `#pragma weak name = target`.
 pub struct WeakPragma {
@@ -61,5 +65,108 @@ impl Unit {
                 self.add_alias(id, name, target, false);
             }
         }
+    }
+
+    /// The flag that says whether a symbol is there, if it is weak and nobody defines it.
+    pub(super) fn presence_flag(&mut self, symbol: Symbol, ty: TypeId) -> Option<VariableId> {
+        let attributes = self.attributes_of(symbol).filter(|attributes| attributes.is_weak)?;
+        if attributes.presence.is_some() {
+            return attributes.presence;
+        }
+        let (name, origin, span) = match symbol {
+            Symbol::Function(key, _) => {
+                let function = Some(self.function_entity(key)).filter(|own| call_policy(own) == CallPolicy::Stub)?;
+                (function.name.clone(), function.origin, function.span)
+            }
+            Symbol::Variable(key, _) => {
+                let variable = self.variable_entity(key);
+                (format!("&{}", variable.name), variable.origin, variable.span)
+            }
+            _ => return None,
+        };
+        if origin != Origin::Undefined {
+            return None;
+        }
+        let flag = VariableId::new(self.program.variables.len());
+        self.program.variables.push(Variable {
+            name,
+            scope: VariableScope::Presence,
+            attributes: Attributes { is_weak: true, ..Attributes::default() },
+            is_read_only: true,
+            size: 1,
+            initial: vec![1],
+            ..Variable::unnamed(ty, Origin::Table, span)
+        });
+        self.attributes_of(symbol)?.presence = Some(flag);
+        Some(flag)
+    }
+
+    /// Lets tests set the presence flags. The test program takes a symbol away through a macro of its name, which
+    /// works only if every use of that name is in a function of the unit and means this symbol.
+    pub(super) fn release_presence_flags(&mut self) {
+        for id in (0..self.program.variables.len()).map(VariableId::new) {
+            let flag = self.program.variable(id);
+            if flag.scope != VariableScope::Presence {
+                continue;
+            }
+            let (name, ty, span) = (Name::from(flag.name.trim_start_matches('&')), flag.ty, flag.span);
+            if let Some(obstacle) = self.obstacle_to_absence(&name) {
+                let message = format!("the weak symbol `{name}` is present in every test, because {obstacle}");
+                self.warnings.push(Warning { span, message, function: None });
+                continue;
+            }
+            self.program.variables[id.index()].is_read_only = false;
+            let symbol = Symbol::Variable(VariableKey::new(self.symbols.variables.len()), ty);
+            self.symbols.variables.push(VariableEntity::Reached(id));
+            self.symbols.translations[0].inner_names.insert(format!("{WEAK_PREFIX}{name}").into(), symbol);
+        }
+    }
+
+    fn obstacle_to_absence(&mut self, name: &Name) -> Option<&'static str> {
+        let mut linked = self.symbols.translations.iter().filter(|other| other.origin == Origin::Linked);
+        if linked.any(|other| other.tokens.iter().any(|token| token.text == *name)) {
+            return Some("a linked file uses it");
+        }
+        let is_special = match self.symbols.translations[0].scope.names.get(name) {
+            Some(&Symbol::Function(key, _)) => self.function_entity(key).symbol.is_some(),
+            Some(&Symbol::Variable(key, _)) => {
+                let variable = self.variable_entity(key);
+                variable.symbol.is_some() || variable.is_thread_local
+            }
+            _ => return Some("it is not declared at file scope"),
+        };
+        if is_special || self.macros.contains(name) {
+            return Some("it has an asm label, is thread-local, or is also a macro");
+        }
+        self.symbols.fixed_names.contains(name).then_some("an initial value uses it, or something else has its name")
+    }
+
+    /// Lists the functions that run before `main`: by priority, and then in the order of their definitions.
+    pub(super) fn find_constructors(&mut self) {
+        let mut found: Vec<((u32, TranslationId, usize), FunctionId)> = Vec::new();
+        for key in (0..self.symbols.functions.len()).map(FunctionKey::new) {
+            let priority = self.function_entity(key).attributes.constructor_priority;
+            let place = self.symbols.function(key).definition.as_ref().map(|own| (own.translation, own.body.start));
+            if let Some((priority, (translation, position))) = priority.zip(place) {
+                found.push(((priority, translation, position), self.reach_function(key)));
+            }
+        }
+        // A pointer in one of these sections is a constructor too. The compiler emits variables before functions.
+        for key in (0..self.symbols.variables.len()).map(VariableKey::new) {
+            let definer = self.symbols.variable_definers.get(&key).copied().unwrap_or_default();
+            let variable = self.variable_entity(key);
+            let priority = match variable.attributes.section.as_deref() {
+                Some(".preinit_array") => Some(0),
+                Some(".init_array") => Some(Attributes::DEFAULT_PRIORITY),
+                section => section.and_then(|name| name.strip_prefix(".init_array.")?.parse().ok()),
+            };
+            let Some(priority) = priority else { continue };
+            let functions =
+                variable.initial.as_chunks().0.iter().filter_map(|&word| address::function(u64::from_le_bytes(word)));
+            found.extend(functions.map(|function| ((priority, definer, 0), function)));
+        }
+        found.retain(|(_, function)| function.index() < self.program.functions.len());
+        found.sort_by_key(|&(order, _)| order);
+        self.program.start_up.constructors = found.into_iter().map(|(_, function)| function).collect();
     }
 }

@@ -39,12 +39,12 @@ impl Unit {
             expressions: Default::default(),
             is_in_doubt: false,
         };
-        unit.declare_all(tokens, Origin::Unit, &weak_pragmas);
-        let mut jobs = vec![main];
+        let mut jobs = vec![(unit.declare_all(tokens, Origin::Unit, &weak_pragmas), main)];
         for path in &options.links {
             jobs.push(unit.link(options, path)?);
         }
-        // What the compiler emits must link, so all that it refers to has to be known.
+        unit.lay_out_sections(&jobs);
+        // The test program must link, so we need every function that the compiler emits, and all that those use.
         for key in (0..unit.symbols.functions.len()).map(FunctionKey::new) {
             let (origin, is_emitted) = (unit.function_entity(key).origin, unit.symbols.function(key).is_emitted);
             unit.function_entity(key).is_inline_only &= !is_emitted;
@@ -54,16 +54,18 @@ impl Unit {
                 unit.reach_function(key);
             }
         }
+        unit.find_constructors();
         unit.settle();
+        unit.release_presence_flags();
         // Only the compiler can say whether the author made the mistake or we did.
         if unit.is_in_doubt {
-            jobs.iter().try_for_each(Job::check_syntax)?;
+            jobs.iter().try_for_each(|(_, job)| job.check_syntax())?;
         }
         unit.warnings.sort_by_key(|warning| warning.span);
         Ok(unit)
     }
 
-    fn link<'a>(&mut self, options: &'a LoadOptions, path: &'a Path) -> Result<Job<'a>, LoadError> {
+    fn link<'a>(&mut self, options: &'a LoadOptions, path: &'a Path) -> Result<(TranslationId, Job<'a>), LoadError> {
         let job = Job::new(options, path, &[])?;
         let linked = read(&job.preprocess()?, &job, Origin::Linked, &mut self.program.files);
         for dependency in linked.dependencies {
@@ -71,8 +73,7 @@ impl Unit {
                 self.dependencies.push(dependency);
             }
         }
-        self.declare_all(linked.tokens, Origin::Linked, &linked.weak_pragmas);
-        Ok(job)
+        Ok((self.declare_all(linked.tokens, Origin::Linked, &linked.weak_pragmas), job))
     }
 
     fn declare_all(&mut self, tokens: Vec<Token>, origin: Origin, weak_pragmas: &[WeakPragma]) -> TranslationId {

@@ -13,9 +13,7 @@ use super::ignored::Marks;
 use super::syntax::Source;
 use super::text::token::{Name, Token};
 use super::tree::{Expression, Local, LocalId};
-use dtl_ir::{
-    CallPolicy, Function, FunctionId, Origin, Span, TypeId, Variable, VariableId, VariableScope, typed_index,
-};
+use dtl_ir::{CallPolicy, Function, FunctionId, Origin, Span, TypeId, Variable, VariableId, typed_index};
 
 typed_index!(FunctionKey);
 typed_index!(VariableKey);
@@ -101,6 +99,13 @@ pub struct Symbols {
     pub loaded_models: FxHashMap<&'static str, TranslationId>,
     /// The unions with `transparent_union`: a parameter of such a type accepts a value of any member's type.
     pub transparent_unions: FxHashSet<dtl_ir::RecordId>,
+    /// The address of each variable that lies inside a linker section's variable.
+    pub placements: FxHashMap<VariableId, u64>,
+    /// The limits of the sections that we could not lay out, each with its section's name.
+    pub unknown_sections: FxHashMap<VariableId, String>,
+    /// The names that a macro cannot redirect: those that static initial values use, and those of locals, members,
+    /// tags and labels.
+    pub fixed_names: FxHashSet<Name>,
     literals: FxHashMap<(TypeId, Vec<u8>), VariableId>,
 }
 
@@ -166,21 +171,7 @@ impl Unit {
 
 /// A variable without a name.
 pub fn literal(ty: TypeId, origin: Origin, span: Span) -> Variable {
-    Variable {
-        name: String::new(),
-        symbol: None,
-        ty,
-        origin,
-        scope: VariableScope::Literal,
-        is_static: true,
-        is_thread_local: false,
-        attributes: Default::default(),
-        declared_in_system_header: false,
-        is_read_only: false,
-        size: 0,
-        initial: Vec::new(),
-        span,
-    }
+    Variable::unnamed(ty, origin, span)
 }
 
 /// A function of which only the name and the type are known.

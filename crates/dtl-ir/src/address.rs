@@ -34,6 +34,12 @@ pub fn offset(address: u64) -> i64 {
     (address & ((1 << OFFSET_BITS) - 1)) as i64 - BIAS as i64
 }
 
+/// The variable that this address is in or near. The caller checks that the program has so many.
+pub fn variable(address: u64) -> Option<VariableId> {
+    let is_near = object(address) < FIRST_FUNCTION && offset(address).unsigned_abs() <= u64::from(u32::MAX);
+    object(address).checked_sub(1).filter(|_| is_near).map(VariableId)
+}
+
 /// The function at this address. The caller checks that the program has so many.
 pub fn function(address: u64) -> Option<FunctionId> {
     object(address).checked_sub(FIRST_FUNCTION).filter(|_| offset(address) == 0).map(FunctionId)

@@ -1,9 +1,13 @@
 //! What attributes and pragmas say about a function or a variable.
 
+use super::VariableId;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Attributes {
     /// Another file may replace its definition. If it has none, its address may be NULL.
     pub is_weak: bool,
+    /// For a weak symbol that code uses and nobody defines: the flag that says whether it is there.
+    pub presence: Option<VariableId>,
     /// The compiler copies the function into its callers even without optimisation, so no call of it is left.
     pub is_always_inline: bool,
     /// Set for a function that runs before `main`. Lower numbers run first.

@@ -26,6 +26,18 @@ pub struct Program {
     pub decisions: Vec<Decision>,
     /// What mutants can edit in the unit's own functions.
     pub constructs: Vec<Construct>,
+    pub start_up: StartUp,
+}
+
+/// What happens before `main`. Once the interpreter has run it, initial values are those that it left behind.
+#[derive(Clone, Debug, Default)]
+pub struct StartUp {
+    /// In the order in which they run.
+    pub constructors: Vec<FunctionId>,
+    /// The initial values that they replaced.
+    pub earlier_values: Vec<(VariableId, Vec<u8>)>,
+    /// The first of three variables for what `stdin`, `stdout` and `stderr` point to.
+    pub first_stream: Option<VariableId>,
 }
 
 #[derive(Clone, Debug)]
@@ -150,6 +162,8 @@ pub struct Variable {
     pub size: u64,
     /// The leading bytes of the initial value. The rest is zero.
     pub initial: Vec<u8>,
+    /// A constructor that the interpreter cannot follow may have changed it.
+    pub is_initial_unknown: bool,
     pub span: Span,
 }
 
@@ -160,6 +174,33 @@ pub enum VariableScope {
     Function(FunctionId),
     /// A string literal, or a compound literal at file scope.
     Literal,
+    /// A heap block or a stream that exists when `main` starts.
+    Runtime,
+    /// A `_Bool` that says whether an undefined weak symbol is there. Its name is that of the symbol's address in a
+    /// table: `hook` or `&limit`. It is read-only if the test program cannot take the symbol away.
+    Presence,
+}
+
+impl Variable {
+    /// A static variable with no name, no size and no initial value.
+    pub fn unnamed(ty: TypeId, origin: Origin, span: Span) -> Self {
+        Self {
+            name: String::new(),
+            symbol: None,
+            ty,
+            origin,
+            scope: VariableScope::Literal,
+            is_static: true,
+            is_thread_local: false,
+            attributes: Attributes::default(),
+            declared_in_system_header: false,
+            is_read_only: false,
+            size: 0,
+            initial: Vec::new(),
+            is_initial_unknown: false,
+            span,
+        }
+    }
 }
 
 impl Program {

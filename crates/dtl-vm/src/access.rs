@@ -255,6 +255,9 @@ impl Machine<'_> {
         if !self.memory.arena().1[position..position + size as usize].contains(&UNREAD) {
             return Ok(position);
         }
+        if address::variable(address).is_some_and(|id| self.unknown_variables.binary_search(&id).is_ok()) {
+            return Err(self.unsupported("a read of what an unfinished constructor may have set"));
+        }
         self.memory.touch(address::object(address));
         environment.first_read(self, address, size, is_pointer)?;
         self.locate(environment, address, size)

@@ -71,6 +71,8 @@ pub struct Machine<'a> {
     pub(super) is_in_pieces: bool,
     pub(super) interceptions: Vec<Interception>,
     pub(super) spare_stacks: Vec<Stack>,
+    /// The variables whose initial values are unknown and are no inputs either, in ascending order.
+    pub(super) unknown_variables: Vec<VariableId>,
 }
 
 impl<'a> Machine<'a> {
@@ -81,6 +83,9 @@ impl<'a> Machine<'a> {
             CallPolicy::Print { stream: Some(position) } => Interception::OtherStreams(position),
             _ => Interception::Never,
         });
+        let variables = (0..program.variables.len()).map(VariableId::new);
+        let unknown_variables =
+            variables.filter(|&id| program.variable(id).is_initial_unknown && !is_input(id)).collect();
         Self {
             program,
             code,
@@ -105,6 +110,7 @@ impl<'a> Machine<'a> {
             is_in_pieces: false,
             interceptions: interceptions.collect(),
             spare_stacks: Vec::new(),
+            unknown_variables,
         }
     }
 

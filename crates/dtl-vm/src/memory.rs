@@ -1,6 +1,6 @@
 //! Objects in one arena, with a state for every byte. A reset undoes only what a run touched.
 
-use dtl_ir::{Program, VariableId, address};
+use dtl_ir::{Program, VariableId, VariableScope, address};
 
 /// A byte's state. Zero is an ordinary, initialised byte, so one comparison clears a whole access.
 pub const PLAIN: u8 = 0;
@@ -70,13 +70,17 @@ impl Memory {
     /// `is_input` says which variables start out unread.
     pub fn new(program: &Program, is_input: impl Fn(VariableId) -> bool) -> Self {
         let nothing = Object { base: 0, size: 0, writable: 0, kind: ObjectKind::Nothing, is_watched: false };
-        let first_stream = program.variables.len() as u32 + 1;
+        let first_stream = program.start_up.first_stream.map_or(program.variables.len() as u32, |first| first.0) + 1;
         let (bytes, states, dirty) = (Vec::new(), Vec::new(), Vec::new());
         let mut memory =
             Self { objects: vec![nothing], bytes, states, top: 0, start: Snapshot::default(), dirty, first_stream };
         for (index, variable) in program.variables.iter().enumerate() {
-            let is_input = is_input(VariableId::new(index));
-            let kind = if variable.is_read_only && !is_input { ObjectKind::Constant } else { ObjectKind::Variable };
+            let is_input = is_input(VariableId::new(index)) || variable.is_initial_unknown;
+            let kind = match variable.scope {
+                _ if variable.is_read_only && !is_input => ObjectKind::Constant,
+                VariableScope::Runtime => ObjectKind::Heap,
+                _ => ObjectKind::Variable,
+            };
             // A variable that does not fit gets no bytes, which costs only the paths that use it.
             if memory.allocate(kind, variable.size, if is_input { UNREAD } else { PLAIN }).is_none() {
                 memory.objects.push(nothing);
@@ -165,6 +169,7 @@ impl Memory {
 
     /// Ends an object's life.
     pub fn retire(&mut self, number: u32, kind: ObjectKind) {
+        self.touch(number);
         self.objects[number as usize] = Object { base: 0, size: 0, writable: 0, kind, is_watched: false };
     }
 
@@ -189,7 +194,9 @@ impl Memory {
     #[inline]
     pub fn touch(&mut self, number: u32) {
         let object = &mut self.objects[number as usize];
-        if object.kind == ObjectKind::Variable
+        // A heap block that a constructor made is a part of the initial state too.
+        if (number as usize) < self.start.objects.len()
+            && matches!(object.kind, ObjectKind::Variable | ObjectKind::Heap)
             && object.writable == 0
             && (object.size > 0 || !self.dirty.contains(&number))
         {
@@ -213,7 +220,8 @@ impl Memory {
 
     /// The variables that this run wrote, or read as inputs.
     pub fn touched_variables(&self) -> impl Iterator<Item = VariableId> {
-        self.dirty.iter().map(|number| VariableId(number - 1))
+        let alive = self.dirty.iter().filter(|&&number| self.objects[number as usize].kind != ObjectKind::Freed);
+        alive.map(|number| VariableId(number - 1))
     }
 
     pub fn initial_bytes(&self, variable: VariableId) -> &[u8] {

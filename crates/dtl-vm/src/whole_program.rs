@@ -26,6 +26,13 @@ struct Closed;
 impl Environment for Closed {}
 
 pub fn run_main(program: &Program) -> Result<Finished, RunError> {
+    let mut program = program.clone();
+    super::run_constructors(&mut program, &|_| true).map_err(|unfinished| RunError::Stopped {
+        stop: Stop::Unsupported,
+        line: unfinished.span.line,
+        reason: unfinished.reason,
+    })?;
+    let program = &program;
     let main =
         program.own_functions().into_iter().find(|&id| program.function(id).name == "main").ok_or(RunError::NoMain)?;
     let code = Code::compile(program);

@@ -5,7 +5,7 @@ use super::{Unspellable, Writer};
 use crate::search::input::{ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, element_size, stub_number};
 use crate::table::speller::Speller;
 use dtl_grammar::{Assignment, Clause, Expression};
-use dtl_ir::{FunctionId, TypeKind, VariableId};
+use dtl_ir::{FunctionId, TypeKind, VariableId, VariableScope};
 
 /// A variable with more changed parts than this is set as a whole.
 const PARTS_SHOWN: usize = 5;
@@ -39,8 +39,16 @@ impl Writer<'_> {
 
     fn settings(&self, id: VariableId, object: ObjectId) -> Vec<Clause> {
         let variable = self.program.variable(id);
-        let is_changed = |leaf: &&Leaf| self.runner.initial_bits(self.input, leaf) != Some(leaf.bits);
+        let is_changed =
+            |leaf: &&Leaf| variable.is_initial_unknown || self.runner.initial_bits(self.input, leaf) != Some(leaf.bits);
         let changed: Vec<&Leaf> = self.leaves(object).iter().filter(is_changed).collect();
+        if variable.scope == VariableScope::Presence {
+            let address = match variable.name.strip_prefix('&') {
+                Some(name) => Expression::name(name).address(),
+                None => Expression::name(&variable.name),
+            };
+            return changed.first().map(|_| Clause::equal(address, Speller::null())).into_iter().collect();
+        }
         let is_unsized = matches!(self.types.kind(variable.ty), TypeKind::Array { length: None, .. });
         let part = |leaf: &&Leaf| {
             let place = self.leaf_place(leaf)?;
@@ -100,9 +108,8 @@ impl Writer<'_> {
             self.calls(step).filter(|call| call.callee == first.callee).count()
         };
         let (usual, name) = (Answer::default(), self.callee_name(first.callee));
-        let clause = |number: usize| {
-            self.answer(name.clone().unwrap_or_default(), answers.get(number).unwrap_or(&usual), first.is_allocator)
-        };
+        let clause =
+            |number: usize| self.answer(name.clone().unwrap_or_default(), answers.get(number).unwrap_or(&usual), first);
         let clauses: Vec<(Clause, bool)> = (0..count.min(ANSWER_LIMIT as usize)).map(clause).collect();
         if clauses.iter().all(|(_, is_default)| *is_default) {
             return Vec::new();
@@ -118,13 +125,14 @@ impl Writer<'_> {
     }
 
     /// One answer of a stub, and whether it is the default, which a row need not state.
-    fn answer(&self, callee: Expression, answer: &Answer, is_allocator: bool) -> (Clause, bool) {
+    fn answer(&self, callee: Expression, answer: &Answer, call: &CallRecord) -> (Clause, bool) {
         let replying = |value: Expression| Clause::equal(callee.clone().call(Vec::new()), value);
+        let is_defined = self.program.functions.get(call.callee.index()).is_some_and(|own| !own.policy.is_outside());
         match answer.mode {
             Mode::Stops => return (replying(Expression::builtin("stop")), false),
-            Mode::Fails => return (replying(Speller::null()), false),
-            Mode::Usual if is_allocator => return (replying(Expression::builtin("real")), true),
-            Mode::Usual => {}
+            Mode::Fails if !is_defined => return (replying(Speller::null()), false),
+            Mode::Usual if call.is_allocator => return (replying(Expression::builtin("real")), true),
+            Mode::Usual | Mode::Fails => {}
         }
         let mut arguments: Vec<Expression> = Vec::new();
         for &(position, object) in &answer.writes {
@@ -133,7 +141,7 @@ impl Writer<'_> {
                 arguments[position as usize] = written;
             }
         }
-        let mut is_default = arguments.is_empty();
+        let mut is_default = arguments.is_empty() && !is_defined;
         let mut clause = Clause::of(callee.call(arguments));
         if let Some(object) = answer.result {
             let ty = self.input.object(object).element;

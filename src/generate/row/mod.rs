@@ -6,6 +6,7 @@ mod macros;
 mod names;
 mod pointees;
 mod pointers;
+mod unions;
 mod values;
 
 use std::collections::BTreeSet;
@@ -84,6 +85,8 @@ impl Draft {
 pub enum Unspellable {
     #[error("a pointer that shares its bytes with a number")]
     NumberAsPointer,
+    #[error("a union whose bytes no values of its members give")]
+    UnionBytes,
     #[error("a value of a type that has no name")]
     NamelessType,
     #[error("a pointer to a place that has no name")]

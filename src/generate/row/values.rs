@@ -1,8 +1,8 @@
 //! Spells the values of an input. What the run never read is left out.
 
-use super::names::{Base, member_at};
+use super::names::Base;
 use super::{Unspellable, Writer};
-use crate::search::input::{Leaf, ObjectId, Shape, element_size, field_at, field_of_type, flexible_member};
+use crate::search::input::{Leaf, ObjectId, Shape, element_size, flexible_member};
 use crate::table::speller::{Speller, Usage, is_printable};
 use dtl_grammar::{Expression, ExpressionKind, Field};
 use dtl_ir::{Member, Rank, Scalar, TypeId, TypeKind, mask};
@@ -15,7 +15,7 @@ const LONGEST_PLAIN_STRING: usize = 24;
 
 impl Writer<'_> {
     /// The leaves that overlap these bytes.
-    fn leaves_in(&self, object: ObjectId, offset: u32, size: u32) -> &[Leaf] {
+    pub(super) fn leaves_in(&self, object: ObjectId, offset: u32, size: u32) -> &[Leaf] {
         let leaves = self.leaves(object);
         let (start, end) = (
             leaves.partition_point(|leaf| leaf.offset + leaf.size() <= offset),
@@ -24,7 +24,7 @@ impl Writer<'_> {
         &leaves[start..end.max(start)]
     }
 
-    fn bytes(&self, object: ObjectId, offset: u32, size: u32) -> Vec<u8> {
+    pub(super) fn bytes(&self, object: ObjectId, offset: u32, size: u32) -> Vec<u8> {
         let mut bytes = vec![0; size as usize];
         for leaf in self.leaves_in(object, offset, size).iter().filter(|leaf| leaf.shape != Shape::Pointer) {
             for (position, byte) in (leaf.offset..).zip(leaf.bits.to_le_bytes()).take(leaf.size() as usize) {
@@ -112,7 +112,7 @@ impl Writer<'_> {
     fn members(&self, object: ObjectId, offset: u32, ty: TypeId, size: u32) -> Vec<Field> {
         let Some(record) = self.types.record(ty) else { return Vec::new() };
         let chosen: Vec<&Member> = if record.is_union {
-            self.union_member(object, offset, ty, size).into_iter().collect()
+            self.union_members(object, offset, ty, size)
         } else {
             record.members.iter().collect()
         };
@@ -153,32 +153,6 @@ impl Writer<'_> {
             }
         }
         fields
-    }
-
-    /// The member through which the run read the union, or else the first that can hold every value that it read, with
-    /// pointers in pointer members.
-    fn union_member(&self, object: ObjectId, offset: u32, ty: TypeId, size: u32) -> Option<&Member> {
-        let leaves: Vec<&Leaf> = self.leaves_in(object, offset, size).iter().filter(|leaf| leaf.bits != 0).collect();
-        let can_hold = |member: &&Member| {
-            leaves.iter().all(|leaf| {
-                let is_pointer = leaf.shape == Shape::Pointer;
-                let bytes = (0..leaf.size()).filter(|byte| is_pointer || leaf.bits >> (8 * byte) & 0xFF != 0);
-                bytes.map(|byte| (leaf.offset + byte).saturating_sub(offset)).all(|inside| {
-                    let field = field_at(self.types, member.ty, inside, is_pointer)
-                        .filter(|_| inside < element_size(self.types, member.ty));
-                    field.is_some_and(|field| field.ty.and_then(|ty| self.types.pointee(ty)).is_some() == is_pointer)
-                })
-            })
-        };
-        let first = leaves.first()?;
-        let was_read = |member: &&Member| {
-            leaves
-                .iter()
-                .all(|leaf| field_of_type(self.types, member.ty, leaf.offset.saturating_sub(offset), leaf.ty).is_some())
-        };
-        let holders = self.types.record(ty)?.members.iter().filter(|member| member.field.is_none()).filter(can_hold);
-        let holder = holders.clone().find(was_read).or_else(|| holders.clone().next());
-        holder.or_else(|| member_at(self.types, ty, first.offset.saturating_sub(offset), Some(first.ty)))
     }
 
     /// The few elements of a long array that are not zero.

@@ -1,6 +1,7 @@
 //! Goals beyond branches. Each criterion adds probes to the unit's code, which are reached and flipped as branches are.
 
 mod boundary;
+pub mod compiler_branches;
 pub mod decision;
 mod independence;
 mod probe;

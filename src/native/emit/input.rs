@@ -46,6 +46,7 @@ impl TestWriter<'_, '_> {
     pub fn setting(&mut self, setting: &Setting) {
         let size = extent(self.types, &setting.value);
         self.emitter.storage.note(&setting.place, size);
+        self.emitter.absent_symbols.extend(setting.place.text.strip_prefix(dtl_c::WEAK_PREFIX).map(str::to_owned));
         let place = self.place(&setting.place);
         self.overwrite(&place, &setting.value, size);
     }

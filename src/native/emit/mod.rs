@@ -12,7 +12,9 @@ mod surroundings;
 mod test;
 mod text;
 mod variadic;
+mod weak;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -112,6 +114,8 @@ struct Emitter<'a> {
     enums: Vec<EnumId>,
     variadics: Vec<variadic::Variadic>,
     watches_registers: bool,
+    /// The weak symbols that some test takes away.
+    absent_symbols: BTreeSet<String>,
 }
 
 impl<'a> Emitter<'a> {
@@ -128,6 +132,7 @@ impl<'a> Emitter<'a> {
             enums: Vec::new(),
             variadics: Vec::new(),
             watches_registers: false,
+            absent_symbols: BTreeSet::new(),
         }
     }
 
@@ -190,9 +195,11 @@ impl<'a> Emitter<'a> {
         }
         code.heading("The unit");
         self.before_unit(&mut code);
+        self.redirect_weak_symbols(&mut code);
         code.verbatim(includes);
         code.blank();
         self.after_unit(&mut code);
+        self.define_weak_pointers(&mut code);
         self.stubs.define(&mut code);
         code.heading("The tests");
         for &id in &self.enums {

@@ -140,7 +140,8 @@ impl InputEnvironment<'_> {
             let usual = field_at(types, self.input.object(object).element, offset - start, is_pointer);
             let meant =
                 usual.filter(|_| offset == first).and_then(|usual| self.member_meant(machine, at, position, usual));
-            let Some(field) = meant.or(usual) else {
+            let field = meant.or(usual).map(|field| self.unshared_part(machine, position, field, offset));
+            let Some(field) = field else {
                 // Padding, or a type that we cannot vary, such as `__int128`.
                 machine.note_approximation();
                 machine.put(machine.memory.range(memory).start + offset as usize, 1, 0.into());
@@ -177,7 +178,31 @@ impl InputEnvironment<'_> {
         Ok(())
     }
 
-    /// The member of a union that the code names, unless that would split the usual one, or some of it is read already.
+    /// The scalar to read for the byte at `offset`. If another member of a union has given some of the field's bytes
+    /// their values, it is a number made of the unread bytes only, so that no two leaves of an input overlap.
+    fn unshared_part(&self, machine: &Machine, position: usize, field: Field, offset: u32) -> Field {
+        let Region { object, start, memory, .. } = self.log.regions[position];
+        let scalar = field.ty.and_then(|ty| self.program.types.scalar(ty));
+        let (inside, end) = (offset - start, field.offset + scalar.map_or(1, |scalar| u32::from(scalar.width / 8)));
+        let is_unread = |from: u32, to: u32| {
+            let states = machine.memory.states(memory).get((start + from) as usize..(start + to) as usize);
+            to <= end && states.is_some_and(|states| states.iter().all(|&state| state == UNREAD))
+        };
+        let overlaps = |leaf: &Leaf| {
+            leaf.object == object
+                && leaf.shape != Shape::Length
+                && leaf.offset < end
+                && field.offset < leaf.offset + leaf.size()
+        };
+        if is_unread(field.offset, end) || !self.log.leaves.iter().rev().any(overlaps) {
+            return field;
+        }
+        let fits = |size: &u32| (inside - field.offset).is_multiple_of(*size) && is_unread(inside, inside + size);
+        let size = [4, 2].into_iter().find(fits).unwrap_or(1);
+        Field { offset: inside, ty: Some(self.schema.unsigned(size as u8 * 8)) }
+    }
+
+    /// The member of a union that the code names. `None` if it is narrower than the usual one or is partly read already.
     fn member_meant(&mut self, machine: &Machine, at: u64, position: usize, usual: Field) -> Option<Field> {
         let (types, (_, ty)) = (&self.program.types, self.last_view.filter(|(viewed, _)| *viewed == at)?);
         let (Region { object, start, memory, .. }, size) = (self.log.regions[position], element_size(types, ty));

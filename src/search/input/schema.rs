@@ -104,8 +104,10 @@ fn possible_addresses(program: &Program) -> Vec<u64> {
 fn is_input(types: &Types, variable: &Variable, is_stored_to: bool) -> bool {
     let is_table = matches!(types.kind(variable.ty), TypeKind::Array { .. })
         && variable.initial.iter().any(|&byte| byte != 0)
-        && !is_stored_to;
+        && !is_stored_to
+        && !variable.is_initial_unknown;
     match variable.origin {
+        _ if variable.scope == VariableScope::Presence => !variable.is_read_only,
         _ if variable.scope != VariableScope::File || STREAM_NAMES.contains(&variable.name.as_str()) => false,
         Origin::Undefined => !variable.declared_in_system_header,
         Origin::Unit | Origin::Header | Origin::Included => !variable.is_read_only && !is_table,

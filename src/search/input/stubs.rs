@@ -7,7 +7,9 @@ use rustc_hash::FxBuildHasher;
 use super::runner::InputEnvironment;
 use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, element_size};
 use dtl_c::library::{self, Extent, Promise};
-use dtl_ir::{Comparison, Domain, FunctionId, Scalar, TypeId, VariableId, address, mask, sign_extend};
+use dtl_ir::{
+    CallPolicy, Comparison, Domain, Function, FunctionId, Scalar, TypeId, VariableId, address, mask, sign_extend,
+};
 use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 use dtl_vm::{Machine, Reply, Stop, StubCall, Value};
 
@@ -29,12 +31,23 @@ struct Outlet {
     is_expected: bool,
 }
 
+/// Whether another file may put its own definition in this one's place, and a row can do the same. The test program
+/// stubs defined functions on x86-64 only.
+pub fn can_be_replaced(function: &Function) -> bool {
+    let attributes = &function.attributes;
+    function.policy == CallPolicy::Defined
+        && attributes.is_replaceable()
+        && !attributes.is_always_inline
+        && cfg!(target_arch = "x86_64")
+}
+
 impl InputEnvironment<'_> {
     pub fn answer(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
         machine.charge(STUB_STEPS);
         let types = &self.program.types;
         let result_type = types.function(call.signature).ok_or(Stop::Rejected)?.result;
-        if call.has_real_function && types.pointee(result_type).is_none() {
+        let is_replaceable = self.program.functions.get(call.callee.index()).is_some_and(can_be_replaced);
+        if call.has_real_function && !is_replaceable && types.pointee(result_type).is_none() {
             return Ok(Reply::Real);
         }
         if self.schema.rules.real.contains(&call.callee) {
@@ -47,10 +60,10 @@ impl InputEnvironment<'_> {
             self.program.functions.get(call.callee.index()).is_some_and(|function| function.never_returns);
         match mode {
             Mode::Stops => return Err(Stop::Stopped),
-            _ if never_returns => return Err(Stop::Stopped),
             Mode::Usual if call.has_real_function => return Ok(Reply::Real),
-            Mode::Fails => return Ok(Reply::Result(Value::default())),
-            Mode::Usual => {}
+            _ if never_returns => return Err(Stop::Stopped),
+            Mode::Fails if !is_replaceable => return Ok(Reply::Result(Value::default())),
+            Mode::Usual | Mode::Fails => {}
         }
 
         let promise = self.schema.promises.get(call.callee.index()).copied().flatten();

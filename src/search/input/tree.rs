@@ -93,10 +93,10 @@ pub struct Answer {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// A stub returns its result; an allocator is let through.
+    /// A stub returns its result; an allocator or a weak definition is let through.
     #[default]
     Usual,
-    /// An allocator returns NULL.
+    /// The real function is not called: an allocator returns NULL, and a weak definition gives way to a stub.
     Fails,
     Stops,
 }

@@ -16,9 +16,13 @@ use dtl_ir::{FunctionType, TypeId, TypeKind, address};
 impl Checker<'_> {
     pub(super) fn call(&mut self, syntax: &Node<ast::CallExpression>) -> Checked<Expression> {
         let (ast::CallExpression { callee, arguments }, extent) = (&syntax.node, self.extent(syntax));
+        let mut direct = None;
         let callee = match &callee.node {
             ast::Expression::Identifier(identifier) => match self.resolve(identifier) {
-                Some(Symbol::Function(key, ty)) => self.function_designator(key, ty, self.extent(identifier)),
+                Some(symbol @ Symbol::Function(key, ty)) => {
+                    direct = Some(symbol);
+                    self.function_designator(key, ty, self.extent(identifier))
+                }
                 Some(_) => self.identifier(identifier)?,
                 None => match self.builtin(&self.name(identifier), arguments, extent)? {
                     Some(result) => return Ok(result),
@@ -28,7 +32,9 @@ impl Checker<'_> {
             _ => self.expression(callee)?,
         };
         let arguments = arguments.iter().map(|argument| self.value(argument)).collect::<Checked<_>>()?;
-        self.apply(callee, arguments, extent)
+        let mut call = self.apply(callee, arguments, extent)?;
+        direct.into_iter().for_each(|symbol| self.guard_call(symbol, &mut call));
+        Ok(call)
     }
 
     /// Calls `__builtin_dtl_NAME` in builtins.c.

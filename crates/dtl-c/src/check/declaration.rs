@@ -7,7 +7,7 @@ use lang_c::span::Node;
 
 use super::declarator::Declared;
 use super::specifier::{Specified, Storage, declaration_parts};
-use super::{Checked, Checker, invalid, unsupported};
+use super::{Checked, Checker, invalid};
 use crate::symbols::{Definition, Symbol, VariableKey};
 use crate::text::token::Name;
 use crate::text::words::Extent;
@@ -38,6 +38,9 @@ impl Checker<'_> {
             let (Some(name), initializer) = (declared.name.clone(), item.node.initializer.as_ref()) else { continue };
             let is_function = self.types().function(declared.ty).is_some();
             self.introduced.names.push(name.clone());
+            if !self.blocks.is_empty() && specified.storage != Storage::Extern {
+                self.unit.symbols.fixed_names.insert(name.clone());
+            }
             if let Some(target) = declared.attributes.alias.as_deref() {
                 self.declare_alias(&name, &target.into(), &declared, &specified);
             } else if specified.storage == Storage::Typedef {
@@ -148,7 +151,10 @@ impl Checker<'_> {
             (variable.origin, variable.span, variable.is_read_only) = (origin, span, is_const && !is_volatile);
         }
         if let Some(initializer) = initializer {
-            let pieces = self.initializer(&mut ty, initializer)?;
+            let was_in_one = std::mem::replace(&mut self.is_in_static_initializer, true);
+            let pieces = self.initializer(&mut ty, initializer);
+            self.is_in_static_initializer = was_in_one;
+            let pieces = pieces?;
             self.scope().names.insert(name, Symbol::Variable(key, ty));
             self.complete_variable(key, ty, true);
             let image = self.image(&pieces)?;
@@ -223,12 +229,6 @@ impl Checker<'_> {
             parameters: declared.parameters.locals.into_iter().zip(passed).collect(),
             lengths: declared.parameters.lengths,
         }));
-        if declared.attributes.constructor_priority.is_some() {
-            return unsupported(
-                declared.extent,
-                format!("running the constructor `{name}` before a test is generated"),
-            );
-        }
         Ok(())
     }
 

@@ -16,6 +16,7 @@ mod record;
 mod specifier;
 mod statement;
 mod types;
+mod weak;
 mod wide;
 
 use lang_c::ast;
@@ -57,6 +58,7 @@ pub struct Checker<'a> {
     blocks: Vec<Scope>,
     /// The function whose body this is, and the type of its result.
     function: Option<(FunctionId, TypeId)>,
+    is_in_static_initializer: bool,
     labels: FxHashMap<Name, LabelId>,
     /// How many locals with a cleanup function are in scope here, and at each label.
     cleanups: usize,
@@ -81,6 +83,7 @@ impl<'a> Checker<'a> {
             source,
             blocks: Vec::new(),
             function: None,
+            is_in_static_initializer: false,
             labels: FxHashMap::default(),
             cleanups: 0,
             label_cleanups: Vec::new(),
@@ -150,12 +153,14 @@ impl<'a> Checker<'a> {
     }
 
     fn add_local(&mut self, name: Name, ty: TypeId) -> LocalId {
+        self.unit.symbols.fixed_names.insert(name.clone());
         self.locals.push(Local { name, ty, is_address_taken: false });
         LocalId::new(self.locals.len() - 1)
     }
 
     fn label(&mut self, identifier: &Node<ast::Identifier>) -> LabelId {
         let (name, next) = (self.name(identifier), LabelId::new(self.labels.len()));
+        self.unit.symbols.fixed_names.insert(name.clone());
         let label = *self.labels.entry(name).or_insert(next);
         self.label_cleanups.resize(self.labels.len(), 0);
         label

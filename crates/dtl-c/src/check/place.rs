@@ -3,7 +3,7 @@
 use lang_c::ast;
 use lang_c::span::Node;
 
-use super::{CheckError, Checked, Checker, invalid};
+use super::{CheckError, Checked, Checker, invalid, unsupported};
 use crate::ExpressionError;
 use crate::symbols::{FunctionKey, Symbol};
 use crate::text::token::Name;
@@ -20,13 +20,19 @@ impl Checker<'_> {
                 Ok(Expression { kind: Kind::Local(local), ty: self.locals[local.index()].ty, extent })
             }
             Some(Symbol::Constant(bits, ty)) => Ok(Expression { kind: Kind::Constant(bits), ty, extent }),
-            Some(Symbol::Variable(key, ty)) => {
+            Some(symbol @ Symbol::Variable(key, ty)) => {
                 let variable = self.unit.reach_variable(key);
-                Ok(self.object_at(address::of_variable(variable), ty, extent))
+                if let Some(section) = self.unit.symbols.unknown_sections.get(&variable) {
+                    return unsupported(extent, format!("the layout of the section `{section}`"));
+                }
+                let placed = self.unit.symbols.placements.get(&variable).copied();
+                let object = self.object_at(placed.unwrap_or(address::of_variable(variable)), ty, extent);
+                Ok(self.perhaps_absent(&name, symbol, object))
             }
-            Some(Symbol::Function(key, ty)) => {
+            Some(symbol @ Symbol::Function(key, ty)) => {
                 self.unit.function_entity(key).address_taken = true;
-                Ok(self.function_designator(key, ty, extent))
+                let function = self.function_designator(key, ty, extent);
+                Ok(self.perhaps_absent(&name, symbol, function))
             }
             Some(Symbol::Typedef(_)) => invalid(extent, format!("`{name}` is a type")),
             None if &*name == "__func__" => {

@@ -29,6 +29,7 @@ impl Checker<'_> {
 
     fn add_tag(&mut self, tag: Option<Name>, kind: TypeKind) {
         let ty = self.intern(kind);
+        self.unit.symbols.fixed_names.extend(tag.clone());
         self.scope().tags.extend(tag.map(|tag| (tag, ty)));
     }
 
@@ -118,6 +119,7 @@ impl Checker<'_> {
             return unsupported(extent, "a bit-field of this type and width");
         }
         let Attributes { is_packed, alignment, .. } = declared.attributes;
+        self.unit.symbols.fixed_names.extend(declared.name.clone());
         let name = declared.name.as_deref().map(str::to_owned);
         Ok(Field { name, ty, width: width.map(|width| width as u8), is_packed, alignment })
     }

@@ -35,6 +35,16 @@ impl<'a> Job<'a> {
         self.run(&["-fsyntax-only"]).map(drop)
     }
 
+    /// The assembly code of a build without optimisation, as DTL's own builds are.
+    pub fn assembly(&self) -> Result<String, LoadError> {
+        // With these flags the compiler would also write a file.
+        let mut options = self.options.clone();
+        options.cflags.retain(|flag| !flag.contains("coverage") && flag != "-fstack-usage");
+        let job = Job { options: &options, source: self.source.clone(), includes: self.includes.clone(), ..*self };
+        let text = job.run(&["-S", "-O0", "-g0", "-fno-lto", "-o", "-"])?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+
     fn run(&self, mode: &[&str]) -> Result<Vec<u8>, LoadError> {
         let toolchain = &self.options.toolchain;
         let mut command = toolchain.compiler();
