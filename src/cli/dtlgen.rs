@@ -64,7 +64,7 @@ pub struct Arguments {
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
 
-    /// Write no table; show the difference and exit 1 if one would change
+    /// Write no table; show the difference and exit 1 if one would change, or if a function cannot be read
     #[arg(long)]
     check: bool,
 
@@ -208,7 +208,7 @@ fn solver(chosen: Option<SolverKind>) -> Result<SolverKind, Diagnostic> {
 fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
     let mut sources: Vec<Source> =
         arguments.sources.iter().map(|path| Source { path: path.clone(), cflags: Default::default() }).collect();
-    // Every share must mirror the same tree.
+    // The root comes from all the sources, so that every shard puts its tables into the same tree.
     let mut root = project::common_folder(arguments.sources.iter().map(|path| project::resolve(path)));
     if let Some(path) = &arguments.project {
         let project = Project::read(path, &arguments.sources, &shared::toolchain())?;
@@ -252,7 +252,7 @@ fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
     share.into_iter().map(job).collect()
 }
 
-/// The compiler runs in each table's folder. Gives the folders that are new, parents first.
+/// Makes each table's folder, since the compiler runs there. Returns those that are new, parents first.
 fn make_folders(jobs: &[Job]) -> Result<Vec<&Path>, Diagnostic> {
     let mut made = Vec::new();
     for folder in jobs.iter().filter(|job| job.source.is_file()).filter_map(|job| job.table.parent()) {
@@ -276,6 +276,13 @@ fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> CommandResul
         print(shared::diff(&job.table, old, &generated.text))?;
         if old != generated.text {
             shared::note(format!("{} is out of date; run dtlgen without --check to update it", job.table.display()));
+            return Ok(Status::Failed);
+        } else if !generated.lost.is_empty() {
+            shared::note(format!(
+                "{} cannot be complete: DTL could not read {}",
+                job.table.display(),
+                generated.lost.join(", ")
+            ));
             return Ok(Status::Failed);
         }
     } else if is_standard_output(arguments) {

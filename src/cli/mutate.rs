@@ -7,11 +7,13 @@ use serde::Serialize;
 use super::shared::{self, CommandResult, Status, Threads, print_styled, report_path, write_report};
 use super::test::percentage;
 use crate::goals::mutation::{self, Detection, Kind, Mutant, Trial};
+use crate::goals::unread;
 use crate::report::coverage::Tally;
 use crate::report::measure::shown_path;
 use crate::report::terminal::{BOLD, GREEN, RED, printable};
 use crate::table::replay::Replayer;
 use crate::table::{Suite, Table};
+use dtl_c::Unit;
 use dtl_diagnostic::{self as diagnostic, Diagnostic};
 use dtl_ir::{FunctionId, Program};
 use dtl_vm::Code;
@@ -58,6 +60,8 @@ struct Report {
     caught: usize,
     #[serde(rename = "faults")]
     mutants: Vec<Entry>,
+    /// The functions with code that could not be read, into which nothing could be seeded.
+    unread: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -77,16 +81,20 @@ pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
         let (_, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags, &shared::toolchain())?;
         let program = &unit.program;
-        let mut mutants = mutation::counted(program, &suite, &functions(program, &suite, arguments)?);
+        let mut mutants = mutation::counted(program, &suite, &functions(&unit, &suite, arguments)?);
         mutants.retain(|mutant| arguments.kind.is_empty() || arguments.kind.contains(&mutant.kind));
         diagnostic::report(&useless_rows(program, &suite, arguments.pending));
         let options = mutation::Options { counts_pending: arguments.pending, finds_all_rows: false };
-        let report = Report::new(program, &suite, &mutants, &mutation::score(program, &suite, &mutants, options));
+        let unread: Vec<_> = unread::open(&unit, &suite).filter(|unread| arguments.chooses(&unread.name)).collect();
+        diagnostic::report(&unread.iter().map(|unread| unread::warning(&unit, unread)).collect::<Vec<_>>());
+        let unread: Vec<&str> = unread.iter().map(|unread| unread.name.as_str()).collect();
+        let trials = mutation::score(program, &suite, &mutants, options);
+        let report = Report::new(program, &suite, &mutants, &trials, &unread);
 
         let tally = Tally { covered: report.caught, total: report.seeded };
-        let missed = arguments.fail_under.filter(|&percent| tally.is_below(percent));
+        let missed = arguments.fail_under.and_then(|percent| tally.objection(percent, &unread));
         let mut text = report.text(tally);
-        text.extend(missed.map(|percent| format!("that is below the {percent}% that --fail-under asks for\n")));
+        text.extend(missed.as_ref().map(|objection| format!("that is {objection}\n")));
         print_styled(&text)?;
         if report.caught < report.seeded {
             shared::note(format!("`dtlgen {} --criterion mutation` looks for rows that catch more", report.unit));
@@ -99,9 +107,16 @@ pub fn run(arguments: &Arguments) -> CommandResult {
     })
 }
 
-fn functions(program: &Program, suite: &Suite, arguments: &Arguments) -> Result<Vec<FunctionId>, Diagnostic> {
-    let own = program.own_functions();
-    let names = || own.iter().map(|&function| program.function(function).name.as_str());
+impl Arguments {
+    fn chooses(&self, function: &str) -> bool {
+        self.function.is_empty() || self.function.iter().any(|pattern| pattern.matches(function))
+    }
+}
+
+fn functions(unit: &Unit, suite: &Suite, arguments: &Arguments) -> Result<Vec<FunctionId>, Diagnostic> {
+    let (program, own) = (&unit.program, unit.program.own_functions());
+    let unread = || unit.unread.iter().map(|unread| unread.name.as_str());
+    let names = || own.iter().map(|&function| program.function(function).name.as_str()).chain(unread());
     if let Some(pattern) = arguments.function.iter().find(|pattern| !names().any(|name| pattern.matches(name))) {
         let error = Diagnostic::error(format!("{} defines no function `{pattern}`", suite.unit.display()));
         return Err(match diagnostic::nearest(pattern.as_str(), names()) {
@@ -109,14 +124,11 @@ fn functions(program: &Program, suite: &Suite, arguments: &Arguments) -> Result<
             None => error,
         });
     }
-    let is_named = |function: &FunctionId| {
-        let name = &program.function(*function).name;
-        arguments.function.is_empty() || arguments.function.iter().any(|pattern| pattern.matches(name))
-    };
+    let is_named = |function: &FunctionId| arguments.chooses(&program.function(*function).name);
     Ok(mutation::targets(program, suite).into_iter().filter(is_named).collect())
 }
 
-/// Says which rows can catch nothing, so that a low score is not a riddle.
+/// Says which rows can catch nothing, which explains a low score.
 fn useless_rows(program: &Program, suite: &Suite, counts_pending: bool) -> Vec<Diagnostic> {
     let code = Code::compile(program);
     let mut replayer = Replayer::new(program, &code, suite);
@@ -134,7 +146,7 @@ fn useless_rows(program: &Program, suite: &Suite, counts_pending: bool) -> Vec<D
 }
 
 impl Report {
-    fn new(program: &Program, suite: &Suite, mutants: &[Mutant], trials: &[Trial]) -> Self {
+    fn new(program: &Program, suite: &Suite, mutants: &[Mutant], trials: &[Trial], unread: &[&str]) -> Self {
         let unit = shown_path(&suite.unit).display().to_string();
         let lines: Vec<u32> = suite.tests().map(|test| test.location.line).collect();
         let entry = |(mutant, trial): (&Mutant, &Trial)| Entry {
@@ -148,7 +160,8 @@ impl Report {
             diff: format!("--- {unit}\n+++ {unit}\n{}", mutant.hunk(program)),
         };
         let mutants: Vec<Entry> = mutants.iter().zip(trials).map(entry).collect();
-        Self { seeded: mutants.len(), caught: mutants.iter().filter(|mutant| mutant.caught).count(), mutants, unit }
+        let caught = mutants.iter().filter(|mutant| mutant.caught).count();
+        Self { seeded: mutants.len(), caught, mutants, unit, unread: unread.iter().map(ToString::to_string).collect() }
     }
 
     fn text(&self, tally: Tally) -> String {

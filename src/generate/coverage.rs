@@ -1,86 +1,103 @@
-//! What the finished table covers, found by replaying its text as `dtl test --coverage` does.
+//! What the finished table covers, found by running and replaying its text as `dtl test --coverage` does.
 //!
 //! The search's own account is not used: a row may have been left out, or may say less than the input that it came from.
 
 use rustc_hash::FxHashMap;
 
 use super::Options;
-use super::verify::{Provenance, TIME_LIMIT, Verified};
-use crate::goals::criteria;
+use super::verify::{Provenance, Verified};
+use crate::goals::credit::{Ledger, Reach, Shortfall};
+use crate::goals::criteria::{self, Criterion};
+use crate::goals::events::Trail;
 use crate::native::{self, Build, TestId};
-use crate::table::Suite;
-use crate::table::replay::{End, Replayer};
+use crate::table::replay::{End, Replay};
+use crate::table::{Suite, Test};
 use dtl_c::Unit;
 use dtl_ir::{FunctionId, GoalId, Program, Span};
 use dtl_vm::{Code, Stop};
 
-/// What the best of the tests that reach a goal earns for it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Credit {
-    #[default]
-    NoTest,
-    /// The test fails, or cannot be recorded.
-    FailingTest,
-    /// The test passes, or will once each `?` has today's value.
-    Covered,
+#[derive(Default)]
+pub(super) struct Coverage {
+    /// By goal of the program that was searched.
+    pub goals: Vec<Reach>,
+    /// The tests that earn coverage, in the order of the table.
+    pub earning: Vec<Earner>,
 }
 
-/// By goal of `searched`, which is the unit's program with the search's own probes.
-pub(super) fn credits(unit: &Unit, searched: &Program, verified: &Verified, options: &Options) -> Vec<Credit> {
-    let mut program = unit.program.clone();
-    criteria::instrument(&mut program, &options.criteria);
-    let mut credits = vec![Credit::NoTest; program.goals.len()];
-    for (goals, has_passed) in replay(unit, &program, verified, options.record) {
-        let credit = if has_passed { Credit::Covered } else { Credit::FailingTest };
-        goals.iter().for_each(|goal| credits[goal.index()] = credits[goal.index()].max(credit));
-    }
-    let by_name: FxHashMap<_, _> = named_goals(&program).map(|(goal, name)| (name, credits[goal.index()])).collect();
-    let mut credits = vec![Credit::NoTest; searched.goals.len()];
-    for (goal, name) in named_goals(searched) {
-        credits[goal.index()] = by_name.get(&name).copied().unwrap_or_default();
-    }
-    credits
+pub(super) struct Earner {
+    pub id: TestId,
+    pub is_new: bool,
+    /// Empty but under `paths` and `def-use`.
+    pub trail: Trail,
 }
 
-/// The goals of each test that has no undefined behaviour, and whether the test passes.
-fn replay(unit: &Unit, program: &Program, verified: &Verified, is_recorded: bool) -> Vec<(Vec<GoalId>, bool)> {
-    let (suite, code) = (&verified.suite, Code::compile(program));
-    let mut replayer = Replayer::new(program, &code, suite);
-    let (mut tests, mut doubtful) = (Vec::new(), Vec::new());
-    for (id, &Provenance { draft, has_passed }) in TestId::all(suite, |_| true).into_iter().zip(&verified.tests) {
-        // This is a new row for a defect. It earns nothing, and may be slow to replay.
-        if draft.is_some() && has_passed.is_none() {
-            continue;
+impl Coverage {
+    /// `searched` is the unit's program with the search's own probes. A `?` counts as if it had today's value.
+    pub fn measure(unit: &Unit, searched: &Program, verified: &Verified, options: &Options) -> Self {
+        let suite = &verified.suite;
+        let mut tests: Vec<_> = TestId::all(suite, |_| true).into_iter().zip(verified.tests.iter().copied()).collect();
+        // A new row that was not run shows a defect. It earns nothing, and may be slow to replay.
+        tests.retain(|(_, provenance)| provenance.draft.is_none() || provenance.has_passed.is_some());
+        run_old_tests(unit, suite, &mut tests);
+
+        let mut program = unit.program.clone();
+        criteria::instrument(&mut program, &options.criteria);
+        let code = Code::compile(&program);
+        let keeps_trails = options.criteria.iter().any(|own| matches!(own, Criterion::Paths | Criterion::DefUse));
+        let (mut ledger, mut earning) = (Ledger::new(&program, &code, suite, keeps_trails), Vec::new());
+        for (id, Provenance { draft, has_passed }) in tests {
+            let test = id.get(suite);
+            if let (replay, None) = ledger.add(test, |replay| judge(test, has_passed, replay, options.record)) {
+                let trail = Trail { goals: replay.trail, step_starts: replay.step_starts };
+                earning.push(Earner { id, is_new: draft.is_some(), trail });
+            }
         }
-        let (test, replay) = (id.get(suite), replayer.run(id.get(suite)));
-        let has_passed = match replay.end {
-            End::Fault { .. } => continue,
-            _ if test.is_pending() && is_recorded => Some(false),
-            // The row for an endless loop would only run into the time limit.
-            End::CutOff { stop: Stop::OutOfSteps, .. } if test.is_pending() => has_passed.or(Some(false)),
-            _ => has_passed.or(replay.holds.then_some(true)),
-        };
-        match has_passed {
-            Some(has_passed) => tests.push((replay.goals, has_passed)),
-            None => doubtful.push((id, replay.goals)),
+
+        let mut reached = ledger.finish();
+        let by_name: FxHashMap<_, _> = named_goals(&program).map(|(goal, name)| (name, goal)).collect();
+        let mut goals = vec![Reach::default(); searched.goals.len()];
+        for (goal, own) in named_goals(searched).filter_map(|(goal, name)| Some((goal, by_name.get(&name)?))) {
+            goals[goal.index()] = std::mem::take(&mut reached[own.index()]);
         }
+        Self { goals, earning }
     }
-    // The compiled code has the last word on a test that does not hold in the interpreter.
-    let (ids, goals): (Vec<_>, Vec<_>) = doubtful.into_iter().unzip();
-    tests.extend(goals.into_iter().zip(pass_natively(unit, suite, &ids)));
-    tests
+
+    /// The table with only the tests that earn coverage.
+    pub fn earning_suite(&self, suite: &Suite) -> Suite {
+        let mut earning = suite.clone();
+        earning.sections.iter_mut().for_each(|section| section.tests.clear());
+        for Earner { id, .. } in &self.earning {
+            earning.sections[id.section].tests.push(id.get(suite).clone());
+        }
+        earning
+    }
 }
 
-/// Tests that cannot be built do not pass. `dtl test` will say why.
-fn pass_natively(unit: &Unit, suite: &Suite, tests: &[TestId]) -> Vec<bool> {
-    if tests.is_empty() {
-        return Vec::new();
+/// A test may hold in the interpreter and fail in the compiled code, which has the last word. One that cannot be built
+/// does not pass, and `dtl test` will say why.
+fn run_old_tests(unit: &Unit, suite: &Suite, tests: &mut [(TestId, Provenance)]) {
+    let is_due =
+        |(id, provenance): &&mut (TestId, Provenance)| provenance.has_passed.is_none() && !id.get(suite).is_pending();
+    let due: Vec<_> = tests.iter_mut().filter(is_due).collect();
+    let ids: Vec<TestId> = due.iter().map(|(id, _)| *id).collect();
+    if ids.is_empty() {
+        return;
     }
-    let build = Build { time_limit: Some(TIME_LIMIT), ..Build::default() };
-    match native::Program::new(suite, unit, tests).and_then(|program| program.run(&build)) {
-        Ok(runs) => runs.iter().map(|run| run.has_passed()).collect(),
-        Err(_) => vec![false; tests.len()],
+    let runs = native::Program::new(suite, unit, &ids).and_then(|program| program.run(&Build::default()));
+    for (position, (_, provenance)) in due.into_iter().enumerate() {
+        provenance.has_passed = Some(runs.as_ref().is_ok_and(|runs| runs[position].has_passed()));
     }
+}
+
+/// Only an old test that still has a `?` has not been run.
+fn judge(test: &Test, has_passed: Option<bool>, replay: &Replay, is_recorded: bool) -> Option<Shortfall> {
+    let has_passed = match replay.end {
+        // Recording has been tried, and found no value.
+        _ if test.is_pending() && is_recorded => false,
+        End::CutOff { stop, .. } => has_passed.unwrap_or(stop != Stop::OutOfSteps),
+        _ => has_passed.unwrap_or(replay.holds),
+    };
+    (!has_passed).then_some(Shortfall::Failed)
 }
 
 /// The unit's own goals, each under a name that does not depend on which other probes the program has. The last part

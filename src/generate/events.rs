@@ -1,16 +1,17 @@
 //! The part of generation that the `paths` and `def-use` criteria change: scenarios through the handlers alone.
 
+use super::coverage::Coverage;
 use super::existing::Existing;
-use super::verify::Verified;
 use crate::goals::criteria::Criterion;
 use crate::goals::events::{EventReport, Goals, Routes, Trail, graphviz};
 use crate::search::input::Schema;
 use crate::search::{Findings, Plan, Story, Subject, explore_events};
-use crate::table::{Action, Callee, DraftId, HandlerGraph, Setting, Test};
+use crate::table::{Action, Callee, HandlerGraph, Setting, Suite, Test};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{Program, address};
 
 pub(super) struct Events<'a> {
+    graph: &'a HandlerGraph,
     routes: Routes<'a>,
     goals: Goals,
     /// One for each new test.
@@ -72,13 +73,15 @@ impl<'a> Events<'a> {
         let (mut routes, mut goals) =
             (Routes::new(subject.program), Goals { counts_paths, counts_flows, ..Goals::default() });
         let (findings, stories) = explore_events(subject, plan, graph, (&mut routes, &mut goals), &existing.trails);
-        Some((findings, Self { routes, goals, stories }))
+        Some((findings, Self { graph, routes, goals, stories }))
     }
 
-    pub fn report(&mut self, existing: &Existing, verified: &Verified) -> EventReport {
-        let kept =
-            self.stories.iter().enumerate().filter(|(position, _)| !verified.dropped.contains_key(&DraftId(*position)));
-        let trails: Vec<&Trail> = kept.map(|(_, story)| &story.trail).collect();
-        self.goals.report(&mut self.routes, &existing.trails, &trails)
+    pub fn report(&mut self, suite: &Suite, coverage: &Coverage) -> EventReport {
+        let trails = |is_new: bool| {
+            let counted = coverage.earning.iter().filter(|test| follows(self.graph, test.id.get(suite)));
+            counted.filter(|test| test.is_new == is_new).map(|test| &test.trail).collect::<Vec<_>>()
+        };
+        let old: Vec<Trail> = trails(false).into_iter().cloned().collect();
+        self.goals.report(&mut self.routes, &old, &trails(true))
     }
 }

@@ -20,6 +20,7 @@ pub use prune::Pruned;
 pub use remarks::Remarks;
 pub use results::{FunctionReport, Generated, GoalStatus, Timings};
 
+use self::coverage::Coverage;
 use self::events::Events;
 use self::existing::Existing;
 use self::mutants::Mutants;
@@ -47,6 +48,12 @@ pub struct Options {
     pub migrate: bool,
     /// Expand the models, and search for nothing.
     pub models_only: bool,
+}
+
+impl Options {
+    fn chooses(&self, function: &str) -> bool {
+        !self.models_only && (self.functions.is_empty() || self.functions.iter().any(|own| own.matches(function)))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -109,9 +116,11 @@ pub fn generate(
     timings.search = start.elapsed() - timings.load;
 
     let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
-    let mutants = mutants.goals(&unit.program, &verified.suite);
-    let credits =
-        if plan.functions.is_empty() { Vec::new() } else { coverage::credits(&unit, &program, &verified, options) };
+    let coverage = match plan.functions.is_empty() {
+        true => Coverage::default(),
+        false => Coverage::measure(&unit, &program, &verified, options),
+    };
+    let mutants = mutants.goals(&unit.program, &verified.suite, &coverage);
     timings.replay = start.elapsed() - timings.load - timings.search;
     let facts = results::Facts {
         subject: &subject,
@@ -120,9 +129,10 @@ pub fn generate(
         existing: &existing,
         exclusions: &exclusions,
         mutants: &mutants,
-        credits: &credits,
+        reached: &coverage.goals,
+        unread: unit.unread.iter().filter(|unread| options.chooses(&unread.name)).collect(),
     };
-    let events = events.as_mut().map(|events| events.report(&existing, &verified));
+    let events = events.as_mut().map(|events| events.report(&verified.suite, &coverage));
     let generated = facts.conclude(job, findings, &drafts, verified, timings);
     Ok(Generated {
         added: generated.added + expansion.new_count,
@@ -167,11 +177,7 @@ fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
 }
 
 fn chosen_functions(program: &Program, options: &Options) -> Vec<FunctionId> {
-    let is_chosen = |id: &FunctionId| {
-        options.functions.is_empty()
-            || options.functions.iter().any(|pattern| pattern.matches(&program.function(*id).name))
-    };
-    program.own_functions().into_iter().filter(|id| !options.models_only && is_chosen(id)).collect()
+    program.own_functions().into_iter().filter(|&id| options.chooses(&program.function(id).name)).collect()
 }
 
 /// What to search for, and for each goal the reason of the `exclude` line that names it, if one does.

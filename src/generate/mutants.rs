@@ -2,6 +2,7 @@
 //!
 //! Whether a row catches a mutant is always judged from its text, as `dtl mutate` judges it.
 
+use super::coverage::Coverage;
 use super::results::{GoalReport, GoalStatus};
 use super::row::{Author, Draft, Syntax};
 use super::{Drafts, remarks, verify};
@@ -57,7 +58,7 @@ impl Mutants {
         }
         let suite = verify::merge(table, unit, &plan.functions, drafts.spelled().collect())?.suite;
         let trials = self.try_out(&unit.program, &suite, &live, false);
-        // A mutant that only a sanitizer or a time-out shows is worth a row only if that row fails outright.
+        // If a sanitizer or a time-out already catches a mutant, a new row is worth adding only if it plainly fails.
         let mut is_half_caught = vec![false; self.mutants.len()];
         live.iter().zip(&trials).for_each(|(&own, trial)| is_half_caught[own] = trial.verdict.is_caught());
         let mut trials = trials.iter();
@@ -146,11 +147,12 @@ impl Mutants {
     }
 
     /// Each mutant as a goal of its function, with whether the finished table catches it.
-    pub fn goals(&self, program: &Program, suite: &Suite) -> Vec<(FunctionId, GoalReport)> {
+    pub fn goals(&self, program: &Program, suite: &Suite, coverage: &Coverage) -> Vec<(FunctionId, GoalReport)> {
         if self.mutants.is_empty() {
             return Vec::new();
         }
-        let trials = self.try_out(program, suite, &Vec::from_iter(0..self.mutants.len()), false);
+        let trials =
+            self.try_out(program, &coverage.earning_suite(suite), &Vec::from_iter(0..self.mutants.len()), false);
         let goal = |((mutant, exclusion), trial): ((&Mutant, &Option<String>), Trial)| {
             let status = match (exclusion, trial.verdict) {
                 (Some(reason), _) => GoalStatus::Excluded(reason.clone()),

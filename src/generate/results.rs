@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::coverage::Credit;
 use super::existing::Existing;
 use super::verify::Verified;
 use super::{Drafts, Job, Pruned};
+use crate::goals::credit::{Reach, Shortfall};
+use crate::goals::unread;
 use crate::search::{Effort, Findings, Plan, Severity, Subject};
-use crate::table::DraftId;
-use dtl_c::Unit;
+use crate::table::{DraftId, Suite};
+use dtl_c::{Unit, Unread};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, Program, Span};
 use dtl_smt::Statistics;
@@ -28,6 +29,8 @@ pub struct Generated {
     pub pending: usize,
     pub pruned: Pruned,
     pub functions: Vec<FunctionReport>,
+    /// The functions that could not be read at all, and that the table does not exclude.
+    pub lost: Vec<String>,
     pub defects: Vec<DefectReport>,
     /// The functions in which only extreme, untested values overflow.
     pub overflowing: Vec<String>,
@@ -55,6 +58,8 @@ pub struct Timings {
 #[derive(Debug)]
 pub struct FunctionReport {
     pub name: String,
+    /// Whether some of its code could not be read, so that `goals` has one entry for an unknown number.
+    pub is_unread: bool,
     pub goals: Vec<GoalReport>,
     pub new_rows: usize,
     pub effort: Effort,
@@ -94,7 +99,9 @@ pub(super) struct Facts<'a> {
     pub exclusions: &'a [Option<String>],
     pub mutants: &'a [(FunctionId, GoalReport)],
     /// By goal.
-    pub credits: &'a [Credit],
+    pub reached: &'a [Reach],
+    /// Of the functions that were asked for.
+    pub unread: Vec<&'a Unread>,
 }
 
 impl Facts<'_> {
@@ -110,7 +117,7 @@ impl Facts<'_> {
         let written = || verified.tests.iter().filter_map(|test| test.draft);
         let new_tests = || written().filter_map(|id| drafts.test(id));
         let new_rows = new_tests().counts_by(|draft| draft.function);
-        // By goal that the search reached: why the table might not.
+        // For each goal that the search reached, the reason to give if the table does not.
         let mut losses = vec![None; program.goals.len()];
         for (position, test) in findings.tests.iter().enumerate() {
             let loss = match verified.dropped.contains_key(&DraftId(position)) {
@@ -120,10 +127,13 @@ impl Facts<'_> {
             test.reached.iter().for_each(|goal| losses[goal.index()] = Some(loss));
         }
         let goal = |id: GoalId, effort: &Effort| {
-            let status = match (&self.exclusions[id.index()], self.credits[id.index()], losses[id.index()]) {
+            let reach = &self.reached[id.index()];
+            let status = match (&self.exclusions[id.index()], reach.other, losses[id.index()]) {
                 (Some(reason), ..) => GoalStatus::Excluded(reason.clone()),
-                (_, Credit::Covered, _) => GoalStatus::Covered,
-                (_, Credit::FailingTest, _) => GoalStatus::NotReached("only a row that fails gets there".to_owned()),
+                _ if !reach.earning.is_empty() => GoalStatus::Covered,
+                (_, Some((_, Shortfall::Failed)), _) => {
+                    GoalStatus::NotReached("only a row that fails gets there".to_owned())
+                }
                 _ if findings.is_unreachable[id.index()] => GoalStatus::Unreachable,
                 (.., Some(loss)) => GoalStatus::NotReached(loss.to_owned()),
                 _ => GoalStatus::NotReached(why_not_reached(findings.only_ending[id.index()], effort)),
@@ -137,6 +147,7 @@ impl Facts<'_> {
             let mutants = self.mutants.iter().filter(|(function, _)| *function == id).map(|(_, goal)| goal.clone());
             FunctionReport {
                 name: program.function(id).name.clone(),
+                is_unread: false,
                 goals: self
                     .subject
                     .goals(id)
@@ -152,17 +163,23 @@ impl Facts<'_> {
         let name = |id: FunctionId| program.function(id).name.clone();
         let extremes = findings.defects.iter().filter(|defect| defect.severity == Severity::Extreme);
         let stubs = new_tests().flat_map(|draft| &draft.stubs);
+        let mut functions = self.plan.functions.iter().zip(&findings.efforts).map(function).collect();
+        self.unread.iter().for_each(|unread| add_unread(&mut functions, unread, &verified.suite));
+        let open = || self.unread.iter().filter(|unread| unread::exclusion(unread, &verified.suite).is_none());
+        let mut warnings = self.warnings(&findings);
+        warnings.extend(open().map(|unread| unread::warning(self.unit, unread)));
         Generated {
             source: job.source.clone(),
             table: job.table.clone(),
-            functions: self.plan.functions.iter().zip(&findings.efforts).map(function).collect(),
+            functions,
+            lost: open().filter(|unread| unread.is_whole).map(|unread| unread.name.clone()).collect(),
             defects: self.defects(&findings, drafts),
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
             models: Vec::new(),
             pruned: Pruned::default(),
             events: None,
-            warnings: self.warnings(&findings),
+            warnings,
             added: written().count(),
             pending: verified.suite.tests().filter(|test| test.is_pending()).count(),
             mismatches: verified.dropped.into_values().collect(),
@@ -214,6 +231,29 @@ impl Facts<'_> {
             all.into_iter().map(|(span, message)| self.subject.program.locate(Diagnostic::warning(message), span));
         located.chain(findings.solver_failure.iter().map(Diagnostic::warning)).collect()
     }
+}
+
+/// A function that is lost as a whole has only this goal. One whose head is lost too comes after the others.
+fn add_unread(functions: &mut Vec<FunctionReport>, unread: &Unread, suite: &Suite) {
+    let position = functions.iter().position(|function| function.name == unread.name).unwrap_or(functions.len());
+    if position == functions.len() {
+        let name = unread.name.clone();
+        functions.push(FunctionReport {
+            name,
+            is_unread: true,
+            goals: Vec::new(),
+            new_rows: 0,
+            effort: Effort::default(),
+        });
+    }
+    let function = &mut functions[position];
+    let status = match unread::exclusion(unread, suite) {
+        Some(reason) => GoalStatus::Excluded(reason.to_owned()),
+        None => GoalStatus::NotReached(unread::reason(unread)),
+    };
+    function.goals.retain(|_| !unread.is_whole);
+    function.goals.insert(0, GoalReport { span: unread.span, text: unread::GOAL.to_owned(), status });
+    function.is_unread = true;
 }
 
 fn function_at(program: &Program, span: Span) -> String {

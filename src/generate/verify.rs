@@ -17,8 +17,8 @@ use dtl_grammar::Printer;
 use dtl_ir::{FunctionId, mask};
 use dtl_vm::{Fault, Stop};
 
-/// No row that the interpreter finished needs nearly as long.
-pub(super) const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// Ample for any row that the interpreter could finish.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
 
 /// The table as it will be written.
 pub(super) struct Verified {

@@ -1,4 +1,4 @@
-//! Which rows reach each goal of each C file. It names no id of a program, so tables of one unit can be added up.
+//! Which rows reach each goal of each C file. It holds no ids of a program, so several tables of a unit add up.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::results::RowId;
 use super::truth::TruthTable;
+use crate::goals::credit::Shortfall;
 use dtl_vm::Fault;
 
 /// By absolute path.
@@ -16,7 +17,7 @@ pub struct Coverage(pub BTreeMap<PathBuf, FileCoverage>);
 
 #[derive(Clone, Debug, Default)]
 pub struct FileCoverage {
-    /// As it is shown.
+    /// The path that reports show.
     pub path: PathBuf,
     pub text: String,
     /// In the order of the text.
@@ -56,7 +57,7 @@ pub struct GoalCoverage {
     pub finding: Option<Finding>,
 }
 
-/// The same in every table of a unit.
+/// Where a goal is in the source. It identifies the goal across the tables of a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub line: u32,
@@ -81,6 +82,8 @@ pub enum Role {
     EdgeFalse,
     /// A mutant that the rows should catch.
     Mutant,
+    /// Stands for all the goals of code that could not be read.
+    Unread,
 }
 
 impl Role {
@@ -90,20 +93,14 @@ impl Role {
     }
 }
 
-/// Why a row earns no coverage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shortfall {
-    Pending,
-    Failed,
-    Undefined,
-}
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Finding {
     /// The search has a row for it.
     Reachable,
     Unreachable,
     NotReached(String),
+    /// The front end's word, since there is nothing to search.
+    Unread(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -134,6 +131,12 @@ impl Coverage {
         Tally::of(self.files().flat_map(FileCoverage::goals))
     }
 
+    /// Why the coverage does not pass `--fail-under`, if it does not.
+    pub fn objection(&self, percent: f64) -> Option<String> {
+        let unread = self.files().flat_map(FileCoverage::unread).map(|(function, _)| function.name.as_str());
+        self.tally().objection(percent, &unread.collect::<Vec<_>>())
+    }
+
     /// The figure of each criterion by itself, with what it counts, if more than branches were measured.
     pub fn by_criterion(&self) -> Vec<(&'static str, Tally, &'static str)> {
         let goals = || self.files().flat_map(FileCoverage::goals);
@@ -158,7 +161,7 @@ impl Coverage {
     pub fn add(&mut self, path: PathBuf, more: FileCoverage) {
         let FileCoverage { path: shown, text, functions, defects } = more;
         let file = self.0.entry(path).or_insert_with(|| FileCoverage { path: shown, text, ..FileCoverage::default() });
-        // Of the ways to one defect, a table's row is the best to show.
+        // If a defect was found twice, keep the entry that names a row of a table.
         file.defects.extend(defects);
         file.defects.sort_by_key(|defect| (defect.path.clone(), defect.line, defect.fault, defect.row.is_none()));
         file.defects.dedup_by_key(|defect| (defect.path.clone(), defect.line, defect.fault));
@@ -174,6 +177,12 @@ impl Coverage {
 impl FileCoverage {
     pub fn goals(&self) -> impl Iterator<Item = &GoalCoverage> {
         self.functions.iter().flat_map(|function| &function.goals)
+    }
+
+    /// The code that could not be read and is not excluded. While there is any, the true number of goals is not known.
+    pub fn unread(&self) -> impl Iterator<Item = (&FunctionCoverage, &GoalCoverage)> {
+        let goals = self.functions.iter().flat_map(|function| function.goals.iter().map(move |goal| (function, goal)));
+        goals.filter(|(_, goal)| goal.role == Role::Unread && goal.is_open())
     }
 
     /// The lines of the functions that are not excluded.
@@ -204,13 +213,18 @@ impl FunctionCoverage {
                     own.rows.extend(goal.rows);
                     own.other_row = own.other_row.or(goal.other_row);
                     own.exclusion = own.exclusion.take().or(goal.exclusion);
-                    // What one table's contract puts out of reach, another's may allow.
+                    // A goal that one table's contract rules out may be reachable under another's.
                     if own.finding.is_none() || goal.finding == Some(Finding::Reachable) {
                         own.finding = goal.finding;
                     }
                 }
             }
         }
+    }
+
+    /// Whether the goal stands for the function itself: it is its entry, or all that is known of it.
+    pub fn is_whole(&self, goal: &GoalCoverage) -> bool {
+        goal.role == Role::Entry || self.goals.len() == 1
     }
 
     /// How many rows that earn coverage enter it.
@@ -245,13 +259,21 @@ impl Tally {
         })
     }
 
-    pub fn is_below(self, percent: f64) -> bool {
-        (self.covered as f64 * 100.0) < percent * self.total as f64 - 1e-9
+    /// Why this does not pass `--fail-under`, if it does not. `unread` names the functions whose goals are missing.
+    pub fn objection(self, percent: f64, unread: &[&str]) -> Option<String> {
+        let asked = format!("the {percent}% that --fail-under asks for");
+        if (self.covered as f64 * 100.0) < percent * self.total as f64 - 1e-9 {
+            Some(format!("{}, below {asked}", self.percent()))
+        } else if percent > 0.0 && !unread.is_empty() {
+            Some(format!("not known to reach {asked}: code in {} could not be read", unread.join(", ")))
+        } else {
+            (percent > 0.0 && self.total == 0).then(|| format!("0 of 0, which is not {asked}"))
+        }
     }
 
     /// Rounded down, so that 100.0 means all.
     pub fn percent(self) -> String {
-        let tenths = (self.covered * 1000).checked_div(self.total).unwrap_or(1000);
-        format!("{}.{}%", tenths / 10, tenths % 10)
+        let tenths = (self.covered * 1000).checked_div(self.total);
+        tenths.map_or_else(|| "n/a".to_owned(), |tenths| format!("{}.{}%", tenths / 10, tenths % 10))
     }
 }

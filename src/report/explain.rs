@@ -20,7 +20,7 @@ pub fn explain(
     criteria: &[Criterion],
     effort: u32,
 ) -> Result<(), Vec<Diagnostic>> {
-    let is_unexplained = |goal: &GoalCoverage| goal.is_open() && goal.other_row.is_none();
+    let is_unexplained = |goal: &GoalCoverage| goal.is_open() && goal.other_row.is_none() && goal.finding.is_none();
     let open = file.functions.iter().filter(|function| function.goals.iter().any(is_unexplained));
     let functions: Vec<_> = open.filter_map(|function| glob::Pattern::new(&function.name).ok()).collect();
     if functions.is_empty() {
@@ -57,7 +57,7 @@ pub fn explain(
         }
     }
     for function in &mut file.functions {
-        for goal in &mut function.goals {
+        for goal in function.goals.iter_mut().filter(|goal| goal.finding.is_none()) {
             let key = (function.name.clone(), goal.place.line, goal.text.clone());
             goal.finding = match statuses.get_mut(&key).and_then(VecDeque::pop_front) {
                 Some(GoalStatus::Covered) => Some(Finding::Reachable),

@@ -106,7 +106,7 @@ pub fn json(all: &[Generated], has_times: bool) -> String {
     for generated in all {
         let file = generated.source.to_string_lossy();
         for function in &generated.functions {
-            let mut entry = json!({"name": function.name, "file": file, "new_tests": function.new_rows, "timed_out": function.effort.timed_out});
+            let mut entry = json!({"name": function.name, "file": file, "new_tests": function.new_rows, "timed_out": function.effort.timed_out, "unread": function.is_unread});
             if has_times {
                 entry["seconds"] = function.effort.time.as_secs_f64().into();
             }

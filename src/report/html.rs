@@ -31,6 +31,7 @@ struct Index<'a> {
     failed: Vec<Entry<'a>>,
     pending: Vec<Entry<'a>>,
     defects: Vec<Remark>,
+    unread: Vec<Remark>,
     excluded: Vec<Remark>,
 }
 
@@ -132,6 +133,7 @@ pub fn render(tables: &[TableResult], coverage: &Coverage) -> Result<Vec<Page>, 
         failed: rows_with(Verdict::Failed, tables),
         pending: rows_with(Verdict::Pending, tables),
         defects: Vec::new(),
+        unread: Vec::new(),
         excluded: Vec::new(),
     };
     let mut pages = Vec::new();
@@ -140,6 +142,7 @@ pub fn render(tables: &[TableResult], coverage: &Coverage) -> Result<Vec<Page>, 
         let text = template::render("file.html", FilePage { file: &summary, lines: annotate(file, tables) })?;
         pages.push(Page { name: summary.page.clone(), text });
         index.defects.extend(defects(file, &summary.page, tables));
+        index.unread.extend(unread(file, &summary.page, tables));
         index.excluded.extend(exclusions(file, &summary.page));
         index.files.push(summary);
     }
@@ -209,10 +212,19 @@ fn defects(file: &FileCoverage, page: &str, tables: &[TableResult]) -> impl Iter
     })
 }
 
+fn unread(file: &FileCoverage, page: &str, tables: &[TableResult]) -> impl Iterator<Item = Remark> {
+    file.unread().map(move |(function, goal)| Remark {
+        place: format!("{}:{}", file.path.display(), goal.place.line),
+        link: Some(format!("{page}#L{}", goal.place.line)),
+        subject: function.name.clone(),
+        text: terminal::reason(goal, tables).unwrap_or_default(),
+    })
+}
+
 fn exclusions(file: &FileCoverage, page: &str) -> Vec<Remark> {
     let mut remarks = Vec::new();
     for function in &file.functions {
-        for goal in function.goals.iter().filter(|goal| !function.is_excluded || goal.role == Role::Entry) {
+        for goal in function.goals.iter().filter(|goal| !function.is_excluded || function.is_whole(goal)) {
             let subject = if function.is_excluded { "the whole function" } else { &goal.text };
             remarks.extend(goal.exclusion.clone().map(|text| Remark {
                 place: format!("{}:{}", file.path.display(), goal.place.line),
@@ -236,8 +248,8 @@ fn annotate<'a>(file: &'a FileCoverage, tables: &'a [TableResult]) -> Vec<Line<'
         for goal in &function.goals {
             let Some(line) = lines.get_mut((goal.place.line as usize).wrapping_sub(1)) else { continue };
             line.goals.push(outcome(goal, tables));
-            // Of a function that no row enters, one line says enough.
-            line.is_unfolded |= goal.is_open() && (goal.role == Role::Entry || function.entries() > 0);
+            // If no row enters the function, only its first line is unfolded.
+            line.is_unfolded |= goal.is_open() && (function.is_whole(goal) || function.entries() > 0);
         }
     }
     for table in file.functions.iter().flat_map(|function| &function.truth_tables) {

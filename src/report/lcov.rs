@@ -28,6 +28,8 @@ fn record(text: &mut String, file: &FileCoverage) -> std::fmt::Result {
     let is_branch =
         |goal: &&GoalCoverage| goal.role != Role::Entry && goal.role.is_branch() && goal.exclusion.is_none();
     let mut branches: Vec<_> = file.goals().filter(is_branch).collect();
+    // The format has no word for code that could not be read. One branch that is never taken stands for those in it.
+    branches.extend(file.unread().map(|(_, goal)| goal));
     for goal in &branches {
         // A label has no code of its own, but gcov gives its line a count.
         lines.entry(goal.place.line).or_insert(goal.rows.len());

@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use super::coverage::{Defect, FileCoverage, FunctionCoverage, GoalCoverage, Place, Role, Shortfall};
+use super::coverage::{Defect, FileCoverage, Finding, FunctionCoverage, GoalCoverage, Place, Role};
 use super::results::{RowId, RowResult, Verdict};
 use super::truth::Recorder;
+use crate::goals::credit::{Ledger, Reach, Shortfall};
 use crate::goals::criteria::{self, Criterion};
 use crate::goals::mutation::{self, Mutant};
-use crate::table::replay::{End, LineGoal, Replay, Replayer, probe_lines};
+use crate::goals::unread;
+use crate::table::replay::{End, LineGoal, Replay, probe_lines};
 use crate::table::{Exclusion, Suite, Test};
+use dtl_c::{Unit, Unread};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{Exit, FunctionId, GoalId, GoalKind, Program, Span};
 use dtl_vm::Code;
@@ -18,56 +21,42 @@ use dtl_vm::Code;
 /// What the rows of one table reach, in terms of its own program.
 pub struct Measurement {
     /// The unit's, with a probe on every line.
-    pub program: Program,
+    program: Program,
+    /// The place of the table among the tables.
+    table: usize,
     /// By goal, hidden ones too.
-    pub goals: Vec<Reach>,
-    pub defects: Vec<Defect>,
+    goals: Vec<Reach>,
+    defects: Vec<Defect>,
     /// About rows that passed, and earn less than they reach, and about `exclude` lines that name nothing.
     pub warnings: Vec<Diagnostic>,
     lines: Vec<LineGoal>,
+    unread: Vec<Unread>,
     truth: Recorder,
     /// Each with the rows that catch it.
     mutants: Vec<(Mutant, Vec<RowId>)>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Reach {
-    pub rows: Vec<RowId>,
-    pub other_row: Option<(RowId, Shortfall)>,
-}
-
 impl Measurement {
     /// `results` has one entry for each of the suite's tests, and `table` is the suite's place among the tables.
-    pub fn new(program: &Program, suite: &Suite, table: usize, results: &[RowResult], criteria: &[Criterion]) -> Self {
+    pub fn new(unit: &Unit, suite: &Suite, table: usize, results: &[RowResult], criteria: &[Criterion]) -> Self {
+        let program = &unit.program;
         let mutants =
             if criteria.contains(&Criterion::Mutation) { mutants(program, suite, table, results) } else { Vec::new() };
         let mut program = program.clone();
         let lines = probe_lines(&mut program);
         criteria::instrument(&mut program, criteria);
         let code = Code::compile(&program);
-        let mut replayer = Replayer::new(&program, &code, suite);
-        let mut truth = Recorder::default();
-        if criteria.contains(&Criterion::Mcdc) {
-            truth = Recorder::new(&program);
-            replayer.keep_trail();
-        }
-        let mut goals = vec![Reach::default(); program.goals.len()];
+        let is_mcdc = criteria.contains(&Criterion::Mcdc);
+        let mut ledger = Ledger::new(&program, &code, suite, is_mcdc);
+        let mut truth = if is_mcdc { Recorder::new(&program) } else { Recorder::default() };
         let (mut defects, mut warnings) = (Vec::new(), Vec::new());
         for (row, (test, result)) in suite.tests().zip(results).enumerate() {
-            let (id, replay) = (RowId { table, row }, replayer.run(test));
-            let shortfall = match (&replay.end, result.verdict) {
-                (End::Fault { .. }, _) => Some(Shortfall::Undefined),
-                (_, Verdict::Failed) if !test.is_pending() => Some(Shortfall::Failed),
-                (_, Verdict::Failed | Verdict::Pending) => Some(Shortfall::Pending),
-                (_, Verdict::Passed) => None,
-            };
-            for goal in replayer.goals_in_spite_of_faults() {
-                let reach = &mut goals[goal.index()];
-                match shortfall {
-                    Some(shortfall) => reach.other_row = reach.other_row.or(Some((id, shortfall))),
-                    None => reach.rows.push(id),
-                }
-            }
+            let id = RowId { table, row };
+            let (replay, shortfall) = ledger.add(test, |_| match result.verdict {
+                Verdict::Failed if !test.is_pending() => Some(Shortfall::Failed),
+                Verdict::Failed | Verdict::Pending => Some(Shortfall::Pending),
+                Verdict::Passed => None,
+            });
             if shortfall.is_none() {
                 truth.record(&program, &replay.trail, id);
             }
@@ -79,9 +68,10 @@ impl Measurement {
                 warnings.extend(warning(&program, suite, test, &replay));
             }
         }
-        drop(replayer);
-        warnings.extend(stale_exclusions(&program, suite));
-        Self { program, goals, defects, warnings, lines, truth, mutants }
+        let goals = ledger.finish();
+        warnings.extend(stale_exclusions(unit, &program, suite));
+        warnings.extend(unread::open(unit, suite).map(|unread| unread::warning(unit, unread)));
+        Self { unread: unit.unread.clone(), program, table, goals, defects, warnings, lines, truth, mutants }
     }
 
     /// The unit's goals, with what the table excludes marked.
@@ -98,7 +88,7 @@ impl Measurement {
                 is_excluded: false,
                 truth_tables: Vec::new(),
             });
-            coverage.lines.insert(*line, self.goals[goal.index()].rows.len());
+            coverage.lines.insert(*line, self.goals[goal.index()].earning.len());
         }
 
         let mut rules: FxHashMap<FunctionId, Vec<&Exclusion>> = FxHashMap::default();
@@ -121,7 +111,9 @@ impl Measurement {
             let ordinal = ordinals.entry((span, role)).and_modify(|ordinal| *ordinal += 1).or_default();
             let place =
                 Place { line: span.line, column: span.column, start: span.start, end: span.end, ordinal: *ordinal };
-            let Reach { rows, other_row } = std::mem::take(&mut self.goals[index]);
+            let Reach { earning, other } = std::mem::take(&mut self.goals[index]);
+            let id = |row: usize| RowId { table: self.table, row };
+            let (rows, other_row) = (earning.into_iter().map(id).collect(), other.map(|(row, why)| (id(row), why)));
             let text = goal.text.clone();
             let mut rules = rules.get(&goal.function).into_iter().flatten();
             let names_it = |text: &String| criteria::is_named(program, GoalId::new(index), text);
@@ -164,9 +156,39 @@ impl Measurement {
             function.is_excluded = rules.get(id).into_iter().flatten().any(|rule| rule.goal.is_none());
         }
         let mut functions: Vec<_> = program.own_functions().iter().filter_map(|id| functions.remove(id)).collect();
+        self.unread.iter().for_each(|unread| add_unread(&mut functions, unread, suite));
         functions.iter_mut().for_each(|function| function.goals.sort_by_key(GoalCoverage::key));
         let text = program.files.first().map(|file| file.text.clone()).unwrap_or_default();
         FileCoverage { path: shown_path(&suite.unit), text, functions, defects: self.defects }
+    }
+}
+
+/// A function that is lost as a whole has only this goal, and no row earns anything in it.
+fn add_unread(functions: &mut Vec<FunctionCoverage>, unread: &Unread, suite: &Suite) {
+    let Span { line, column, start, end, .. } = unread.span;
+    let goal = GoalCoverage {
+        place: Place { line, column, start, end, ordinal: 0 },
+        role: Role::Unread,
+        deciding_line: line,
+        text: unread::GOAL.to_owned(),
+        rows: Vec::new(),
+        other_row: None,
+        exclusion: unread::exclusion(unread, suite).map(str::to_owned),
+        finding: Some(Finding::Unread(unread::reason(unread))),
+    };
+    if unread.is_whole {
+        functions.retain(|function| function.name != unread.name);
+        let function = FunctionCoverage {
+            name: unread.name.clone(),
+            line,
+            is_excluded: goal.exclusion.is_some(),
+            goals: vec![goal],
+            lines: [(line, 0)].into(),
+            truth_tables: Vec::new(),
+        };
+        functions.insert(functions.partition_point(|function| function.line <= line), function);
+    } else if let Some(function) = functions.iter_mut().find(|function| function.name == unread.name) {
+        function.goals.push(goal);
     }
 }
 
@@ -181,13 +203,14 @@ fn switches_by_goal(program: &Program) -> FxHashMap<GoalId, Span> {
     switches
 }
 
-fn stale_exclusions(program: &Program, suite: &Suite) -> Vec<Diagnostic> {
+fn stale_exclusions(unit: &Unit, program: &Program, suite: &Suite) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
     for section in &suite.sections {
         let own = program.goals.iter().filter(|goal| Some(goal.function) == section.function);
         for exclusion in &section.contract.exclusions {
             let Some(text) = &exclusion.goal else { continue };
-            if own.clone().all(|goal| goal.text != *text) && !criteria::is_beyond_branches(text) {
+            let is_unread = text == unread::GOAL && unit.unread.iter().any(|unread| unread.name == section.name);
+            if own.clone().all(|goal| goal.text != *text) && !is_unread && !criteria::is_beyond_branches(text) {
                 let warning = Diagnostic::warning(format!("`{}` has no goal `{text}` to exclude", section.name))
                     .hint("spell it as `--coverage` does; if its code is gone, delete the line");
                 warnings.push(warning.at_line(&suite.path, exclusion.location.line as usize, 1));

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 
-use super::coverage::{Coverage, Finding, FunctionCoverage, GoalCoverage, Role, Shortfall, Tally};
+use super::coverage::{Coverage, Finding, FunctionCoverage, GoalCoverage, Role, Tally};
 use super::difference;
 use super::results::{Counts, RowId, RowResult, TableResult, Verdict};
+use crate::goals::credit::Shortfall;
 use crate::native::Failure;
 
 pub const BOLD: Style = Style::new().bold();
@@ -79,7 +80,7 @@ pub fn failures(failures: &[Failure]) -> String {
     text + &rest
 }
 
-/// With nothing in it that a terminal would take for a command.
+/// Replaces the control characters, which a terminal would act on.
 pub fn printable(text: &str) -> String {
     text.replace(|character: char| character.is_control() && character != '\t', "\u{FFFD}")
 }
@@ -93,12 +94,13 @@ pub fn coverage(coverage: &Coverage, tables: &[TableResult]) -> String {
     let (mut open, mut excluded, mut numbers) = (String::new(), String::new(), Vec::new());
     for file in coverage.files() {
         for function in &file.functions {
-            let is_one_matter = function.is_excluded || function.entries() == 0;
+            let is_one_line = function.is_excluded || function.entries() == 0;
             for goal in function.goals.iter().filter(|goal| goal.rows.is_empty() || goal.exclusion.is_some()) {
                 let what = match goal.role {
-                    Role::Entry if is_one_matter => format!("all of {}", function.name),
-                    _ if function.is_excluded || (is_one_matter && goal.is_open()) => continue,
-                    // Where an outcome is open, so is all that needs it.
+                    _ if is_one_line && function.is_whole(goal) => format!("all of {}", function.name),
+                    Role::Unread if !function.is_excluded => format!("{}: {}", function.name, goal.text),
+                    _ if function.is_excluded || (is_one_line && goal.is_open()) => continue,
+                    // The line for an open outcome stands for the MC/DC and boundary goals that depend on it.
                     role if !role.is_branch() && is_implied(goal, function) => continue,
                     _ => format!("{}: {}", function.name, goal.text),
                 };
@@ -159,6 +161,7 @@ pub fn reason(goal: &GoalCoverage, tables: &[TableResult]) -> Option<String> {
         Finding::Reachable => "no row yet; `dtlgen` finds one".to_owned(),
         Finding::Unreachable => "unreachable: no input leads here".to_owned(),
         Finding::NotReached(reason) => format!("the search did not reach it: {reason}"),
+        Finding::Unread(reason) => reason.clone(),
     })
 }
 

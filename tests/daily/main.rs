@@ -1,5 +1,6 @@
 //! Living with tables: `dtl test` and its reports, `dtl review`, and whole projects.
 
+mod coverage;
 mod manual;
 mod projects;
 mod replay;
@@ -12,6 +13,7 @@ mod sample;
 mod scratch;
 #[path = "../support/switches.rs"]
 mod switches;
+mod unread;
 
 use sample::{CLAMP, clamp};
 use scratch::Project;

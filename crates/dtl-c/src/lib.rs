@@ -19,6 +19,7 @@ mod target;
 mod text;
 mod toolchain;
 mod tree;
+mod unread;
 
 use std::path::PathBuf;
 
@@ -31,6 +32,7 @@ pub use table::{Binding, Expression, Place};
 pub use target::Target;
 pub use text::preprocess::{complaint, reading_flags};
 pub use toolchain::Toolchain;
+pub use unread::Unread;
 
 use dtl_ir::{FunctionId, Program, TypeId, VariableId};
 use symbols::{Symbol, Symbols};
@@ -60,6 +62,7 @@ pub struct LoadOptions {
 pub struct Unit {
     pub program: Program,
     pub warnings: Vec<Warning>,
+    pub unread: Vec<Unread>,
     /// Every file that the preprocessor read, in the order of first use.
     pub dependencies: Vec<Dependency>,
     /// The compiler that read it, which is the one to build it with.

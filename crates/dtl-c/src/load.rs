@@ -30,6 +30,7 @@ impl Unit {
         let mut unit = Self {
             program,
             warnings: Vec::new(),
+            unread: Vec::new(),
             dependencies,
             toolchain: options.toolchain.clone(),
             target,
@@ -62,6 +63,7 @@ impl Unit {
             jobs.iter().try_for_each(|(_, job)| job.check_syntax())?;
         }
         unit.warnings.sort_by_key(|warning| warning.span);
+        unit.unread.sort_by_key(|unread| unread.span);
         Ok(unit)
     }
 
@@ -103,9 +105,10 @@ impl Unit {
     }
 
     fn declare(&mut self, id: TranslationId, tokens: &[Token], item: Item) {
+        let is_definition = item.body.is_some();
         let (head, all) = (&tokens[item.head.clone()], &tokens[item.head.start..item.end()]);
         let is_typedef = |name: &str| self.symbols.translation(id).is_typedef(name);
-        let trouble = match Source::declaration(head, item.body.is_some(), &is_typedef) {
+        let trouble = match Source::declaration(head, is_definition, &is_typedef) {
             Err(error) => Trouble::of_syntax(error, all),
             Ok((mut source, syntax)) => {
                 let ignored = self.ignored_attribute(id, head, std::mem::take(&mut source.ignored_attributes), None);
@@ -118,6 +121,9 @@ impl Unit {
                 Trouble::of_error(&error, &source)
             }
         };
+        if is_definition {
+            self.lose_head(id, head, &trouble.message);
+        }
         // Most of what a system header declares is never used, and a use of it gets a warning of its own.
         if !all[0].is_system || all[0].origin == Origin::Model {
             self.report(trouble, None);
@@ -189,6 +195,7 @@ impl Unit {
             }
             Err(error) => {
                 let trouble = Trouble::of_syntax(error, tokens);
+                self.lose_body(function, &trouble.message);
                 (unsupported_routine(definition, &trouble.message), vec![trouble])
             }
         };

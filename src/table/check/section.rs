@@ -8,6 +8,7 @@ use super::step::Inherited;
 use super::{Checker, Role, Scope, all};
 use crate::table::signature::OldSignature;
 use crate::table::{Contract, Exclusion, Section, Step, Test};
+use dtl_c::Unread;
 use dtl_ir::FunctionId;
 
 /// The names that are assigned to, or whose address is taken, anywhere in these lines.
@@ -53,6 +54,10 @@ fn let_name(step: &syntax::Step) -> Option<&str> {
 
 impl Checker<'_> {
     pub(super) fn section(&mut self, written: &syntax::Section) -> Option<Section> {
+        let is_lost = |unread: &&Unread| unread.function.is_none() && unread.name == written.name.text;
+        if let Some(unread) = self.unit.unread.iter().find(is_lost) {
+            return self.unread_section(written, &unread.reason.clone());
+        }
         let function = self.function_under_test(written)?;
         self.scope = Scope::default();
         let contract = self.contract(written, function);
@@ -74,6 +79,20 @@ impl Checker<'_> {
         }));
         section.tests = tests?;
         Some(section)
+    }
+
+    /// The section of a function whose very signature is unknown can only exclude it.
+    fn unread_section(&mut self, written: &syntax::Section, reason: &str) -> Option<Section> {
+        let (name, location) = (written.name.text.clone(), self.location(written.header));
+        let is_exclusion = |line: &syntax::Contract| matches!(line, syntax::Contract::Exclude { .. });
+        if !written.rows.is_empty() || !written.contracts.iter().all(is_exclusion) {
+            let message = format!("`{name}` could not be read, so it can have no rows: {reason}");
+            return self.fail(written.name.span, message, "leave only `exclude because \"...\"` in this section");
+        }
+        let mut contract = Contract::default();
+        self.scope = Scope::default();
+        self.promises(written, &mut contract);
+        Some(Section { name, function: None, location, contract, tests: Vec::new() })
     }
 
     fn function_under_test(&mut self, section: &syntax::Section) -> Option<FunctionId> {

@@ -3,7 +3,7 @@
 use lang_c::ast::{self, BlockItem, ForInitializer, Label};
 use lang_c::span::Node;
 
-use super::{Checked, Checker, invalid};
+use super::{CheckError, Checked, Checker, invalid};
 use crate::symbols::{Definition, Symbol};
 use crate::syntax::COMPUTED_GOTO;
 use crate::text::words::Extent;
@@ -38,12 +38,21 @@ impl Checker<'_> {
     }
 
     fn statement(&mut self, syntax: &Node<ast::Statement>) -> Statement {
-        self.checked_statement(syntax).unwrap_or_else(|error| Statement::Expression(self.give_up(error)))
+        self.checked_statement(syntax).unwrap_or_else(|error| Statement::Expression(self.skip(syntax, false, error)))
+    }
+
+    /// Gives up on a statement or an expression, and notes if goals go with it.
+    fn skip<T>(&mut self, syntax: &Node<T>, is_controlling: bool, error: CheckError) -> Expression {
+        if let Some((function, _)) = self.function {
+            let Extent { start, end } = self.extent(syntax);
+            self.unit.lose_part(function, &self.source.tokens[start..end], is_controlling, &error.cause.to_string());
+        }
+        self.give_up(error)
     }
 
     /// Checks a controlling expression. If it has an error, the statements that it controls still get their goals.
     fn controlling(&mut self, syntax: &Node<ast::Expression>) -> Expression {
-        self.condition(syntax).unwrap_or_else(|error| self.give_up(error))
+        self.condition(syntax).unwrap_or_else(|error| self.skip(syntax, true, error))
     }
 
     fn checked_statement(&mut self, syntax: &Node<ast::Statement>) -> Checked<Statement> {
@@ -91,7 +100,7 @@ impl Checker<'_> {
 
     fn local_declaration(&mut self, syntax: &Node<ast::Declaration>, statements: &mut Vec<Statement>) {
         if let Err(error) = self.declaration(syntax, statements) {
-            statements.push(Statement::Expression(self.give_up(error)));
+            statements.push(Statement::Expression(self.skip(syntax, false, error)));
         }
     }
 
@@ -137,7 +146,7 @@ impl Checker<'_> {
 
     fn switch(&mut self, syntax: &ast::SwitchStatement) -> Statement {
         let value = self.integer_value(&syntax.expression).and_then(|value| self.promote(value));
-        let value = value.unwrap_or_else(|error| self.give_up(error));
+        let value = value.unwrap_or_else(|error| self.skip(&syntax.expression, false, error));
         self.switches.push(value.ty);
         let body = self.statement(&syntax.statement);
         self.switches.pop();
@@ -156,7 +165,7 @@ impl Checker<'_> {
     }
 
     fn effect(&mut self, syntax: &Node<ast::Expression>) -> Expression {
-        self.value(syntax).unwrap_or_else(|error| self.give_up(error))
+        self.value(syntax).unwrap_or_else(|error| self.skip(syntax, false, error))
     }
 
     fn repeat(

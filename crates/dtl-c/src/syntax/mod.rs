@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 pub use parse::{Source, SyntaxError, TypedefTest};
 pub use repair::{ADDRESS_OF_LABEL, COMPUTED_GOTO, OMITTED};
-pub use split::{Item, next_item};
+pub use split::{Item, defined_name, next_item};
 
 use super::text::macros::Macros;
 use super::text::token::Token;

@@ -48,6 +48,28 @@ pub fn next_item(tokens: &[Token], start: usize, is_typedef: TypedefTest) -> Ite
     Item { head: start..tokens.len(), body: None }
 }
 
+/// The function's name in the head of a definition that cannot be parsed.
+///
+/// A name stands before its parameters, perhaps in parentheses of its own. A specifier that we do not know may look the
+/// same, as `_BitInt(9)` does, but has a reserved name.
+pub fn defined_name<'a>(head: &'a [Token], is_typedef: TypedefTest) -> Option<&'a Token> {
+    let (mut position, mut reserved) = (0, None);
+    while let Some(token) = head.get(position) {
+        position += 1;
+        let open = position + head[position..].iter().take_while(|next| next.is(")")).count();
+        let is_wrapping =
+            text_at(head, open + 1) == "*" || text_at(head, open + 2) == ")" && text_at(head, open + 3) == "(";
+        match &*token.text {
+            "{" | "[" => position = after_group(head, position - 1),
+            "__attribute__" | "__typeof__" | "typeof" | "_Alignas" => position = after_group(head, position),
+            name if token.kind != Kind::Name || is_typedef(name) || text_at(head, open) != "(" || is_wrapping => {}
+            name if name.starts_with('_') => (reserved, position) = (Some(token), after_group(head, open)),
+            _ => return Some(token),
+        }
+    }
+    reserved
+}
+
 /// Whether the group is the `(a, b)` of `int f(a, b) int a; int b; {`.
 fn starts_parameter_declarations(tokens: &[Token], group: Range<usize>, is_typedef: TypedefTest) -> bool {
     let is_followed_by_type = tokens.get(group.end).is_some_and(|token| token.kind == Kind::Name)
