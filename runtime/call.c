@@ -15,7 +15,6 @@ static int dtl_captured[3];
 static long dtl_capture_start[3];
 
 /* Set by the optional parts of the runtime. A handler returns whether the signal was its own. */
-static int (*dtl_device_signal)(struct dtl_signal *signal, dtl_bits *context);
 static int (*dtl_breakpoint_signal)(struct dtl_signal *signal, dtl_bits *context);
 static void (*dtl_device_protect)(int is_protected);
 static void (*dtl_device_reset)(void);
@@ -42,8 +41,6 @@ DTL_RUNTIME static void dtl_on_exit(int status, void *unused)
 
 DTL_RUNTIME static void dtl_on_signal(int number, struct dtl_signal *signal, void *context)
 {
-    if (dtl_device_signal && dtl_device_signal(signal, context))
-        return;
     if (dtl_breakpoint_signal && dtl_breakpoint_signal(signal, context))
         return;
     dtl_leave(number == DTL_SIGABRT ? DTL_ABORTS : DTL_CRASHES, number);

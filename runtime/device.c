@@ -1,113 +1,211 @@
-/* $reads and $writes. A watched register's page is protected during the call. An access faults, runs alone under the
-   trap flag with the page open, and the page is closed again. */
+/* $reads and $writes. A watched place's page is protected during the call. An access faults, runs alone under the trap
+   flag with the page open, and the page is closed again.
+
+   A volatile variable shares its page with anything, the runtime's own variables and the table of library addresses
+   included. So the handler touches nothing but memory of its own until it has opened the pages. */
 
 #ifdef __x86_64__
 
-enum { DTL_MOST_WRITES = 1 << 20 };
+enum { DTL_MOST_WRITES = 1 << 20, DTL_PAGE = 4096, DTL_SYS_MPROTECT = 10, DTL_FULLY_BUFFERED = 0 };
+
+DTL_C(int, setvbuf, (void *, char *, int, dtl_size));
 
 struct dtl_read { struct dtl_read *next; dtl_bits value, times; };
 
-static struct dtl_register {
-    struct dtl_register *next;
-    char *address, *written;
-    int size, is_being_written;
+/* It has pages of its own, in which the values that were written follow it. */
+struct dtl_watched {
+    struct dtl_watched *next;
+    char *address;
+    int size, is_mapped, is_being_written;
     struct dtl_read *reads, *last_read;
     dtl_size write_count;
-} *dtl_registers;
-static int dtl_is_in_access;
+};
 
-DTL_RUNTIME static void dtl_protect_registers(int is_protected)
+static struct __attribute__((__aligned__(DTL_PAGE))) {
+    struct dtl_watched *first;
+    int is_in_access, has_moved_buffers;
+} dtl_watching;
+
+DTL_RUNTIME static void dtl_protect_watched(int is_protected)
 {
-    const dtl_size page = dtl_c_getpagesize();
-    struct dtl_register *watched;
-    for (watched = dtl_registers; watched; watched = watched->next)
-        dtl_c_mprotect((void *)((dtl_size)watched->address & -page), page, is_protected ? 0 : DTL_PROT_READ_WRITE);
+    struct dtl_watched *watched;
+    for (watched = dtl_watching.first; watched; watched = watched->next) {
+        dtl_size start = (dtl_size)watched->address & -(dtl_size)DTL_PAGE, call = DTL_SYS_MPROTECT;
+        dtl_size length = (dtl_size)watched->address + watched->size - start;
+        dtl_size rights = is_protected ? 0 : DTL_PROT_READ_WRITE;
+        __asm__ __volatile__("syscall" : "+a"(call) : "D"(start), "S"(length), "d"(rights) : "rcx", "r11", "memory");
+    }
 }
 
-DTL_RUNTIME static void dtl_forget_registers(void)
+DTL_RUNTIME static void dtl_forget_watched(void)
 {
-    dtl_registers = 0;
+    dtl_watching.first = 0;
 }
 
-DTL_RUNTIME static void dtl_before_access(struct dtl_register *watched, dtl_size address, int is_write)
+/* The processor reports only where an access starts, and takes a read that is followed by a write for a write. */
+struct dtl_access { int size, modifies; };
+
+/* What the prefixes of an instruction say: the sizes of its integer, float and vector operands. */
+struct dtl_operands { int word, real, vector; };
+
+DTL_RUNTIME static struct dtl_access dtl_decode_plain(int opcode, int word)
 {
-    if (address - (dtl_size)watched->address >= (dtl_size)watched->size)
+    const int is_shift = opcode == 0xC0 || opcode == 0xC1 || (opcode & 0xFC) == 0xD0;
+    struct dtl_access access;
+    access.modifies = opcode < 0x40 || (opcode & 0xFC) == 0x80 || is_shift || (opcode & 0xF6) == 0xF6;
+    access.size = opcode == 0x63 ? 4 : opcode & 1 && (opcode & 0xF8) != 0xD8 ? word : 1;
+    return access;
+}
+
+/* The opcodes that follow 0x0F. */
+DTL_RUNTIME static struct dtl_access dtl_decode_escaped(int opcode, struct dtl_operands sizes)
+{
+    const int is_bit_test = opcode == 0xAB || opcode == 0xB3 || opcode == 0xBA || opcode == 0xBB;
+    struct dtl_access access;
+    access.modifies = opcode == 0xC0 || opcode == 0xC1 || is_bit_test;
+    if (opcode == 0xB7 || opcode == 0xBF)
+        access.size = 2;
+    else if (opcode == 0xAF || opcode == 0xB1 || opcode == 0xC1 || is_bit_test || (opcode & 0xF0) == 0x40)
+        access.size = sizes.word;
+    else if (opcode == 0xD6 || (opcode & 0xFA) == 0x12 || (opcode == 0x7E && sizes.real == 4))
+        access.size = 8;
+    else if (opcode == 0x2A || opcode == 0x6E || opcode == 0x7E)
+        access.size = sizes.word == 8 ? 8 : 4;
+    else if (opcode == 0x6F || opcode == 0x7F || opcode == 0xE7)
+        access.size = sizes.vector;
+    else if ((opcode & 0xFE) == 0x10 || (opcode >= 0x28 && opcode <= 0x2D) || (opcode & 0xF0) == 0x50)
+        access.size = sizes.real ? sizes.real : sizes.vector;
+    else
+        access.size = 1;
+    return access;
+}
+
+/* Knows the instructions with which compilers move and change scalars. Any other counts as an access to one byte.
+   XCHG and CMPXCHG count as writes alone: compilers use them for atomic stores, and after a load of their own. */
+DTL_RUNTIME static struct dtl_access dtl_decode(const unsigned char *code)
+{
+    struct dtl_operands sizes = { 4, 0, 16 };
+    for (; (*code & 0xFC) == 0x64 || (*code & 0xE7) == 0x26 || (*code & 0xFC) == 0xF0; code++) {
+        if (*code == 0x66)
+            sizes.word = 2;
+        if (*code == 0xF2 || *code == 0xF3)
+            sizes.real = *code == 0xF2 ? 8 : 4;
+    }
+    if ((*code & 0xF0) == 0x40 && *code++ & 8)
+        sizes.word = 8;
+    if (*code == 0xC5 || (*code == 0xC4 && (code[1] & 0x1F) == 1)) {
+        const unsigned char *vex = code + (*code == 0xC5 ? 1 : 2);
+        sizes.word = *code == 0xC4 && *vex & 0x80 ? 8 : 4;
+        sizes.real = (*vex & 3) == 3 ? 8 : (*vex & 3) == 2 ? 4 : 0;
+        sizes.vector = *vex & 4 ? 32 : 16;
+        return dtl_decode_escaped(vex[1], sizes);
+    }
+    return *code == 0x0F ? dtl_decode_escaped(code[1], sizes) : dtl_decode_plain(*code, sizes.word);
+}
+
+DTL_RUNTIME static void dtl_before_access(struct dtl_watched *watched, dtl_size address, struct dtl_access access,
+                                          int is_write)
+{
+    /* The C library scans strings with vectors, which reach into the variables behind them. */
+    const dtl_size start = (dtl_size)watched->address, size = access.size > 8 && !watched->is_mapped ? 1 : access.size;
+    if (address >= start + watched->size || start >= address + size)
         return;
     watched->is_being_written = is_write;
-    if (!is_write && watched->reads) {
+    if ((!is_write || access.modifies) && watched->reads) {
         dtl_set_bits(watched->address, 0, watched->size * 8, watched->reads->value);
         if (watched->reads->next && !--watched->reads->times)
             watched->reads = watched->reads->next;
     }
 }
 
-DTL_RUNTIME static void dtl_after_access(struct dtl_register *watched)
+DTL_RUNTIME static void dtl_after_access(struct dtl_watched *watched)
 {
     if (watched->is_being_written && watched->write_count < DTL_MOST_WRITES)
-        dtl_copy(watched->written + watched->size * watched->write_count++, watched->address, watched->size);
+        dtl_copy((char *)(watched + 1) + watched->size * watched->write_count++, watched->address, watched->size);
     watched->is_being_written = 0;
 }
 
-DTL_RUNTIME static int dtl_on_access(struct dtl_signal *signal, dtl_bits *context)
+DTL_RUNTIME static int dtl_is_on_watched_page(dtl_size address)
 {
-    const dtl_size page = dtl_c_getpagesize(), address = (dtl_size)signal->address;
-    struct dtl_register *watched = dtl_registers;
-    if (dtl_is_in_access) {
-        dtl_is_in_access = 0;
-        if (signal->number != DTL_SIGTRAP)
-            return 0;
+    struct dtl_watched *watched;
+    for (watched = dtl_watching.first; watched; watched = watched->next) {
+        const dtl_size start = (dtl_size)watched->address;
+        if (address / DTL_PAGE == start / DTL_PAGE || address / DTL_PAGE == (start + watched->size - 1) / DTL_PAGE)
+            return 1;
+    }
+    return 0;
+}
+
+DTL_RUNTIME static void dtl_on_access(int number, struct dtl_signal *signal, void *saved)
+{
+    const dtl_size address = (dtl_size)signal->address;
+    const int was_in_access = dtl_watching.is_in_access;
+    struct dtl_watched *watched = dtl_watching.first;
+    dtl_bits *context = saved;
+    dtl_watching.is_in_access = 0;
+    if (was_in_access && number == DTL_SIGTRAP) {
         for (; watched; watched = watched->next)
             dtl_after_access(watched);
-        dtl_protect_registers(1);
+        dtl_protect_watched(1);
         context[DTL_REG_EFLAGS] &= ~(dtl_bits)DTL_TRAP_FLAG;
-        return 1;
+    } else if (!was_in_access && number == DTL_SIGSEGV && dtl_is_on_watched_page(address)) {
+        dtl_protect_watched(0);
+        for (; watched; watched = watched->next)
+            dtl_before_access(watched, address, dtl_decode((const unsigned char *)context[DTL_REG_RIP]),
+                              (context[DTL_REG_ERROR] & DTL_FAULT_IS_WRITE) != 0);
+        dtl_watching.is_in_access = 1;
+        context[DTL_REG_EFLAGS] |= DTL_TRAP_FLAG;
+    } else {
+        dtl_on_signal(number, signal, saved);
     }
-    while (watched && (dtl_size)watched->address / page != address / page)
-        watched = watched->next;
-    if (signal->number != DTL_SIGSEGV || !watched)
-        return 0;
-    dtl_protect_registers(0);
-    for (; watched; watched = watched->next)
-        dtl_before_access(watched, address, (context[DTL_REG_ERROR] & DTL_FAULT_IS_WRITE) != 0);
-    dtl_is_in_access = 1;
-    context[DTL_REG_EFLAGS] |= DTL_TRAP_FLAG;
-    return 1;
 }
 
-DTL_RUNTIME static struct dtl_register *dtl_register_at(const volatile void *address)
+/* The link that leads to this place, or else the one at the end of the list. */
+DTL_RUNTIME static struct dtl_watched **dtl_find_watched(const volatile void *address, int size)
 {
-    struct dtl_register *watched = dtl_registers;
-    while (watched && watched->address != address)
-        watched = watched->next;
-    return watched;
+    struct dtl_watched **link = &dtl_watching.first;
+    while (*link && ((*link)->address != address || (*link)->size != size))
+        link = &(*link)->next;
+    return link;
 }
 
-DTL_RUNTIME void dtl_watch(const volatile void *address, int size)
+/* The kernel cannot read a protected page, so what the unit prints must not reach it from the heap or a variable. */
+DTL_RUNTIME static void dtl_move_buffer(void *stream)
+{
+    const dtl_size size = 1 << 16;
+    dtl_c_fflush(stream);
+    dtl_c_setvbuf(stream, dtl_pages(size, DTL_MAP_PRIVATE), DTL_FULLY_BUFFERED, size);
+}
+
+DTL_RUNTIME void dtl_watch(const volatile void *address, int size, int is_volatile)
 {
     const struct dtl_range *map = dtl_maps;
-    struct dtl_register *watched;
-    if (dtl_register_at(address))
+    struct dtl_watched **link = dtl_find_watched(address, size);
+    if (*link)
         return;
     while (map->size && (dtl_size)address - map->address >= map->size)
         map++;
-    if (!map->size) {
-        dtl_fail("$reads and $writes need a place inside a `map`", "");
+    if (!map->size && (!is_volatile || (dtl_size)address < DTL_PAGE)) {
+        dtl_fail("$reads and $writes need a place inside a `map`, or a volatile object", "");
         dtl_finish();
     }
-    watched = dtl_new(sizeof *watched);
-    watched->next = dtl_registers;
-    watched->address = dtl_writable(address);
-    watched->written = dtl_pages((dtl_size)DTL_MOST_WRITES * size, DTL_MAP_PRIVATE);
-    watched->size = size;
-    dtl_registers = watched;
-    dtl_device_signal = dtl_on_access;
-    dtl_device_protect = dtl_protect_registers;
-    dtl_device_reset = dtl_forget_registers;
+    if (!map->size && !dtl_watching.has_moved_buffers++) {
+        dtl_move_buffer(dtl_c_stdout);
+        dtl_move_buffer(dtl_c_stderr);
+    }
+    *link = dtl_pages(sizeof **link + (dtl_size)DTL_MOST_WRITES * size, DTL_MAP_PRIVATE);
+    (*link)->address = dtl_writable(address);
+    (*link)->size = size;
+    (*link)->is_mapped = map->size != 0;
+    dtl_handle(DTL_SIGSEGV, dtl_on_access);
+    dtl_handle(DTL_SIGTRAP, dtl_on_access);
+    dtl_device_protect = dtl_protect_watched;
+    dtl_device_reset = dtl_forget_watched;
 }
 
-DTL_RUNTIME void dtl_queue_read(const volatile void *address, dtl_bits value, dtl_bits times)
+DTL_RUNTIME void dtl_queue_read(const volatile void *address, int size, dtl_bits value, dtl_bits times)
 {
-    struct dtl_register *watched = dtl_register_at(address);
+    struct dtl_watched *watched = *dtl_find_watched(address, size);
     struct dtl_read *read = dtl_new(sizeof *read);
     read->value = value;
     read->times = times;
@@ -115,22 +213,24 @@ DTL_RUNTIME void dtl_queue_read(const volatile void *address, dtl_bits value, dt
     watched->last_read = read;
 }
 
-DTL_RUNTIME void *dtl_written(const volatile void *address, dtl_size *count)
+DTL_RUNTIME void *dtl_written(const volatile void *address, int size, dtl_size *count)
 {
-    struct dtl_register *watched = dtl_register_at(address);
-    *count = watched->write_count;
-    return watched->written;
+    struct dtl_watched *watched = *dtl_find_watched(address, size);
+    *count = watched ? watched->write_count : 0;
+    return watched ? watched + 1 : dtl_new(1);
 }
 
 /* Returns the values if there are as many as expected. */
-DTL_RUNTIME void *dtl_check_writes(const char *subject, const volatile void *address, dtl_size count, const char *words)
+DTL_RUNTIME void *dtl_check_writes(const char *subject, const volatile void *address, int size, dtl_size count,
+                                   const char *words)
 {
-    struct dtl_register *watched = dtl_register_at(address);
-    if (watched->write_count == count)
-        return watched->written;
+    dtl_size actual;
+    void *values = dtl_written(address, size, &actual);
+    if (actual == count)
+        return values;
     dtl_begin_failure(subject);
     dtl_put("%s\t", words);
-    dtl_put_integers(watched->written, watched->write_count, watched->size, DTL_HEX);
+    dtl_put_integers(values, actual, size, DTL_HEX);
     dtl_end_failure();
     return 0;
 }

@@ -85,7 +85,9 @@ void dtl_answer(dtl_code stub, dtl_bits times, enum dtl_reply, int part);
 void dtl_expect(dtl_code stub, const char *name, dtl_bits times, int part);
 void dtl_expect_no_others(void);
 int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply, __builtin_va_list *rest);
-void *dtl_target(int position, dtl_size size);
+void *dtl_pointer_argument(int position);
+void *dtl_follow(void *base, dtl_size offset);
+void *dtl_target(void *base, dtl_size offset, dtl_size size, int argument);
 int dtl_is_console(const void *stream);
 
 /* The arguments for `...`. A call site has a digit of `enum dtl_kind` for each, and its last named argument if that is
@@ -111,7 +113,7 @@ int dtl_is_outsider(const void *caller);
 void dtl_intercept(dtl_code function, dtl_code stub);
 dtl_code dtl_let_through(dtl_code function);
 
-void dtl_watch(const volatile void *address, int size);
-void dtl_queue_read(const volatile void *address, dtl_bits value, dtl_bits times);
-void *dtl_written(const volatile void *address, dtl_size *count);
-void *dtl_check_writes(const char *subject, const volatile void *address, dtl_size count, const char *words);
+void dtl_watch(const volatile void *address, int size, int is_volatile);
+void dtl_queue_read(const volatile void *address, int size, dtl_bits value, dtl_bits times);
+void *dtl_written(const volatile void *address, int size, dtl_size *count);
+void *dtl_check_writes(const char *subject, const volatile void *address, int size, dtl_size count, const char *words);

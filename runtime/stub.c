@@ -123,27 +123,41 @@ DTL_RUNTIME int dtl_called(dtl_code stub, const char *name, int nature, void **a
     return is_real;
 }
 
-/* The pointer argument at this position. The row fails if it has no room for the `size` bytes that an answer writes. */
-DTL_RUNTIME void *dtl_target(int position, dtl_size size)
+/* Floats among the arguments for `...` travel apart, and do not count towards the position. */
+DTL_RUNTIME void *dtl_pointer_argument(int position)
 {
     __builtin_va_list rest;
-    char *target = 0;
-    dtl_size room = 0;
+    void *pointer = 0;
     int at = 0;
     while (at < position && dtl_arguments[at])
         at++;
-    if (dtl_arguments[at]) {
-        target = *(char **)dtl_arguments[at];
-    } else {
-        for (__builtin_va_copy(rest, dtl_rest); at <= position; at++)
-            target = __builtin_va_arg(rest, char *);
-        __builtin_va_end(rest);
-    }
+    if (dtl_arguments[at])
+        return *(void **)dtl_arguments[at];
+    for (__builtin_va_copy(rest, dtl_rest); at <= position; at++)
+        pointer = __builtin_va_arg(rest, void *);
+    __builtin_va_end(rest);
+    return pointer;
+}
+
+/* The pointer at this offset from `base`, or NULL if there is none. */
+DTL_RUNTIME void *dtl_follow(void *base, dtl_size offset)
+{
+    void *pointer = 0;
+    if (base && !dtl_is_poisoned((char *)base + offset))
+        dtl_copy(&pointer, (char *)base + offset, sizeof pointer);
+    return pointer;
+}
+
+/* The place at this offset from `base`. The row fails if it has no room for the `size` bytes that an answer writes. */
+DTL_RUNTIME void *dtl_target(void *base, dtl_size offset, dtl_size size, int argument)
+{
+    char *target = base ? (char *)base + offset : 0;
+    dtl_size room = 0;
     while (target && room < size && !dtl_is_poisoned(target + room))
         room++;
     if (room < size) {
         dtl_begin_failure(0);
-        dtl_put("\tan answer writes %lu bytes through argument %d, which ", size, position + 1);
+        dtl_put("\tan answer writes %lu bytes through argument %d, which ", size, argument);
         dtl_put(target ? "has room for %lu" : "is NULL", room);
         dtl_end_failure();
         dtl_finish();

@@ -13,7 +13,7 @@ mod signature;
 pub mod speller;
 mod suite;
 
-pub use check::check;
+pub use check::{check, has_pointers};
 pub use edit::{Edit, apply_edits};
 pub use file::{read_text, read_text_if_present, replace_file, update_file};
 pub use flags::map_flag_paths;

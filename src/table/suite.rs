@@ -275,11 +275,19 @@ pub struct Answer {
     pub location: Location,
 }
 
-/// What a stub stores where one of its arguments points.
+/// What a stub stores where one of its arguments points, or behind the pointers that it finds there.
 #[derive(Clone, Debug)]
 pub struct Write {
     /// From 0. It may be among the arguments for `...`.
     pub position: usize,
+    /// How many floats come before it among the arguments for `...`.
+    pub floats_before: usize,
+    /// The argument is a struct, so the way starts inside it and not where it points.
+    pub is_by_value: bool,
+    /// The pointers to follow. Each lies at this offset from where the one before it points.
+    pub pointers: Vec<u64>,
+    /// From where the last pointer points.
+    pub offset: u64,
     /// Its `size` bytes are written; its offset is 0.
     pub object: Object,
 }

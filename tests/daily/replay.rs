@@ -43,8 +43,8 @@ fn compare_with_compiled(path: &Path) -> (usize, usize) {
 #[test]
 fn rows_pass_and_fail_as_they_do_natively() {
     let project = Project::copy_of("tests/translator/cases");
-    let tables =
-        ["values", "stubs", "devices", "scenarios", "neighbours"].map(|name| project.path(&format!("{name}.dtl")));
+    let tables = ["values", "stubs", "devices", "outside", "scenarios", "neighbours"]
+        .map(|name| project.path(&format!("{name}.dtl")));
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/language/examples/examples.dtl");
     let counts: Vec<_> = tables.iter().chain([&examples]).map(|path| compare_with_compiled(path)).collect();
     let (passed, failed) = counts.iter().fold((0, 0), |sum, (passed, failed)| (sum.0 + passed, sum.1 + failed));

@@ -47,6 +47,16 @@ fn stubs_in_an_optimised_build() {
 }
 
 #[test]
+fn changes_from_outside() {
+    check("outside", "");
+}
+
+#[test]
+fn changes_from_outside_in_an_optimised_build() {
+    check("outside", "-O2 --coverage");
+}
+
+#[test]
 fn wrong_rows_that_look_right() {
     check("subtle", "");
 }

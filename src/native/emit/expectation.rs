@@ -78,7 +78,7 @@ impl TestWriter<'_, '_> {
     }
 
     fn check_writes(&mut self, place: &Expression, expected: &Expectation) {
-        let (ty, register) = (place.compiled.ty, self.place(place).address());
+        let (ty, register) = (place.compiled.ty, self.watched(place));
         let label = format!("$writes({})", self.words(place.location));
         match &expected.pattern {
             Pattern::Unknown if self.emitter.is_observing => {

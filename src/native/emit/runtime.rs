@@ -13,6 +13,7 @@ pub(super) const OBSERVING_PRELUDE: &str = runtime_file!("observe.h");
 pub(super) const PASTED_TEXT: &str = runtime_file!("pasted.h");
 pub(super) const UNOPTIMISED: &str = runtime_file!("unoptimised.h");
 pub(super) const FOREIGN_ASSEMBLY: &str = runtime_file!("foreign.h");
+pub(super) const ATOMIC_READS: &str = runtime_file!("atomic.h");
 pub(super) const INTERRUPT_HANDLERS: &str = runtime_file!("interrupt.h");
 
 const CORE: &str = runtime_file!("system.c", "memory.c", "report.c", "call.c", "check.c", "stub.c", "isolate.c");

@@ -73,6 +73,10 @@ impl Emitter<'_> {
         if program.files.iter().any(|file| file.text.contains("asm")) {
             code.verbatim(runtime::FOREIGN_ASSEMBLY);
         }
+        let has_atomics = |text: &str| text.contains("atomic") || text.contains("__sync_");
+        if self.watches_registers && program.files.iter().any(|file| has_atomics(&file.text)) {
+            code.verbatim(runtime::ATOMIC_READS);
+        }
         let marks_handler =
             |line: &str| line.split_once("__attribute").is_some_and(|(_, rest)| rest.contains("interrupt"));
         let mut lines = program.files.iter().flat_map(|file| file.text.lines());

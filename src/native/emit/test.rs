@@ -13,7 +13,7 @@ use crate::table::{
     Reply, Snapshot, Step, Test,
 };
 use dtl_c::Unit;
-use dtl_ir::{TypeId, Types};
+use dtl_ir::{Domain, Scalar, TypeId, Types};
 
 pub(super) const RESULT_LABEL: &str = "$result";
 
@@ -162,7 +162,15 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         for reads in &step.given.reads {
             let register = self.watch(&reads.place);
             for run in &reads.values {
-                self.code.line(format!("dtl_queue_read({register}, {}, {});", self.scalar(&run.element), run.count));
+                let (value, ty) = (self.scalar(&run.element), run.element.ty);
+                let bits = match self.types.scalar(ty) {
+                    Some(Scalar::POINTER) => format!("(dtl_size)({value})"),
+                    Some(Scalar { domain: Domain::Float, width }) => {
+                        format!("dtl_get_bits(&({}){{ {value} }}, 0, {width}, 0)", declare(self.types, ty, ""))
+                    }
+                    _ => value,
+                };
+                self.code.line(format!("dtl_queue_read({register}, {bits}, {});", run.count));
             }
         }
         for check in &step.checks {
@@ -323,7 +331,13 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             for write in &answer.writes {
                 let size = write.object.size;
                 writer.code.open("{");
-                writer.code.line(format!("void *dtl_out = dtl_target({}, {size});", write.position));
+                let argument = match write.is_by_value {
+                    true => format!("dtl_arguments[{}]", write.position),
+                    false => format!("dtl_pointer_argument({})", write.position - write.floats_before),
+                };
+                let base = write.pointers.iter().fold(argument, |base, offset| format!("dtl_follow({base}, {offset})"));
+                let (offset, number) = (write.offset, write.position + 1);
+                writer.code.line(format!("void *dtl_out = dtl_target({base}, {offset}, {size}, {number});"));
                 let place = Lvalue::at(writer.types, "dtl_out", write.object.content.ty, "");
                 writer.overwrite(&place, &write.object.content, size);
                 writer.code.close("}");
@@ -358,12 +372,17 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         });
     }
 
-    /// Has the runtime watch a register, and returns C text for its address.
+    /// Tells the runtime to watch a place, and gives the arguments that name it.
     fn watch(&mut self, place: &Expression) -> String {
         self.emitter.watches_registers = true;
-        let register = self.place(place).address();
-        self.code.line(format!("dtl_watch({register}, {});", self.size(place.compiled.ty)));
+        let (register, is_volatile) = (self.watched(place), self.types.changes_by_itself(place.compiled.ty));
+        self.code.line(format!("dtl_watch({register}, {});", u8::from(is_volatile)));
         register
+    }
+
+    /// The arguments by which the runtime knows a watched place: its address and its size.
+    pub fn watched(&self, place: &Expression) -> String {
+        format!("{}, {}", self.place(place).address(), self.size(place.compiled.ty))
     }
 
     /// Writes code for each of these elements: directly for one, and in a loop for more.

@@ -17,7 +17,8 @@ const BYTES_AT: &str = "__dtl_length";
 pub(super) const RESULT: &str = "dtl_result";
 
 /// Each with where it may stand.
-const BUILTINS: [(&str, &str); 14] = [
+const BUILTINS: [(&str, &str); 15] = [
+    ("fill", "it is a whole argument of an answer: `given function($fill(&{ .buffer = [1] }))`"),
     ("inf", "it is a number"),
     ("len", "`$len(pointer)` belongs in an `assume`"),
     ("max", "it takes the type of its place, which must be a number"),

@@ -4,8 +4,8 @@ use dtl_grammar::{self as syntax, Clause, ExpressionKind as Kind, Span};
 
 use super::expression::{builtin_operand, is_builtin, name_of};
 use super::{Checker, all, plural};
-use crate::table::{Answer, Callee, Expression, Given, Input, Reads, Reply, Run, Setting, Stubbing, Write};
-use dtl_ir::{FunctionType, Origin, TypeId};
+use crate::table::{Answer, Callee, Expression, Given, Input, Reads, Reply, Run, Setting, Stubbing};
+use dtl_ir::{FunctionType, Origin, TypeId, address};
 
 pub(super) fn same_callee(left: &Callee, right: &Callee) -> bool {
     match (left, right) {
@@ -140,8 +140,7 @@ impl Checker<'_> {
         arguments: &[syntax::Expression],
     ) -> Option<Answer> {
         let parameters = self.stub_parameters(signature, arguments, clause.subject.span)?;
-        let written = arguments.iter().zip(parameters).enumerate().filter(|(_, (value, _))| value.kind != Kind::Any);
-        let writes = all(written.map(|(position, (value, ty))| self.write(position, value, ty)));
+        let writes = self.writes(arguments, &parameters, signature.parameters.len());
         let times = clause.times.as_ref().map_or(Some(1), |times| self.count(times, "a number of calls", 1));
         let effects = all(clause.effects.iter().map(|effect| self.setting(&effect.place, &effect.value)));
         let reply = clause.value.as_ref().map_or(Some(Reply::Default), |value| self.reply(value, callee, signature));
@@ -152,22 +151,6 @@ impl Checker<'_> {
             reply: reply?,
             location: self.location(clause.span),
         })
-    }
-
-    fn write(&mut self, position: usize, value: &syntax::Expression, ty: TypeId) -> Option<Write> {
-        let hint =
-            "a stub's arguments are not matched, so write `_`; `&value`, a string or a list is stored through one";
-        let message =
-            |checker: &Self| format!("a stub cannot write {} through this argument", checker.quote(value.span));
-        let Some(target) = self.types().pointee(ty) else { return self.fail(value.span, message(self), hint) };
-        if self.types().get(target).is_const {
-            let hint = format!("it is {}; write `_` here, and check the arguments after `then`", self.type_name(ty));
-            return self.fail(value.span, message(self), hint);
-        }
-        match self.value(value, ty)?.input {
-            Input::Object(object) if object.offset == 0 => Some(Write { position, object: *object }),
-            _ => self.fail(value.span, message(self), hint),
-        }
     }
 
     fn reply(&mut self, value: &syntax::Expression, callee: &Callee, signature: &FunctionType) -> Option<Reply> {
@@ -205,8 +188,17 @@ impl Checker<'_> {
         let place = self.place(register)?;
         let target = place.compiled.place.as_ref()?;
         let is_variable = target.constant_address.is_some_and(|at| !self.is_mapped(at));
+        let variable = target.constant_address.and_then(|at| address::object(at).checked_sub(1));
+        let variable = variable.and_then(|index| self.unit.program.variables.get(index as usize));
+        let is_volatile = self.types().changes_by_itself(place.compiled.ty);
         let reason = match self.types().scalar(place.compiled.ty) {
-            _ if is_variable || self.maps.is_empty() => "only a place inside a `map` is watched",
+            _ if !is_volatile && (is_variable || self.maps.is_empty()) => {
+                "only a place inside a `map`, or one that is `volatile` or `_Atomic`, is watched"
+            }
+            _ if variable.is_some_and(|variable| variable.is_thread_local) => {
+                "a thread's own variable cannot be watched"
+            }
+            Some(_) if self.types().size(place.compiled.ty) > Some(8) => "only a place of up to 8 bytes is watched",
             _ if target.field.is_some() => "name the whole register that holds this bit-field",
             None => "name one register, not a group of them",
             Some(_) => {
@@ -225,6 +217,9 @@ impl Checker<'_> {
         };
         if values.is_empty() {
             return self.fail(list.span, "`$reads` needs at least one value", "the last one answers all later reads");
+        }
+        if values.iter().any(|run| matches!(run.element.input, Input::Object(_) | Input::Stub(_))) {
+            return self.fail(list.span, "`$reads` cannot make an object", "make it with `let`, and use its name here");
         }
         Some(Reads { place, values })
     }

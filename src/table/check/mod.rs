@@ -15,6 +15,9 @@ mod stubbable;
 mod then;
 mod types;
 mod value;
+mod write;
+
+pub use write::has_pointers;
 
 use dtl_grammar::{self as syntax, Block, DirectiveKind, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -95,6 +98,8 @@ struct Scope {
     /// `Some` where `$old` has a meaning.
     snapshots: Option<Vec<Snapshot>>,
     allows_length: bool,
+    /// Inside `$fill`, where an integer may hold a pointer.
+    is_in_fill: bool,
 }
 
 #[derive(Clone)]

@@ -158,6 +158,7 @@ impl Checker<'_> {
 
     /// The type of an argument for `...`, or of one for a function with no prototype.
     pub(super) fn variadic_type(&mut self, value: &syntax::Expression) -> Option<TypeId> {
+        let value = super::expression::builtin_operand(value, "fill").unwrap_or(value);
         self.own_type(value).map(|ty| self.promoted(ty))
     }
 }

@@ -85,6 +85,11 @@ impl Checker<'_> {
         let is_literal = matches!(value.bare().kind, Kind::Any | Kind::Pending | Kind::Braces(_) | Kind::As { .. });
         let input = match (self.kind(ty), self.kind(named)) {
             (TypeKind::Pointer(_), TypeKind::Array { .. }) => self.object(value, named)?,
+            (TypeKind::Integer(integer), TypeKind::Array { .. })
+                if self.scope.is_in_fill && integer.bytes == self.types().layout.pointer_bytes =>
+            {
+                self.object(value, named)?
+            }
             (TypeKind::Pointer(_), TypeKind::Pointer(_)) => {
                 match is_literal || is_builtin(value, "stub") || self.is_fresh(value) {
                     true if whole_of(value).is_some() => self.part_of_object(value)?.0,

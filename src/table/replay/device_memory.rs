@@ -9,7 +9,7 @@ use super::Evaluator;
 use crate::table::{Expression, Reads};
 use dtl_ir::{BinaryOperator, Scalar, address, mask};
 use dtl_vm::memory::bits_of;
-use dtl_vm::{Machine, Stop, Value};
+use dtl_vm::{Fault, Machine, Stop, Value};
 
 #[derive(Default)]
 pub struct DeviceMemory {
@@ -36,6 +36,9 @@ impl Evaluator<'_, '_> {
         let size = self.machine.program.types.size(place.compiled.ty).unwrap_or(1).min(8);
         let (address, _) = self.place(place)?;
         if !is_mapped(address) {
+            if !self.machine.program.types.changes_by_itself(place.compiled.ty) {
+                return Err(Fault::WildPointer.into());
+            }
             self.machine.writable(self.environment, address, size)?;
             self.machine.memory.watch(address::object(address));
         }

@@ -3,7 +3,7 @@
 
 use super::Evaluator;
 use crate::table::{self, Answer, Write};
-use dtl_ir::FunctionId;
+use dtl_ir::{FunctionId, Scalar};
 use dtl_vm::{Interception, Machine, Reply, Stop, StubCall, Value};
 
 /// The answers of one `given` that calls have not used up yet.
@@ -80,7 +80,12 @@ impl Evaluator<'_, '_> {
 
     fn write_through(&mut self, call: &StubCall, write: &Write) -> Result<(), Stop> {
         let source = self.build_object(&write.object)?;
-        let destination = call.arguments.get(write.position).copied().unwrap_or_default();
+        let mut base = call.arguments.get(write.position).copied().unwrap_or_default();
+        for &offset in &write.pointers {
+            let place = self.machine.symbolic.displace(base, offset);
+            base = self.machine.load(self.environment, place, Scalar::POINTER)?;
+        }
+        let destination = self.machine.symbolic.displace(base, write.offset);
         self.machine.copy(self.environment, destination, source.into(), write.object.size)
     }
 }
