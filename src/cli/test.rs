@@ -9,6 +9,7 @@ use super::shared::{self, CommandResult, Status, Threads, find_tables, print_sty
 use crate::goals::criteria::{self, Criterion};
 use crate::native::{self, Build, Failure, Sanitizer, TestId};
 use crate::project::Shard;
+use crate::project::changes::{self, Revision};
 use crate::report::coverage::{Coverage, FileCoverage};
 use crate::report::measure::Measurement;
 use crate::report::results::{Counts, RowResult, TableResult, Verdict};
@@ -153,21 +154,28 @@ fn run_all(paths: &[PathBuf], arguments: &Arguments) -> Vec<Result<Run, Vec<Diag
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} tables").unwrap_or(ProgressStyle::default_bar());
     let progress = ProgressBar::new(paths.len() as u64).with_style(style);
     progress.tick();
-    let runs = paths.par_iter().with_max_len(1).enumerate().map(|(number, path)| run_table(number, path, arguments));
+    let revision = arguments.changed_since.as_deref().map(Revision::named);
+    let runs = paths.par_iter().with_max_len(1).enumerate();
+    let runs = runs.map(|(number, path)| run_table(number, path, revision.as_ref(), arguments));
     let runs = runs.inspect(|_| progress.inc(1)).collect();
     progress.finish_and_clear();
     runs
 }
 
-fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, Vec<Diagnostic>> {
+fn run_table(
+    number: usize,
+    path: &Path,
+    revision: Option<&Revision>,
+    arguments: &Arguments,
+) -> Result<Run, Vec<Diagnostic>> {
     let (_, unit, mut suite) = Table::open(path, None, &arguments.cflags, &shared::toolchain())?;
     for Section { name, tests, .. } in &mut suite.sections {
         tests.retain(|test| arguments.chooses(name, test));
     }
-    if let Some(revision) = &arguments.changed_since {
-        crate::project::changes::keep_affected(&mut suite, &unit, revision)?;
-    }
-    let rows = run_rows(&suite, &unit, arguments)?;
+    let has_rows_to_run = suite.tests().any(|test| !test.is_skipped());
+    let has_changed = revision.map_or(Ok(true), |revision| changes::keep_affected(&mut suite, &unit, revision))?;
+    // A change that no row reaches can still break the build.
+    let rows = run_rows(&suite, &unit, has_rows_to_run && has_changed, arguments)?;
     if !arguments.measures_coverage() {
         return Ok(Run { rows, ..Run::default() });
     }
@@ -186,13 +194,17 @@ fn run_table(number: usize, path: &Path, arguments: &Arguments) -> Result<Run, V
     Ok(Run { rows, coverage: Some((unit_path, file)), warnings })
 }
 
-fn run_rows(suite: &Suite, unit: &Unit, arguments: &Arguments) -> Result<Vec<RowResult>, Diagnostic> {
+fn run_rows(suite: &Suite, unit: &Unit, must_build: bool, arguments: &Arguments) -> Result<Vec<RowResult>, Diagnostic> {
     let build = match arguments.sanitize {
         true => Build { sanitizer: Sanitizer::AddressAndUndefined, flags: vec!["-g".to_owned()], ..Build::default() },
         false => Build::default(),
     };
     let ids = TestId::all(suite, |test| !test.is_skipped());
-    let outcomes = if ids.is_empty() { Vec::new() } else { native::Program::new(suite, unit, &ids)?.run(&build)? };
+    let outcomes = if ids.is_empty() && !must_build {
+        Vec::new()
+    } else {
+        native::Program::new(suite, unit, &ids)?.run(&build)?
+    };
     let mut outcomes = outcomes.into_iter();
     let tests = suite.sections.iter().flat_map(|section| section.tests.iter().map(move |test| (section, test)));
     let rows = tests.map(|(section, test)| {
@@ -218,11 +230,8 @@ fn show(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> R
     if arguments.shows_coverage() {
         text += &terminal::coverage(coverage, tables);
     }
-    let missed = arguments.fail_under.filter(|&percent| coverage.tally().is_below(percent));
-    if let Some(percent) = missed {
-        text +=
-            &format!("\ncoverage is {}, below the {percent}% that --fail-under asks for\n", coverage.tally().percent());
-    }
+    let missed = arguments.fail_under.and_then(|percent| coverage.objection(percent));
+    text.extend(missed.as_ref().map(|objection| format!("\ncoverage is {objection}\n")));
     print_styled(&text)?;
     if tables.iter().flat_map(|table| &table.rows).any(|row| row.is_recorded && row.verdict == Verdict::Failed) {
         shared::note("if the code was meant to change, `dtl record --update` rewrites the @recorded rows that fail");

@@ -171,8 +171,3 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         thread.expect("the system can start a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
-
-/// The tokens of a text as it is written: each with its line, and whether a space or a comment comes before it.
-pub fn tokens_by_line(text: &str) -> impl Iterator<Item = (u32, String, bool)> {
-    text::token::tokenize(text).into_iter().map(|token| (token.span.line, token.text.to_string(), token.follows_space))
-}

@@ -1,0 +1,316 @@
+//! A hash of the code that a row runs and of the data within its reach.
+//!
+//! Functions, variables, blocks and registers are numbered in the order in which they are met, so an edit elsewhere
+//! changes nothing. Only the edges that the row took are followed. Two runs with one fingerprint take the same steps:
+//! at the first step where they differed, one would take an edge that the other's fingerprint has too.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::discriminant;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use dtl_ir::{
+    BlockId, Body, Call, CallResult, Domain, Exit, FunctionId, GoalId, GoalKind, Member, Operand, Operation, Origin,
+    Program, Register, Test, TypeId, TypeKind, VariableId, address,
+};
+
+#[derive(Clone)]
+pub struct Fingerprint<'a> {
+    program: &'a Program,
+    hasher: DefaultHasher,
+    functions: Numbering<FunctionId>,
+    variables: Numbering<VariableId>,
+    is_exact: bool,
+}
+
+/// Numbers things as they are met, and hands each out once to be described.
+#[derive(Clone, Default)]
+struct Numbering<T> {
+    numbers: FxHashMap<T, usize>,
+    met: Vec<T>,
+    described: usize,
+}
+
+impl<T: Copy + Eq + Hash> Numbering<T> {
+    fn number(&mut self, thing: T) -> usize {
+        *self.numbers.entry(thing).or_insert_with(|| {
+            self.met.push(thing);
+            self.met.len() - 1
+        })
+    }
+
+    fn next_to_describe(&mut self) -> Option<T> {
+        self.met.get(self.described).copied().inspect(|_| self.described += 1)
+    }
+}
+
+/// Says whether a goal was reached.
+type IsReached<'a> = &'a dyn Fn(GoalId) -> bool;
+
+impl<'a> Fingerprint<'a> {
+    /// Of all that may run before any row: constructors, and what the linker finds by its section.
+    pub fn of_start_up(program: &'a Program) -> Self {
+        let (functions, variables) = Default::default();
+        let mut fingerprint = Self { program, hasher: DefaultHasher::new(), functions, variables, is_exact: true };
+        program.start_up.constructors.iter().for_each(|&constructor| fingerprint.function(constructor));
+        // The list above lacks those that the interpreter could not finish.
+        for (number, function) in program.functions.iter().enumerate() {
+            if function.attributes.constructor_priority.is_some() {
+                fingerprint.function(FunctionId::new(number));
+            }
+        }
+        for (number, variable) in program.variables.iter().enumerate() {
+            if variable.attributes.section.is_some() {
+                fingerprint.variable(VariableId::new(number));
+            }
+        }
+        fingerprint.describe_what_was_met(&|_| true);
+        fingerprint
+    }
+
+    /// Adds the code behind these goals, with all that it and the row refer to.
+    pub fn run(&mut self, reached: &[GoalId]) {
+        for goal in reached.iter().map(|&goal| self.program.goal(goal)).filter(|goal| goal.kind == GoalKind::Entry) {
+            self.function(goal.function);
+        }
+        let reached: FxHashSet<_> = reached.iter().collect();
+        self.describe_what_was_met(&|goal| reached.contains(&goal));
+    }
+
+    /// Whether the operations say all that the compiled code does.
+    pub fn is_exact(&self) -> bool {
+        self.is_exact
+    }
+
+    pub fn finish(self) -> u64 {
+        self.hasher.finish()
+    }
+
+    pub fn add(&mut self, part: impl Hash) {
+        part.hash(&mut self.hasher);
+    }
+
+    /// Adds the items with their count, so that no two lists run into each other.
+    pub fn each<T>(&mut self, items: impl IntoIterator<Item = T>, mut add: impl FnMut(&mut Self, T)) {
+        let count = items.into_iter().map(|item| add(self, item)).count();
+        self.add(count);
+    }
+
+    pub fn function(&mut self, function: FunctionId) {
+        let number = self.functions.number(function);
+        self.add(("function", number));
+    }
+
+    /// Without anything that the function is or does.
+    pub fn function_name(&mut self, function: FunctionId) {
+        self.add(&self.program.function(function).name);
+    }
+
+    fn variable(&mut self, variable: VariableId) {
+        let number = self.variables.number(variable);
+        self.add(("variable", number));
+    }
+
+    /// A number, or the address of a function or a variable.
+    pub fn constant(&mut self, bits: u64) {
+        if !self.address(bits) {
+            self.add(bits);
+        }
+    }
+
+    /// Adds nothing, and says so, if the bits are no address.
+    fn address(&mut self, bits: u64) -> bool {
+        if let Some(function) = address::function(bits).filter(|id| id.index() < self.program.functions.len()) {
+            self.function(function);
+        } else if let Some(variable) = address::variable(bits).filter(|id| id.index() < self.program.variables.len()) {
+            self.variable(variable);
+            self.add(address::offset(bits));
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// What a value of the type looks like. The members that code uses show in its operations.
+    pub fn ty(&mut self, ty: TypeId) {
+        let types = &self.program.types;
+        self.add((discriminant(types.kind(ty)), types.scalar(ty), types.size(ty), types.alignment(ty)));
+        match types.kind(ty) {
+            TypeKind::Array { element, .. } => self.ty(*element),
+            TypeKind::Function(function) => {
+                self.each(function.parameters.iter().chain([&function.result]), |all, &ty| all.ty(ty));
+                self.add((function.is_variadic, function.has_prototype));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn member(&mut self, member: &Member) {
+        self.add((member.offset, member.field));
+        self.ty(member.ty);
+    }
+
+    fn describe_what_was_met(&mut self, is_reached: IsReached) {
+        loop {
+            if let Some(function) = self.functions.next_to_describe() {
+                self.describe_function(function, is_reached);
+            } else if let Some(variable) = self.variables.next_to_describe() {
+                self.describe_variable(variable);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn describe_function(&mut self, id: FunctionId, is_reached: IsReached) {
+        let function = self.program.function(id);
+        let attributes = &function.attributes;
+        self.add((&function.name, &function.symbol, discriminant(&function.origin), discriminant(&function.policy)));
+        self.add((function.never_returns, attributes.is_weak, attributes.constructor_priority, &attributes.section));
+        self.ty(function.ty);
+        let Some(body) = function.body.as_ref().filter(|body| is_reached(body.entry_goal)) else { return };
+        self.is_exact &= attributes.ignored.is_none() && !body.is_approximate;
+        // Our models of the C library are the same at both revisions.
+        if function.origin != Origin::Model {
+            BodyWalk { all: self, body, is_reached, blocks: Numbering::default(), registers: Numbering::default() }
+                .run();
+        }
+    }
+
+    fn describe_variable(&mut self, id: VariableId) {
+        let variable = self.program.variable(id);
+        self.add((&variable.name, discriminant(&variable.origin), variable.is_read_only, variable.size));
+        self.add((variable.attributes.is_weak, &variable.attributes.section));
+        self.ty(variable.ty);
+        self.is_exact &= variable.attributes.ignored.is_none() && !variable.is_initial_unknown;
+        // In a packed struct, an address may start at any byte.
+        let (bytes, mut plain_from, mut position) = (&variable.initial, 0, 0);
+        while position < bytes.len() {
+            let (mut word, end) = ([0; 8], bytes.len().min(position + 8));
+            word[..end - position].copy_from_slice(&bytes[position..end]);
+            if self.address(u64::from_le_bytes(word)) {
+                self.add(&bytes[plain_from..position]);
+                (plain_from, position) = (end, end);
+            } else {
+                position += 1;
+            }
+        }
+        self.add(&bytes[plain_from..]);
+    }
+}
+
+struct BodyWalk<'a, 'b> {
+    all: &'b mut Fingerprint<'a>,
+    body: &'a Body,
+    is_reached: IsReached<'b>,
+    blocks: Numbering<BlockId>,
+    registers: Numbering<Register>,
+}
+
+impl BodyWalk<'_, '_> {
+    fn run(mut self) {
+        let body = self.body;
+        body.parameters.iter().chain(&body.result_address).for_each(|&register| self.register(register));
+        self.blocks.number(BlockId(0));
+        while let Some(block) = self.blocks.next_to_describe() {
+            let block = &body.blocks[block.index()];
+            self.all.add(block.instructions.len());
+            block.instructions.iter().for_each(|instruction| self.operation(&instruction.operation));
+            self.exit(&block.exit);
+        }
+        for slot in &body.slots {
+            if let Some(number) = self.registers.numbers.get(&slot.address) {
+                self.all.add(number);
+                self.all.ty(slot.ty);
+            }
+        }
+    }
+
+    fn register(&mut self, register: Register) {
+        self.all.add(("register", self.registers.number(register)));
+    }
+
+    fn operand(&mut self, operand: Operand) {
+        match operand {
+            Operand::Register(register) => self.register(register),
+            Operand::Constant(bits) => self.all.constant(bits),
+        }
+    }
+
+    fn operation(&mut self, operation: &Operation) {
+        self.all.add(discriminant(operation));
+        operation.written().into_iter().for_each(|register| self.register(register));
+        operation.operands().into_iter().for_each(|operand| self.operand(operand));
+        match operation {
+            Operation::Binary { operator, scalar, .. } => self.all.add((operator, scalar)),
+            Operation::Float { operator, width, .. } => self.all.add((operator, width)),
+            Operation::Compare { test, .. } | Operation::Probe { test, .. } => {
+                self.all.add((test.comparison, test.scalar));
+            }
+            Operation::Convert { source, target, .. } => {
+                // The compiled code has other addresses, and may take another way for them.
+                self.all.is_exact &= source.domain != Domain::Pointer || target.domain == Domain::Pointer;
+                self.all.add((source, target));
+            }
+            Operation::Offset { scale, .. } => self.all.add(scale),
+            Operation::Load { offset, scalar, .. } | Operation::Store { offset, scalar, .. } => {
+                self.all.add((offset, scalar));
+            }
+            Operation::LoadBits { offset, field, .. } | Operation::StoreBits { offset, field, .. } => {
+                self.all.add((offset, field));
+            }
+            Operation::Copy { size, .. } | Operation::Zero { size, .. } => self.all.add(size),
+            Operation::Forget { slot } => self.register(self.body.slots[slot.index()].address),
+            Operation::Call(call) => self.call(call),
+            Operation::VariadicNext { ty, .. } => self.all.ty(*ty),
+            Operation::Move { .. }
+            | Operation::Distance { .. }
+            | Operation::CheckIndex { .. }
+            | Operation::View { .. }
+            | Operation::Allocate { .. }
+            | Operation::VariadicStart { .. } => {}
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        self.all.add(discriminant::<CallResult>(&call.result));
+        self.all.ty(call.signature);
+        self.all.each(&call.arguments, |all, argument| all.ty(argument.ty));
+    }
+
+    fn exit(&mut self, exit: &Exit) {
+        self.all.add(discriminant(exit));
+        match exit {
+            Exit::Jump(target) => self.edge(*target),
+            Exit::Branch { test: Test { comparison, scalar, left, right }, condition, if_true, if_false } => {
+                self.all.add((comparison, scalar));
+                self.operand(*left);
+                self.operand(*right);
+                for (value, target) in [(true, if_true), (false, if_false)] {
+                    if (self.is_reached)(self.all.program.condition(*condition).goal(value)) {
+                        self.all.add(value);
+                        self.edge(*target);
+                    }
+                }
+            }
+            Exit::Switch(switch) => {
+                self.all.add(switch.scalar);
+                self.operand(switch.value);
+                let cases = switch.cases.iter().map(|case| (Some((case.low, case.high)), case.edge));
+                for (values, edge) in cases.chain([(None, switch.default)]) {
+                    if (self.is_reached)(edge.goal) {
+                        self.all.add(values);
+                        self.edge(edge.target);
+                    }
+                }
+            }
+            Exit::Return(value) => value.iter().for_each(|&value| self.operand(value)),
+            Exit::Unreachable => {}
+            Exit::Unsupported(_) => self.all.is_exact = false,
+        }
+    }
+
+    fn edge(&mut self, target: BlockId) {
+        self.all.add(("block", self.blocks.number(target)));
+    }
+}
