@@ -42,7 +42,7 @@ lint-rust:
 	cargo clippy --workspace --test toolchains --locked -- -D warnings
 
 # The files of the runtime are parts of one C file, in this order.
-RUNTIME = prelude.h system.c memory.c report.c call.c check.c stub.c isolate.c interpose.c intercept.c device.c
+RUNTIME = prelude.h sandbox.h system.c memory.c report.c call.c check.c stub.c isolate.c sandbox.c interpose.c intercept.c device.c
 
 lint-c: packages-use
 	$(CC) -Wall -Wextra -Werror -fsyntax-only samples/*/*.c

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::Once;
 use std::time::Duration;
 
 use super::rejection;
@@ -134,9 +135,9 @@ impl<'a> Program<'a> {
             unsafe { command.pre_exec(fix_addresses) };
         }
         let output = finish(&mut command).map_err(|error| self.error(format!("cannot run the tests: {error}")))?;
-        let report = String::from_utf8_lossy(&output.stdout);
+        let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        pass_on_warning(&errors);
         let mut outcomes = test_run::parse(&report, &self.harness.asked).ok_or_else(|| {
-            let errors = String::from_utf8_lossy(&output.stderr);
             self.error(format!("the test program ended early ({})\n{}", output.status, errors.trim_end()))
         })?;
         for (&position, complaint) in &built.rejected {
@@ -213,6 +214,14 @@ impl<'a> Program<'a> {
 /// Whether memory holds what [`Program::run`] fills it with, so that nothing has set it.
 pub(super) fn is_fill(word: u64) -> bool {
     FILLS.iter().any(|&fill| word == u64::from_le_bytes([fill; 8]))
+}
+
+/// The runtime warns if it has no sandbox. That is a fact about the machine, so one command says it once.
+fn pass_on_warning(errors: &str) {
+    static SAID: Once = Once::new();
+    if let Some(warning) = errors.lines().find_map(|line| line.strip_prefix("dtl: warning: ")) {
+        SAID.call_once(|| dtl_diagnostic::report(&[Diagnostic::warning(warning)]));
+    }
 }
 
 fn absolute(path: &Path) -> PathBuf {

@@ -4,6 +4,7 @@ mod expectation;
 mod input;
 mod lvalue;
 mod other_builds;
+mod permissions;
 mod question;
 mod runtime;
 mod spelling;
@@ -165,6 +166,7 @@ impl<'a> Emitter<'a> {
             return Err(Diagnostic::error(message).in_file(&self.suite.path).hint("run these rows on x86-64"));
         }
         code.line(format!("const char dtl_table[] = {};", c_string(text::field(&self.table_name()))));
+        code.line(format!("const int dtl_permissions = {};", permissions::for_real_functions(self.stubs.made_real())));
         code.list("const struct dtl_test dtl_tests[]", list, "{ 0, 0, 0, 0, 0, 0 }");
         let mut maps: Vec<_> = self.suite.maps.iter().filter(|map| map.size > 0).collect();
         maps.sort_by_key(|map| map.address);

@@ -5,6 +5,8 @@
 
 use std::path::Path;
 
+use itertools::iproduct;
+
 use crate::table::{Suite, map_flag_paths};
 use dtl_c::{LoadOptions, Unit};
 
@@ -16,13 +18,17 @@ pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
         false if unit.is_macro("__OPTIMIZE__") => &[None, Some("-O0")],
         false => &[None],
     };
-    let sanitizers: &[_] = match mentions(unit, "__SANITIZE_") || mentions(unit, "_sanitizer") {
+    let asks_for_sanitizer = |text: &str| text.contains("__SANITIZE_") || text.contains("_sanitizer");
+    let mut texts = texts(unit, true).chain(suite.cflags.iter().chain(&suite.extra_cflags).cloned());
+    let sanitizers: &[_] = match texts.any(|text| asks_for_sanitizer(&text)) {
         true => &[None, Some("-fsanitize=address"), Some("-fsanitize=address,undefined"), Some("-fsanitize=thread")],
         false => &[None],
     };
+    // A test program that stubs the C library undefines this macro.
+    let fortifications: &[_] = if mentions(unit, "_FORTIFY_") { &[None, Some("-U_FORTIFY_SOURCE")] } else { &[None] };
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let own_flags = [suite.cflags.clone(), map_flag_paths(&suite.extra_cflags, absolute)].concat();
-    let load = |more: [Option<&str>; 2]| {
+    let load = |more: [Option<&str>; 3]| {
         Unit::load(&LoadOptions {
             toolchain: unit.toolchain.clone(),
             source: suite.unit.clone(),
@@ -32,7 +38,7 @@ pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
             links: suite.links.clone(),
         })
     };
-    let others = levels.iter().flat_map(|&level| sanitizers.iter().map(move |&sanitizer| [level, sanitizer])).skip(1);
+    let others = iproduct!(levels, sanitizers, fortifications).map(|flags| [*flags.0, *flags.1, *flags.2]).skip(1);
     // Flags with which the unit cannot be read cannot build it either.
     others.filter_map(|more| load(more).ok()).collect()
 }
@@ -44,5 +50,11 @@ pub(super) fn depends_on_optimisation(unit: &Unit) -> bool {
 
 /// Whether the word is in one of the user's files. The system's headers do not count.
 pub(super) fn mentions(unit: &Unit, word: &str) -> bool {
-    unit.program.files.iter().any(|file| file.text.contains(word))
+    texts(unit, false).any(|text| text.contains(word))
+}
+
+/// The text of each file that the preprocessor read. The program itself keeps no header that has only macros.
+fn texts(unit: &Unit, with_system_headers: bool) -> impl Iterator<Item = String> {
+    let files = unit.dependencies.iter().filter(move |file| with_system_headers || !file.is_system);
+    files.filter_map(|file| Some(String::from_utf8_lossy(&std::fs::read(&file.path).ok()?).into_owned()))
 }

@@ -8,7 +8,7 @@ macro_rules! runtime_file {
     ($($name:literal),+) => { concat!($(include_str!(concat!("../../../runtime/", $name)), "\n"),+) };
 }
 
-pub(super) const PRELUDE: &str = runtime_file!("prelude.h");
+pub(super) const PRELUDE: &str = runtime_file!("prelude.h", "sandbox.h");
 pub(super) const OBSERVING_PRELUDE: &str = runtime_file!("observe.h");
 pub(super) const PASTED_TEXT: &str = runtime_file!("pasted.h");
 pub(super) const UNOPTIMISED: &str = runtime_file!("unoptimised.h");
@@ -16,7 +16,8 @@ pub(super) const FOREIGN_ASSEMBLY: &str = runtime_file!("foreign.h");
 pub(super) const ATOMIC_READS: &str = runtime_file!("atomic.h");
 pub(super) const INTERRUPT_HANDLERS: &str = runtime_file!("interrupt.h");
 
-const CORE: &str = runtime_file!("system.c", "memory.c", "report.c", "call.c", "check.c", "stub.c", "isolate.c");
+const CORE: &str =
+    runtime_file!("system.c", "memory.c", "report.c", "call.c", "check.c", "stub.c", "isolate.c", "sandbox.c");
 const VARIADIC: &str = runtime_file!("variadic.c");
 const INTERPOSE: &str = runtime_file!("interpose.c");
 const INTERCEPT: &str = runtime_file!("intercept.c");

@@ -139,7 +139,6 @@ impl<'a> Stubs<'a> {
     }
 
     /// The functions that the table lets through to the outside, with `real` or `$real`.
-    #[allow(dead_code)]
     pub fn made_real(&self) -> impl Iterator<Item = &'a str> {
         let answered = self.functions.values().filter(|stubbed| stubbed.passes_on).map(|stubbed| stubbed.id);
         let functions = answered.chain(self.suite.real.iter().copied()).map(|id| self.function(id));
@@ -259,7 +258,7 @@ impl<'a> Stubs<'a> {
         self.bypass_gcov(code, is_main_reading);
     }
 
-    /// Gives gcov's names to the stub, or to the unit's own function, so that no build starts a real process.
+    /// Points `__gcov_fork` and its kin at the stub, or at the unit's own function, so that no real process starts.
     fn bypass_gcov(&self, code: &mut Code, is_main_reading: bool) {
         for name in WRAPPED_BY_GCOV {
             let is_own =
