@@ -179,7 +179,7 @@ fn run_table(
     if !arguments.measures_coverage() {
         return Ok(Run { rows, ..Run::default() });
     }
-    let mut measurement = Measurement::new(&unit.program, &suite, number, &rows, &arguments.criterion);
+    let mut measurement = Measurement::new(&unit, &suite, number, &rows, &arguments.criterion);
     let warnings = std::mem::take(&mut measurement.warnings);
     let unit_path = suite.unit.canonicalize().unwrap_or_else(|_| suite.unit.clone());
     let mut file = measurement.into_file(&suite);

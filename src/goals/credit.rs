@@ -39,7 +39,11 @@ impl<'a> Ledger<'a> {
     }
 
     /// `judge` says how the test did in the compiled code. Undefined behaviour overrules it.
-    pub fn add(&mut self, test: &Test, judge: impl FnOnce(&Replay) -> Option<Shortfall>) -> (Replay, Option<Shortfall>) {
+    pub fn add(
+        &mut self,
+        test: &Test,
+        judge: impl FnOnce(&Replay) -> Option<Shortfall>,
+    ) -> (Replay, Option<Shortfall>) {
         let replay = self.replayer.run(test);
         let shortfall = if let End::Fault { .. } = replay.end { Some(Shortfall::Undefined) } else { judge(&replay) };
         for goal in self.replayer.goals_in_spite_of_faults() {

@@ -34,7 +34,9 @@ pub fn warning(unit: &Unit, unread: &Unread) -> Diagnostic {
     let name = &unread.name;
     let (message, goal) = match unread.is_whole {
         true => (format!("`{name}` could not be read, so its goals are not known"), String::new()),
-        false => (format!("a part of `{name}` could not be read, so not all its goals are known"), format!("\"{GOAL}\" ")),
+        false => {
+            (format!("a part of `{name}` could not be read, so not all its goals are known"), format!("\"{GOAL}\" "))
+        }
     };
     let hint = format!("to accept that, put `exclude {goal}because \"...\"` under `{name}:` in the table");
     unit.program.locate(Diagnostic::warning(message).hint(hint), unread.span)
