@@ -230,7 +230,9 @@ fn show(tables: &[TableResult], coverage: &Coverage, arguments: &Arguments) -> R
     if arguments.shows_coverage() {
         text += &terminal::coverage(coverage, tables);
     }
-    let missed = arguments.fail_under.and_then(|percent| coverage.objection(percent));
+    // With more shards than tables, some have nothing to measure.
+    let is_spare_shard = tables.is_empty() && arguments.shard.is_some();
+    let missed = arguments.fail_under.filter(|_| !is_spare_shard).and_then(|percent| coverage.objection(percent));
     text.extend(missed.as_ref().map(|objection| format!("\ncoverage is {objection}\n")));
     print_styled(&text)?;
     if tables.iter().flat_map(|table| &table.rows).any(|row| row.is_recorded && row.verdict == Verdict::Failed) {

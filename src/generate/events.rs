@@ -22,6 +22,7 @@ pub(super) struct Events<'a> {
 pub(super) fn restrict(program: &Program, schema: &mut Schema, criteria: &[Criterion]) {
     if criteria.contains(&Criterion::Paths) || criteria.contains(&Criterion::DefUse) {
         schema.is_input.fill(false);
+        schema.is_shared_table.fill(false);
         schema.rules.always_follows_graph = true;
         schema.rules.graph.get_or_insert_with(|| HandlerGraph::unrestricted(program));
     }

@@ -200,7 +200,7 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
     let wanted = goals().map(|goal| {
         program.is_own_goal(goal) && chosen.contains(&program.goal(goal).function) && exclusions[goal.index()].is_none()
     });
-    let (effort, timeout, solver) = (options.effort, options.timeout, options.solver);
+    let (effort, timeout, solver) = (options.effort, search::Timeout::new(options.timeout), options.solver);
     (
         Plan {
             functions,

@@ -73,8 +73,7 @@ impl Mutants {
                 |&own: &usize| MutantTarget { mutant: &self.mutants[own], trigger: self.triggers[own], attempt };
             let targets: Vec<MutantTarget> = wanted.iter().map(target).collect();
             let mut found = Vec::new();
-            for (&own, kill) in wanted.iter().zip(search::kill_mutants(subject, &findings.seeds, &targets, plan.effort))
-            {
+            for (&own, kill) in wanted.iter().zip(search::kill_mutants(subject, &findings.seeds, &targets, plan)) {
                 let Some((test, contrast)) =
                     kill.filter(|kill| !is_half_caught[own] || kill.1.verdict == Detection::Fails)
                 else {

@@ -183,7 +183,7 @@ impl<'a> Contrasts<'a> {
 
     fn note_extra_effects(&self, contrast: &mut Contrast) {
         let stubs = |log: &Log| -> Vec<FunctionId> {
-            log.calls.iter().filter(|call| !call.is_allocator).map(|call| call.callee).collect()
+            log.calls.iter().filter(|call| !call.has_real_function).map(|call| call.callee).collect()
         };
         let (ours, [original, mutant]) = (stubs(self.original.log()), [&self.original.machine, &self.mutant.machine]);
         let is_extra =

@@ -14,7 +14,7 @@ use super::tuning::corpus::{
 };
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source};
-use dtl_ir::{GoalId, Origin};
+use dtl_ir::{GoalId, Origin, VariableId};
 use dtl_vm::{Approach, Stop};
 
 /// An input, and what its run did.
@@ -126,6 +126,9 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     });
     let answers = input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
     let oddities: usize = answers.map(|answer| answer.effects.len() + usize::from(answer.mode != Mode::Usual)).sum();
+    let is_table = |(variable, _): &&(VariableId, ObjectId)| worker.subject.schema.is_shared_table[variable.index()];
+    let interruptions: usize = input.steps.iter().map(|step| step.interruptions.len()).sum();
+    let oddities = oddities + interruptions + input.variables.iter().filter(is_table).count();
     // What depends on an address may go another way in the compiled code.
     let risk = if worker.runner.machine.used_address() { ADDRESS_COST } else { 0 };
     let risk = risk + NULL_ARGUMENT_COST * worker.runner.machine.null_arguments().min(MOST_NULL_ARGUMENTS);

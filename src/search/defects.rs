@@ -129,7 +129,10 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let has_failed_allocation = || answers().any(|answer| answer.mode == Mode::Fails);
     let has_side_effect = answers()
         .flat_map(|answer| &answer.effects)
-        .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno());
+        .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno())
+        || answers().any(|answer| answer.mode == Mode::Unlikely)
+        || input.steps.iter().any(|step| !step.interruptions.is_empty())
+        || input.variables.iter().any(|(variable, _)| worker.subject.schema.is_shared_table[variable.index()]);
     // We do not know in what order a module allows its functions to be called.
     let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
     let touches_volatile = || {

@@ -101,11 +101,11 @@ impl Search {
             .log
             .calls
             .iter()
-            .filter(|call| call.is_allocator || (is_endless && call.number < STOPPING_CALLS))
+            .filter(|call| call.has_real_function || (is_endless && call.number < STOPPING_CALLS))
             .take(VARIED_CALLS)
         {
             let mut input = sample.input.clone();
-            let mode = if call.is_allocator { Mode::Fails } else { Mode::Stops };
+            let mode = if call.has_real_function { Mode::Fails } else { Mode::Stops };
             input.step_mut(call.step as usize).answer_mut(call.callee, call.number as usize).mode = mode;
             variants.push(input);
         }
@@ -125,7 +125,7 @@ impl Search {
         }
     }
 
-    fn flip(&mut self, worker: &mut Worker, sample: Arc<Sample>, inherited: usize) {
+    pub(super) fn flip(&mut self, worker: &mut Worker, sample: Arc<Sample>, inherited: usize) {
         worker.trim_terms();
         let mut input = sample.input.clone();
         let machine = &mut worker.runner.machine;
@@ -148,7 +148,7 @@ impl Search {
             || worker.runner.machine.used_address()
             || !self.facts.state_setters.is_empty()
             || !log.calls.is_empty()
-                && (log.calls.iter().any(|call| call.is_allocator) || !self.facts.variables.is_empty())
+                && (log.calls.iter().any(|call| call.has_real_function) || !self.facts.variables.is_empty())
             || log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer);
         let parent =
             Parent { sample, input, leaves: log.leaves.clone(), leaf_of_variable: log.leaf_of_variable.clone() };
@@ -156,10 +156,11 @@ impl Search {
         worker.runner.work += WORK_PER_FORK * candidates.len() as u64;
 
         let (urgent, routine) = self.choose(worker, candidates, inherited);
-        for candidate in urgent {
+        let deadline = worker.deadline;
+        for candidate in urgent.into_iter().take_while(|_| !deadline.has_passed()) {
             self.flip_towards_goal(worker, &parent, &candidate);
         }
-        for candidate in routine {
+        for candidate in routine.into_iter().take_while(|_| !deadline.has_passed()) {
             self.flip_routinely(worker, &parent, &candidate);
         }
     }

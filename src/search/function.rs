@@ -16,6 +16,7 @@ use super::tuning::budget::{
     STALE_FLIP_PERCENT, STEP_LIMIT, WORK_PER_REACHED_GOAL, steps_for_variant,
 };
 use super::tuning::corpus::{FrontierInput, OPPOSITE_DRAWS, PENDING_LIMIT, RARE_GOAL_DRAWS, RARE_INPUT_DRAWS};
+use super::tuning::flip::TRIES_UNLIKELY;
 use super::worker::Worker;
 use super::{Effort, Subject};
 use crate::search::input::{Input, RunResult};
@@ -43,6 +44,8 @@ pub(super) struct Search {
     pub open: u32,
     /// It has had a goal to look for. A function that the table already covers is not searched at all.
     pub is_needed: bool,
+    /// Ordinary inputs have failed for long enough.
+    pub tries_unlikely: bool,
     flip_work: u64,
     long_run_work: u64,
     /// The worker's count of work when `effort.work` was last brought up to date.
@@ -71,6 +74,7 @@ impl Search {
             last_news: 0,
             open: 0,
             is_needed: subject.schema.rules.has_promises(subject.program, function),
+            tries_unlikely: false,
             flip_work: 0,
             long_run_work: 0,
             clock: 0,
@@ -99,6 +103,10 @@ impl Search {
             self.effort.runs += 1;
             while self.now(worker) < end && !self.has_explored_everything() && (self.open > 0 || !self.is_settled()) {
                 self.take_turn(worker, library);
+                if worker.deadline.has_passed() {
+                    self.effort.timed_out = true;
+                    break;
+                }
             }
             self.corpus.attach(worker, false);
         });
@@ -127,7 +135,9 @@ impl Search {
         let has_fresh_work = !self.pending.is_empty() || self.flips.has_paths();
         let share = if has_fresh_work { FRESH_FLIP_PERCENT } else { STALE_FLIP_PERCENT };
         let head_start = if has_fresh_work { FLIP_HEAD_START } else { 0 };
-        if self.flip_work <= start * share / 100 + head_start {
+        if self.tries_unlikely && self.open > 0 && TRIES_UNLIKELY.hit(&mut self.rng) && self.try_unlikely(worker) {
+            self.flip_work += self.now(worker) - start;
+        } else if self.flip_work <= start * share / 100 + head_start {
             self.flip_next(worker);
             self.flip_work += self.now(worker) - start;
         } else {
@@ -306,7 +316,8 @@ impl Search {
         self.enter(worker, targets);
         let states = twin.corpus.goals.iter().filter(|state| targets.contains(&state.goal));
         let bests = states.flat_map(|state| state.best.iter().chain(state.nearest.iter().map(|(sample, _)| sample)));
-        for sample in twin.corpus.samples[samples..].iter().chain(bests) {
+        let deadline = worker.deadline;
+        for sample in twin.corpus.samples[samples..].iter().chain(bests).take_while(|_| !deadline.has_passed()) {
             self.try_with_limit(worker, &mut sample.input.clone(), steps_for_variant(sample.steps), sample.outcome);
         }
         self.corpus.attach(worker, false);
@@ -318,6 +329,6 @@ impl Search {
 
     /// A copy that only mutates, with random numbers of its own.
     pub fn twin(&mut self) -> Search {
-        Search { rng: self.rng.fork(), flip_work: u64::MAX, ..self.clone() }
+        Search { rng: self.rng.fork(), flip_work: u64::MAX, tries_unlikely: false, ..self.clone() }
     }
 }

@@ -14,12 +14,13 @@ use super::facts::Facts;
 use super::function::{Library, Search};
 use super::mutate::{Aim, Mutator};
 use super::shrink::{Keep, Shrinker};
+use super::timeout::Stage;
 use super::tuning::budget::{
     COST_GROWTH, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES, SIMPLEST_KNOWN,
     VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT, steps_for_variant,
 };
 use super::worker::{Worker, Workers};
-use super::{Subject, Test, USUAL_EFFORT};
+use super::{Plan, Subject, Test, USUAL_EFFORT};
 use crate::goals::mutation::{Detection, Mutant};
 use crate::search::input::Input;
 use dtl_ir::{FunctionId, GoalId};
@@ -77,16 +78,16 @@ pub fn kill_mutants(
     subject: &Subject,
     seeds: &SeedCorpus,
     targets: &[MutantTarget],
-    effort: u32,
+    plan: &Plan,
 ) -> Vec<Option<(Test, Contrast)>> {
-    let workers = Workers::new(subject, SolverKind::None);
+    let workers = Workers::new(subject, SolverKind::None, &plan.timeout);
     let library: Library = vec![Vec::new(); subject.program.functions.len()];
-    let budget = WORK_PER_MUTANT / u64::from(USUAL_EFFORT) * u64::from(effort);
+    let budget = WORK_PER_MUTANT / u64::from(USUAL_EFFORT) * u64::from(plan.effort);
     let kill = |code: &mut Code, &target: &MutantTarget| {
         let known = known_inputs(subject, seeds, target);
-        known.first()?;
+        known.first().filter(|_| !plan.timeout.deadline(target.mutant.function, Stage::Rest).has_passed())?;
         code.with_body(subject.program, target.mutant.function, &target.mutant.body(), |code| {
-            workers.with(|worker| {
+            workers.on_behalf_of(target.mutant.function, Stage::Rest, |worker| {
                 let seed = u64::from(target.mutant.span.column) << 8 | target.attempt;
                 let (rng, contrasts) = (Rng::with_seed(seed), Contrasts::new(subject, code));
                 let mut search =
@@ -140,6 +141,7 @@ impl<'s> MutantSearch<'_, '_, 's> {
         let is_over = |search: &Self| {
             let work = search.worker.work() - start + search.contrasts.work();
             match search.best {
+                _ if search.worker.deadline.has_passed() => true,
                 Some((Detection::Fails, ..)) => true,
                 Some(_) => work > budget / WEAK_DIFFERENCE_PARTS,
                 None => work > budget,

@@ -16,7 +16,9 @@ mod prove;
 mod schedule;
 mod select;
 mod shrink;
+mod timeout;
 mod tuning;
+mod unlikely;
 mod worker;
 
 use std::time::{Duration, Instant};
@@ -28,6 +30,7 @@ pub use facts::Subject;
 pub use kill_mutants::{MutantTarget, SeedCorpus, kill_mutants};
 pub use schedule::explore;
 pub use select::Test;
+pub use timeout::Timeout;
 
 use dtl_ir::{FunctionId, Span};
 use dtl_smt::{SolverKind, Statistics};
@@ -47,8 +50,8 @@ pub struct Plan {
     /// Searches even if no goal lacks a test, and keeps the inputs for [`kill_mutants`].
     pub keeps_seeds: bool,
     pub effort: u32,
-    /// Cuts the search for each function short, at the price of repeatability.
-    pub timeout: Option<Duration>,
+    /// Cuts the work on each function short, at the price of repeatability.
+    pub timeout: Timeout,
     pub solver: SolverKind,
 }
 

@@ -1,11 +1,12 @@
 //! Puts the goals that no run has taken to the prover. Runs prove nothing themselves: they try only what is likely.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rayon::prelude::*;
 
 use super::function::Search;
+use super::timeout::Stage;
 use super::worker::Workers;
 use super::{Plan, Subject};
 use crate::goals::proof::{Shared, unreachable_goals};
@@ -14,7 +15,6 @@ use dtl_ir::GoalId;
 pub(super) struct Proofs<'a> {
     subject: &'a Subject<'a>,
     shared: Arc<Shared>,
-    timeout: Option<Duration>,
     /// By goal: it is wanted, and the prover has not been asked about it.
     is_new: Vec<bool>,
     /// By goal.
@@ -24,7 +24,7 @@ pub(super) struct Proofs<'a> {
 impl<'a> Proofs<'a> {
     pub fn new(subject: &'a Subject<'a>, plan: &Plan) -> Self {
         let (shared, is_unreachable) = (Arc::new(Shared::new(subject.program)), vec![false; plan.wanted.len()]);
-        Self { subject, shared, timeout: plan.timeout, is_new: plan.wanted.clone(), is_unreachable }
+        Self { subject, shared, is_new: plan.wanted.clone(), is_unreachable }
     }
 
     /// Tries the goals of the searches that `is_due` picks. One that is left with an unproved goal has more to look for.
@@ -39,14 +39,13 @@ impl<'a> Proofs<'a> {
         }
         let prove = |(search, goals): (&mut Search, Vec<GoalId>)| {
             let (program, start) = (self.subject.program, Instant::now());
-            let deadline =
-                self.timeout.and_then(|timeout| start.checked_add(timeout.saturating_sub(search.effort.time)));
-            let proved = workers.with(|worker| {
-                unreachable_goals(program, &self.shared, &mut worker.solver, search.function, &goals, deadline)
+            let proved = workers.on_behalf_of(search.function, Stage::Search, |worker| {
+                unreachable_goals(program, &self.shared, &mut worker.solver, search.function, &goals, worker.deadline.0)
             });
             search.effort.time += start.elapsed();
             if proved.len() < goals.len() {
                 search.flips.reopen();
+                search.tries_unlikely = true;
             }
             proved
         };

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::corpus::ends_well;
 use super::function::{Library, Search};
 use super::prove::Proofs;
+use super::timeout::Stage;
 use super::tuning::budget::{
     CALLERS_WORK_PER_GOAL, FIRST_SLICE, LIBRARY_LIMIT, LONGEST_SLICE, MOST_PATIENCE, MOST_WORK, PATIENCE,
     PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL, SHARED_ROUND, TWIN_TASK_LIMIT, UNIT_WORK,
@@ -25,7 +26,7 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let mut plan = plan.clone();
     subject.schema.rules.breaches.iter().for_each(|goal| plan.wanted[goal.index()] = true);
     let plan = &plan;
-    let workers = Workers::new(subject, plan.solver);
+    let workers = Workers::new(subject, plan.solver, &plan.timeout);
     let mut searches: Vec<Search> = plan.functions.par_iter().map(|&function| Search::new(subject, function)).collect();
     let goal_count = subject.program.goals.len();
     let mut findings = Findings { only_ending: vec![None; goal_count], ..Findings::default() };
@@ -51,11 +52,12 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
             );
             let idle = search.effort.work
                 - search.last_closed.max(search.last_news.min(search.last_closed + scaled(patience)));
+            search.tries_unlikely |= idle > scaled(patience) / 2;
             search.is_needed |= !targets.is_empty();
             let is_wanted =
                 if targets.is_empty() { !search.is_settled() && search.is_needed } else { idle < scaled(patience) };
             if is_wanted && !search.has_explored_everything() && search.effort.work < scaled(MOST_WORK) {
-                search.effort.timed_out = plan.timeout.is_some_and(|timeout| search.effort.time >= timeout);
+                search.effort.timed_out |= plan.timeout.deadline(search.function, Stage::Search).has_passed();
                 if !search.effort.timed_out {
                     tasks.push(Task { search, targets });
                 }
@@ -160,10 +162,12 @@ fn run_round(workers: &Workers, tasks: &mut [Task], library: &Library, slice: u6
     let mut jobs: Vec<(&mut Search, &[GoalId])> =
         tasks.iter_mut().map(|task| (&mut *task.search, &task.targets[..])).collect();
     jobs.extend(twin.iter_mut().map(|(search, targets, ..)| (search, &targets[..])));
-    jobs.into_par_iter()
-        .with_max_len(1)
-        .for_each(|(search, targets)| workers.with(|worker| search.advance(worker, targets, library, slice)));
+    jobs.into_par_iter().with_max_len(1).for_each(|(search, targets)| {
+        workers.on_behalf_of(search.function, Stage::Search, |worker| search.advance(worker, targets, library, slice))
+    });
     if let Some((position, (twin, targets, samples, before))) = hardest.zip(twin) {
-        workers.with(|worker| tasks[position].search.absorb(worker, &twin, &targets, (samples, &before)));
+        workers.on_behalf_of(twin.function, Stage::Search, |worker| {
+            tasks[position].search.absorb(worker, &twin, &targets, (samples, &before))
+        });
     }
 }

@@ -10,6 +10,7 @@ use super::corpus::{Sample, ends_well};
 use super::defects::{self, Defect, Severity};
 use super::function::Search;
 use super::shrink::{Keep, Shrinker};
+use super::timeout::Stage;
 use super::tuning::budget::DEFECT_STEPS;
 use super::tuning::corpus::{MOST_VALUES_COST, ROW_COST, STEP_COST};
 use super::worker::Workers;
@@ -63,7 +64,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
     let candidates: Vec<Candidate> = searches.iter().flat_map(|search| candidates(search, &counted)).collect();
     let shrink = |(position, goals): (usize, Vec<GoalId>)| {
         let Candidate { function, input, steps, .. } = &candidates[position];
-        workers.with(|worker| {
+        workers.on_behalf_of(*function, Stage::Rest, |worker| {
             let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
             shrinker.shrink();
             Candidate {
@@ -86,7 +87,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
         let Candidate { function, input, steps, .. } = &shrunk[position];
         let rank = |goal: &&GoalId| (takers[goal] == 1, program.goal(**goal).kind != GoalKind::Entry);
         let reason = *goals.iter().max_by_key(rank)?;
-        workers.with(|worker| {
+        workers.on_behalf_of(*function, Stage::Rest, |worker| {
             let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
             shrinker.polish(Some(reason));
             Some(Test { function: *function, reached: shrinker.reached, input: shrinker.input, reason })
@@ -167,7 +168,7 @@ pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
         if defect.severity == Severity::Extreme {
             return defect.clone();
         }
-        workers.with(|worker| {
+        workers.on_behalf_of(defect.function, Stage::Rest, |worker| {
             let keep = Keep::Fault(defect.site, defect.fault);
             let mut shrinker = Shrinker::new(worker, defect.input.clone(), keep, DEFECT_STEPS);
             shrinker.shrink();

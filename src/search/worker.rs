@@ -3,9 +3,10 @@
 use std::sync::Mutex;
 
 use super::Subject;
+use super::timeout::{Deadline, Stage, Timeout};
 use super::tuning::budget::{SOLVER_WEIGHT, TERM_LIMIT};
 use crate::search::input::Runner;
-use dtl_ir::GoalId;
+use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::{Solver, SolverKind};
 
 pub(super) struct Worker<'a> {
@@ -14,6 +15,7 @@ pub(super) struct Worker<'a> {
     pub solver: Solver,
     /// By goal: one more than its position among the current search's goals, or zero.
     pub slots: Vec<u32>,
+    pub deadline: Deadline,
     watched: Vec<GoalId>,
 }
 
@@ -49,6 +51,7 @@ impl Worker<'_> {
         for goal in std::mem::take(&mut self.watched) {
             self.watch(goal, false);
         }
+        self.deadline = Deadline::default();
         self.runner.machine.reset(false);
         self.runner.machine.merge_branches(false);
         self.forget_terms();
@@ -59,12 +62,21 @@ impl Worker<'_> {
 pub(super) struct Workers<'a> {
     subject: &'a Subject<'a>,
     solver: SolverKind,
+    timeout: Timeout,
     idle: Mutex<Vec<Worker<'a>>>,
 }
 
 impl<'a> Workers<'a> {
-    pub fn new(subject: &'a Subject<'a>, solver: SolverKind) -> Self {
-        Self { subject, solver, idle: Mutex::default() }
+    pub fn new(subject: &'a Subject<'a>, solver: SolverKind, timeout: &Timeout) -> Self {
+        Self { subject, solver, timeout: timeout.clone(), idle: Mutex::default() }
+    }
+
+    /// For a task that counts towards a function's `--timeout`.
+    pub fn on_behalf_of<T>(&self, function: FunctionId, stage: Stage, task: impl FnOnce(&mut Worker<'a>) -> T) -> T {
+        self.with(|worker| {
+            worker.deadline = self.timeout.deadline(function, stage);
+            self.timeout.charge(function, || task(worker))
+        })
     }
 
     pub fn with<T>(&self, task: impl FnOnce(&mut Worker<'a>) -> T) -> T {
@@ -76,6 +88,7 @@ impl<'a> Workers<'a> {
             runner: Runner::new(subject.program, &subject.code, subject.schema),
             solver: Solver::new(self.solver),
             slots: vec![0; subject.program.goals.len()],
+            deadline: Deadline::default(),
             watched: Vec::new(),
         });
         let result = task(&mut worker);

@@ -172,7 +172,7 @@ fn mistakes_in_the_directives_are_located() {
         ("setup door_int\n", "did you mean `door_init`?"),
         ("handlers bolt\n", "the unit does not define `bolt`"),
         ("handlers on_lock\nafter on_lock allow on_open\n", "`on_open` is not a handler"),
-        ("after on_lock on_open\n", "`after` needs handlers on both sides of `allow`"),
+        ("after on_lock on_open\n", "expected `,` or `allow`"),
         ("after on_lock allow\n", "`after` needs handlers on both sides of `allow`"),
         ("after\n", "`after` needs handlers on both sides of `allow`"),
     ] {

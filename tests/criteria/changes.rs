@@ -26,7 +26,7 @@ fn check_in(project: &Project, file: &str, old: &str, new: &str, counts: &str) -
     assert!(text.contains(old));
     project.write(file, &text.replace(old, new));
     let text = project.run("dtl test --changed-since HEAD").stdout;
-    assert_has(&text, &[&format!("t.dtl: {counts}\n")]);
+    assert_has(&text, &[&format!("t.dtl: {counts}, 0 pending")]);
     text
 }
 
@@ -41,18 +41,18 @@ fn check_edit(source: &str, table: &str, (file, old, new): (&str, &str, &str), c
 #[test]
 fn runs_only_the_rows_that_reach_a_change() {
     check("t.c", "return hi;", "return hi + 1;", "0 passed, 1 failed");
-    check("t.c", "x > hi", "x >= hi", "2 passed");
+    check("t.c", "x > hi", "x >= hi", "2 passed, 0 failed");
     check("t.c", "case 0:", "case 1:", "0 passed, 1 failed");
     check("zero.h", "ZERO 0", "ZERO 9", "0 passed, 1 failed");
-    check("t.dtl", "7 => 1", "8 => 1", "1 passed");
+    check("t.dtl", "7 => 1", "8 => 1", "1 passed, 0 failed");
 }
 
 #[test]
 fn spelling_and_code_that_no_row_runs_are_no_change() {
-    check("t.c", "    return x;", "    /* In range. */\n\n\treturn x;", "0 passed");
-    check("t.c", "case 0:", "case 5: return 1;\n    case 0:", "0 passed");
-    check("t.c", "int sign(", "int count = 3;\nint more(void) { return ++count; }\nint sign(", "0 passed");
-    check("t.dtl", "  7 => 1", "  // Positive.\r\n\t0x7 => 1", "0 passed");
+    check("t.c", "    return x;", "    /* In range. */\n\n\treturn x;", "0 passed, 0 failed");
+    check("t.c", "case 0:", "case 5: return 1;\n    case 0:", "0 passed, 0 failed");
+    check("t.c", "int sign(", "int count = 3;\nint more(void) { return ++count; }\nint sign(", "0 passed, 0 failed");
+    check("t.dtl", "  7 => 1", "  // Positive.\r\n\t0x7 => 1", "0 passed, 0 failed");
 }
 
 #[test]
@@ -83,7 +83,7 @@ fn runs_a_row_that_the_interpreter_cannot_follow_after_any_change() {
     let source = "int f(void) { int x; __asm__(\"movl $1, %0\" : \"=r\"(x)); return x; }\nint g(void) { return 1; }\n";
     let table = "f:\n  () => 1\ng:\n  () => 1\n";
     check_edit(source, table, ("t.c", "$1", "$2"), "0 passed, 1 failed");
-    check_edit(source, table, ("t.dtl", "g:", "g:  // No change."), "0 passed");
+    check_edit(source, table, ("t.dtl", "g:", "g:  // No change."), "0 passed, 0 failed");
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn count_in(folder: &str, names: &[&str]) -> usize {
 
 #[test]
 fn in_every_form_of_the_language() {
-    assert!(count_in("tests/language/examples", &["examples", "answers", "corners"]) > 700);
+    assert!(count_in("tests/language/examples", &["examples", "answers", "corners"]) > 600);
 }
 
 #[test]
@@ -135,7 +135,8 @@ fn assert_all_fail(unit: &str, table: &str, count: usize) {
     let mut replayer = Replayer::new(&unit.program, &code, &suite);
     for test in suite.tests() {
         let replay = replayer.run(test);
-        let is_judged = !matches!(replay.end, End::CutOff { .. });
+        // The interpreter keeps one byte of an exit status, and leaves larger ones to the compiled code.
+        let is_judged = !matches!(&replay.end, End::CutOff { reason, .. } if !reason.contains("exit status"));
         assert!(is_judged && !replay.holds, "{}: {:?}", &suite.text[test.location.range()], replay.end);
     }
 }

@@ -9,7 +9,7 @@ use super::syntax::{Item, Source, SyntaxError, expand_extensions, next_item};
 use super::target::{Dialect, Target, data_layout};
 use super::text::preprocess::Job;
 use super::text::read::{Preprocessed, read};
-use super::text::token::{Kind, Lexer, Token};
+use super::text::token::{Kind, Lexer, Name, Token};
 use super::text::words::{self, Extent};
 use super::tree::{self, Expression, Routine, Statement};
 use super::{ExpressionError, LoadError, LoadOptions, Unit, Warning, lower};
@@ -126,6 +126,7 @@ impl Unit {
         }
         // Most of what a system header declares is never used, and a use of it gets a warning of its own.
         if !all[0].is_system || all[0].origin == Origin::Model {
+            self.program.has_unread_declaration = true;
             self.report(trouble, None);
             self.reach_mentioned(id, all);
         }
@@ -161,6 +162,12 @@ impl Unit {
                     self.load_model(file);
                 }
             } else if let Some(key) = self.symbols.unsettled_functions.pop_front() {
+                let name = Name::from(self.function_entity(key).name.as_str());
+                if self.symbols.lost_definitions.contains(&name)
+                    && self.function_entity(key).origin == Origin::Undefined
+                {
+                    self.function_entity(key).origin = Origin::Header;
+                }
                 let function = self.function_entity(key);
                 if let Some(file) =
                     model(&function.name).filter(|_| function.origin == Origin::Undefined && !function.is_static)

@@ -106,6 +106,8 @@ pub struct Symbols {
     /// The names that a macro cannot redirect: those that static initial values use, and those of locals, members,
     /// tags and labels.
     pub fixed_names: FxHashSet<Name>,
+    /// The user's functions whose heads we could not read. They have a definition, so they get no stub.
+    pub lost_definitions: FxHashSet<Name>,
     literals: FxHashMap<(TypeId, Vec<u8>), VariableId>,
 }
 

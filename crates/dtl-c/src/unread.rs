@@ -34,6 +34,9 @@ impl Unit {
             Some(&Symbol::Function(key, _)) => self.function_entity(key).origin == Origin::Unit,
             _ => false,
         };
+        if !token.is_system && !is_read {
+            self.symbols.lost_definitions.insert(token.text.clone());
+        }
         if token.origin == Origin::Unit && !is_read {
             let (name, reason) = (token.text.to_string(), reason.to_owned());
             self.unread.push(Unread { name, function: None, span: token.span, is_whole: true, reason });

@@ -27,6 +27,8 @@ pub struct Program {
     /// What mutants can edit in the unit's own functions.
     pub constructs: Vec<Construct>,
     pub start_up: StartUp,
+    /// Something at file scope could not be read. It may use any variable or function.
+    pub has_unread_declaration: bool,
 }
 
 /// What happens before `main`. Once the interpreter has run it, initial values are those that it left behind.

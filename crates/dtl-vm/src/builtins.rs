@@ -89,7 +89,10 @@ impl Machine<'_> {
             Builtin::Memcpy | Builtin::Memmove => {
                 let size = self.block_size(environment, &[first, second], third);
                 let distance = first.bits.abs_diff(second.bits);
-                if matches!(builtin, Builtin::Memcpy) && distance != 0 && distance < size {
+                if matches!(builtin, Builtin::Memcpy)
+                    && (1..size).contains(&distance)
+                    && address::object(first.bits) != 0
+                {
                     self.fault_address = first.bits;
                     return Err(Fault::OverlappingCopy.into());
                 }

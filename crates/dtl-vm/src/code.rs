@@ -227,6 +227,7 @@ pub(super) enum Instruction {
     Load16(Access),
     Load32(Access),
     Load64(Access),
+    LoadVolatile(Access),
     Store8(Access),
     Store16(Access),
     Store32(Access),

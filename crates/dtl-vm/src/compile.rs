@@ -163,7 +163,10 @@ impl Compiler<'_> {
                 Instruction::CheckIndex { index: self.cell(index), limit: self.cell(limit) }
             }
             Operation::View { pointer, target } => Instruction::View { pointer: self.cell(pointer), target },
-            Operation::Load { to, address, offset, scalar, .. } => {
+            Operation::Load { to, address, offset, scalar, is_volatile: true } => {
+                Instruction::LoadVolatile(self.access(Operand::Register(to), address, offset, scalar))
+            }
+            Operation::Load { to, address, offset, scalar, is_volatile: false } => {
                 let by_size = [Instruction::Load8, Instruction::Load16, Instruction::Load32, Instruction::Load64];
                 by_size[(scalar.width / 8).ilog2() as usize](self.access(
                     Operand::Register(to),

@@ -102,6 +102,11 @@ pub trait Environment {
 
     fn after_watched_write(&mut self, _machine: &mut Machine, _address: u64, _size: u64) {}
 
+    /// The code is about to read a `volatile` or an `_Atomic`, at an address that has not been checked yet.
+    fn before_volatile_read(&mut self, _machine: &mut Machine, _address: u64, _scalar: Scalar) -> Result<(), Stop> {
+        Ok(())
+    }
+
     fn read_device(&mut self, _machine: &mut Machine, _address: u64, _scalar: Scalar) -> Result<Value, Stop> {
         Err(Fault::WildPointer.into())
     }

@@ -122,10 +122,10 @@ impl Machine<'_> {
             (_, Some(Interception::Never)) => (false, true),
             _ if call.is_internal => (false, true),
             (_, Some(Interception::Always)) => (true, true),
-            (_, Some(Interception::OtherStreams(position))) => {
+            (_, Some(which @ (Interception::OtherStreams(position) | Interception::AllStreams(position)))) => {
                 let stream = stack.arguments.get(*position).map_or(0, |stream| stream.bits);
                 let is_standard = stream == self.memory.stream(1) || stream == self.memory.stream(2);
-                (!is_standard, is_standard)
+                (!is_standard || matches!(which, Interception::AllStreams(_)), is_standard)
             }
         };
         let is_library =

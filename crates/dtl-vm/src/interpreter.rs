@@ -214,6 +214,15 @@ impl Machine<'_> {
                 Instruction::Load16(access) => load!(access, 2),
                 Instruction::Load32(access) => load!(access, 4),
                 Instruction::Load64(access) => load!(access, 8),
+                Instruction::LoadVolatile(access) => {
+                    let address = self.symbolic.displace(value!(access.address), access.offset.into());
+                    here!(environment.before_volatile_read(self, address.bits, access.scalar));
+                    match self.memory.load_plain_scalar(address.bits, access.scalar).filter(|_| address.term.is_none())
+                    {
+                        Some(bits) => assign!(access.value, bits.into()),
+                        None => assign!(access.value, here!(self.load(environment, address, access.scalar))),
+                    }
+                }
                 Instruction::Store8(access) => store!(access, 1),
                 Instruction::Store16(access) => store!(access, 2),
                 Instruction::Store32(access) => store!(access, 4),

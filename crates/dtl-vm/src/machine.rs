@@ -29,6 +29,8 @@ pub enum Interception {
     Always,
     /// The call is a stub unless this argument is `stdout` or `stderr`.
     OtherStreams(usize),
+    /// The same, but the environment is asked about those two streams as well.
+    AllStreams(usize),
 }
 
 /// When a run is given up.
@@ -164,12 +166,12 @@ impl<'a> Machine<'a> {
     }
 
     /// From now on, asks the environment about every call of this function.
-    /// Returns what held before, for [`Self::restore_interception`].
+    /// Returns what held before, for [`Self::set_interception`].
     pub fn intercept(&mut self, function: FunctionId) -> Option<Interception> {
         self.interceptions.get_mut(function.index()).map(|old| std::mem::replace(old, Interception::Always))
     }
 
-    pub fn restore_interception(&mut self, function: FunctionId, interception: Interception) {
+    pub fn set_interception(&mut self, function: FunctionId, interception: Interception) {
         self.interceptions[function.index()] = interception;
     }
 

@@ -7,6 +7,8 @@ use dtl_ir::{BinaryOperator, Scalar, address, float_bits, float_value, mask};
 
 /// What a call costs, in ordinary instructions.
 const MATH_STEPS: u64 = 20;
+/// What each order of a Bessel function adds to that.
+const BESSEL_STEPS: u64 = 4;
 /// More digits than any number that a test would spell out.
 const NUMBER_TEXT_LIMIT: u64 = 400;
 
@@ -15,6 +17,8 @@ pub(super) enum Math {
     /// Exact on the bits, so it keeps its term.
     Absolute(u8),
     Host(u8, fn(&[u64; 3]) -> u64),
+    /// `jn` or `yn`, whose time grows with their first argument.
+    Bessel(fn(&[u64; 3]) -> u64),
 }
 
 /// How a C type crosses from a register to the host and back.
@@ -90,7 +94,13 @@ impl Math {
             "fabsf" => Some(Self::Absolute(32)),
             // The interpreter holds a `long double` as a double.
             _ => host_function(name)
-                .or_else(|| host_function(name.strip_suffix('l')?).filter(|math| matches!(math, Self::Host(64, _)))),
+                .or_else(|| host_function(name.strip_suffix('l')?).filter(|math| matches!(math, Self::Host(64, _))))
+                .map(|math| match math {
+                    Self::Host(_, function) if name.starts_with("jn") || name.starts_with("yn") => {
+                        Self::Bessel(function)
+                    }
+                    _ => math,
+                }),
         }
     }
 }
@@ -107,6 +117,13 @@ impl Machine<'_> {
         match function {
             Math::Absolute(width) => {
                 Ok(self.symbolic.binary(BinaryOperator::And, width, arguments[0], (mask(width) >> 1).into()))
+            }
+            Math::Bessel(function) => {
+                self.steps += BESSEL_STEPS * u64::from((arguments[0].bits as i32).unsigned_abs());
+                if self.is_out_of_steps() {
+                    return Err(Stop::OutOfSteps);
+                }
+                self.call_math(environment, Math::Host(64, function), &arguments)
             }
             Math::Host(_, function) => {
                 arguments.iter().for_each(|&argument| self.symbolic.drop_term(argument));

@@ -1,6 +1,6 @@
 //! Objects in one arena, with a state for every byte. A reset undoes only what a run touched.
 
-use dtl_ir::{Program, VariableId, VariableScope, address};
+use dtl_ir::{Program, Scalar, VariableId, VariableScope, address};
 
 /// A byte's state. Zero is an ordinary, initialised byte, so one comparison clears a whole access.
 pub const PLAIN: u8 = 0;
@@ -282,6 +282,11 @@ impl Memory {
         states[..SIZE].copy_from_slice(self.states.get(position..position + SIZE)?);
         bytes[..SIZE].copy_from_slice(self.bytes.get(position..position + SIZE)?);
         (u64::from_le_bytes(states) == 0).then_some(u64::from_le_bytes(bytes))
+    }
+
+    pub fn load_plain_scalar(&self, address: u64, scalar: Scalar) -> Option<u64> {
+        let by_size = [Self::load_plain::<1>, Self::load_plain::<2>, Self::load_plain::<4>, Self::load_plain::<8>];
+        by_size[(scalar.width / 8).ilog2() as usize](self, address)
     }
 
     /// The common case of a store.

@@ -58,7 +58,7 @@ impl Writer<'_> {
         let is_shared = |call: &CallRecord| {
             self.log.calls.iter().any(|other| other.callee == call.callee && other.step != call.step)
         };
-        let has_own_call = self.calls(step).any(|call| !call.is_allocator && !is_shared(call));
+        let has_own_call = self.calls(step).any(|call| !call.has_real_function && !is_shared(call));
         if has_own_call && self.input.steps[step].times == 1 { self.call_checks(step) } else { Vec::new() }
     }
 
@@ -188,7 +188,7 @@ impl Writer<'_> {
     }
 
     fn call_checks(&self, step: usize) -> Vec<Clause> {
-        let is_stub = |call: &&CallRecord| call.step as usize == step && !call.is_allocator;
+        let is_stub = |call: &&CallRecord| call.step as usize == step && !call.has_real_function;
         let calls: Vec<_> = self.log.calls.iter().zip(&self.log.arguments).filter(|(call, _)| is_stub(call)).collect();
         let named: Vec<_> = calls
             .iter()
@@ -230,7 +230,7 @@ impl Writer<'_> {
             };
             // Many drivers take the data to send through a pointer that is not `const`.
             let is_filled_by_unit = call.writable >> position.min(31) & 1 == 1
-                && !answer.is_some_and(|answer| answer.writes.iter().any(|(own, _)| *own as usize == position))
+                && !answer.is_some_and(|answer| answer.writes.iter().any(|(way, _)| way.position as usize == position))
                 && !self.log.regions.iter().any(|region| region.memory == address::object(*bits));
             let mut later = arguments[position..].iter().skip_while(|(next, _)| self.types.pointee(next.ty).is_some());
             let length = later.next().filter(|(next, length)| {

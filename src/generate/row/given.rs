@@ -1,11 +1,15 @@
 //! The `given` of a step: the variables, registers and stub answers that differ from the defaults.
 
-use super::pointers::is_literal;
+use std::cell::Cell;
+
 use super::{Unspellable, Writer};
-use crate::search::input::{ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, element_size, stub_number};
+use crate::search::input::{
+    ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, VolatileRecord, element_size, stub_number,
+};
 use crate::table::speller::Speller;
 use dtl_grammar::{Assignment, Clause, Expression};
 use dtl_ir::{FunctionId, TypeKind, VariableId, VariableScope};
+use dtl_vm::ArgumentType;
 
 /// A variable with more changed parts than this is set as a whole.
 const PARTS_SHOWN: usize = 5;
@@ -16,6 +20,13 @@ impl Writer<'_> {
         let mut items: Vec<Clause> =
             variables.flat_map(|&(variable, object)| self.settings(variable, object)).collect();
         items.extend(self.registers(step));
+        items.extend(
+            self.log
+                .volatiles
+                .iter()
+                .filter(|place| place.step as usize == step)
+                .filter_map(|place| self.readings(place)),
+        );
         let mut callees: Vec<FunctionId> = Vec::new();
         for call in self.calls(step) {
             if !callees.contains(&call.callee) {
@@ -99,17 +110,46 @@ impl Writer<'_> {
         self.log.devices.iter().filter(|device| device.step as usize == step).filter_map(setting).collect()
     }
 
+    /// `$reads` for a `volatile` that changes between reads.
+    fn readings(&self, record: &VolatileRecord) -> Option<Clause> {
+        let mut interruptions = self.input.steps[record.step as usize].interruptions.iter();
+        let values = interruptions.find(|own| (own.object, own.offset) == (record.object, record.offset))?.values;
+        let value = |leaf: &Leaf| self.value(values, leaf.offset, leaf.ty).unwrap_or_else(|| self.zero(leaf.ty));
+        let mut values: Vec<Expression> = self.leaves(values).iter().map(value).collect();
+        while values.len() > 1 && values[values.len() - 1] == values[values.len() - 2] {
+            values.pop();
+        }
+        values.first()?;
+        let Some(whole) = self.place(record.object, record.offset) else {
+            return self.give_up(Unspellable::NamelessPlace);
+        };
+        let is_volatile = Cell::new(false);
+        let place = whole.descend(self.types, Some(record.ty), |part| {
+            is_volatile
+                .set(is_volatile.get() || self.types.get(part.ty).is_volatile || self.types.get(part.ty).is_atomic);
+            false
+        });
+        // The code reads an ordinary variable through a cast, as Linux's `READ_ONCE` does.
+        let lvalue = match is_volatile.get() {
+            true => place.lvalue,
+            false => {
+                place.address().cast(format!("volatile {}", self.types.declaration(record.ty, "*"))).dereferenced()
+            }
+        };
+        Some(Clause::equal(Expression::builtin("reads").call(vec![lvalue]), Expression::array(values)))
+    }
+
     /// All the answers that the function of this call gave, with equal neighbours joined.
     fn answers(&self, step: usize, first: &CallRecord) -> Vec<Clause> {
         let answers = self.input.steps[step].answers(first.callee);
-        let count = if self.log.has_more_calls {
-            answers.len()
-        } else {
-            self.calls(step).filter(|call| call.callee == first.callee).count()
-        };
+        let calls = self.log.calls.iter().zip(&self.log.arguments);
+        let calls: Vec<_> = calls.filter(|(call, _)| (call.step, call.callee) == (first.step, first.callee)).collect();
+        let count = if self.log.has_more_calls { answers.len() } else { calls.len() };
         let (usual, name) = (Answer::default(), self.callee_name(first.callee));
-        let clause =
-            |number: usize| self.answer(name.clone().unwrap_or_default(), answers.get(number).unwrap_or(&usual), first);
+        let clause = |number: usize| {
+            let (call, passed) = calls[number.min(calls.len() - 1)];
+            self.answer(name.clone().unwrap_or_default(), answers.get(number).unwrap_or(&usual), call, passed)
+        };
         let clauses: Vec<(Clause, bool)> = (0..count.min(ANSWER_LIMIT as usize)).map(clause).collect();
         if clauses.iter().all(|(_, is_default)| *is_default) {
             return Vec::new();
@@ -125,25 +165,33 @@ impl Writer<'_> {
     }
 
     /// One answer of a stub, and whether it is the default, which a row need not state.
-    fn answer(&self, callee: Expression, answer: &Answer, call: &CallRecord) -> (Clause, bool) {
+    fn answer(
+        &self,
+        callee: Expression,
+        answer: &Answer,
+        call: &CallRecord,
+        passed: &[(ArgumentType, u64)],
+    ) -> (Clause, bool) {
         let replying = |value: Expression| Clause::equal(callee.clone().call(Vec::new()), value);
         let is_defined = self.program.functions.get(call.callee.index()).is_some_and(|own| !own.policy.is_outside());
-        match answer.mode {
+        let (mut clause, mut is_default) = match answer.mode {
             Mode::Stops => return (replying(Expression::builtin("stop")), false),
-            Mode::Fails if !is_defined => return (replying(Speller::null()), false),
-            Mode::Usual if call.is_allocator => return (replying(Expression::builtin("real")), true),
-            Mode::Usual | Mode::Fails => {}
-        }
-        let mut arguments: Vec<Expression> = Vec::new();
-        for &(position, object) in &answer.writes {
-            if let Some(written) = object.and_then(|object| self.written(object)) {
-                arguments.resize(arguments.len().max(position as usize + 1), Expression::any());
-                arguments[position as usize] = written;
+            Mode::Usual | Mode::Unlikely if call.has_real_function => {
+                return (replying(Expression::builtin("real")), true);
             }
-        }
-        let mut is_default = arguments.is_empty() && !is_defined;
-        let mut clause = Clause::of(callee.call(arguments));
-        if let Some(object) = answer.result {
+            Mode::Fails if !is_defined => match self.runner.schema().failure_of(call.callee) {
+                0 if self.types.pointee(self.program.signature(call.callee).result).is_some() => {
+                    (replying(Speller::null()), false)
+                }
+                result => (replying(Expression::decimal(result)), false),
+            },
+            Mode::Usual | Mode::Unlikely | Mode::Fails => {
+                let arguments = self.outputs(answer, passed);
+                let is_default = arguments.is_empty() && !is_defined;
+                (Clause::of(callee.call(arguments)), is_default)
+            }
+        };
+        if let Some(object) = answer.result.filter(|_| clause.value.is_none()) {
             let ty = self.input.object(object).element;
             let value = self.value(object, 0, ty);
             is_default &= value.is_none();
@@ -158,21 +206,5 @@ impl Writer<'_> {
             is_default = false;
         }
         (clause, is_default)
-    }
-
-    /// What a stub wrote, as far as the run read it.
-    fn written(&self, object: ObjectId) -> Option<Expression> {
-        let last = self.leaves(object).last()?;
-        let element = self.input.object(object).element;
-        let stride = element_size(self.types, element);
-        let count = last.offset / stride + 1;
-        let one =
-            (count == 1 && stride > 1).then(|| self.value(object, 0, element).unwrap_or_else(|| self.zero(element)));
-        let (value, declarator) = match one.filter(is_literal) {
-            Some(value) => (value.address(), "*".to_owned()),
-            None => (self.elements(object, 0, element, count, true).0, format!("[{count}]")),
-        };
-        let needs_type = self.input.object(object).is_opaque && stride > 1;
-        Some(if needs_type { value.cast(self.types.declaration(element, &declarator)) } else { value })
     }
 }

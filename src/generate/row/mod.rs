@@ -4,6 +4,7 @@ mod checks;
 mod given;
 mod macros;
 mod names;
+mod outputs;
 mod pointees;
 mod pointers;
 mod unions;
@@ -233,7 +234,8 @@ impl<'a> Author<'a> {
             .copied()
             .flatten()
             .filter(|_| outcome.is_ok() && returns_integer && !self.runner.machine.used_address());
-        let stubs = log.calls.iter().filter(|call| !call.is_allocator && call.callee.index() < program.functions.len());
+        let stubs =
+            log.calls.iter().filter(|call| !call.has_real_function && call.callee.index() < program.functions.len());
         writer.unspellable.get().map_or(Ok(()), Err)?;
         Ok(Draft {
             function,

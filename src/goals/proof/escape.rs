@@ -15,6 +15,8 @@ pub struct Access {
     pub is_exposed: bool,
     /// Code that we cannot see may change it, because that code can name it or has been given its address.
     pub is_escaped: bool,
+    /// That is plain to see, and is not only what we cannot rule out.
+    pub is_handed_out: bool,
     /// One of the unit's functions may change it.
     pub is_written: bool,
     /// A function whose address is taken may change it, itself or through the functions that it calls.
@@ -65,7 +67,7 @@ fn keeps_no_pointer(program: &Program, callee: &Function, call: &Call) -> bool {
 /// By variable.
 pub fn accesses(program: &Program) -> Vec<Access> {
     let mut flows = Flows::default();
-    let mut is_unread = false;
+    let mut is_unread = program.has_unread_declaration;
     for (index, function) in program.functions.iter().enumerate() {
         if let Some(body) = function.body.as_ref().filter(|_| function.origin.is_in_translation_unit()) {
             flows.add_body(program, FunctionId::new(index), body);
@@ -95,18 +97,19 @@ pub fn accesses(program: &Program) -> Vec<Access> {
                 .iter()
                 .filter_map(|node| if let Node::Write(function) = node { Some(Node::Code(*function)) } else { None })
         };
-        let is_escaped = !variable.is_static
+        let is_handed_out = !variable.is_static || reached.contains(&Node::Outside);
+        let is_escaped = is_handed_out
             // A header may define functions that nothing here calls, and those are not in the program.
             || variable.origin != Origin::Unit
             || !variable.attributes.aliases.is_empty()
             || is_replaceable(variable)
-            || reached.contains(&Node::Outside)
             || writers().any(|writer| called_unseen.contains(&writer))
             // Assembly, or C that we could not read, may do anything to any variable.
             || is_unread;
         Access {
             is_exposed: is_escaped || reached.iter().any(|node| matches!(node, Node::Register(..) | Node::Result(_))),
             is_escaped,
+            is_handed_out,
             is_written: writers().next().is_some(),
             is_written_by_callback: writers().any(|writer| called_back.contains(&writer)),
         }

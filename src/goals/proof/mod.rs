@@ -10,6 +10,7 @@ mod transitions;
 mod unreachable;
 mod walk;
 
+pub use escape::{Access, accesses, is_table};
 pub use shared::Shared;
 pub use transitions::transitions;
 pub use unreachable::unreachable_goals;

@@ -92,7 +92,6 @@ fn replay(suite: &Suite, unit: &Unit, sources: u64) -> Vec<ReplayedRow> {
     let mut replayer = Replayer::new(program, &code, suite);
     let mut shared = Fingerprint::of_start_up(program);
     shared.directives(suite);
-    let has_unread_declaration = unit.warnings.iter().any(|warning| warning.function.is_none());
     let rows = suite.tests().map(|test| {
         let replay = replayer.run(test);
         let is_cut_off = matches!(replay.end, End::CutOff { .. });
@@ -100,7 +99,7 @@ fn replay(suite: &Suite, unit: &Unit, sources: u64) -> Vec<ReplayedRow> {
         let mut fingerprint = shared.clone();
         fingerprint.test(test);
         fingerprint.run(&reached);
-        if !replay.holds || has_unread_declaration || !fingerprint.is_exact() {
+        if !replay.holds || program.has_unread_declaration || !fingerprint.is_exact() {
             fingerprint.add(sources);
         }
         ReplayedRow {

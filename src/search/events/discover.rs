@@ -62,7 +62,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         facts.collaborators.clear();
         facts.state_setters.clone_from(&graph.handlers);
         search.facts = Arc::new(facts);
-        let time = plan.timeout.and_then(|timeout| timeout.checked_mul(graph.functions().len() as u32));
+        let time = plan.timeout.limit.and_then(|timeout| timeout.checked_mul(graph.functions().len() as u32));
         let deadline = time.and_then(|time| Instant::now().checked_add(time));
         let (rng, (sequences, witnesses, edges)) = (search.rng.fork(), Default::default());
         Self { worker, plan, graph, routes, search, rng, sequences, witnesses, edges, routes_seen: 0, deadline }

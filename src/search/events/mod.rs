@@ -21,7 +21,6 @@ pub struct Story {
     pub title: String,
     /// By step: what it is there for. Empty for one that only leads on.
     pub notes: Vec<String>,
-    pub trail: Trail,
 }
 
 /// Fills in `goals`, and gives a story for each test. `tested` are the trails of the scenarios that exist already.
@@ -42,7 +41,7 @@ pub fn explore_events(
     let Some(&first) = graph.functions().first().filter(|_| !plan.functions.is_empty()) else {
         return (findings, Vec::new());
     };
-    let (workers, start) = (Workers::new(subject, plan.solver), Instant::now());
+    let (workers, start) = (Workers::new(subject, plan.solver, &plan.timeout), Instant::now());
     let proof_work = PROOF_WORK / u64::from(USUAL_EFFORT) * u64::from(plan.effort);
     let mut prover = Prover::new(graph, Solver::new(plan.solver), proof_work);
     let (search, stories) = workers.with(|worker| {

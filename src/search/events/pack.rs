@@ -226,9 +226,8 @@ impl Explorer<'_, '_, '_> {
         // The last step needs no note, since the title says the same.
         notes.last_mut()?.clear();
         let coverage = &self.worker.runner.machine.coverage;
-        let trail = Trail { goals: coverage.trail.clone()?, step_starts: coverage.step_starts.clone() };
         let (function, reached, reason) = (input.steps.last()?.function, coverage.reached.clone(), self.reason()?);
-        Some((Test { function, reached, input, reason }, Story { title: title?, notes, trail }))
+        Some((Test { function, reached, input, reason }, Story { title: title?, notes }))
     }
 
     /// As words that follow a handler's name.

@@ -5,8 +5,8 @@ use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Shape, S
 use dtl_ir::{BinaryOperator, Domain, Scalar};
 use dtl_vm::{Machine, Stop, Value};
 
-/// After this many reads in one step a register keeps its value.
-const READ_LIMIT: u32 = 12;
+/// After this many reads in one step a register or a `volatile` keeps its value.
+pub(super) const READ_LIMIT: u32 = 12;
 const REGISTER_LIMIT: usize = 200;
 /// AddressSanitizer keeps its own tables here, so no test could map these addresses under it.
 const SHADOW: std::ops::Range<u64> = 0x7FFF_8000..0x8FFF_7000;

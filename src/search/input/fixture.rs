@@ -203,17 +203,16 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn before_watched_read(&mut self, machine: &mut Machine, address: u64, size: u64) -> Result<(), Stop> {
-        match self.devices.is_watched(address, size) {
-            true if self.is_in_call() => self.devices.before_read(machine, address, size),
-            false if self.phase == Phase::Calling => self.inputs.before_watched_read(machine, address, size)?,
-            _ => {}
+        if self.is_in_call() {
+            self.devices.before_read(machine, address, size);
         }
         Ok(())
     }
 
-    fn after_watched_write(&mut self, machine: &mut Machine, address: u64, size: u64) {
-        if self.phase == Phase::Calling {
-            self.inputs.after_watched_write(machine, address, size);
+    fn before_volatile_read(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<(), Stop> {
+        match self.phase == Phase::Calling && !self.devices.is_watched(address, size_of_access(scalar)) {
+            true => self.inputs.before_volatile_read(machine, address, scalar),
+            false => Ok(()),
         }
     }
 }

@@ -3,7 +3,7 @@
 
 use super::observe::{Change, Root};
 use super::runner::Runner;
-use super::{Input, Leaf, Object, Shape, Source, field_at};
+use super::{Input, Leaf, Shape, Source, field_at};
 use dtl_ir::{Domain, Rank, TypeId, TypeKind, float_bits};
 use dtl_vm::memory::{PLAIN, bits_of};
 
@@ -85,13 +85,7 @@ impl Runner<'_> {
         let (program, types) = (self.machine.program, &self.machine.program.types);
         let object = match root {
             Root::Object(object) => object,
-            Root::Variable(id) => input.variable(id).unwrap_or_else(|| {
-                let variable = program.variable(id);
-                let object = input
-                    .add(Object { bytes: variable.initial.clone(), ..Object::new(variable.ty, variable.size as u32) });
-                input.variables.push((id, object));
-                object
-            }),
+            Root::Variable(id) => input.variable(id).unwrap_or_else(|| input.add_variable(program, id)),
         };
         let (shape, bits) = match types.scalar(ty).filter(|scalar| scalar.domain != Domain::Pointer) {
             None => (Shape::Pointer, u64::from(written == 0)),

@@ -80,7 +80,8 @@ impl InputEnvironment<'_> {
 
     fn input_variable(&self, memory: u32) -> Option<VariableId> {
         let variable = VariableId(memory.checked_sub(1)?);
-        self.schema.is_input.get(variable.index()).is_some_and(|&is_input| is_input).then_some(variable)
+        let is_set_table = || self.schema.is_shared_table[variable.index()] && self.input.variable(variable).is_some();
+        (*self.schema.is_input.get(variable.index())? || is_set_table()).then_some(variable)
     }
 
     pub fn is_unsized_variable(&self, memory: u32) -> bool {
@@ -93,19 +94,8 @@ impl InputEnvironment<'_> {
         let Some(id) = self.input_variable(memory).filter(|_| self.base_position(memory).is_none()) else {
             return Ok(());
         };
-        let variable = self.program.variable(id);
-        let (element, kind) = match self.program.types.kind(variable.ty) {
-            TypeKind::Array { element, length: None } => (*element, RegionKind::Growing),
-            TypeKind::Array { element, .. } => (*element, RegionKind::Whole),
-            _ => (variable.ty, RegionKind::Whole),
-        };
-        let object = self.input.variable(id).unwrap_or_else(|| {
-            let object = self
-                .input
-                .add(Object { bytes: variable.initial.clone(), ..Object::new(element, variable.size as u32) });
-            self.input.variables.push((id, object));
-            object
-        });
+        let kind = if self.is_unsized_variable(memory) { RegionKind::Growing } else { RegionKind::Whole };
+        let object = self.input.variable(id).unwrap_or_else(|| self.input.add_variable(self.program, id));
         let size = self.input.object(object).size;
         if size as usize > machine.memory.bytes(memory).len() {
             machine.grow(memory, size.into(), UNREAD)?;

@@ -13,7 +13,7 @@ pub struct Log {
     /// For each of a symbolic run's variables, its position in `leaves`.
     pub leaf_of_variable: Vec<u32>,
     pub regions: Vec<Region>,
-    /// The calls of stubs and allocators, up to a limit.
+    /// The calls of stubs, and of real functions that a row could answer for, up to a limit.
     pub calls: Vec<CallRecord>,
     pub has_more_calls: bool,
     /// A hash of the structs that those calls were given [`CallRecord::filled`].
@@ -21,6 +21,8 @@ pub struct Log {
     /// A stub that was given a buffer and its length answered more than that length.
     pub overstates_a_transfer: bool,
     pub devices: Vec<DeviceRecord>,
+    /// The `volatile` numbers in inputs that were read when they had a value already.
+    pub volatiles: Vec<VolatileRecord>,
     /// Of each step that returned.
     pub results: Vec<Option<Value>>,
     /// The step that was running last.
@@ -100,7 +102,7 @@ pub struct CallRecord {
     pub callee: FunctionId,
     /// How many calls of it came before in this step.
     pub number: u32,
-    pub is_allocator: bool,
+    pub has_real_function: bool,
     /// A bit for each argument that the stub could write through.
     pub writable: u32,
     /// The same for each that points at a struct which the unit has filled, when the run is observed.
@@ -119,6 +121,17 @@ pub struct DeviceRecord {
     /// A hash of the values written.
     pub written: u64,
     pub(super) value: Option<Value>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct VolatileRecord {
+    pub step: u32,
+    pub object: ObjectId,
+    pub offset: u32,
+    pub ty: TypeId,
+    /// How many reads an [`super::Interruption`] has answered, and its last value.
+    pub reads: u32,
+    pub last: Option<Value>,
 }
 
 impl Leaf {
@@ -141,6 +154,7 @@ impl Log {
         self.sent = 0;
         self.overstates_a_transfer = false;
         self.devices.clear();
+        self.volatiles.clear();
         self.results.clear();
         self.arguments.clear();
         self.views.clear();

@@ -89,6 +89,12 @@ impl Runner<'_> {
                     .filter(|(_, state)| **state != UNREAD)
                     .for_each(|((old, byte), _)| *old = *byte);
             }
+            // What the row's own `$reads` has stored is no change that the code made.
+            for place in self.inputs.log.volatiles.iter().filter(|place| Some(place.object) == object) {
+                let size = super::element_size(&self.machine.program.types, place.ty) as usize;
+                let stored = place.last.iter().flat_map(|value| value.bits.to_le_bytes()).take(size);
+                old.iter_mut().skip(place.offset as usize).zip(stored).for_each(|(old, byte)| *old = byte);
+            }
             let differs =
                 |&offset: &usize| states[offset] & (UNREAD | UNINITIALISED) == 0 && bytes[offset] != old[offset];
             let changed: Vec<_> =
@@ -133,7 +139,7 @@ impl Runner<'_> {
                 self.machine.memory.bytes(object).hash(&mut hasher);
             }
         }
-        for (call, arguments) in log.calls.iter().zip(&log.arguments).filter(|(call, _)| !call.is_allocator) {
+        for (call, arguments) in log.calls.iter().zip(&log.arguments).filter(|(call, _)| !call.has_real_function) {
             call.callee.hash(&mut hasher);
             arguments.iter().for_each(|(_, bits)| bits.hash(&mut hasher));
         }

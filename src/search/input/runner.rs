@@ -3,8 +3,8 @@
 use super::observe::Observer;
 use super::{Input, Log, RegionKind, Schema, Source};
 use dtl_ir::{FunctionId, Program, Scalar, TypeId, address};
-use dtl_vm::memory::ObjectKind;
-use dtl_vm::{Code, Environment, Fault, Machine, Reply, Stop, StubCall, Value};
+use dtl_vm::memory::{ObjectKind, UNREAD};
+use dtl_vm::{Code, Environment, Fault, Interception, Machine, Reply, Stop, StubCall, Value};
 
 /// How often one input may be mended and run again.
 const RETRY_LIMIT: usize = 12;
@@ -40,7 +40,11 @@ pub(super) struct InputEnvironment<'a> {
 
 impl<'a> Runner<'a> {
     pub fn new(program: &'a Program, code: &'a Code, schema: &'a Schema) -> Self {
-        let machine = Machine::new(program, code, |variable| schema.is_input[variable.index()]);
+        let mut machine = Machine::new(program, code, |variable| schema.is_input[variable.index()]);
+        for &printer in &schema.checked_printers {
+            let stream = program.function(printer).policy.stream();
+            machine.set_interception(printer, stream.map_or(Interception::Always, Interception::AllStreams));
+        }
         let (addresses, top_region, call_counts) = (Vec::new(), Vec::new(), Vec::new());
         let (input, log) = Default::default();
         let inputs = InputEnvironment {
@@ -141,6 +145,11 @@ impl InputEnvironment<'_> {
             return Err(Stop::Rejected);
         }
         self.follow_graph()?;
+        for &(variable, _) in self.input.variables.iter().filter(|(id, _)| self.schema.is_shared_table[id.index()]) {
+            let memory = address::object(address::of_variable(variable));
+            machine.memory.touch(memory);
+            machine.memory.states_mut(memory).fill(UNREAD);
+        }
         for step in 0..self.input.steps.len() {
             self.log.step = step;
             self.call_counts.clear();
@@ -244,6 +253,10 @@ impl Environment for InputEnvironment<'_> {
             return Err(Stop::Rejected);
         }
         self.argument(machine, position, ty)
+    }
+
+    fn before_volatile_read(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<(), Stop> {
+        self.interrupt(machine, address, scalar)
     }
 
     fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {

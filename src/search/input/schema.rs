@@ -1,10 +1,13 @@
 //! What a program offers as inputs, and what lies at an offset of a type.
 
+use itertools::Itertools;
+
 use super::{Input, Object, ObjectId, Pointer};
+use crate::goals::proof::{Access, accesses, is_table};
 use dtl_c::library::{self, Promise};
 use dtl_ir::{
-    Member, Operand, Operation, Origin, Program, Rank, TypeId, TypeKind, Types, Variable, VariableId, VariableScope,
-    address,
+    CallPolicy, CallResult, FunctionId, Member, Operand, Operation, Origin, Program, Rank, TypeId, TypeKind, Types,
+    Variable, VariableId, VariableScope, address,
 };
 use dtl_vm::LOWEST_DEVICE_ADDRESS;
 use dtl_vm::memory::{STREAM_NAMES, bits_of};
@@ -13,6 +16,10 @@ use dtl_vm::memory::{STREAM_NAMES, bits_of};
 pub struct Schema {
     /// By variable: whether a test may choose its value.
     pub is_input: Vec<bool>,
+    /// By variable: it is a table that only other files can change. A test sets it only where nothing else will do.
+    pub is_shared_table: Vec<bool>,
+    /// The printing functions whose results the code uses, so that a test may have them fail.
+    pub(super) checked_printers: Vec<FunctionId>,
     /// What the table asks of inputs.
     pub rules: super::Rules,
     /// `errno`, if the user's own code mentions it. Otherwise a table may have no name for it, and no use.
@@ -39,17 +46,21 @@ impl Schema {
             .map(|rank| program.types.intern(TypeKind::Integer(program.types.layout.integer(rank, false))));
         let void = program.types.intern(TypeKind::Void);
         let errno = program.errno().filter(|_| mentions_errno(program));
-        let is_stored_to = stored_variables(program);
         let promises = program.functions.iter().map(|function| {
             let is_library = function.declared_in_system_header || function.is_implicit;
             library::promise(&function.name).filter(|_| is_library)
         });
-        let variables = program.variables.iter().zip(is_stored_to);
-        let mut is_input: Vec<bool> =
-            variables.map(|(variable, is_stored_to)| is_input(&program.types, variable, is_stored_to)).collect();
+        let role = |(variable, access): (&Variable, Access)| {
+            let is_fixed = is_table(program, variable, access) && !variable.is_initial_unknown;
+            (can_be_set(variable) && !is_fixed, can_be_set(variable) && is_fixed && access.is_handed_out)
+        };
+        let (mut is_input, is_shared_table): (Vec<bool>, Vec<bool>) =
+            program.variables.iter().zip(accesses(program)).map(role).unzip();
         errno.into_iter().for_each(|errno| is_input[errno.index()] = true);
         Self {
             is_input,
+            is_shared_table,
+            checked_printers: checked_printers(program),
             rules: Default::default(),
             errno,
             void,
@@ -64,6 +75,11 @@ impl Schema {
         below > 0 && address - self.addresses[below - 1] < DEVICE_REACH
     }
 
+    /// The result by which a function of the C library says that it has failed. Zero is also NULL.
+    pub fn failure_of(&self, function: FunctionId) -> i64 {
+        self.promises.get(function.index()).and_then(|&promise| promise?.failure).map_or(0, |failure| failure.result)
+    }
+
     pub fn unsigned(&self, width: u8) -> TypeId {
         self.unsigned[(width / 8).ilog2() as usize]
     }
@@ -71,7 +87,7 @@ impl Schema {
 
 fn mentions_errno(program: &Program) -> bool {
     let location = program.functions.iter().position(|function| function.name == "__errno_location");
-    let location = location.map(|index| address::of_function(dtl_ir::FunctionId::new(index)));
+    let location = location.map(|index| address::of_function(FunctionId::new(index)));
     let own = program.functions.iter().filter(|function| matches!(function.origin, Origin::Unit | Origin::Header));
     let mut is_mentioned = false;
     own.flat_map(|function| &function.body)
@@ -101,46 +117,31 @@ fn possible_addresses(program: &Program) -> Vec<u64> {
     addresses
 }
 
-fn is_input(types: &Types, variable: &Variable, is_stored_to: bool) -> bool {
-    let is_table = matches!(types.kind(variable.ty), TypeKind::Array { .. })
-        && variable.initial.iter().any(|&byte| byte != 0)
-        && !is_stored_to
-        && !variable.is_initial_unknown;
+fn can_be_set(variable: &Variable) -> bool {
     match variable.origin {
         _ if variable.scope == VariableScope::Presence => !variable.is_read_only,
         _ if variable.scope != VariableScope::File || STREAM_NAMES.contains(&variable.name.as_str()) => false,
         Origin::Undefined => !variable.declared_in_system_header,
-        Origin::Unit | Origin::Header | Origin::Included => !variable.is_read_only && !is_table,
+        Origin::Unit | Origin::Header | Origin::Included => !variable.is_read_only,
         Origin::Linked | Origin::Model | Origin::Table => false,
     }
 }
 
-/// The variables that some store names directly. An initialised array that none does is a table, `const` or not.
-fn stored_variables(program: &Program) -> Vec<bool> {
-    let mut is_stored_to = vec![false; program.variables.len()];
-    for body in program.functions.iter().filter_map(|function| function.body.as_ref()) {
-        let mut bases: Vec<Option<VariableId>> = vec![None; body.register_count as usize];
-        for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
-            let base = |operand: Operand| match operand {
-                Operand::Register(register) => bases[register.index()],
-                Operand::Constant(bits) => address::object(bits).checked_sub(1).map(VariableId),
-            };
-            match instruction.operation {
-                Operation::Offset { to, base: from, .. } | Operation::Move { to, from } => {
-                    bases[to.index()] = base(from).or(bases[to.index()]);
-                }
-                Operation::Store { address, .. }
-                | Operation::StoreBits { address, .. }
-                | Operation::Copy { destination: address, .. } => {
-                    if let Some(flag) = base(address).and_then(|variable| is_stored_to.get_mut(variable.index())) {
-                        *flag = true;
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-    is_stored_to
+fn checked_printers(program: &Program) -> Vec<FunctionId> {
+    let own = program.functions.iter().filter(|function| !function.policy.is_outside());
+    let instructions =
+        own.flat_map(|function| &function.body).flat_map(|body| &body.blocks).flat_map(|block| &block.instructions);
+    let callees = instructions.filter_map(|instruction| match &instruction.operation {
+        Operation::Call(call) if matches!(call.result, CallResult::Register(_)) => match call.callee {
+            Operand::Constant(bits) => address::function(bits),
+            Operand::Register(_) => None,
+        },
+        _ => None,
+    });
+    let is_printer = |id: &FunctionId| {
+        program.functions.get(id.index()).is_some_and(|function| matches!(function.policy, CallPolicy::Print { .. }))
+    };
+    callees.filter(is_printer).unique().collect()
 }
 
 /// The distance between elements. What has no size is taken as bytes.
@@ -228,6 +229,18 @@ impl Input {
     /// A new zeroed object of this type.
     pub fn add_value(&mut self, types: &Types, ty: TypeId) -> ObjectId {
         self.add(Object::new(ty, element_size(types, ty)))
+    }
+
+    /// Makes a variable a part of the input, with its initial value.
+    pub fn add_variable(&mut self, program: &Program, id: VariableId) -> ObjectId {
+        let variable = program.variable(id);
+        let element = match program.types.kind(variable.ty) {
+            TypeKind::Array { element, .. } => *element,
+            _ => variable.ty,
+        };
+        let object = self.add(Object { bytes: variable.initial.clone(), ..Object::new(element, variable.size as u32) });
+        self.variables.push((id, object));
+        object
     }
 
     /// Something new for a pointer of type `ty` in `holder` to point to: a zeroed object, or a stub.

@@ -1,11 +1,12 @@
-//! Answers calls of stubs and allocators from the input, within what the real function could have answered.
+//! Answers calls from the input, within what the real function could have answered.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::outlets::Outlet;
 use super::runner::InputEnvironment;
-use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, element_size};
+use super::{Answer, CallRecord, Mode, Object, ObjectId, RegionKind, Source, element_size};
 use dtl_c::library::{self, Extent, Promise};
 use dtl_ir::{
     CallPolicy, Comparison, Domain, Function, FunctionId, Scalar, TypeId, VariableId, address, mask, sign_extend,
@@ -18,18 +19,6 @@ pub const ANSWER_LIMIT: u32 = 128;
 const LOGGED_CALL_LIMIT: usize = 2000;
 /// What answering a call costs, in ordinary instructions.
 const STUB_STEPS: u64 = 30;
-
-/// Memory that a stub may write through one of its arguments.
-#[derive(Clone, Copy)]
-struct Outlet {
-    address: u64,
-    element: TypeId,
-    size: u32,
-    /// The size in bytes of a string that must end in a NUL is one more.
-    is_text: bool,
-    /// Whether it is written unless the search decides otherwise.
-    is_expected: bool,
-}
 
 /// Whether another file may put its own definition in this one's place, and a row can do the same. The test program
 /// stubs defined functions on x86-64 only.
@@ -47,7 +36,9 @@ impl InputEnvironment<'_> {
         let types = &self.program.types;
         let result_type = types.function(call.signature).ok_or(Stop::Rejected)?.result;
         let is_replaceable = self.program.functions.get(call.callee.index()).is_some_and(can_be_replaced);
-        if call.has_real_function && !is_replaceable && types.pointee(result_type).is_none() {
+        let promise = self.schema.promises.get(call.callee.index()).copied().flatten();
+        let can_fail = types.pointee(result_type).is_some() || promise.is_some_and(|own| own.failure.is_some());
+        if call.has_real_function && !is_replaceable && !can_fail {
             return Ok(Reply::Real);
         }
         if self.schema.rules.real.contains(&call.callee) {
@@ -58,15 +49,24 @@ impl InputEnvironment<'_> {
         let mode = self.answers(call.callee).get(position).map_or(Mode::Usual, |answer| answer.mode);
         let never_returns =
             self.program.functions.get(call.callee.index()).is_some_and(|function| function.never_returns);
+        let status = promise.and_then(|promise| call.arguments.get(promise.ends_unless_zero?));
         match mode {
             Mode::Stops => return Err(Stop::Stopped),
-            Mode::Usual if call.has_real_function => return Ok(Reply::Real),
+            Mode::Usual | Mode::Unlikely if call.has_real_function => return Ok(Reply::Real),
             _ if never_returns => return Err(Stop::Stopped),
-            Mode::Fails if !is_replaceable => return Ok(Reply::Result(Value::default())),
-            Mode::Usual | Mode::Fails => {}
+            _ if status.is_some_and(|status| status.bits != 0) => {
+                self.input.step_mut(self.log.step).answer_mut(call.callee, position).mode = Mode::Stops;
+                return Err(Stop::Stopped);
+            }
+            Mode::Fails if !is_replaceable => {
+                self.apply_effects(machine, call, position)?;
+                let width = types.scalar(result_type).map_or(64, |scalar| scalar.width);
+                return Ok(Reply::Result((self.schema.failure_of(call.callee) as u64 & mask(width)).into()));
+            }
+            Mode::Usual | Mode::Unlikely | Mode::Fails => {}
         }
 
-        let promise = self.schema.promises.get(call.callee.index()).copied().flatten();
+        let is_unlikely = mode == Mode::Unlikely;
         let is_repeat = number >= ANSWER_LIMIT;
         machine.symbolic.is_approximate |= is_repeat;
         let result = match (types.scalar(result_type), call.result_address) {
@@ -74,7 +74,8 @@ impl InputEnvironment<'_> {
             (Some(_), _) if is_repeat => return Err(Stop::Rejected),
             (Some(scalar), _) => {
                 let object = self.result_object(call.callee, position, result_type);
-                self.scalar_result(machine, call, object, scalar, promise)?
+                let range = promise.map(|promise| if is_unlikely { promise.possible } else { promise.likely });
+                self.scalar_result(machine, call, object, scalar, range)?
             }
             (None, Some(address)) => {
                 let (object, size) =
@@ -95,21 +96,16 @@ impl InputEnvironment<'_> {
             && sign_extend(result.bits, width) < 0;
         self.log.overstates_a_transfer |=
             !is_negative && length.is_some_and(|position| result.bits > call.arguments[position].bits);
-        let failure = promise
-            .and_then(|promise| promise.failure)
-            .filter(|failure| failure.result == sign_extend(result.bits, width));
-        match (failure, self.schema.errno) {
-            (Some(library::Failure { errors: [likeliest, ..], .. }), Some(errno)) => {
-                self.add_effect(call.callee, position, errno, *likeliest as u64)
-            }
-            (Some(_), _) => {}
-            (None, _) => self.write_outputs(machine, call, position, promise, result)?,
+        let failure = promise.and_then(|promise| promise.failure_for(sign_extend(result.bits, width)));
+        if let (Some(library::Failure { errors: [likeliest, ..], .. }), Some(errno), false) =
+            (failure, self.schema.errno, is_unlikely)
+        {
+            self.add_effect(call.callee, position, errno, *likeliest as u64);
         }
-        let effects = self.answers(call.callee).get(position).map(|answer| answer.effects.clone()).unwrap_or_default();
-        for (variable, object) in effects {
-            if promise.is_none() || failure.is_some() {
-                self.apply_effect(machine, call, variable, object)?;
-            }
+        let outlets = self.outlets(machine, call, position, promise, failure.is_some(), result.bits);
+        self.write_outputs(machine, call, position, outlets, result)?;
+        if promise.is_none() || failure.is_some() || is_unlikely {
+            self.apply_effects(machine, call, position)?;
         }
         Ok(Reply::Result(result))
     }
@@ -128,7 +124,7 @@ impl InputEnvironment<'_> {
         self.call_counts[counter].1 += 1;
         self.log.has_more_calls |= self.log.calls.len() == LOGGED_CALL_LIMIT;
         if !self.log.has_more_calls {
-            let (step, callee, is_allocator) = (self.log.step as u32, call.callee, call.has_real_function);
+            let (step, callee, has_real_function) = (self.log.step as u32, call.callee, call.has_real_function);
             let positions = 0..if self.observer.is_some() { call.arguments.len().min(32) } else { 0 };
             let mut filled = 0;
             for position in positions {
@@ -137,7 +133,7 @@ impl InputEnvironment<'_> {
                     self.log.sent = FxBuildHasher.hash_one((self.log.sent, bytes));
                 }
             }
-            self.log.calls.push(CallRecord { step, callee, number, is_allocator, writable: 0, filled });
+            self.log.calls.push(CallRecord { step, callee, number, has_real_function, writable: 0, filled });
             if self.observer.is_some() {
                 self.log
                     .arguments
@@ -166,21 +162,29 @@ impl InputEnvironment<'_> {
         call: &StubCall,
         object: ObjectId,
         scalar: Scalar,
-        promise: Option<&Promise>,
+        range: Option<library::Answer>,
     ) -> Result<Value, Stop> {
         let ty = self.input.object(object).element;
         let argument = |position: usize| call.arguments.get(position).copied().unwrap_or_default();
         let constant = |number: i64| Value::from(number as u64 & mask(scalar.width));
         let is_integer = matches!(scalar.domain, Domain::Signed | Domain::Unsigned);
-        let (low, high) = match promise.filter(|_| is_integer).map(|promise| promise.result) {
+        let (low, high) = match range.filter(|_| is_integer) {
             Some(library::Answer::Range { low, high }) => (constant(low), constant(high)),
             Some(library::Answer::UpToArgument { low, argument: position }) => (constant(low), argument(position)),
-            Some(library::Answer::Argument(position)) => {
-                let size = u32::from(scalar.width / 8);
+            Some(library::Answer::BelowArgument(position)) => {
+                (constant(0), argument(position).bits.saturating_sub(1).into())
+            }
+            Some(library::Answer::Conversions { format }) => (
+                constant(-1),
+                constant(conversions(machine, call, format).iter().filter(|&&counts| counts).count() as i64),
+            ),
+            Some(range @ (library::Answer::Argument(position) | library::Answer::Character(position))) => {
+                let kept = if matches!(range, library::Answer::Character(_)) { 0xFF } else { mask(scalar.width - 1) };
+                let (size, bits) = (u32::from(scalar.width / 8), argument(position).bits & kept);
                 if self.input.object(object).read(0, size) != constant(-1).bits {
-                    self.input.object_mut(object).write(0, size, argument(position).bits & 0xFF);
+                    self.input.object_mut(object).write(0, size, bits);
                 }
-                (constant(-1), constant(0xFF))
+                (constant(-1), kept.into())
             }
             _ => return self.read_leaf(machine, object, 0, ty, Source::Stub),
         };
@@ -217,20 +221,64 @@ impl InputEnvironment<'_> {
         }
     }
 
-    fn apply_effect(
-        &mut self,
-        machine: &mut Machine,
+    fn apply_effects(&mut self, machine: &mut Machine, call: &StubCall, answer: usize) -> Result<(), Stop> {
+        let effects = self.answers(call.callee).get(answer).map(|answer| answer.effects.clone()).unwrap_or_default();
+        for (variable, object) in effects {
+            let ty = self.program.variable(variable).ty;
+            let scalar = self.program.types.scalar(ty).ok_or(Stop::Rejected)?;
+            let value = match machine.errno() == Some(variable) {
+                true => self.read_within(machine, call, object, scalar, [1.into(), (libc::EHWPOISON as u64).into()])?,
+                false => self.read_leaf(machine, object, 0, ty, Source::Stub)?,
+            };
+            machine.store(self, address::of_variable(variable).into(), scalar, value)?;
+        }
+        Ok(())
+    }
+
+    /// The places that this call could write, each with what the C library says of it.
+    fn outlets(
+        &self,
+        machine: &Machine,
         call: &StubCall,
-        variable: VariableId,
-        object: ObjectId,
-    ) -> Result<(), Stop> {
-        let ty = self.program.variable(variable).ty;
-        let scalar = self.program.types.scalar(ty).ok_or(Stop::Rejected)?;
-        let value = match machine.errno() == Some(variable) {
-            true => self.read_within(machine, call, object, scalar, [1.into(), (libc::EHWPOISON as u64).into()])?,
-            false => self.read_leaf(machine, object, 0, ty, Source::Stub)?,
-        };
-        machine.store(self, address::of_variable(variable).into(), scalar, value)
+        answer: usize,
+        promise: Option<&Promise>,
+        has_failed: bool,
+        result: u64,
+    ) -> Vec<(Outlet, Extent)> {
+        let answer = self.answers(call.callee).get(answer);
+        let is_unlikely = answer.is_some_and(|answer| answer.mode == Mode::Unlikely);
+        let mut outlets = Vec::new();
+        for position in 0..call.arguments.len().min(32) {
+            let extent = promise.map_or(Some(Extent::Unknown), |promise| promise.extent(position, has_failed));
+            let Some(extent) = extent else { continue };
+            if let Some(library::Answer::Conversions { format }) = promise.map(|promise| promise.likely) {
+                let conversions = conversions(machine, call, format);
+                let needed =
+                    conversions.get(..position - format).map(|done| done.iter().filter(|&&counts| counts).count());
+                if needed.is_none_or(|needed| needed as u64 > result) {
+                    continue;
+                }
+            }
+            // A row states either the struct or what lies behind it, so the first decision stands.
+            let decided = answer.and_then(|answer| {
+                answer.writes.iter().find(|(way, object)| way.position as usize == position && object.is_some())
+            });
+            let mut own = match decided.map(|(way, _)| !way.links.is_empty()) {
+                _ if extent != Extent::Unknown => Vec::new(),
+                Some(false) => Vec::new(),
+                is_indirect => self.indirect_outlets(machine, call, position, is_unlikely || is_indirect.is_some()),
+            };
+            if decided.is_none() && !is_unlikely {
+                own.retain(|outlet| outlet.is_expected);
+            }
+            if own.is_empty() {
+                own.extend(self.outlet(machine, call, position, extent, result));
+            }
+            outlets.extend(
+                own.into_iter().map(|own| (Outlet { is_expected: own.is_expected || is_unlikely, ..own }, extent)),
+            );
+        }
+        outlets
     }
 
     fn write_outputs(
@@ -238,39 +286,42 @@ impl InputEnvironment<'_> {
         machine: &mut Machine,
         call: &StubCall,
         answer: usize,
-        promise: Option<&Promise>,
+        outlets: Vec<(Outlet, Extent)>,
         result: Value,
     ) -> Result<(), Stop> {
-        for position in 0..call.arguments.len().min(32) {
-            let Some(outlet) = self.outlet(machine, call, position, promise, result) else { continue };
+        for (outlet, extent) in outlets {
             machine.note_approximation();
-            if let Some(record) = self.log.calls.last_mut().filter(|_| promise.is_none()) {
-                record.writable |= 1 << position;
+            let is_usual = outlet.is_expected || !call.types[outlet.way.position as usize].is_extra;
+            if let Some(record) = self.log.calls.last_mut().filter(|_| extent == Extent::Unknown && is_usual) {
+                record.writable |= u32::from(outlet.way.links.is_empty()) << outlet.way.position;
             }
             let writes = self.answers(call.callee).get(answer).map_or(&[][..], |answer| &answer.writes);
-            let decision = writes.iter().find(|(own, _)| *own as usize == position).map(|(_, object)| *object);
-            let object = match decision {
+            let object = match writes.iter().find(|(way, _)| *way == outlet.way).map(|(_, object)| *object) {
                 Some(Some(object)) => object,
                 Some(None) => continue,
                 None if !outlet.is_expected => continue,
                 None => {
                     let object = self.input.add(Object::new(outlet.element, 0));
                     let writes = &mut self.input.step_mut(self.log.step).answer_mut(call.callee, answer).writes;
-                    writes.push((position as u32, Some(object)));
+                    writes.push((outlet.way.clone(), Some(object)));
                     object
                 }
             };
             let size = outlet.size + u32::from(outlet.is_text);
             if (self.input.object(object).element, self.input.object(object).size) != (outlet.element, size) {
-                let types = &self.program.types;
-                let is_opaque = types.pointee(call.types[position].ty).is_some_and(|target| types.is_void(target));
                 let object = self.input.object_mut(object);
-                (object.element, object.size, object.is_opaque) = (outlet.element, size, is_opaque);
+                (object.element, object.size) = (outlet.element, size);
             }
             if outlet.is_text && self.input.object(object).read(outlet.size, 1) != 0 {
                 self.input.object_mut(object).write(outlet.size, 1, 0);
             }
-            self.write_over(machine, object, outlet.address, size)?;
+            match self.program.types.scalar(outlet.element).filter(|_| extent == Extent::Result) {
+                Some(scalar) => {
+                    let value = self.read_within(machine, call, object, scalar, [result, result])?;
+                    machine.store(self, outlet.address.into(), scalar, value)?;
+                }
+                None => self.write_over(machine, object, outlet.address, size)?,
+            }
         }
         Ok(())
     }
@@ -298,77 +349,14 @@ impl InputEnvironment<'_> {
         machine.charge(u64::from(size / 32));
         self.lay(object, at, size, RegionKind::Written, Source::Stub)
     }
+}
 
-    fn outlet(
-        &self,
-        machine: &Machine,
-        call: &StubCall,
-        position: usize,
-        promise: Option<&Promise>,
-        result: Value,
-    ) -> Option<Outlet> {
-        let types = &self.program.types;
-        let (address, declared) = (call.arguments[position].bits, types.pointee(call.types[position].ty)?);
-        let is_fixed = position < types.function(call.signature)?.parameters.len();
-        let memory = machine.memory.object(address::object(address))?;
-        let is_writable = matches!(memory.kind, ObjectKind::Local | ObjectKind::Heap | ObjectKind::Variable);
-        if types.get(declared).is_const
-            || !is_writable
-            || !(is_fixed || promise.is_some() || !types.function(call.signature)?.is_variadic)
-        {
-            return None;
-        }
-        let original = call.types[position].pointee.filter(|&ty| types.size(ty).is_some() && types.can_be_named(ty));
-        let element = if types.is_void(declared) { original.unwrap_or(self.schema.unsigned(8)) } else { declared };
-        let stride = types.size(element).filter(|&size| size > 0)?;
-        let start = machine.memory.position(address, stride)? - machine.memory.range(address::object(address)).start;
-        let room = u64::from(memory.size) - start as u64;
-        let number = |position: usize| call.arguments.get(position).map_or(0, |argument| argument.bits);
-        let (mut element, mut is_text) = (element, false);
-        let size = match promise.map(|promise| promise.extent(position)) {
-            Some(None) => return None,
-            Some(Some(Extent::Object)) => stride,
-            Some(Some(Extent::Elements(count))) => stride * count,
-            Some(Some(extent @ (Extent::ResultBytes | Extent::ResultItems { .. }))) => {
-                let item = if let Extent::ResultItems { item_size } = extent { number(item_size) } else { 1 };
-                let size = result.bits.checked_mul(item).filter(|&size| size <= 16 * OBJECT_LIMIT)?;
-                if !size.is_multiple_of(stride) {
-                    element = self.schema.unsigned(8);
-                }
-                size
-            }
-            Some(Some(Extent::Text { capacity })) => {
-                is_text = true;
-                number(capacity).min(OBJECT_LIMIT).checked_sub(1)?
-            }
-            Some(Some(Extent::EachFromHere)) => {
-                is_text = stride == 1 && room > 1;
-                if is_text { room.min(OBJECT_LIMIT) - 1 } else { stride }
-            }
-            None => {
-                // A number right after the pointer is taken as its length, if it can be.
-                let has_length = call.types.get(position + 1).is_some_and(|next| types.integer(next.ty).is_some());
-                let unit = if types.is_void(declared) { 1 } else { stride };
-                let length = number(position + 1)
-                    .checked_mul(unit)
-                    .filter(|&size| has_length && (stride..=room).contains(&size));
-                let size = length.unwrap_or(if stride == 1 { room } else { stride }).min(OBJECT_LIMIT.max(stride));
-                size - size % stride
-            }
-        };
-        let first = start..start + stride as usize;
-        let (bytes, states) = (
-            &machine.memory.bytes(address::object(address))[first.clone()],
-            &machine.memory.states(address::object(address))[first],
-        );
-        let is_blank_local = memory.kind == ObjectKind::Local && bytes.iter().all(|&byte| byte == 0);
-        let was_written = self
-            .regions_over(address::object(address))
-            .any(|region| self.log.regions[region].kind == RegionKind::Written);
-        let is_expected = promise.is_some()
-            || states.iter().all(|&state| state == UNINITIALISED)
-            || is_blank_local
-            || (was_written && stride <= 8);
-        (size > 0).then_some(Outlet { address, element, size: size as u32, is_text, is_expected })
+/// For each pointer that follows a `scanf` format: whether its conversion counts towards the result.
+fn conversions(machine: &Machine, call: &StubCall, format: usize) -> Vec<bool> {
+    let at = call.arguments.get(format).map_or(0, |argument| argument.bits);
+    let is_literal = machine.memory.object(address::object(at)).is_some_and(|own| own.kind == ObjectKind::Constant);
+    match is_literal.then(|| machine.memory.bytes(address::object(at)).get(address::offset(at) as usize..)).flatten() {
+        Some(text) => library::conversions(text),
+        None => vec![true; call.arguments.len().saturating_sub(format + 1)],
     }
 }

@@ -70,6 +70,7 @@ pub struct Step {
     pub arguments: Vec<ObjectId>,
     pub scripts: Vec<Script>,
     pub registers: Vec<Register>,
+    pub interruptions: Vec<Interruption>,
     /// How often the call is made. The answers of its stubs run on from one time to the next.
     pub times: u32,
 }
@@ -85,18 +86,43 @@ pub struct Script {
 pub struct Answer {
     pub mode: Mode,
     pub result: Option<ObjectId>,
-    /// By argument position, what is written there; `None` for a decision not to write.
-    pub writes: Vec<(u32, Option<ObjectId>)>,
+    /// What is written where; `None` for a decision not to write.
+    pub writes: Vec<(Way, Option<ObjectId>)>,
     /// Variables that the call changes.
     pub effects: Vec<(VariableId, ObjectId)>,
 }
 
+/// How a stub gets to a place that it writes: from the argument at this position, along these pointers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Way {
+    pub position: u32,
+    pub links: Vec<Link>,
+}
+
+/// A pointer that lies so many bytes into an array of `element`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub element: TypeId,
+    pub offset: u32,
+}
+
+/// A `volatile` number in an object, which has another value at each read.
+#[derive(Clone, Copy, Debug)]
+pub struct Interruption {
+    pub object: ObjectId,
+    pub offset: u32,
+    /// One element for each read.
+    pub values: ObjectId,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// A stub returns its result; an allocator or a weak definition is let through.
+    /// A stub returns its result; a real function is let through.
     #[default]
     Usual,
-    /// The real function is not called: an allocator returns NULL, and a weak definition gives way to a stub.
+    /// A stub does whatever is possible: it has a wider range of results, and writes to all that it can reach.
+    Unlikely,
+    /// The real function is not called: one of the C library fails, and a weak definition gives way to a stub.
     Fails,
     Stops,
 }
@@ -123,7 +149,8 @@ impl Pointer {
 
 impl Step {
     pub fn new(function: FunctionId) -> Self {
-        Self { function, arguments: Vec::new(), scripts: Vec::new(), registers: Vec::new(), times: 1 }
+        let (arguments, scripts, registers, interruptions) = Default::default();
+        Self { function, arguments, scripts, registers, interruptions, times: 1 }
     }
 
     /// Makes the call so often, with the same answers each time.
@@ -287,7 +314,9 @@ impl Step {
             let writes = answer.writes.iter_mut().filter_map(|(_, object)| object.as_mut());
             answer.result.iter_mut().chain(writes).chain(answer.effects.iter_mut().map(|(_, object)| object))
         });
-        self.arguments.iter_mut().chain(answers).chain(self.registers.iter_mut().map(|register| &mut register.values))
+        let registers = self.registers.iter_mut().map(|register| &mut register.values);
+        let interruptions = self.interruptions.iter_mut().flat_map(|own| [&mut own.object, &mut own.values]);
+        self.arguments.iter_mut().chain(answers).chain(registers).chain(interruptions)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Variants of what stubs do beside giving a result, and of how registers behave.
 
 use super::Mutator;
-use crate::search::input::{ANSWER_LIMIT, Mode, Object, Shape, Source};
+use crate::search::input::{ANSWER_LIMIT, Mode, Object, Shape, Source, Way};
 use crate::search::tuning::mutate::{CHANGES_REGISTER, EARLY_CALL_BITS, StubChange};
 use dtl_ir::{Origin, VariableId};
 use dtl_vm::Stop;
@@ -23,8 +23,9 @@ impl Mutator<'_> {
         let mode = self.input.steps[step].answers(call.callee).get(number).map_or(Mode::Usual, |answer| answer.mode);
         let is_endless = matches!(self.base.outcome, Err(Stop::OutOfSteps | Stop::Stopped | Stop::Unsupported));
         let mode = match StubChange::draw(self.rng) {
+            StubChange::SideEffect if mode == Mode::Fails => return self.add_effect(call),
             _ if mode != Mode::Usual => Mode::Usual,
-            _ if call.is_allocator => Mode::Fails,
+            _ if call.has_real_function => Mode::Fails,
             StubChange::Stop if is_endless => Mode::Stops,
             StubChange::Write if call.writable != 0 => return self.toggle_write(call),
             StubChange::Write | StubChange::SideEffect => return self.add_effect(call),
@@ -46,9 +47,10 @@ impl Mutator<'_> {
         let object = self.input.add(Object::new(self.subject.schema.unsigned(8), 0));
         let answer =
             self.input.step_mut(call.step as usize).answer_mut(call.callee, call.number.min(ANSWER_LIMIT - 1) as usize);
-        match answer.writes.iter_mut().find(|(own, _)| *own == position) {
+        let way = Way { position, links: Vec::new() };
+        match answer.writes.iter_mut().find(|(own, _)| *own == way) {
             Some((_, written)) => *written = written.xor(Some(object)),
-            None => answer.writes.push((position, Some(object))),
+            None => answer.writes.push((way, Some(object))),
         }
         true
     }

@@ -78,7 +78,8 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     }
 
     pub fn has_budget(&self) -> bool {
-        self.worker.work() < self.start.0 + WORK_LIMIT || self.worker.runner.runs < self.start.1 + LEAST_RUNS
+        (self.worker.work() < self.start.0 + WORK_LIMIT || self.worker.runner.runs < self.start.1 + LEAST_RUNS)
+            && !self.worker.deadline.has_passed()
     }
 
     /// Whether the run that the worker has just made still does what the input is kept for.

@@ -53,6 +53,11 @@ impl Shrinker<'_, '_> {
                 }
                 self.drop_readings(self.input.steps[step].registers[register].values);
             }
+            for number in (0..self.input.steps[step].interruptions.len()).rev() {
+                if !self.attempt(|input| _ = input.step_mut(step).interruptions.remove(number)) {
+                    self.drop_readings(self.input.steps[step].interruptions[number].values);
+                }
+            }
             for script in self.input.steps[step].scripts.clone() {
                 let callee = script.callee;
                 for (call, answer) in script.answers.iter().enumerate() {
@@ -60,6 +65,9 @@ impl Shrinker<'_, '_> {
                         (0..call.min(EARLIER_STOPS)).any(|earlier| {
                             self.attempt(|input| input.step_mut(step).answer_mut(callee, earlier).mode = Mode::Stops)
                         });
+                    }
+                    for write in (0..answer.writes.len()).filter(|_| answer.mode == Mode::Unlikely) {
+                        self.attempt(|input| input.step_mut(step).answer_mut(callee, call).writes[write].1 = None);
                     }
                     if answer.mode != Mode::Usual {
                         self.attempt(|input| input.step_mut(step).answer_mut(callee, call).mode = Mode::Usual);
@@ -72,7 +80,7 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// Makes a loop wait for a register no longer than it must.
+    /// Makes a loop wait for a register or a `volatile` no longer than it must.
     fn drop_readings(&mut self, values: ObjectId) {
         let size = element_size(self.types(), self.input.object(values).element);
         let count = self.elements_read(values, size);

@@ -37,3 +37,7 @@ pub const SOLVER_PARTS: u64 = 5;
 pub const SOLVER_DOUBLINGS: u32 = 5;
 /// How many questions it may be asked ahead of that, for the sake of a proof.
 pub const PROOF_QUERY_LIMIT: u32 = 12;
+
+/// How often a search that ordinary inputs have failed tries an unlikely event, and on how many calls of a run.
+pub const TRIES_UNLIKELY: Odds = Odds(1, 16);
+pub const UNLIKELY_CALLS: usize = 12;

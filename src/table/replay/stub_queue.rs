@@ -30,7 +30,7 @@ impl<'t> StubQueue<'t> {
     /// Drops all answers, and lets the machine treat their functions as before.
     pub fn clear(&mut self, machine: &mut Machine) {
         for QueuedStub { function, interception, .. } in self.stubs.drain(..).rev() {
-            interception.into_iter().for_each(|old| machine.restore_interception(function, old));
+            interception.into_iter().for_each(|old| machine.set_interception(function, old));
         }
     }
 

@@ -8,4 +8,4 @@ mod promise;
 pub use errors::ERROR_NAMES;
 pub use model::{ModelFile, model};
 pub use policy::{call_policy, may_be_built_in};
-pub use promise::{Answer, Extent, Failure, Promise, promise};
+pub use promise::{Answer, Extent, Failure, Promise, conversions, promise};

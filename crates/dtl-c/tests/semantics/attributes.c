@@ -6,7 +6,9 @@ extern int other_name __attribute__((alias("number")));
 static int calls;
 void later(void) { calls++; }
 int number = 5;
+#ifndef __clang__
 extern int by_pragma(void);
+#endif
 #pragma weak by_pragma = seven
 int seven(void) { return 7; }
 void *__attribute__((weak, section("text_of_ours"))) nothing(void) { return 0; }
