@@ -1,9 +1,11 @@
 # make demo        takes a sample through the whole cycle
+# make area        runs the tests of one area: AREA=report
 # make check       runs the formatter, the linter and the quick tests
 # make test        runs every check
 # make toolchains  runs the samples with gcc 15, a current clang and lcov 2; needs micromamba
 # make bench       measures coverage, time and memory; BENCH='--help' lists the parts and options
 # make csmith      compares the interpreter with the C compiler on 500 random programs
+# make fuzz        fuzzes one reader until it is stopped: TARGET=table
 # Each installs the system packages that it lacks.
 
 CARGO_TEST := cargo test --locked --profile checked
@@ -11,7 +13,7 @@ PYTHON_ENVIRONMENT := target/python
 PYTHON := $(PYTHON_ENVIRONMENT)/bin/python
 PYTHON_READY := $(PYTHON_ENVIRONMENT)/ready
 
-.PHONY: build demo check test toolchains lint lint-rust lint-c lint-python bench csmith clean
+.PHONY: build demo area check test fuzz-targets fuzz toolchains lint lint-rust lint-c lint-python bench csmith clean
 .PHONY: packages-use packages-test packages-toolchains packages-bench
 
 build: packages-use
@@ -20,12 +22,52 @@ build: packages-use
 demo: build
 	@PATH="$(CURDIR)/target/release:$$PATH" samples/demo
 
+AREA_grammar := --test syntax --test printing
+AREA_c := --test frontend
+AREA_library := --lib library::
+AREA_smt := --test smt
+AREA_setcover := --test covers
+AREA_statechart := --test statechart
+AREA_table := --test language
+AREA_goals := --test criteria
+AREA_search := --test generator -- defects:: idioms:: outside:: rows:: shapes::
+AREA_native := --test translator
+AREA_generate := --test generator -- options:: regeneration::
+AREA_project := --test daily --test criteria -- changes:: projects::
+AREA_report := --test daily -- coverage:: reports:: unread::
+
+area: packages-test
+	$(if $(AREA_$(AREA)),,$(error AREA must be one of: $(sort $(patsubst AREA_%,%,$(filter AREA_%,$(.VARIABLES))))))
+	$(CARGO_TEST) --workspace $(AREA_$(AREA))
+
 # These tests need no more than a user of DTL does.
 check: packages-use lint-rust
 	$(CARGO_TEST) --workspace --lib --test syntax --test covers --test language --test statechart
 
 test: packages-test lint
+	cargo clippy --workspace --examples --features dtl-fuzz/libfuzzer --locked -- -D warnings
 	$(CARGO_TEST) --workspace
+	$(MAKE) fuzz-targets
+
+FUZZ_BUILD := cargo build --locked --profile checked --workspace --features dtl-fuzz/libfuzzer
+FUZZ_SEEDS_table := tests/language/examples tests/language/mistakes
+FUZZ_HOST = $(shell rustc --print host-tuple)
+FUZZ_FLAGS := -Cpasses=sancov-module $(addprefix -Cllvm-args=-sanitizer-coverage-,level=4 inline-8bit-counters pc-table trace-compares)
+
+# Builds the fuzz targets without instrumentation, and runs each on some files.
+fuzz-targets: packages-test
+	$(FUZZ_BUILD) --examples
+	for target in table c_text solver_reply; do \
+	  target/checked/examples/$$target -verbosity=0 tests/language/*/*.dtl 2>target/fuzz.log || { cat target/fuzz.log; exit 1; }; \
+	done
+
+# With --target, build scripts stay free of the instrumentation.
+fuzz: packages-test
+	$(if $(TARGET),,$(error TARGET must be one of: $(basename $(notdir $(wildcard tests/fuzz/targets/*.rs)))))
+	RUSTFLAGS="$(FUZZ_FLAGS)" $(FUZZ_BUILD) --example $(TARGET) --target $(FUZZ_HOST) --target-dir target/fuzz
+	mkdir -p target/fuzz/$(TARGET)
+	target/fuzz/$(FUZZ_HOST)/checked/examples/$(TARGET) -max_len=600 -artifact_prefix=target/fuzz/ $(FUZZ) \
+	  target/fuzz/$(TARGET) $(FUZZ_SEEDS_$(TARGET))
 
 toolchains: packages-toolchains
 	.ci/toolchains target/toolchains

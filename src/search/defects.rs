@@ -13,7 +13,7 @@ use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Mode, ObjectId, Pointer, Shape, Source};
 use dtl_ir::{Domain, FunctionId, Origin, Program, Span, VariableScope};
 use dtl_smt::Variable;
-use dtl_vm::{Aim, Fault, RunLimit, Site, Stop};
+use dtl_vm::{Aim, Fault, Fork, RunLimit, Site, Stop};
 
 #[derive(Clone, Debug)]
 pub struct Defect {
@@ -200,7 +200,7 @@ pub(super) fn judge(
 
     let (code, symbolic) = (&worker.subject.code, &mut worker.runner.machine.symbolic);
     let mut forks = symbolic.forks.clone();
-    let is_the_check = |fork: &dtl_vm::Fork| match fault {
+    let is_the_check = |fork: &Fork| match fault {
         Fault::FailedAssert => code.source(fork.site).1.line == code.source(site).1.line,
         _ => fork.aim == Aim::Survival,
     };
@@ -259,9 +259,46 @@ pub(super) fn judge(
         _ => some_tested || leaves.iter().all(|leaf| leaf.source == Source::Target && leaf.size() == 1),
     };
     let cause = leaves.iter().filter(|leaf| leaf.source == Source::Argument).map(|leaf| (leaf.object, leaf.offset));
+    let cause = cause.collect();
     match (is_real, fault) {
-        (true, _) => Some((Severity::Real, cause.collect())),
+        (true, _) if reads_state && needs_disorder(worker, input, (site, fault), &forks, &culprits) => None,
+        (true, _) => Some((Severity::Real, cause)),
         (false, Fault::SignedOverflow) => Some((Severity::Extreme, Vec::new())),
         (false, _) => None,
     }
+}
+
+/// Whether the fault needs one part of a made-up state to be beyond another, as `count > room`, although the code only
+/// tests `count >= room`. Such code means equality, and no caller may be able to get further.
+fn needs_disorder(
+    worker: &mut Worker,
+    input: &Input,
+    defect: (Site, Fault),
+    forks: &[Fork],
+    culprits: &[Variable],
+) -> bool {
+    let (subject, log) = (worker.subject, worker.runner.log().clone());
+    let mut pairs = Vec::new();
+    for fork in forks.iter().filter(|fork| subject.code.tests_order(fork.site)) {
+        let variables = worker.runner.machine.symbolic.terms.variables(fork.target);
+        let (Aim::Goal(other_way), &[one, other]) = (fork.aim, &variables[..]) else { continue };
+        let leaves = [one, other].map(|variable| log.leaves[log.leaf_of_variable[variable.0 as usize] as usize]);
+        let is_one_state = leaves[0].object == leaves[1].object
+            || leaves.iter().all(|leaf| matches!(leaf.source, Source::Variable(_)));
+        if is_one_state && leaves[0].bits != leaves[1].bits && variables.iter().any(|own| culprits.contains(own)) {
+            pairs.push((leaves, other_way));
+        }
+    }
+    pairs.into_iter().take(EXAMINATION_LIMIT as usize).any(|([one, other], other_way)| {
+        let mut faults = Vec::new();
+        for (changed, kept) in [(one, other), (other, one)] {
+            let mut equal = input.clone();
+            equal.set(&subject.program.types, &changed, kept.bits);
+            let (outcome, machine) = (worker.runner.run(&mut equal, false), &worker.runner.machine);
+            if machine.coverage.count(other_way) == 0 {
+                faults.push(machine.stop_site() == Some(defect.0) && outcome == Err(Stop::Fault(defect.1)));
+            }
+        }
+        !faults.is_empty() && !faults.contains(&true)
+    })
 }

@@ -153,3 +153,56 @@ fn long_decisions_and_choices_can_be_covered() {
     project.output("dtlgen t.c --criterion mcdc --record");
     assert_has(&project.output("dtl test --criterion mcdc --fail-under 100"), &["74 of  74 conditions"]);
 }
+
+/// Each operand of `&`, `|` and `^` is a condition. They are all evaluated, but the `&&` and `||` around them may not be.
+#[test]
+fn bitwise_operands_agree_with_the_definition() {
+    type Meaning = fn([bool; 4]) -> bool;
+    let formulas: [(&str, Meaning); 5] = [
+        ("a & b & c & d", |[a, b, c, d]| a & b & c & d),
+        ("(a | b) & (c ^ d)", |[a, b, c, d]| (a | b) & (c ^ d)),
+        ("(a & !b) | (c > 0 & d != 0)", |[a, b, c, d]| (a & !b) | (c & d)),
+        ("(a | b) && (c & d)", |[a, b, c, d]| (a | b) && (c & d)),
+        ("!(a & b & c) || d", |[a, b, c, d]| !(a & b & c) || d),
+    ];
+    let inputs = |values: usize| std::array::from_fn(|input| values >> input & 1 == 1);
+    let rows: String = (0..16).map(|values| inputs(values).map(|own| own.to_string()).join(", ") + " => ?\n").collect();
+    for (text, meaning) in formulas {
+        let source = format!("int f(_Bool a, _Bool b, _Bool c, _Bool d) {{ return {text}; }}");
+        let project = Project::new(&[("t.c", &source), ("t.dtl", &format!("f:\n{rows}"))]);
+        let (_, unit, suite) = Table::open(&project.path("t.dtl"), None, &[], &Default::default()).unwrap();
+        let mut program = unit.program.clone();
+        criteria::instrument(&mut program, &[Criterion::Mcdc]);
+        for (values, goals) in goals_of_tests(&program, &suite).into_iter().enumerate() {
+            let shown = goals
+                .iter()
+                .map(|&goal| program.goal(goal))
+                .filter(|goal| matches!(goal.kind, GoalKind::Independence { .. }));
+            let input = |text: &str| text.find(['a', 'b', 'c', 'd']).map(|at| usize::from(text.as_bytes()[at] - b'a'));
+            let shown: BTreeSet<_> =
+                shown.map(|goal| (input(&goal.text).unwrap(), !goal.text.starts_with('!'))).collect();
+            // What a short circuit skips could have had any value.
+            let skipped = match (text.split_once(" && "), text.split_once(" || ")) {
+                (Some(_), _) if values & 3 == 0 => 0b1100,
+                (_, Some(_)) if values & 7 != 7 => 0b1000,
+                _ => 0,
+            };
+            let decides = |input: &usize| {
+                let mut alike = (0..16).filter(|other| (other ^ values) & !skipped == 0);
+                skipped >> input & 1 == 0
+                    && alike.any(|other| meaning(inputs(other)) != meaning(inputs(other ^ 1 << input)))
+            };
+            let expected: BTreeSet<_> = (0..4).filter(decides).map(|input| (input, inputs(values)[input])).collect();
+            assert_eq!(shown, expected, "{text} with {values:04b}");
+        }
+    }
+}
+
+#[test]
+fn each_comparison_under_a_bitwise_and_has_to_decide_alone() {
+    let source = "int all(int a, int b, int c) { if ((a > 0) & (b > 0) & (c > 0)) return 1; return 0; }\n";
+    let project = Project::new(&[("t.c", source), ("t.dtl", "all:\n  1, 1, 1 => 1\n  0, 0, 0 => 0\n")]);
+    assert_has(&project.output("dtl test --criterion mcdc"), &["0 of  3 conditions"]);
+    project.output("rm t.dtl && dtlgen t.c --criterion mcdc --record");
+    assert_has(&project.output("dtl test --criterion mcdc --fail-under 100"), &["4 passed", "3 of  3 conditions"]);
+}

@@ -8,6 +8,7 @@ mod firmware;
 mod idioms;
 mod neighbours;
 mod options;
+mod outside;
 mod proofs;
 mod random_programs;
 mod regeneration;

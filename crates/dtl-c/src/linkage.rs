@@ -1,6 +1,5 @@
 //! What the linker and the loader decide: aliases, weak symbols, and the order of constructors.
 
-use super::library::call_policy;
 use super::symbols::{FunctionKey, Symbol, TranslationId, VariableEntity, VariableKey};
 use super::text::token::Name;
 use super::{Unit, Warning};
@@ -75,7 +74,7 @@ impl Unit {
         }
         let (name, origin, span) = match symbol {
             Symbol::Function(key, _) => {
-                let function = Some(self.function_entity(key)).filter(|own| call_policy(own) == CallPolicy::Stub)?;
+                let function = (self.policy_of(key) == CallPolicy::Stub).then(|| self.function_entity(key))?;
                 (function.name.clone(), function.origin, function.span)
             }
             Symbol::Variable(key, _) => {

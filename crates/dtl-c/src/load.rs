@@ -13,8 +13,8 @@ use super::text::token::{Kind, Lexer, Name, Token};
 use super::text::words::{self, Extent};
 use super::tree::{self, Expression, Routine, Statement};
 use super::{ExpressionError, LoadError, LoadOptions, Unit, Warning, lower};
-use crate::library::{ModelFile, call_policy, model};
-use dtl_ir::{FileId, FunctionId, Origin, Program, SourceFile, Span, TypeId};
+use crate::library::{ModelFile, call_policy, is_lacking, model};
+use dtl_ir::{CallPolicy, FileId, FunctionId, Origin, Program, SourceFile, Span, TypeId};
 
 /// The functions that the compiler knows without a declaration, and those that our own rewriting calls.
 static BUILTINS: ModelFile = ModelFile { name: "builtins.c", text: include_str!("builtins.c") };
@@ -96,7 +96,10 @@ impl Unit {
         while position < tokens.len() {
             let item = next_item(&tokens, position, &|name| self.symbols.translation(id).is_typedef(name));
             position = item.end();
-            if !matches!(&*tokens[item.head.start].text, ";" | "asm" | "__asm__") {
+            let head = &tokens[item.head.clone()];
+            // The checker knows what the overloaded functions of clang's <tgmath.h> do.
+            let is_overloaded = head.iter().any(|token| token.is_system && token.is("__overloadable__"));
+            if !matches!(&*tokens[item.head.start].text, ";" | "asm" | "__asm__") && !is_overloaded {
                 self.declare(id, &tokens, item);
             }
         }
@@ -168,14 +171,19 @@ impl Unit {
                 {
                     self.function_entity(key).origin = Origin::Header;
                 }
+                let policy = self.policy_of(key);
                 let function = self.function_entity(key);
-                if let Some(file) =
-                    model(&function.name).filter(|_| function.origin == Origin::Undefined && !function.is_static)
-                {
-                    self.load_model(file);
+                function.policy = policy;
+                let file = model(&name).filter(|_| policy.is_outside() && !function.is_static);
+                match file {
+                    // An implicit declaration may have found a model that is not this function's.
+                    Some(_) if policy == CallPolicy::Stub => {
+                        function.origin = Origin::Undefined;
+                        self.symbols.function(key).definition = None;
+                    }
+                    Some(file) => drop(self.load_model(file)),
+                    None => {}
                 }
-                let function = self.function_entity(key);
-                function.policy = call_policy(function);
                 if let Some(definition) = self.symbols.function(key).definition.take() {
                     let function = self.reach_function(key);
                     self.define(function, *definition);
@@ -184,6 +192,14 @@ impl Unit {
                 return;
             }
         }
+    }
+
+    pub(super) fn policy_of(&mut self, key: FunctionKey) -> CallPolicy {
+        let glibc = self.dialect.glibc;
+        let function = self.function_entity(key);
+        Some(call_policy(function))
+            .filter(|policy| !policy.is_outside() || !is_lacking(function, glibc))
+            .unwrap_or(CallPolicy::Stub)
     }
 
     fn define(&mut self, function: FunctionId, mut definition: Definition) {
@@ -229,7 +245,9 @@ impl Unit {
             return id;
         }
         self.symbols.loaded_models.insert(file.name, TranslationId::new(self.symbols.translations.len()));
-        let lexer = Lexer::new(file.text.as_bytes(), FileId::new(self.program.files.len()));
+        let text =
+            file.text.replace("READS_BINARY = 0", &format!("READS_BINARY = {}", u8::from(self.dialect.reads_binary)));
+        let lexer = Lexer::new(text.as_bytes(), FileId::new(self.program.files.len()));
         self.program.files.push(SourceFile { path: Path::new("<library>").join(file.name), text: String::new() });
         self.declare_all(
             lexer.map(|token| Token { origin: Origin::Model, is_system: true, ..token }).collect(),

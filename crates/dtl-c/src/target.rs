@@ -61,6 +61,10 @@ pub(super) struct Dialect {
     /// A bit-field that does not say `signed` is unsigned.
     pub has_unsigned_bit_fields: bool,
     pub approximated: Approximated,
+    /// The minor version, if the C library is glibc.
+    pub glibc: Option<u32>,
+    /// `strtol` and `scanf` take the prefix `0b`, as in C23.
+    pub reads_binary: bool,
 }
 
 impl Dialect {
@@ -78,6 +82,8 @@ impl Dialect {
         let by_macros = if is_fast { Approximated::Floats } else { Approximated::Nothing };
         Self {
             approximated: flags.iter().map(|flag| approximated_by(flag)).fold(by_macros, Ord::max),
+            glibc: number("__GLIBC_MINOR__"),
+            reads_binary: number("__GLIBC_USE_C23_STRTOL").or(number("__GLIBC_USE_C2X_STRTOL")) == Some(1),
             has_c23_keywords: is_recent && number("__STDC_VERSION__") > Some(201710),
             wraps: setting("wrapv") == Some(true) || setting("strict-overflow") == Some(false),
             // clang takes the flag, and ignores it for C.

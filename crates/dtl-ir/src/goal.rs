@@ -1,6 +1,6 @@
 //! What tests try to reach: function entries, outcomes of conditions and cases, and the decisions they form.
 
-use super::{FunctionId, Span, typed_index};
+use super::{BinaryOperator, FunctionId, Operand, Register, Span, typed_index};
 
 typed_index!(GoalId);
 typed_index!(ConditionId);
@@ -70,4 +70,24 @@ pub enum Formula {
     Not(Box<Formula>),
     And(Vec<Formula>),
     Or(Vec<Formula>),
+}
+
+/// An `&`, `|` or `^` of two truth values.
+#[derive(Clone, Debug)]
+pub struct Junction {
+    pub function: FunctionId,
+    pub result: Register,
+    pub operator: BinaryOperator,
+    pub operands: [JunctionOperand; 2],
+}
+
+#[derive(Clone, Debug)]
+pub struct JunctionOperand {
+    /// 0 or 1, as an `int`.
+    pub value: Operand,
+    pub span: Span,
+    /// The source's words for it being false, and true.
+    pub texts: [String; 2],
+    /// The one condition that gives the value, if there is one, and whether the value is its opposite.
+    pub condition: Option<(ConditionId, bool)>,
 }

@@ -39,7 +39,7 @@ impl DataLayout {
             Rank::Long => self.long_bytes,
             Rank::LongLong => self.long_long_bytes,
         };
-        Integer { rank, is_signed, bytes }
+        Integer { rank, is_signed, bytes, exact_width: None }
     }
 
     pub fn plain_char(&self) -> Integer {
@@ -50,6 +50,12 @@ impl DataLayout {
     pub fn sized_integer(&self, bytes: u64, is_signed: bool) -> Option<Integer> {
         let ranks = [Rank::Int, Rank::Char, Rank::Short, Rank::Long, Rank::LongLong];
         ranks.into_iter().map(|rank| self.integer(rank, is_signed)).find(|integer| u64::from(integer.bytes) == bytes)
+    }
+
+    /// `_BitInt(width)`, if a standard type can hold it.
+    pub fn exact_integer(&self, width: u64, is_signed: bool) -> Option<Integer> {
+        let holder = self.sized_integer(width.div_ceil(8).checked_next_power_of_two()?, is_signed)?;
+        (width > 0).then_some(Integer { exact_width: Some(width as u8), ..holder })
     }
 
     pub fn pointer_size(&self) -> u64 {

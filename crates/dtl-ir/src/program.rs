@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use dtl_diagnostic::{Diagnostic, Source};
 
 use super::{
-    Attributes, Body, Condition, ConditionId, Construct, Decision, FunctionType, Goal, GoalId, GoalKind, TypeId, Types,
-    typed_index,
+    Attributes, Body, Condition, ConditionId, Construct, Decision, FunctionType, Goal, GoalId, GoalKind, Junction,
+    TypeId, Types, typed_index,
 };
 
 typed_index!(FunctionId);
@@ -24,6 +24,7 @@ pub struct Program {
     pub goals: Vec<Goal>,
     pub conditions: Vec<Condition>,
     pub decisions: Vec<Decision>,
+    pub junctions: Vec<Junction>,
     /// What mutants can edit in the unit's own functions.
     pub constructs: Vec<Construct>,
     pub start_up: StartUp,

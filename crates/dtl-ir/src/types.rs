@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{BitField, DataLayout, Scalar, typed_index};
+use super::{BitField, DataLayout, Scalar, mask, sign_extend, typed_index};
 
 typed_index!(TypeId);
 typed_index!(RecordId);
@@ -60,6 +60,8 @@ pub struct Integer {
     pub rank: Rank,
     pub is_signed: bool,
     pub bytes: u8,
+    /// For a `_BitInt`. The rank and the size are then those of the standard type that holds it.
+    pub exact_width: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -280,7 +282,7 @@ impl Types {
         let base = match (&ty.alias, &ty.kind) {
             (Some(name), _) | (_, TypeKind::Opaque { name, .. }) => name.clone(),
             (_, TypeKind::Void) => "void".to_owned(),
-            (_, TypeKind::Integer(integer)) => integer.name().to_owned(),
+            (_, TypeKind::Integer(integer)) => integer.name(),
             (_, TypeKind::Float(FloatKind::Float)) => "float".to_owned(),
             (_, TypeKind::Float(FloatKind::Double)) => "double".to_owned(),
             (_, TypeKind::Float(FloatKind::LongDouble)) => "long double".to_owned(),
@@ -321,8 +323,41 @@ impl Types {
     }
 }
 
+impl Record {
+    /// A few members, among which are all that hold the byte at this offset.
+    pub fn members_near(&self, offset: u64) -> &[Member] {
+        /// A bit-field can reach over this many bytes.
+        const REACH: u64 = 9;
+        if self.is_union {
+            return &self.members;
+        }
+        let start = self.members.partition_point(|member| member.offset + REACH <= offset).saturating_sub(1);
+        &self.members[start..self.members.partition_point(|member| member.offset <= offset).max(start)]
+    }
+}
+
 impl Integer {
-    pub fn name(self) -> &'static str {
+    pub fn width(self) -> u8 {
+        self.exact_width.unwrap_or(self.bytes * 8)
+    }
+
+    /// The value that these bits of its size have in this type.
+    pub fn wrap(self, bits: u64) -> u64 {
+        match self.exact_width {
+            Some(width) if self.is_signed => sign_extend(bits, width) as u64 & mask(self.bytes * 8),
+            Some(width) => bits & mask(width),
+            None => bits,
+        }
+    }
+
+    pub fn name(self) -> String {
+        match self.exact_width {
+            Some(width) => format!("{}_BitInt({width})", if self.is_signed { "" } else { "unsigned " }),
+            None => self.standard_name().to_owned(),
+        }
+    }
+
+    fn standard_name(self) -> &'static str {
         match (self.rank, self.is_signed) {
             (Rank::Bool, _) => "_Bool",
             (Rank::PlainChar, _) => "char",

@@ -88,11 +88,10 @@ impl Machine<'_> {
             Builtin::Free => self.free(first).map(|()| Value::default()),
             Builtin::Memcpy | Builtin::Memmove => {
                 let size = self.block_size(environment, &[first, second], third);
+                let is_one_object =
+                    address::object(first.bits) != 0 && address::object(first.bits) == address::object(second.bits);
                 let distance = first.bits.abs_diff(second.bits);
-                if matches!(builtin, Builtin::Memcpy)
-                    && (1..size).contains(&distance)
-                    && address::object(first.bits) != 0
-                {
+                if matches!(builtin, Builtin::Memcpy) && (1..size).contains(&distance) && is_one_object {
                     self.fault_address = first.bits;
                     return Err(Fault::OverlappingCopy.into());
                 }

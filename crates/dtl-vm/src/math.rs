@@ -119,7 +119,8 @@ impl Machine<'_> {
                 Ok(self.symbolic.binary(BinaryOperator::And, width, arguments[0], (mask(width) >> 1).into()))
             }
             Math::Bessel(function) => {
-                self.steps += BESSEL_STEPS * u64::from((arguments[0].bits as i32).unsigned_abs());
+                let steps = BESSEL_STEPS * u64::from((arguments[0].bits as i32).unsigned_abs());
+                self.steps += steps.min(self.limit.steps);
                 if self.is_out_of_steps() {
                     return Err(Stop::OutOfSteps);
                 }

@@ -111,7 +111,7 @@ pub fn member_at(types: &Types, ty: TypeId, offset: u32, wanted: Option<TypeId>)
         let field = inside(member).and_then(|inside| field_at(types, member.ty, inside, is_pointer));
         field.is_some_and(|field| field.ty.and_then(|ty| types.pointee(ty)).is_some() == is_pointer)
     };
-    let members = &types.record(ty)?.members;
+    let members = types.record(ty)?.members_near(offset.into());
     let is_exact = |member: &&Member| {
         member.field.is_none()
             && inside(member)

@@ -6,7 +6,7 @@ use super::names::member_at;
 use super::pointers::is_literal;
 use super::{Unspellable, Writer};
 use crate::search::input::{Answer, Link, ObjectId, element_size};
-use dtl_grammar::{Expression, Field};
+use dtl_grammar::{Expression, ExpressionKind, Field};
 use dtl_ir::{Domain, TypeId, TypeKind};
 use dtl_vm::ArgumentType;
 
@@ -57,7 +57,9 @@ impl Writer<'_> {
             Some(value) => (value.address(), "*".to_owned()),
             None => (self.elements(object, 0, element, count, true).0, format!("[{count}]")),
         };
-        let needs_type = is_extra || self.types.pointee(holder).is_none_or(|own| self.types.is_void(own) && stride > 1);
+        let is_string = matches!(value.kind, ExpressionKind::Text(_));
+        let needs_type = is_extra && !is_string
+            || self.types.pointee(holder).is_none_or(|own| self.types.is_void(own) && stride > 1);
         if needs_type { value.cast(self.types.declaration(element, &declarator)) } else { value }
     }
 

@@ -3,10 +3,12 @@
 //! While a decision is evaluated, a register has a bit for each outcome that was taken and is not masked so far. Each
 //! probe stands before the branch that ends the decision, and repeats its test, so that the search can flip it.
 
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Prober;
 use super::decision::{Layout, layouts};
+use super::junctions::{self, Deciding, Junctions};
 use dtl_ir::{
     BinaryOperator, Block, BlockId, Comparison, ConditionId, Exit, FunctionId, GoalKind, Operand, Operation, Program,
     Register, Scalar, Test,
@@ -20,6 +22,7 @@ pub fn instrument(program: &mut Program) {
     for decision in &program.decisions {
         by_function.entry(decision.function).or_default().extend(layouts(&decision.formula));
     }
+    let junctions_by_function = program.junctions.iter().cloned().into_group_map_by(|junction| junction.function);
     for function in program.own_functions() {
         Prober::edit(program, function, |prober| {
             let branches = prober.body.blocks.iter().enumerate().filter_map(|(index, block)| match block.exit {
@@ -27,15 +30,29 @@ pub fn instrument(program: &mut Program) {
                 _ => None,
             });
             let branches: FxHashMap<ConditionId, (usize, Test)> = branches.collect();
+            let layouts = by_function.get(&function).map_or(&[][..], Vec::as_slice);
+            let conditions = layouts.iter().flat_map(|layout| &layout.conditions);
+            let tested: FxHashSet<Register> =
+                conditions.filter_map(|own| tested_register(branches.get(own)?.1)).collect();
+            let own = junctions_by_function.get(&function).map_or(&[][..], Vec::as_slice);
+            let junctions = junctions::instrument(prober, own, |register| tested.contains(&register));
             let mut registers = Vec::new();
-            for layout in by_function.get(&function).into_iter().flatten() {
+            for layout in layouts {
                 let branches = layout.conditions.iter().map(|condition| branches.get(condition).copied()).collect();
-                registers.extend(Instrumenter { prober, layout, branches }.decision());
+                registers.extend(Instrumenter { prober, layout, branches, junctions: &junctions }.decision());
             }
             registers.into_iter().for_each(|to| prober.emit(Operation::Move { to, from: Operand::Constant(0) }));
             let resets = prober.take();
             prober.body.blocks[0].instructions.splice(..0, resets);
         });
+    }
+}
+
+/// The register that a branch takes as a truth value.
+fn tested_register(test: Test) -> Option<Register> {
+    match (test.comparison, test.left, test.right) {
+        (Comparison::NotEqual, Operand::Register(register), Operand::Constant(0)) => Some(register),
+        _ => None,
     }
 }
 
@@ -45,6 +62,8 @@ struct Tracked {
     position: usize,
     value: bool,
     probe: ConditionId,
+    /// Where the condition is an `&` or a `|`: the operand that the probe is about.
+    operand: Option<Deciding>,
 }
 
 struct Instrumenter<'a, 'b> {
@@ -52,6 +71,7 @@ struct Instrumenter<'a, 'b> {
     layout: &'a Layout,
     /// For each condition, its block and its test. `None` where what is unsupported has taken the branch's place.
     branches: Vec<Option<(usize, Test)>>,
+    junctions: &'a Junctions,
 }
 
 impl Instrumenter<'_, '_> {
@@ -59,25 +79,42 @@ impl Instrumenter<'_, '_> {
     fn decision(&mut self) -> Vec<Register> {
         let mut tracked = Vec::new();
         for (position, &condition) in self.layout.conditions.iter().enumerate() {
+            let branch = self.branches[position];
+            let operands = branch.and_then(|(_, test)| self.junctions.wholes.get(&tested_register(test)?));
+            if operands.is_none()
+                && self.layout.conditions.len() == 1
+                && self.junctions.operand_conditions.contains(&condition)
+            {
+                continue;
+            }
             for value in [true, false] {
-                let own = self.prober.program.goal(self.prober.program.condition(condition).goal(value));
-                let text =
-                    if self.layout.conditions.len() > 1 { format!("{} decides", own.text) } else { own.text.clone() };
-                self.prober.span = own.span;
-                let probe = self.prober.condition(GoalKind::Independence { condition, value }, text);
+                let probes = match operands {
+                    Some(operands) => operands.iter().map(|&operand| (operand.probe, Some(operand))).collect(),
+                    None => vec![(self.goal(condition, value), None)],
+                };
                 let outcome = &self.layout.outcomes[position][usize::from(value)];
-                match self.branches[position] {
-                    _ if outcome.is_masking(position) => {}
-                    Some((block, test)) if outcome.result.is_some() => {
-                        let taken = self.taken(test, value);
-                        self.prober.probe(taken, probe);
-                        self.prober.append_to(block);
+                for (probe, operand) in probes.into_iter().filter(|_| !outcome.is_masking(position)) {
+                    match branch.filter(|_| outcome.result.is_some()) {
+                        Some((block, test)) => {
+                            let tests = Vec::from_iter(
+                                operand.map(Deciding::test).into_iter().chain([self.taken(test, value)]),
+                            );
+                            self.prober.probe_all(&tests, probe);
+                            self.prober.append_to(block);
+                        }
+                        None => tracked.push(Tracked { position, value, probe, operand }),
                     }
-                    _ => tracked.push(Tracked { position, value, probe }),
                 }
             }
         }
         tracked.chunks(u64::BITS as usize).map(|word| self.track(word)).collect()
+    }
+
+    fn goal(&mut self, condition: ConditionId, value: bool) -> ConditionId {
+        let own = self.prober.program.goal(self.prober.program.condition(condition).goal(value));
+        let text = if self.layout.conditions.len() > 1 { format!("{} decides", own.text) } else { own.text.clone() };
+        self.prober.span = own.span;
+        self.prober.condition(GoalKind::Independence { condition, value }, text)
     }
 
     /// A test that holds when the branch's has this value.
@@ -130,7 +167,8 @@ impl Instrumenter<'_, '_> {
             self.prober.append_to(block);
             for (value, outcome) in [false, true].into_iter().zip(outcomes) {
                 let cleared = bits(&|own| outcome.result.is_some() || outcome.is_masking(own.position));
-                let set = bits(&|own| (own.position, own.value) == (position, value));
+                let is_taken = |own: &Tracked| (own.position, own.value) == (position, value);
+                let set = bits(&|own| is_taken(own) && own.operand.is_none());
                 for (operator, changed, operand) in
                     [(BinaryOperator::And, cleared, !cleared), (BinaryOperator::Or, set, set)]
                 {
@@ -140,13 +178,25 @@ impl Instrumenter<'_, '_> {
                         self.prober.emit(Operation::Binary { to: live, operator, scalar, left, right });
                     }
                 }
+                for (bit, own) in word.iter().enumerate().filter(|(_, own)| is_taken(own)) {
+                    own.operand.into_iter().for_each(|operand| self.set_bit_if(live, bit, operand.flag));
+                }
                 self.put_on_edge(block, value);
             }
         }
         live
     }
 
-    /// Has what was emitted run when the block's branch has this outcome.
+    fn set_bit_if(&mut self, live: Register, bit: usize, flag: Operand) {
+        let (wide, scalar) = (self.prober.register(), Scalar::unsigned(64));
+        self.prober.emit(Operation::Convert { to: wide, from: flag, source: Scalar::unsigned(8), target: scalar });
+        let right =
+            self.prober.binary(BinaryOperator::Multiply, 64, Operand::Register(wide), Operand::Constant(1 << bit));
+        let (operator, left) = (BinaryOperator::Or, Operand::Register(live));
+        self.prober.emit(Operation::Binary { to: live, operator, scalar, left, right });
+    }
+
+    /// Adds what was emitted to the edge that the block's branch takes for this outcome.
     fn put_on_edge(&mut self, block: usize, value: bool) {
         let (instructions, exit_span) = (self.prober.take(), self.prober.span);
         let blocks = &mut self.prober.body.blocks;

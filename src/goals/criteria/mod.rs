@@ -4,6 +4,7 @@ mod boundary;
 pub mod compiler_branches;
 pub mod decision;
 mod independence;
+mod junctions;
 mod probe;
 
 pub use probe::Prober;

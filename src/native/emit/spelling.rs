@@ -60,7 +60,7 @@ pub(super) fn declare_alike(types: &Types, ty: TypeId, declarator: &str) -> Stri
     match types.kind(ty) {
         TypeKind::Void | TypeKind::Function(_) => join("void", declarator),
         TypeKind::Integer(_) | TypeKind::Enum(_) => {
-            join(types.integer(ty).map_or("int", |integer| integer.name()), declarator)
+            join(&types.integer(ty).map_or("int".to_owned(), |integer| integer.name()), declarator)
         }
         TypeKind::Float(FloatKind::Float) => join("float", declarator),
         TypeKind::Float(FloatKind::Double) => join("double", declarator),

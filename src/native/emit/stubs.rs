@@ -101,7 +101,9 @@ impl<'a> Stubs<'a> {
 
     fn route(&self, id: FunctionId) -> Route {
         let function = self.function(id);
-        match function.symbol.is_some() || function.is_static || !self.suite.links.is_empty() {
+        // glibc's inline wrappers, such as that of `error`, call the symbol under other names.
+        let is_wrapped = function.attributes.is_always_inline;
+        match function.symbol.is_some() || is_wrapped || function.is_static || !self.suite.links.is_empty() {
             _ if !function.policy.is_outside() => Route::Intercepted,
             true => Route::TakenOver,
             false => Route::Renamed,

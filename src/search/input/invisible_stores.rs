@@ -35,8 +35,10 @@ impl Runner<'_> {
                 .iter()
                 .chain(&*stated)
                 .filter(|leaf| Some(leaf.object) == object && leaf.shape != Shape::Length);
+            let scripted = self.log().volatiles.iter().filter(|own| Some(own.object) == object && own.last.is_some());
             let taken = known
                 .flat_map(|leaf| leaf.offset..leaf.offset + leaf.size())
+                .chain(scripted.map(|place| place.offset))
                 .chain(bytes.iter().map(|(offset, _)| *offset));
             taken.for_each(|offset| is_invisible.get_mut(offset as usize).into_iter().for_each(|flag| *flag = false));
 

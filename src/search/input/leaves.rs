@@ -5,7 +5,7 @@ use super::{
     Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, Step, element_size, field_at,
     field_of_type, stub_function,
 };
-use dtl_ir::{BinaryOperator, Domain, Rank, Scalar, TypeId, TypeKind, VariableId, address};
+use dtl_ir::{BinaryOperator, Domain, Integer, Rank, Scalar, TypeId, TypeKind, VariableId, address, mask};
 use dtl_vm::memory::{ObjectKind, UNREAD, bits_of};
 use dtl_vm::{Machine, Stop, Value};
 
@@ -234,6 +234,10 @@ impl InputEnvironment<'_> {
             TypeKind::Integer(integer) if integer.rank == Rank::Bool => {
                 let flag = self.variable(machine, 1, stored & 1);
                 (Shape::Flag, machine.symbolic.convert(Scalar::unsigned(1), scalar, flag))
+            }
+            &TypeKind::Integer(Integer { exact_width: Some(width), .. }) => {
+                let number = self.variable(machine, width, stored & mask(width));
+                (Shape::Number(scalar), machine.symbolic.convert(Scalar { width, ..scalar }, scalar, number))
             }
             TypeKind::Pointer(_) => (Shape::Pointer, self.read_pointer(machine, object, offset, ty, source)?),
             _ if scalar.domain == Domain::Float => {

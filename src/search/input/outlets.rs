@@ -45,10 +45,10 @@ impl InputEnvironment<'_> {
         let size = match extent {
             Extent::Object | Extent::Result => stride,
             Extent::Elements(count) => stride * count,
-            Extent::Counted { count } => number(count).checked_mul(stride).filter(|&size| size <= 16 * OBJECT_LIMIT)?,
+            Extent::Counted { count } => number(count).saturating_mul(stride),
             Extent::ResultBytes | Extent::ResultItems { .. } => {
                 let item = if let Extent::ResultItems { item_size } = extent { number(item_size) } else { 1 };
-                let size = result.checked_mul(item).filter(|&size| size <= 16 * OBJECT_LIMIT)?;
+                let size = result.saturating_mul(item);
                 if !size.is_multiple_of(stride) {
                     element = self.schema.unsigned(8);
                 }
@@ -77,7 +77,14 @@ impl InputEnvironment<'_> {
         let is_printed = stride == 1 && passed.is_extra && types.function(call.signature)?.is_variadic;
         let is_expected = extent != Extent::Unknown || self.awaits_value(machine, address, stride, !is_printed);
         let way = Way { position: position as u32, links: Vec::new() };
-        (size > 0).then_some(Outlet { way, address, element, size: size as u32, is_text, is_expected })
+        (size > 0).then_some(Outlet {
+            way,
+            address,
+            element,
+            size: u32::try_from(size).unwrap_or(u32::MAX),
+            is_text,
+            is_expected,
+        })
     }
 
     /// What an argument points to, as the caller knows it. Behind a plain `void *` are bytes.

@@ -1,6 +1,7 @@
 //! Runs an input on a machine, again and again until it has been mended enough to reach an end.
 
 use super::observe::Observer;
+use super::stubs::can_be_replaced;
 use super::{Input, Log, RegionKind, Schema, Source};
 use dtl_ir::{FunctionId, Program, Scalar, TypeId, address};
 use dtl_vm::memory::{ObjectKind, UNREAD};
@@ -41,6 +42,9 @@ pub(super) struct InputEnvironment<'a> {
 impl<'a> Runner<'a> {
     pub fn new(program: &'a Program, code: &'a Code, schema: &'a Schema) -> Self {
         let mut machine = Machine::new(program, code, |variable| schema.is_input[variable.index()]);
+        for (number, _) in program.functions.iter().enumerate().filter(|(_, function)| can_be_replaced(function)) {
+            machine.intercept(FunctionId::new(number));
+        }
         for &printer in &schema.checked_printers {
             let stream = program.function(printer).policy.stream();
             machine.set_interception(printer, stream.map_or(Interception::Always, Interception::AllStreams));

@@ -184,13 +184,11 @@ fn field_that(types: &Types, element: TypeId, offset: u32, suits: &impl Fn(&Fiel
         }
         TypeKind::Record(_) => match types.record(element).filter(|record| record.is_complete) {
             Some(record) => {
-                let is_open = |member: &Member| {
-                    flexible_member(types, element).is_some_and(|(last, _)| std::ptr::eq(last, member))
-                };
-                let mut fields = record
-                    .members
-                    .iter()
-                    .filter_map(|member| member_field(types, (member, is_open(member)), inside, suits));
+                let open = flexible_member(types, element).map(|(last, _)| last);
+                let is_open = |member: &Member| open.is_some_and(|last| std::ptr::eq(last, member));
+                let near = record.members_near(inside.into()).iter();
+                let mut fields =
+                    near.filter_map(|member| member_field(types, (member, is_open(member)), inside, suits));
                 let first = fields.next()?;
                 if suits(&first) || !record.is_union { first } else { fields.find(suits).unwrap_or(first) }
             }

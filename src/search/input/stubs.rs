@@ -6,11 +6,9 @@ use rustc_hash::FxBuildHasher;
 
 use super::outlets::Outlet;
 use super::runner::InputEnvironment;
-use super::{Answer, CallRecord, Mode, Object, ObjectId, RegionKind, Source, element_size};
+use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, element_size};
 use dtl_c::library::{self, Extent, Promise};
-use dtl_ir::{
-    CallPolicy, Comparison, Domain, Function, FunctionId, Scalar, TypeId, VariableId, address, mask, sign_extend,
-};
+use dtl_ir::{CallPolicy, Comparison, Domain, Function, FunctionId, Scalar, TypeId, address, mask, sign_extend};
 use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 use dtl_vm::{Machine, Reply, Stop, StubCall, Value};
 
@@ -49,16 +47,15 @@ impl InputEnvironment<'_> {
         let mode = self.answers(call.callee).get(position).map_or(Mode::Usual, |answer| answer.mode);
         let never_returns =
             self.program.functions.get(call.callee.index()).is_some_and(|function| function.never_returns);
-        let status = promise.and_then(|promise| call.arguments.get(promise.ends_unless_zero?));
         match mode {
             Mode::Stops => return Err(Stop::Stopped),
             Mode::Usual | Mode::Unlikely if call.has_real_function => return Ok(Reply::Real),
             _ if never_returns => return Err(Stop::Stopped),
-            _ if status.is_some_and(|status| status.bits != 0) => {
-                self.input.step_mut(self.log.step).answer_mut(call.callee, position).mode = Mode::Stops;
-                return Err(Stop::Stopped);
-            }
             Mode::Fails if !is_replaceable => {
+                // Code seldom asks why an allocation failed, and a row is shorter without the reason.
+                if self.program.function(call.callee).policy != CallPolicy::Allocator {
+                    self.add_likely_errno(call.callee, position, promise.and_then(|promise| promise.failure));
+                }
                 self.apply_effects(machine, call, position)?;
                 let width = types.scalar(result_type).map_or(64, |scalar| scalar.width);
                 return Ok(Reply::Result((self.schema.failure_of(call.callee) as u64 & mask(width)).into()));
@@ -97,11 +94,7 @@ impl InputEnvironment<'_> {
         self.log.overstates_a_transfer |=
             !is_negative && length.is_some_and(|position| result.bits > call.arguments[position].bits);
         let failure = promise.and_then(|promise| promise.failure_for(sign_extend(result.bits, width)));
-        if let (Some(library::Failure { errors: [likeliest, ..], .. }), Some(errno), false) =
-            (failure, self.schema.errno, is_unlikely)
-        {
-            self.add_effect(call.callee, position, errno, *likeliest as u64);
-        }
+        self.add_likely_errno(call.callee, position, failure.filter(|_| !is_unlikely));
         let outlets = self.outlets(machine, call, position, promise, failure.is_some(), result.bits);
         self.write_outputs(machine, call, position, outlets, result)?;
         if promise.is_none() || failure.is_some() || is_unlikely {
@@ -212,11 +205,14 @@ impl InputEnvironment<'_> {
         Ok(value)
     }
 
-    fn add_effect(&mut self, callee: FunctionId, position: usize, variable: VariableId, bits: u64) {
+    fn add_likely_errno(&mut self, callee: FunctionId, position: usize, failure: Option<library::Failure>) {
+        let Some((&likeliest, variable)) = failure.and_then(|own| own.errors.first()).zip(self.schema.errno) else {
+            return;
+        };
         let has_it = |answer: &Answer| answer.effects.iter().any(|(own, _)| *own == variable);
         if !self.answers(callee).get(position).is_some_and(has_it) {
             let object = self.input.add_value(&self.program.types, self.program.variable(variable).ty);
-            self.input.object_mut(object).write(0, 4, bits);
+            self.input.object_mut(object).write(0, 4, likeliest as u64);
             self.input.step_mut(self.log.step).answer_mut(callee, position).effects.push((variable, object));
         }
     }
@@ -307,6 +303,9 @@ impl InputEnvironment<'_> {
                     object
                 }
             };
+            if u64::from(outlet.size) > 16 * OBJECT_LIMIT {
+                return Err(Stop::OutOfMemory);
+            }
             let size = outlet.size + u32::from(outlet.is_text);
             if (self.input.object(object).element, self.input.object(object).size) != (outlet.element, size) {
                 let object = self.input.object_mut(object);

@@ -66,7 +66,10 @@ impl Checker<'_> {
                 }
                 given.reads.push(reads);
             }
-            None => given.settings.push(self.setting(&clause.subject, value)?),
+            None => given.settings.push(match self.presence_flag(&clause.subject) {
+                Some(flag) => self.absence(flag, &clause.subject, value)?,
+                None => self.setting(&clause.subject, value)?,
+            }),
         }
         Some(())
     }

@@ -3,6 +3,7 @@
 //! A method that finds a mistake records it and gives `None`. Its callers go on with the neighbours, so that one run
 //! reports them all.
 
+mod absence;
 mod aggregate;
 mod expectation;
 mod expression;

@@ -91,7 +91,7 @@ impl Checker<'_> {
     /// The lowest and the highest value of an integer type.
     pub(super) fn limits(&self, ty: TypeId, field: Option<BitField>) -> Option<(i128, i128)> {
         let integer = self.types().integer(ty)?;
-        let width = field.map_or(integer.bytes * 8, |field| field.width).clamp(1, 64);
+        let width = field.map_or(integer.width(), |field| field.width).clamp(1, 64);
         Some(match integer {
             _ if integer.rank == Rank::Bool => (0, 1),
             _ if integer.is_signed => (-(1 << (width - 1)), (1 << (width - 1)) - 1),

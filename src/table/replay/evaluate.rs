@@ -200,11 +200,13 @@ impl Evaluator<'_, '_> {
         };
         let is_bool = |ty| types.integer(ty).is_some_and(|integer| integer.rank == Rank::Bool);
         let makes_bool = is_bool(to) && !is_bool(from);
-        if source == target && !makes_bool {
+        let exact = types.integer(to).filter(|integer| integer.exact_width.is_some());
+        if source == target && !makes_bool && exact.is_none() {
             return value;
         }
         self.machine.symbolic.drop_term(value);
-        Value::from(if makes_bool { is_nonzero(source, value.bits).into() } else { source.convert(target, value.bits) })
+        let bits = if makes_bool { is_nonzero(source, value.bits).into() } else { source.convert(target, value.bits) };
+        exact.map_or(bits, |integer| integer.wrap(bits)).into()
     }
 
     /// A scalar as it is, or the address of a copy of an aggregate.

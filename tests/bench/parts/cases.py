@@ -5,7 +5,7 @@ from bench.markdown import table
 from bench.score import Score
 from bench.units import cases
 
-KINDS = ("scalar", "memory", "environment", "bugs")
+KINDS = ("scalar", "memory", "environment", "outside", "bugs")
 MARK = "/* BUG */"
 
 
@@ -18,6 +18,10 @@ def shortfall(score: Score) -> str:
     reported = sorted({defect["line"] for defect in score.report["defects"]})
     if marked:
         return "" if reported == marked else f"defects on lines {reported}, not {marked}"
+    if reported:
+        return f"false defects on lines {reported}"
+    if any(goal["status"] == "unreachable" for goal in score.report["goals"]) and score.unit.kind == "outside":
+        return "a goal is called unreachable"
     if score.report["mismatches"]:
         return f"{score.report['mismatches']} rows ran otherwise natively"
     return f"branches missed on lines {score.missed_lines}" if score.missed_lines else ""

@@ -46,6 +46,13 @@ def many_functions(folder: Path, factor: int) -> None:
     write_project(folder, 50 * factor, 4)
 
 
+def many_members(folder: Path, factor: int) -> None:
+    numbers = range(50 * factor)
+    members = "".join(f"int m{number}; " for number in numbers)
+    tests = "".join(f"if (p->m{number} == {number + 1}) return {number};\n" for number in numbers)
+    (folder / "unit.c").write_text(f"struct s {{ {members}}};\nint f(const struct s *p) {{\n{tests}return -1; }}\n")
+
+
 def many_rows(folder: Path, factor: int) -> None:
     write_project(folder, 10, 50 * factor)
 
@@ -55,6 +62,7 @@ def measure(bench: Bench) -> None:
     functions, rows = "50 functions", "500 rows"
     work: list[tuple[str, str, Command, Callable[[Path, int], None]]] = [
         ("dtlgen --record", functions, [bench.dtlgen, "unit.c", "-o", "-", "--record"], many_functions),
+        ("dtlgen", "a function that tests 50 members", [bench.dtlgen, "unit.c", "-o", "-"], many_members),
         ("dtlgen --check", rows, ["sh", "-c", '"$0" unit.c --check; test $? -le 1', bench.dtlgen], many_rows),
         ("dtlc", rows, [bench.dtlc, "unit.dtl"], many_rows),
         ("dtl test --coverage", rows, [bench.dtl, "test", "--coverage"], many_rows),

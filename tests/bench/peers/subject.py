@@ -37,12 +37,8 @@ class Subject:
         self.cflags += [f"-fno-builtin-{name}" for name in harness.stubbed]
         (self.folder / "harness.c").write_text(prelude + harness.text())
 
-        for build, option in (("asan", "-fsanitize=address"), ("coverage", "--coverage")):
-            self.compile("gcc", option, "harness.c", "-o", f"{build}.o")
-            isolate(self.folder / f"{build}.o", {})
-            objects: Command = [f"{build}.o", self.support / f"{build}.o"]
-            link = ["-static-libasan", "-Wl,-z,now", "-lm", "-o", build]
-            run(["gcc", option, *objects, *link], self.folder)
+        self.build_replayer("asan", "asan", "-fsanitize=address")
+        self.build_replayer("coverage", "coverage", "--coverage")
 
         branching = {branch.function for branch in self.branches()}
         self.targets = [  # no budget is spent on a function that cannot reach any branch
@@ -50,6 +46,12 @@ class Subject:
             for index, function in enumerate(program.functions)
             if branching & {function.spelling, *program.usage(function).symbols}
         ]
+
+    def build_replayer(self, name: str, support: str, *options: str) -> None:
+        self.compile("gcc", *options, "harness.c", "-o", f"{name}.o")
+        isolate(self.folder / f"{name}.o", {})
+        objects: Command = [f"{name}.o", self.support / f"{support}.o"]
+        run(["gcc", *options, *objects, "-static-libasan", "-Wl,-z,now", "-lm", "-o", name], self.folder)
 
     def compile(self, compiler: str, *arguments: str) -> None:
         run([compiler, *self.cflags, "-O0", "-w", "-c", *arguments], self.folder)

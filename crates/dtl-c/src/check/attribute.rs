@@ -33,6 +33,8 @@ pub struct Attributes {
     pub symbol: Option<String>,
     /// The type that C23 lets an enum name.
     pub underlying: Option<TypeId>,
+    /// The width of a `_BitInt`.
+    pub exact_width: Option<u64>,
     mode: Option<Name>,
     vector_size: Option<u64>,
 }
@@ -86,6 +88,7 @@ impl Checker<'_> {
                 into.alignment = into.alignment.max(Some(alignment).filter(|&alignment| alignment > 0));
             }
             ("underlying", Some(argument)) => into.underlying = Some(self.type_argument(argument)?),
+            ("dtl_exact_width", Some(argument)) => into.exact_width = Some(self.count(argument)?),
             ("pack", Some(argument)) => into.pack = Some(self.count(argument)?),
             ("vector_size", Some(argument)) => into.vector_size = Some(self.count(argument)?),
             ("mode", Some(argument)) => into.mode = Some(self.source.token(argument.span).text.clone()),

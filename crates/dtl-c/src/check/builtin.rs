@@ -7,7 +7,7 @@ use super::{Checked, Checker, invalid, unsupported};
 use crate::symbols::Symbol;
 use crate::text::words::Extent;
 use crate::tree::{Expression, Kind, Statement};
-use dtl_ir::{FloatKind, TypeId, TypeKind};
+use dtl_ir::{FloatKind, Rank, TypeId, TypeKind};
 
 impl Checker<'_> {
     /// `None` if the name is not one of them.
@@ -38,7 +38,7 @@ impl Checker<'_> {
             }
             ("choose_expr", [condition, then, otherwise]) => {
                 let chosen = if self.integer_constant(condition)? != 0 { then } else { otherwise };
-                return self.expression(chosen).map(Some);
+                return Ok(Some(Expression { extent, ..self.expression(chosen)? }));
             }
             ("types_compatible_p", [left, right]) => {
                 let (left, right) = (self.type_argument(left)?, self.type_argument(right)?);
@@ -57,6 +57,13 @@ impl Checker<'_> {
             ("unreachable", []) => (Kind::Unreachable, self.void()),
             ("va_start", [list, ..]) => (Kind::VariadicStart(Box::new(self.condition(list)?)), self.void()),
             ("dtl_hidden", [condition]) => (Kind::Hidden(Box::new(self.condition(condition)?)), self.int()),
+            ("dtl_width", [value]) => {
+                let value = self.value(value)?;
+                let Some(integer) = self.types().integer(value.ty) else {
+                    return unsupported(extent, "counting the bits of this type");
+                };
+                (Kind::Constant(integer.width().into()), self.integer_type(Rank::Int, false))
+            }
             ("dtl_barrier", []) => (Kind::Constant(0), self.void()),
             ("dtl_assembly", []) => return unsupported(extent, "inline assembly"),
             _ => return Ok(None),
@@ -85,6 +92,31 @@ impl Checker<'_> {
             return unsupported(extent, "arithmetic on complex numbers");
         };
         let callee = self.function_designator(key, ty, extent);
+        self.apply(callee, arguments, extent)
+    }
+
+    /// clang's <tgmath.h> has overloaded functions: `__tg_promote(x)` has the type in which to compute, and `__tg_sin`
+    /// stands for the `sin` of its first argument's type.
+    pub(super) fn overloaded_call(
+        &mut self,
+        name: &str,
+        operands: &[Node<ast::Expression>],
+        extent: Extent,
+    ) -> Checked<Expression> {
+        let arguments = operands.iter().map(|operand| self.value(operand)).collect::<Checked<Vec<_>>>()?;
+        let (kind, suffix) = match arguments.first().map(|first| self.kind(first.ty)) {
+            Some(TypeKind::Float(FloatKind::Float)) => (FloatKind::Float, "f"),
+            Some(TypeKind::Float(FloatKind::LongDouble)) => (FloatKind::LongDouble, "l"),
+            Some(TypeKind::Opaque { .. }) | None => return unsupported(extent, "arithmetic on complex numbers"),
+            _ => (FloatKind::Double, ""),
+        };
+        let callee = match self.look_up(&format!("{name}{suffix}")).filter(|_| name != "promote") {
+            Some(Symbol::Function(key, ty)) => self.function_designator(key, ty, extent),
+            _ if name == "promote" => {
+                return Ok(Expression { kind: Kind::Constant(0), ty: self.intern(TypeKind::Float(kind)), extent });
+            }
+            _ => return unsupported(extent, format!("the type-generic `{name}`")),
+        };
         self.apply(callee, arguments, extent)
     }
 

@@ -18,6 +18,9 @@ impl Checker<'_> {
         let (ast::CallExpression { callee, arguments }, extent) = (&syntax.node, self.extent(syntax));
         let mut direct = None;
         let callee = match &callee.node {
+            ast::Expression::Identifier(identifier) if self.name(identifier).starts_with("__tg_") => {
+                return self.overloaded_call(&self.name(identifier)["__tg_".len()..], arguments, extent);
+            }
             ast::Expression::Identifier(identifier) => match self.resolve(identifier) {
                 Some(symbol @ Symbol::Function(key, ty)) => {
                     direct = Some(symbol);

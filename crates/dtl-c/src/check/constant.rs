@@ -39,7 +39,7 @@ impl Checker<'_> {
         let shape = |operand: &Expression| self.types().scalar(operand.ty);
         let truth = |operand: &Expression| Some(is_true(value(operand)?, shape(operand)?));
         let scalar = shape(expression)?;
-        match &expression.kind {
+        let bits = match &expression.kind {
             Kind::Constant(bits) => Some(*bits),
             Kind::Convert(operand) if self.is_bool(expression.ty) => truth(operand).map(u64::from),
             Kind::Convert(operand) => {
@@ -73,7 +73,8 @@ impl Checker<'_> {
                 Some(u64::from_le_bytes(bytes.try_into().ok()?))
             }
             _ => None,
-        }
+        }?;
+        Some(self.types().integer(expression.ty).map_or(bits, |integer| integer.wrap(bits)))
     }
 
     fn constant_address(&self, place: &Expression, value: &dyn Fn(&Expression) -> Option<u64>) -> Option<u64> {

@@ -5,7 +5,7 @@ use lang_c::span::Node;
 
 use super::{Checked, Checker, invalid, unsupported};
 use crate::tree::{Expression, Kind};
-use dtl_ir::{FloatKind, Rank, TypeId, TypeKind};
+use dtl_ir::{FloatKind, Integer, Rank, TypeId, TypeKind};
 
 impl Checker<'_> {
     /// An expression as an operand: an lvalue is read, and an array or a function decays (6.3.2.1).
@@ -91,6 +91,7 @@ impl Checker<'_> {
     /// The integer promotions (6.3.1.1). With gcc, the width of a bit-field decides, whatever its declared type.
     pub(super) fn promote(&mut self, value: Expression) -> Checked<Expression> {
         let ty = match (self.types().integer(value.ty), value.field()) {
+            (Some(Integer { exact_width: Some(_), .. }), _) => value.ty,
             (Some(_), Some(field)) if field.width < 32 => self.int(),
             (Some(integer), Some(field)) if field.width == 32 => self.integer_type(Rank::Int, integer.is_signed),
             _ => self.promoted_type(value.ty),
@@ -100,7 +101,7 @@ impl Checker<'_> {
 
     fn promoted_type(&mut self, ty: TypeId) -> TypeId {
         match (self.types().integer(ty), self.kind(ty)) {
-            (Some(integer), _) if integer.rank < Rank::Int => self.int(),
+            (Some(integer), _) if integer.rank < Rank::Int && integer.exact_width.is_none() => self.int(),
             (Some(integer), TypeKind::Enum(_)) => self.intern(TypeKind::Integer(integer)),
             _ => ty,
         }
@@ -131,10 +132,15 @@ impl Checker<'_> {
             (TypeKind::Float(_), _) => left,
             (_, TypeKind::Float(_)) => right,
             (&TypeKind::Integer(one), &TypeKind::Integer(other)) => {
+                let rank = |integer: Integer| (integer.width(), integer.exact_width.is_none(), integer.rank);
                 let (higher_type, higher, lower) =
-                    if one.rank < other.rank { (right, other, one) } else { (left, one, other) };
-                let loses_values = higher.is_signed && !lower.is_signed && higher.bytes == lower.bytes;
-                if loses_values { self.integer_type(higher.rank, false) } else { higher_type }
+                    if rank(one) < rank(other) { (right, other, one) } else { (left, one, other) };
+                let loses_values = higher.is_signed && !lower.is_signed && higher.width() == lower.width();
+                if loses_values {
+                    self.intern(TypeKind::Integer(Integer { is_signed: false, ..higher }))
+                } else {
+                    higher_type
+                }
             }
             (TypeKind::Integer(_), _) => right,
             _ if self.wide_signedness(right) == Some(false) => right,

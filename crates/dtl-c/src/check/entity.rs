@@ -4,9 +4,10 @@ use super::Checker;
 use super::attribute::Attributes;
 use super::declarator::{Declared, Parameters};
 use super::specifier::{Specified, Storage};
+use crate::library::model;
 use crate::symbols::{FunctionEntity, FunctionKey, Symbol, VariableEntity, VariableKey, declared_function, literal};
 use crate::text::token::Name;
-use dtl_ir::{Origin, TypeId, TypeKind, Variable, VariableScope};
+use dtl_ir::{CallPolicy, Origin, TypeId, TypeKind, Variable, VariableScope};
 
 impl Checker<'_> {
     /// The entity that an earlier declaration gave this name, and whether that was in this translation unit.
@@ -28,7 +29,10 @@ impl Checker<'_> {
             _ => Origin::Undefined,
         };
         // The C library's calls of its own functions never reach the user's functions of the same names.
-        let is_displaced = is_library && !(fits(&symbol) && matches!(origin, Origin::Undefined | Origin::Model));
+        let is_stub = matches!(symbol, Symbol::Function(key, _) if self.unit.policy_of(key) == CallPolicy::Stub);
+        let is_users =
+            !fits(&symbol) || !matches!(origin, Origin::Undefined | Origin::Model) || is_stub && model(name).is_some();
+        let is_displaced = is_library && is_users;
         let symbol = if is_displaced { self.unit.symbols.displaced.get(name).copied() } else { Some(symbol) };
         symbol.filter(fits).map(|symbol| (symbol, false))
     }

@@ -233,7 +233,8 @@ impl Checker<'_> {
             }
         }
         match chosen {
-            Some(expression) => self.expression(expression),
+            // A library may wrap a call in `_Generic` in one version and not in another, and a goal's text must not tell.
+            Some(expression) => Ok(Expression { extent: self.extent(syntax), ..self.expression(expression)? }),
             None => {
                 invalid(self.extent(syntax), format!("`_Generic` has no case for `{}`", self.types().name(controlling)))
             }

@@ -46,6 +46,7 @@ impl Checker<'_> {
             _ if !self.is_arithmetic(value.ty) => self.misfit(&value, "a number"),
             UnaryOperator::Complement => {
                 let ones = self.int_constant(u32::MAX.into(), extent);
+                let ones = self.unpromoted_like(ones, &value)?;
                 self.arithmetic(&Operator::BitwiseXor, value, ones, extent)
             }
             // Flips the sign bit, which is right for zeros and NaNs too.
@@ -56,10 +57,17 @@ impl Checker<'_> {
             }
             UnaryOperator::Minus => {
                 let zero = self.int_constant(0, extent);
+                let zero = self.unpromoted_like(zero, &value)?;
                 self.arithmetic(&Operator::Minus, zero, value, extent)
             }
             _ => self.promote(value),
         }
+    }
+
+    /// A `_BitInt` is not promoted, so the constant that stands in for a unary operator must not widen it.
+    fn unpromoted_like(&mut self, constant: Expression, value: &Expression) -> Checked<Expression> {
+        let is_exact = self.types().integer(value.ty).is_some_and(|integer| integer.exact_width.is_some());
+        if is_exact { self.convert(constant, value.ty) } else { Ok(constant) }
     }
 
     pub(super) fn binary(&mut self, syntax: &Node<ast::BinaryOperatorExpression>) -> Checked<Expression> {

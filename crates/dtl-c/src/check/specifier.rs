@@ -88,7 +88,10 @@ impl Checker<'_> {
                 },
             }
         }
-        let ty = named.unwrap_or_else(|| self.basic_type(&keywords));
+        let ty = match attributes.exact_width {
+            Some(width) => self.exact_integer(width, !keywords.contains(&"unsigned")),
+            None => named.unwrap_or_else(|| self.basic_type(&keywords)),
+        };
         let ty = if is_atomic { self.atomic(ty) } else { ty };
         let ty = self.qualified(ty, is_const, is_volatile);
         Ok(Specified {

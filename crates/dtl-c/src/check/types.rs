@@ -24,6 +24,18 @@ impl Checker<'_> {
         }
     }
 
+    /// `_BitInt(width)`.
+    pub(super) fn exact_integer(&mut self, width: u64, is_signed: bool) -> TypeId {
+        match self.types().layout.exact_integer(width, is_signed) {
+            Some(integer) => self.intern(TypeKind::Integer(integer)),
+            None => self.opaque(
+                &format!("{}_BitInt({width})", if is_signed { "" } else { "unsigned " }),
+                width.div_ceil(64).saturating_mul(8),
+                8,
+            ),
+        }
+    }
+
     pub(super) fn int(&mut self) -> TypeId {
         self.integer_type(Rank::Int, true)
     }

@@ -7,5 +7,5 @@ mod promise;
 
 pub use errors::ERROR_NAMES;
 pub use model::{ModelFile, model};
-pub use policy::{call_policy, may_be_built_in};
+pub use policy::{call_policy, is_lacking, may_be_built_in};
 pub use promise::{Answer, Extent, Failure, Promise, conversions, promise};

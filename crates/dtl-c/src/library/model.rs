@@ -51,6 +51,7 @@ static FILES: &[ModelFile] = model_files![
     "strtod.c",
     "strtol.c",
     "wctype.c",
+    "wide_number.c",
     "wide_string.c"
 ];
 

@@ -51,10 +51,19 @@ fn is_mathematical(name: &str) -> bool {
     lists(MATHEMATICAL, name) || name.strip_suffix(['f', 'l']).is_some_and(|stem| lists(MATHEMATICAL, stem))
 }
 
-const COMPILER_PREFIXES: [&str; 3] = ["__builtin_", "__sync_", "__atomic_"];
+const COMPILER_PREFIXES: [&str; 4] = ["__dtl_", "__builtin_", "__sync_", "__atomic_"];
 
 /// Names that programs give to functions of their own. They mean the library's only if its header declares them.
-const OFTEN_REUSED: &str = "log logf logb index div gamma remainder finite drem nan j0 j1 jn y0 y1 yn swab conj";
+const OFTEN_REUSED: &str = "log logf logb index div gamma remainder finite drem nan j0 j1 jn y0 y1 yn swab conj error
+    error_at_line";
+
+/// glibc has these from version 2.38 on. Before that they come from a library that the tests may not link.
+const RECENT: &str = "strlcpy strlcat wcslcpy wcslcat";
+
+/// Whether a function has a model although this C library lacks it. `glibc` is the minor version, if it is glibc.
+pub fn is_lacking(function: &Function, glibc: Option<u32>) -> bool {
+    lists(RECENT, &function.name) && (!function.declared_in_system_header || glibc.is_some_and(|minor| minor < 38))
+}
 
 pub(super) const ALLOCATORS: &str = "malloc calloc realloc free reallocarray aligned_alloc memalign posix_memalign
     strdup strndup wcsdup asprintf vasprintf __asprintf_chk __vasprintf_chk";
@@ -82,16 +91,17 @@ const MATHEMATICAL: &str = "acos asin atan atan2 cos sin tan acosh asinh atanh c
     csinh ccosh ctanh casinh cacosh catanh";
 
 /// Harmless functions that have a model in `models/`.
-pub(super) const MODELLED: &str = "__errno_location _Exit quick_exit __assert __assert_perror_fail
+pub(super) const MODELLED: &str = "__errno_location _Exit quick_exit __assert __assert_perror_fail error error_at_line
     __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __ctype_get_mb_cur_max localeconv
     isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit
     isascii toascii tolower toupper
-    strcpy stpcpy strncpy stpncpy strcat strncat strnlen strcoll strxfrm
+    strcpy stpcpy strncpy stpncpy strcat strncat strnlen strcoll strxfrm strlcpy strlcat
     mempcpy memccpy bcopy bzero explicit_bzero bcmp swab
     strchr strchrnul strrchr index rindex memchr memrchr rawmemchr strstr strcasestr memmem
     strspn strcspn strpbrk strtok strtok_r strsep strcasecmp strncasecmp strverscmp strerror
     wcslen wcsnlen wcscpy wcsncpy wcscat wcsncat wcscmp wcsncmp wcschr wcsrchr wcsstr wcsspn wcscspn wcspbrk
-    wmemcpy wmemmove wmemset wmemcmp wmemchr
+    wmemcpy wmemmove wmemset wmemcmp wmemchr wmempcpy wcpcpy wcpncpy wcslcpy wcslcat wcscoll wcscasecmp wcsncasecmp wcstok
+    wcstol wcstoll wcstoul wcstoull wcstoimax wcstoumax wcstod wcstof wcstold
     iswalnum iswalpha iswblank iswcntrl iswdigit iswgraph iswlower iswprint iswpunct iswspace iswupper iswxdigit
     towlower towupper wcwidth btowc wctob mbsinit mbrtowc mbrlen mbtowc mblen wcrtomb wctomb mbstowcs wcstombs
     strtol strtoll strtoul strtoull strtoimax strtoumax atoi atol atoll strtod strtof strtold atof

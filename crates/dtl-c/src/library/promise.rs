@@ -15,8 +15,6 @@ pub struct Promise {
     pub failure: Option<Failure>,
     /// No other argument is ever written: not a `FILE *`, not a path.
     pub outputs: &'static [Output],
-    /// The call ends the process unless the argument at this position is zero.
-    pub ends_unless_zero: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +104,7 @@ impl Promise {
     }
 
     const fn of(result: Answer) -> Self {
-        Self { likely: result, possible: result, failure: None, outputs: &[], ends_unless_zero: None }
+        Self { likely: result, possible: result, failure: None, outputs: &[] }
     }
 
     const fn rarely(self, low: i64, high: i64) -> Self {
@@ -226,7 +224,7 @@ static PROMISES: &[(&str, Promise)] = &[
     ("fputs puts", Promise::range(-1, 1).rarely(-1, INT_MAX).fails(-1, &[ENOSPC, EIO])),
     ("fprintf vfprintf dprintf vdprintf __fprintf_chk __vfprintf_chk", PRINTED),
     ("printf vprintf __printf_chk __vprintf_chk", PRINTED),
-    ("gets", Promise::of(Answer::Argument(0)).fails(0, &[EIO, EINTR]).writes(&[output(0, Extent::ObjectOrText)])),
+    ("gets", Promise::of(Answer::Text).fails(0, &[EIO, EINTR]).writes(&[output(0, Extent::ObjectOrText)])),
     ("fgets", Promise::of(Answer::Argument(0)).fails(0, &[EIO, EINTR]).writes(&[text(0, 1)])),
     (
         "fread",
@@ -337,7 +335,6 @@ static PROMISES: &[(&str, Promise)] = &[
     ("sysconf pathconf fpathconf", Promise::range(-1, INT_MAX).rarely(-1, i64::MAX).fails(-1, &[EINVAL])),
     ("getrlimit getrusage", Promise::status(&[EINVAL]).writes(&[object(1)])),
     ("nl_langinfo", Promise::of(Answer::Text)),
-    ("error error_at_line", Promise { ends_unless_zero: Some(0), ..Promise::of(Answer::Nothing) }),
     ("warn warnx", Promise::of(Answer::Nothing)),
     // Threads. Their functions return the number of an error, and callers never look into their locks.
     ("pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock", THREAD_STATUS),

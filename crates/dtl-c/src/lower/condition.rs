@@ -60,10 +60,10 @@ impl Lowering<'_> {
     }
 
     /// Looks through the conversions that cannot change whether a value is zero.
-    fn essence<'e>(&self, mut condition: &'e Expression) -> &'e Expression {
+    pub(super) fn essence<'e>(&self, mut condition: &'e Expression) -> &'e Expression {
         while let Kind::Convert(inner) = &condition.kind
             && let (Some(outer), Some(own)) = (self.types().integer(condition.ty), self.types().integer(inner.ty))
-            && (outer.bytes >= own.bytes || outer.rank == Rank::Bool || is_logical(inner))
+            && (outer.width() >= own.width() || outer.rank == Rank::Bool || is_logical(inner))
         {
             condition = inner;
         }

@@ -37,7 +37,9 @@ impl Lowering<'_> {
                 let scalar = self.scalar(ty);
                 let scalar =
                     if wraps || scalar.domain == Domain::Float { Scalar::unsigned(scalar.width) } else { scalar };
-                self.compute(span, |to| Operation::Binary { to, operator, scalar, left, right })
+                let result = self.compute(span, |to| Operation::Binary { to, operator, scalar, left, right });
+                self.note_junction(expression, result, [left, right]);
+                self.wrap(result, ty, span)
             }
             &Kind::Float(operator, ref left, ref right) => {
                 let (left, right) =
@@ -177,16 +179,26 @@ impl Lowering<'_> {
         self.cast_targets.iter().any(|&target| self.types().same(target, ty))
     }
 
-    fn is_bool(&self, ty: TypeId) -> bool {
+    pub(super) fn is_bool(&self, ty: TypeId) -> bool {
         self.types().integer(ty).is_some_and(|integer| integer.rank == Rank::Bool)
     }
 
     pub(super) fn convert(&mut self, value: Operand, source: Scalar, ty: TypeId, span: Span) -> Operand {
         if !self.is_bool(ty) {
-            return self.reshape(value, source, self.scalar(ty), span);
+            let value = self.reshape(value, source, self.scalar(ty), span);
+            return self.wrap(value, ty, span);
         }
         let test = Test { comparison: Comparison::NotEqual, scalar: source, left: value, right: NOTHING };
         self.compute(span, |to| Operation::Compare { to, test })
+    }
+
+    /// A `_BitInt` is computed in the next standard width, and then cut to its own.
+    fn wrap(&mut self, value: Operand, ty: TypeId, span: Span) -> Operand {
+        let Some(width) = self.types().integer(ty).and_then(|integer| integer.exact_width) else { return value };
+        // No construct has an empty span, so no mutant edits these conversions.
+        let (whole, span) = (self.scalar(ty), Span { end: span.start, ..span });
+        let cut = self.reshape(value, whole, Scalar { width, ..whole }, span);
+        self.reshape(cut, Scalar { width, ..whole }, whole, span)
     }
 
     pub(super) fn reshape(&mut self, from: Operand, source: Scalar, target: Scalar, span: Span) -> Operand {

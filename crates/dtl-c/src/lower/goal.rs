@@ -1,6 +1,9 @@
 //! Gives each branch that is left after dead code is removed its goals, with their numbers and texts.
 
+use rustc_hash::FxHashMap;
+
 use super::Lowering;
+use super::junction::JunctionDraft;
 use crate::text::words::{Extent, Words};
 use crate::tree::Case;
 use dtl_ir::{Condition, ConditionId, Decision, DecisionId, Exit, Formula, Goal, GoalId, GoalKind, Span};
@@ -14,6 +17,7 @@ pub struct Drafts {
     conditions: Vec<(Extent, bool)>,
     decisions: Vec<(Span, Formula)>,
     edges: Vec<EdgeDraft>,
+    pub junctions: Vec<JunctionDraft>,
 }
 
 #[derive(Default)]
@@ -63,6 +67,12 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
+        let extents = drafts.conditions.iter().map(|(extent, _)| (extent.start, extent.end));
+        let by_extent: FxHashMap<_, _> = extents.zip(&conditions).collect();
+        for draft in drafts.junctions {
+            let junction = self.junction(draft, |extent| **by_extent.get(&(extent.start, extent.end))?);
+            self.unit.program.junctions.push(junction);
+        }
         let program = &mut self.unit.program;
         for (span, mut formula) in drafts.decisions {
             let mut members = Vec::new();
@@ -82,7 +92,7 @@ impl Lowering<'_> {
         GoalId::new(self.unit.program.goals.len() - 1)
     }
 
-    fn words(&self, extent: Extent) -> Words {
+    pub(super) fn words(&self, extent: Extent) -> Words {
         Words::new(self.tokens, extent, &self.unit.program.files)
     }
 

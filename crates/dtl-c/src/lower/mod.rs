@@ -5,6 +5,7 @@ mod construct;
 mod expression;
 mod finish;
 mod goal;
+mod junction;
 mod place;
 mod statement;
 

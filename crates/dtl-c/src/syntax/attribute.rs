@@ -5,8 +5,9 @@ use std::ops::Range;
 use crate::text::token::{Kind, Token, after_group, text_at};
 
 /// The checker gives these their meaning.
-const FOLLOWED: &str = "alias alignas aligned always_inline cleanup constructor gnu_inline mode noreturn packed
-    scalar_storage_order section transparent_union vector_size weak";
+const FOLLOWED: &str =
+    "alias alignas aligned always_inline cleanup constructor dtl_exact_width gnu_inline mode noreturn
+    packed scalar_storage_order section transparent_union vector_size weak";
 /// The ones among them that mean the same on a type as on a declaration.
 const FOLLOWED_ON_TYPES: &str = "mode vector_size";
 

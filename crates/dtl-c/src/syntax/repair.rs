@@ -148,6 +148,8 @@ impl Repair<'_> {
             }
             ("__label__", _) => return self.declare_labels(),
             (";", _) if in_record && matches!(self.previous(1), ";" | "{") => {}
+            // C23's `(constexpr int){5}`.
+            ("static", "const") if self.previous(1) == "(" && self.previous(2) != "for" => {}
             ("(" | "[" | "{", _) => self.open_bracket(),
             (")" | "]" | "}", _) => self.close_bracket(),
             ("goto", "*") => self.insert(COMPUTED_GOTO),
@@ -250,9 +252,14 @@ impl Repair<'_> {
             "{" if is_body || self.previous(1) == "(" || self.starts_statement() => Bracket::Block,
             _ => Bracket::Other,
         };
+        // lang-c takes `{}` as an initialiser, but not as a compound literal.
+        let is_empty_literal = matches!(bracket, Bracket::Other) && self.previous(1) == ")" && self.ahead(1) == "}";
         self.moved.clear();
         self.open.push(bracket);
         self.output.push(token.clone());
+        if is_empty_literal {
+            self.insert("0");
+        }
     }
 
     fn close_bracket(&mut self) {

@@ -16,7 +16,8 @@ pub fn number(text: &str, layout: &DataLayout) -> Option<Number> {
 }
 
 fn integer(text: &str, layout: &DataLayout) -> Option<Number> {
-    let (digits, suffix) = text.split_at(text.trim_end_matches(['u', 'l']).len());
+    let exact = ["uwb", "wbu", "wb"].iter().find_map(|suffix| text.strip_suffix(suffix));
+    let (digits, suffix) = text.split_at(exact.unwrap_or(text.trim_end_matches(['u', 'l'])).len());
     let (radix, digits) = match digits.split_at_checked(2) {
         Some(("0x", rest)) => (16, rest),
         Some(("0b", rest)) => (2, rest),
@@ -24,6 +25,10 @@ fn integer(text: &str, layout: &DataLayout) -> Option<Number> {
     };
     let value = u64::from_str_radix(digits, radix).ok()?;
     let (longs, is_unsigned) = match suffix {
+        _ if exact.is_some() => {
+            let width = u64::from(value.checked_ilog2().unwrap_or(0)) + 1 + u64::from(suffix == "wb");
+            return Some(Number::Integer(value, layout.exact_integer(width, suffix == "wb")?));
+        }
         "" | "l" | "ll" => (suffix.len(), false),
         "u" | "ul" | "lu" | "ull" | "llu" => (suffix.len() - 1, true),
         _ => return None,

@@ -5,5 +5,6 @@ pub mod literal;
 pub mod macros;
 pub mod preprocess;
 pub mod read;
+mod renumbering;
 pub mod token;
 pub mod words;

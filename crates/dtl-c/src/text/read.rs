@@ -5,12 +5,14 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rustc_hash::FxHashMap;
 
 use super::align::{Aligner, written_tokens};
 use super::literal;
 use super::macros::Macros;
 use super::preprocess::{Job, MAX_SOURCE_BYTES};
+use super::renumbering::Renumbering;
 use super::token::{Lexer, Token, tokenize};
 use crate::Dependency;
 use crate::linkage::WeakPragma;
@@ -27,7 +29,7 @@ pub struct Preprocessed {
 
 /// `origin` is that of the job's source, which is the first to be added to `files`.
 pub fn read(text: &[u8], job: &Job, origin: Origin, files: &mut Vec<SourceFile>) -> Preprocessed {
-    let main = Frame { path: job.source.clone(), line: 1, origin, is_system: false, place: None };
+    let main = Frame { path: job.source.clone(), line: 1, origin, is_system: false, place: None, renumbering: None };
     let mut reader = Reader {
         job,
         origin,
@@ -40,8 +42,10 @@ pub fn read(text: &[u8], job: &Job, origin: Origin, files: &mut Vec<SourceFile>)
     };
     reader.depend();
     reader.open();
-    for line in text.split(|&byte| byte == b'\n') {
+    let mut lines = text.split(|&byte| byte == b'\n');
+    while let Some(line) = lines.next() {
         match line {
+            _ if line.starts_with(b"#embed ") => reader.code(&embedded(line, &mut lines)),
             [b'#', b' ', b'0'..=b'9', ..] => {
                 reader.marker(line);
                 continue;
@@ -63,6 +67,8 @@ struct Frame {
     is_system: bool,
     /// Set at the first token, since many headers have none.
     place: Option<(FileId, Aligner)>,
+    /// `None` for a system header.
+    renumbering: Option<Renumbering>,
 }
 
 struct Reader<'a> {
@@ -83,7 +89,7 @@ impl Reader<'_> {
         let [_, number, name, flags @ ..] = &tokens[..] else { return };
         let name = literal::bytes(literal::parts(&name.text).map_or("", |(_, contents)| contents));
         let is_file = !name.starts_with(b"<");
-        let path = self.job.options.directory.join(OsString::from_vec(name));
+        let path = self.job.options.directory.join(OsString::from_vec(name.clone()));
         let path = std::path::absolute(&path).unwrap_or(path);
         let has = |flag| flags.iter().any(|token| token.is(flag));
         if has("1") {
@@ -92,7 +98,8 @@ impl Reader<'_> {
                 Origin::Unit if path != self.job.source => Origin::Header,
                 origin => origin,
             };
-            let entered = Frame { path: path.clone(), line: 1, origin, is_system: has("3"), place: None };
+            let entered =
+                Frame { path: path.clone(), line: 1, origin, is_system: has("3"), place: None, renumbering: None };
             self.outer.push(std::mem::replace(&mut self.frame, entered));
             if is_file {
                 self.depend();
@@ -100,10 +107,16 @@ impl Reader<'_> {
         } else if let Some(outer) = self.outer.pop_if(|_| has("2")) {
             self.frame = outer;
         }
-        if self.frame.path != path {
-            (self.frame.path, self.frame.place) = (path, None);
+        let (frame, line) = (&mut self.frame, number.text.parse().unwrap_or(1));
+        let renumbering = frame.renumbering.as_mut().filter(|_| is_file);
+        let real_line = renumbering.and_then(|own| own.real_line(&name, line, frame.line));
+        if real_line.is_none() && frame.path != path {
+            (frame.path, frame.place, frame.renumbering) = (path, None, None);
         }
-        self.frame.line = number.text.parse().unwrap_or(1);
+        if frame.renumbering.is_none() && is_file && !frame.is_system {
+            frame.renumbering = Some(Renumbering::of(&source_text(&frame.path), name));
+        }
+        frame.line = real_line.unwrap_or(line);
     }
 
     fn depend(&mut self) {
@@ -153,6 +166,16 @@ impl Reader<'_> {
         }
         self.frame.place = Some((file, aligner));
     }
+}
+
+/// gcc leaves the middle of a long `#embed` as `#embed "." __gnu__::__base64__("..." "...")`, over several lines.
+/// Gives its bytes as a list of numbers.
+fn embedded<'a>(first: &'a [u8], more: &mut impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    let lines = std::iter::successors(Some(first), |line| line.ends_with(b"\\").then(|| more.next()).flatten());
+    let strings = lines.flat_map(|line| line.split(|&byte| byte == b'"').skip(1).step_by(2));
+    let bytes = BASE64_STANDARD.decode(strings.skip(1).collect::<Vec<_>>().concat());
+    // What we cannot decode is left for the parser to report.
+    bytes.map_or(first.to_vec(), |bytes| bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(",").into_bytes())
 }
 
 /// Empty for a file that is not there: `#line` can name anything.

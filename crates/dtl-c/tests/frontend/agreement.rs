@@ -49,6 +49,9 @@ fn compare(source: &Path, cflags: &[&str], seconds: &str) -> bool {
 
 #[test]
 fn every_construct() {
+    if crate::toolchain().name().starts_with("clang") {
+        assert!(compare(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/frontend/exact_integers.c"), &[], "60"));
+    }
     sources("tests/semantics").par_iter().for_each(|source| assert!(compare(source, &[], "60")));
 }
 

@@ -79,8 +79,42 @@ fn files_as_people_save_them() {
 }
 
 #[test]
-fn a_line_directive_loses_only_the_spans() {
-    check("#line 40 \"grammar.y\"\nint f(int x) { return x > 1; }", &["!(x > 1)", "x > 1"]);
+fn places_are_those_of_the_file_whatever_line_directives_say() {
+    let function = |number: u32| format!("int f{number}(int x) {{ return x > TOP; }}\n");
+    let parts = [
+        "#define TOP 9\n#line 400 \"grammar.y\"\n",
+        "#if 0\n#line 7 \"other.y\"\n#endif\n",
+        "#include <stddef.h>\n\n\n\n\n\n\n\n\n\n\n",
+        "#line 400 \"grammar.y\"\n",
+        "#line 2\n",
+        "# 30 \"unit.c\"\n",
+        "#line TOP\n",
+    ];
+    let text: String = (0..).zip(parts).map(|(number, part)| part.to_owned() + &function(number)).collect();
+    let program = load(&text).program;
+    let lines: Vec<u32> = program.own_functions().iter().map(|&id| program.function(id).span.line).collect();
+    let real = (1..).zip(text.lines()).filter(|(_, line)| line.starts_with("int f")).map(|(number, _)| number);
+    assert_eq!(lines, Vec::from_iter(real));
+    assert_eq!(
+        goals(&program),
+        [("!(x > TOP)", "x > TOP".to_owned()), ("x > TOP", "x > TOP".to_owned())]
+            .iter()
+            .cycle()
+            .take(14)
+            .cloned()
+            .collect::<Vec<_>>()
+    );
+}
+
+/// glibc 2.43 wraps `strchr` and its kin in this way.
+#[test]
+fn a_macro_that_chooses_by_type_does_not_show() {
+    let header = "char *find(const char *, int);\n#define KEEP(p, call) _Generic(0 ? (p) : (void *)1, const void *: (const char *)(call), default: call)\n\
+                  #define find(s, c) KEEP(s, find(s, c))\n";
+    check(
+        format!("{header}int f(const char *s, char *t) {{ return find(s, 1) && find(t, 2); }}"),
+        &["!find(s, 1)", "find(s, 1)", "!find(t, 2)", "find(t, 2)"],
+    );
 }
 
 #[test]

@@ -8,6 +8,12 @@
 #include <math.h>
 #include <time.h>
 
+static const wchar_t *widened(const char *text) {
+    static wchar_t wide[ROOM];
+    for (size_t i = 0; (wide[i] = (unsigned char)text[i]) != 0; i++) continue;
+    return wide;
+}
+
 static void compare_conversions(void) {
     const char *text = random_text(" |\t|-|+|0|0x|0X|1|7|9|f|Z|z|@|{|\xe9|9223372036854775807|9223372036854775808|"
                                    "18446744073709551615|18446744073709551616|ffffffffffffffff|zzzzzzzzzzzz", 4);
@@ -16,11 +22,17 @@ static void compare_conversions(void) {
     sprintf(input, "\"%s\", %d", text, base);
     SAME(strtol, text, end, base); SAME(strtoll, text, end, base); SAME(strtoimax, text, NULL, base);
     SAME(strtoul, text, end, base); SAME(strtoull, text, end, base); SAME(strtoumax, text, NULL, base);
+    const wchar_t *wide = widened(text);
+    wchar_t **wide_end = (wchar_t **)end;
+    SAME(wcstol, wide, wide_end, base); SAME(wcstoll, wide, wide_end, base); SAME(wcstoimax, wide, NULL, base);
+    SAME(wcstoul, wide, wide_end, base); SAME(wcstoull, wide, wide_end, base); SAME(wcstoumax, wide, NULL, base);
     SAME(atoi, text); SAME(atol, text); SAME(atoll, text);
 
     text = random_text(" |-|+|0|1|25|789|1234567|.|.|e|E-|e+|e99|e-42|e-32|e400|0x|a|p|p-|inf|inity|NaN|nan(_x)|(", 6);
     sprintf(input, "\"%s\"", text);
     SAME(strtod, text, end); SAME(strtof, text, end); SAME(atof, text);
+    wide = widened(text);
+    SAME(wcstod, wide, wide_end); SAME(wcstof, wide, wide_end);
 }
 
 /* The address of a compiler's builtin cannot be taken. */

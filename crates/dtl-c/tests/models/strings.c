@@ -81,6 +81,9 @@ static void compare_wide_strings(const char *narrow_a, const char *narrow_b, wch
     SAME_SIGN(wcscmp, a, b); SAME_SIGN(wcsncmp, a, b, limit); SAME_SIGN(wmemcmp, a, b, limit);
     SAME(wcscpy, a, b); SAME(wcsncpy, a, b, limit); SAME(wcscat, a, b); SAME(wcsncat, a, b, limit);
     SAME(wmemcpy, a, b, limit); SAME(wmemmove, a + 1, a, limit); SAME(wmemset, a, c, limit);
+    SAME(wcpcpy, a, b); SAME(wcpncpy, a, b, limit); SAME(wmempcpy, a, b, wcslen(b)); SAME_SIGN(wcscoll, a, b);
+    SAME_SIGN(wcscasecmp, a, b); SAME_SIGN(wcsncasecmp, a, b, limit);
+    SAME_AS(wcstok, ({ wchar_t *rest; f(a, b, &rest); rest ? f(NULL, b, &rest) : NULL; }));
     SAME_AS(wcsdup, wcscpy(a, f(b)));
 
     mbstate_t state = {0};

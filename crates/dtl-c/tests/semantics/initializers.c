@@ -54,6 +54,7 @@ int main(void)
     struct pair p = {counter(), 2}, both[] = {p, {p.b, p.a}, 9};
     struct nest n = {p, p, .name = {p.a}};
     BYTES(both); BYTES(n); I(counter()); I(sizeof (int[]){1, 2}); I((char[]){"abc"}[1]); I(++(int){4});
+    I(sizeof((struct pair){})); I((struct pair){}.b);
     I(derived); I(tentative); I(list.items[1]); I(literal->b); I(copied.a); I(numbers[2]); I(sizeof later);
     for (int i = 0; i < 2; i++) {
         int fresh[2] = {i};

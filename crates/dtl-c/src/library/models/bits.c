@@ -63,3 +63,16 @@ unsigned short htons(unsigned short x) { return swap16(x); }
 unsigned short ntohs(unsigned short x) { return swap16(x); }
 unsigned htonl(unsigned x) { return swap32(x); }
 unsigned ntohl(unsigned x) { return swap32(x); }
+
+/* For the builtins of extensions.h that take an unsigned number of any width. */
+unsigned __builtin_dtl_bit_length(word x) { return bit_length(x); }
+unsigned __builtin_dtl_low_zeros(word x, unsigned width) { return count_ones(~x & (x - 1) & -1UL >> (64 - width)); }
+unsigned __builtin_dtl_position(unsigned count, unsigned width) { return (count + 1) & -(count != width); }
+int __builtin_dtl_count_or(unsigned count, unsigned width, int otherwise) { return count == width ? otherwise : (int)count; }
+word __builtin_dtl_bit_floor(word x) { return (word)(x != 0) << ((bit_length(x) - 1) & 63); }
+word __builtin_dtl_bit_ceil(word x) { return x <= 1 ? 1 : 2UL << (bit_length(x - 1) - 1); }
+
+word __builtin_dtl_rotate(word x, unsigned width, word count, int is_right) {
+    unsigned left = is_right ? (width - count % width) % width : count % width;
+    return x << left | x >> (width - left) % width;
+}

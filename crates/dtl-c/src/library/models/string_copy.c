@@ -76,3 +76,14 @@ void swab(const void *from, void *to, long count) {
         out[i] = first;
     }
 }
+
+size_t strlcpy(char *to, const char *from, size_t size) {
+    size_t length = strlen(from), kept = length < size ? length : size - 1;
+    if (size != 0) ((char *)memcpy(to, from, kept))[kept] = 0;
+    return length;
+}
+
+size_t strlcat(char *to, const char *from, size_t size) {
+    size_t used = strnlen(to, size);
+    return used + strlcpy(to + used, from, size - used);
+}

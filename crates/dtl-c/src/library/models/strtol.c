@@ -4,6 +4,8 @@ typedef unsigned long size_t;
 enum { EINVAL = 22, ERANGE = 34 };
 /* No number of so few digits overflows, in any base; skipping the check spares the solver. */
 enum { SAFE_DIGITS = 12 };
+/* The front end sets this to 1 where the C library follows C23. */
+enum { READS_BINARY = 0 };
 extern int *__errno_location(void);
 
 const char *__dtl_skip_space(const char *text) {
@@ -26,6 +28,8 @@ size_t __dtl_read_integer(const char *text, size_t limit, unsigned base, int is_
     if (*text == '-') is_negative = 1, at++;
     else if (*text == '+') at++;
 
+    if (READS_BINARY && (base == 0 || base == 2) && at + 1 < limit && text[at] == '0' && (text[at + 1] | 32) == 'b')
+        base = 2, prefix = 2;
     if ((base == 0 || base == 16) && at < limit && text[at] == '0') {
         if (at + 1 < limit && (text[at + 1] | 32) == 'x') base = 16, prefix = 2;
         else if (base == 0) base = 8;

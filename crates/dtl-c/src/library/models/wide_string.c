@@ -95,3 +95,39 @@ wchar_t *wcspbrk(const wchar_t *text, const wchar_t *set) {
     text += wcscspn(text, set);
     return *text != 0 ? (wchar_t *)text : 0;
 }
+
+wchar_t *wmempcpy(wchar_t *to, const wchar_t *from, size_t count) { return wmemcpy(to, from, count) + count; }
+wchar_t *wcpcpy(wchar_t *to, const wchar_t *from) { return wcscpy(to, from) + wcslen(from); }
+wchar_t *wcpncpy(wchar_t *to, const wchar_t *from, size_t size) { return wcsncpy(to, from, size) + wcsnlen(from, size); }
+int wcscoll(const wchar_t *left, const wchar_t *right) { return wcscmp(left, right); }
+
+size_t wcslcpy(wchar_t *to, const wchar_t *from, size_t size) {
+    size_t length = wcslen(from), kept = length < size ? length : size - 1;
+    if (size != 0) wmemcpy(to, from, kept)[kept] = 0;
+    return length;
+}
+
+size_t wcslcat(wchar_t *to, const wchar_t *from, size_t size) {
+    size_t used = wcsnlen(to, size);
+    return used + wcslcpy(to + used, from, size - used);
+}
+
+static wchar_t lower(wchar_t c) { return c + 32 * ((unsigned)c - 'A' < 26); }
+
+int wcsncasecmp(const wchar_t *left, const wchar_t *right, size_t limit) {
+    for (size_t i = 0; i < limit; i++) {
+        if (lower(left[i]) != lower(right[i])) return (int)((unsigned)lower(left[i]) - lower(right[i]));
+        if (left[i] == 0) break;
+    }
+    return 0;
+}
+
+int wcscasecmp(const wchar_t *left, const wchar_t *right) { return wcsncasecmp(left, right, -1UL); }
+
+wchar_t *wcstok(wchar_t *text, const wchar_t *separators, wchar_t **rest) {
+    if (!text && !(text = *rest)) return 0;
+    text += wcsspn(text, separators);
+    *rest = *text != 0 ? wcspbrk(text, separators) : 0;
+    if (*rest) *(*rest)++ = 0;
+    return *text != 0 ? text : 0;
+}
