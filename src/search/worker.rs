@@ -42,6 +42,11 @@ impl Worker<'_> {
         }
     }
 
+    fn set_deadline(&mut self, deadline: Deadline) {
+        self.deadline = deadline;
+        self.solver.set_deadline(deadline.0);
+    }
+
     fn forget_terms(&mut self) {
         self.runner.machine.symbolic.terms.clear();
         self.solver.reset();
@@ -51,7 +56,7 @@ impl Worker<'_> {
         for goal in std::mem::take(&mut self.watched) {
             self.watch(goal, false);
         }
-        self.deadline = Deadline::default();
+        self.set_deadline(Deadline::default());
         self.runner.machine.reset(false);
         self.runner.machine.merge_branches(false);
         self.forget_terms();
@@ -74,7 +79,7 @@ impl<'a> Workers<'a> {
     /// For a task that counts towards a function's `--timeout`.
     pub fn on_behalf_of<T>(&self, function: FunctionId, stage: Stage, task: impl FnOnce(&mut Worker<'a>) -> T) -> T {
         self.with(|worker| {
-            worker.deadline = self.timeout.deadline(function, stage);
+            worker.set_deadline(self.timeout.deadline(function, stage));
             self.timeout.charge(function, || task(worker))
         })
     }

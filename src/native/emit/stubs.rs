@@ -103,7 +103,10 @@ impl<'a> Stubs<'a> {
         let function = self.function(id);
         // glibc's inline wrappers, such as that of `error`, call the symbol under other names.
         let is_wrapped = function.attributes.is_always_inline;
-        match function.symbol.is_some() || is_wrapped || function.is_static || !self.suite.links.is_empty() {
+        // gcc does not rename a program's own `index`, since it has declared that name first.
+        let reuses_builtin = function.policy == CallPolicy::Stub && library::may_be_built_in(function);
+        let keeps_its_symbol = function.symbol.is_some() || is_wrapped || reuses_builtin || function.is_static;
+        match keeps_its_symbol || !self.suite.links.is_empty() {
             _ if !function.policy.is_outside() => Route::Intercepted,
             true => Route::TakenOver,
             false => Route::Renamed,

@@ -206,6 +206,17 @@ size_t home_length(void) { return getenv("HOME") ? strlen(getenv("HOME")) : 0; }
 int crc(int byte);
 int framed(int byte) { return crc(byte) + 1; }
 
+struct transfer { const uint8_t *sent; uint8_t *received; size_t length; };
+int spi_transfer(const struct transfer *transfer);
+
+int chip_id(void)
+{
+    uint8_t command[2] = { 0x9F }, id[2] = { 0 };
+    const struct transfer transfer = { command, id, sizeof id };
+    spi_transfer(&transfer);
+    return id[0] << 8 | id[1];
+}
+
 /* Contracts and scenarios */
 
 #define MAGIC 0

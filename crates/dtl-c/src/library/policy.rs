@@ -15,7 +15,7 @@ pub fn call_policy(function: &Function) -> CallPolicy {
 
 /// Whether a compiler may know the name, and put its own code in place of a call.
 pub fn may_be_built_in(function: &Function) -> bool {
-    policy_if_undefined(function) != CallPolicy::Stub
+    policy_of_name(&function.name) != CallPolicy::Stub
 }
 
 fn policy_if_undefined(function: &Function) -> CallPolicy {

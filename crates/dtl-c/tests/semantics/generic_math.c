@@ -9,6 +9,6 @@ int main(void)
     int whole = 2, exponent;
     TYPE(sqrt(single)), TYPE(sqrt(twice)), TYPE(sqrt(whole)), TYPE(pow(single, whole)), TYPE(pow(single, single));
     F(sqrt(single)), F(sqrt(twice)), F(sqrt(whole)), F(pow(single, 0.5)), F(fabs(-single)), F(ldexp(single, 3));
-    F(frexp(twice, &exponent)), I(exponent), I(lround(single));
+    F(frexp(twice, &exponent)), F(exponent), F(lround(single));
     return 0;
 }
