@@ -74,8 +74,8 @@ fn the_additions_of_c23_are_understood() {
 #[test]
 fn the_additions_to_the_c_library_are_real() {
     let source = "#include <stdlib.h>\n#include <string.h>\n#include <wchar.h>\n\
-        int join(const char *s, size_t n) { char b[6] = \"\"; size_t r = strlcpy(b, s, n % 7); return r + 10 * strlcat(b, s, 6) + 1000 * strlen(b); }\n\
-        int wide(const wchar_t *s) { wchar_t b[4]; return wcslcpy(b, s, 4) + 10 * wcslcat(b, s, 4) + 1000 * wcslen(b); }\n\
+        int join(const char *s, size_t n) { char b[6] = \"\"; size_t r = strlcpy(b, s, n % 7); r += 10 * strlcat(b, s, 6); return r + 1000 * strlen(b); }\n\
+        int wide(const wchar_t *s) { wchar_t b[4]; size_t r = wcslcpy(b, s, 4); r += 10 * wcslcat(b, s, 4); return r + 1000 * wcslen(b); }\n\
         long number(const char *s) { char *end; long value = strtol(s, &end, 0); return value * 10 + (end - s); }\n";
     let rows = "join:\n\"abc\", 0 => ?\n\"abc\", 3 => ?\n\"abcdefg\", 6 => ?\nwide:\nL\"a\" => ?\nL\"abcde\" => ?\n\
                 number:\n\"0b101\" => 55\n\"0b\" => 1\n";
