@@ -84,10 +84,11 @@ lint-rust:
 	cargo clippy --workspace --test toolchains --locked -- -D warnings
 
 # The files of the runtime are parts of one C file, in this order.
-RUNTIME = prelude.h sandbox.h system.c memory.c report.c call.c check.c stub.c isolate.c sandbox.c interpose.c intercept.c device.c
+RUNTIME = prelude.h sandbox.h system.c memory.c report.c call.c check.c stub.c isolate.c sandbox.c interpose.c intercept.c device.c heap.c leak.c
 
 lint-c: packages-use
 	$(CC) -Wall -Wextra -Werror -fsyntax-only samples/*/*.c
+	cat runtime/prelude.h runtime/allocators.h | $(CC) -std=c89 -Wall -Wextra -Werror -fsyntax-only -x c -
 	for main in 'verdict.c cunit.c' 'verdict.c tap.c' 'observe.h observe.c'; do \
 	  (cd runtime && cat $(RUNTIME) $$main) | $(CC) -std=c89 -Wall -Wextra -Werror -fsyntax-only -x c - || exit 1; \
 	done

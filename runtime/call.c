@@ -18,6 +18,7 @@ static long dtl_capture_start[3];
 static int (*dtl_breakpoint_signal)(struct dtl_signal *signal, dtl_bits *context);
 static void (*dtl_device_protect)(int is_protected);
 static void (*dtl_device_reset)(void);
+static void (*dtl_heap_inspect)(int is_after_call);
 
 static void dtl_forget_stubs(void);
 static void dtl_check_calls(void);
@@ -145,6 +146,8 @@ DTL_RUNTIME void dtl_call(int part, enum dtl_ending wanted)
     dtl_c_fflush(dtl_c_stdout);
     dtl_capture_start[1] = dtl_c_lseek(dtl_captured[1], 0, DTL_SEEK_END);
     dtl_capture_start[2] = dtl_c_lseek(dtl_captured[2], 0, DTL_SEEK_END);
+    if (dtl_heap_inspect)
+        dtl_heap_inspect(0);
     dtl_set_calling(1);
     DTL_ERRNO = error;
     dtl_guard(part);
@@ -156,6 +159,8 @@ DTL_RUNTIME void dtl_call(int part, enum dtl_ending wanted)
     dtl_c_fflush(dtl_c_stdout);
     dtl_c_fflush(dtl_c_stderr);
     dtl_check_calls();
+    if (dtl_heap_inspect)
+        dtl_heap_inspect(1);
     DTL_ERRNO = error;
 }
 

@@ -193,3 +193,15 @@ DTL_RUNTIME void dtl_fail_pointer(const char *subject, const char *words, const 
     dtl_put("%s\t%s", words, actual ? "&_" : "NULL");
     dtl_end_failure();
 }
+
+/* The CRC-32 of zlib and of Ethernet. */
+DTL_RUNTIME unsigned __dtl_crc32(const volatile void *bytes, dtl_size count)
+{
+    const unsigned char *next = dtl_writable(bytes);
+    unsigned remainder = ~0u;
+    int bit;
+    while (count--)
+        for (remainder ^= *next++, bit = 0; bit < 8; bit++)
+            remainder = remainder >> 1 ^ (remainder & 1 ? 0xEDB88320 : 0);
+    return ~remainder;
+}

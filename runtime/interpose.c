@@ -11,8 +11,6 @@ extern const struct dtl_elf {
     char between[16];
     unsigned short segment_count;
 } dtl_elf __asm__("__ehdr_start") __attribute__((__visibility__("hidden")));
-struct dtl_segment { unsigned type, flags; dtl_bits offset, address, physical, file_size, size, alignment; };
-enum { DTL_PT_LOAD = 1 };
 
 DTL_RUNTIME dtl_code dtl_library(const char *symbol)
 {

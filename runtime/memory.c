@@ -3,6 +3,9 @@
 /* The counters of the loops over repeated elements, outermost first. */
 dtl_size dtl_index[256];
 
+/* Set while the heap is watched. */
+static void *(*dtl_watched_new)(dtl_size size, dtl_size alignment);
+
 DTL_RUNTIME static void *dtl_require(void *block)
 {
     if (!block)
@@ -12,12 +15,12 @@ DTL_RUNTIME static void *dtl_require(void *block)
 
 DTL_RUNTIME void *dtl_new(dtl_size size)
 {
-    return dtl_require(dtl_c_calloc(size, 1));
+    return dtl_require(dtl_watched_new ? dtl_watched_new(size, 0) : dtl_c_calloc(size, 1));
 }
 
 DTL_RUNTIME void *dtl_new_aligned(dtl_size size, dtl_size alignment)
 {
-    void *block = dtl_require(dtl_c_memalign(alignment, size));
+    void *block = dtl_require(dtl_watched_new ? dtl_watched_new(size, alignment) : dtl_c_memalign(alignment, size));
     dtl_zero(block, size);
     return block;
 }

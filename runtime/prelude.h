@@ -14,6 +14,8 @@
     dtl_answer((dtl_code)(stub), times, reply, part); DTL_PART(part, __VA_ARGS__)
 #define DTL_EXPECT(part, stub, name, times, ...) \
     dtl_expect((dtl_code)(stub), name, times, part); DTL_PART(part, __VA_ARGS__)
+/* Starts an answer that has `$is`. The runtime first asks whether it fits the call. */
+#define DTL_GUARD(condition) if (dtl_is_asking) { dtl_fits = !!(condition); return; }
 #define DTL_STRING(literal) dtl_duplicate(literal, sizeof literal)
 #define DTL_EACH(depth, first, end) for (dtl_index[depth] = first; dtl_index[depth] < end; dtl_index[depth]++)
 
@@ -83,6 +85,10 @@ extern void **dtl_arguments, *dtl_reply;
 extern __builtin_va_list dtl_rest;
 void dtl_answer(dtl_code stub, dtl_bits times, enum dtl_reply, int part);
 void dtl_expect(dtl_code stub, const char *name, dtl_bits times, int part);
+extern int dtl_is_asking, dtl_fits;
+void dtl_guard_last_answer(void);
+void dtl_call_back(int is_calling);
+void dtl_join_last_calls(void);
 void dtl_expect_no_others(void);
 int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply, __builtin_va_list *rest);
 void *dtl_pointer_argument(int position);
@@ -106,6 +112,20 @@ void dtl_spill(struct dtl_spill *spill, __builtin_va_list *rest);
 #define DTL_FOUR(list, at) list[at], list[at + 1], list[at + 2], list[at + 3]
 #define DTL_SPILLED(spill) DTL_FOUR(spill.words, 0), DTL_FOUR(spill.words, 4), DTL_FOUR(spill.words, 8), \
     DTL_FOUR(spill.words, 12), DTL_FOUR(spill.reals, 0), DTL_FOUR(spill.reals, 4)
+
+/* Under `check`, and for `$freed` and `$malloc`, the unit's allocators are these. */
+void dtl_watch_heap(int checks_overruns);
+void dtl_check_leaks(int is_checked);
+void dtl_hand_over(const volatile void *pointer, int may_keep, dtl_size size);
+void *dtl_heap_malloc(dtl_size), *dtl_heap_calloc(dtl_size, dtl_size), *dtl_heap_realloc(void *, dtl_size);
+void *dtl_heap_reallocarray(void *, dtl_size, dtl_size), dtl_heap_free(void *);
+void *dtl_heap_memalign(dtl_size, dtl_size), *dtl_heap_aligned_alloc(dtl_size, dtl_size);
+char *dtl_heap_strdup(const char *), *dtl_heap_strndup(const char *, dtl_size);
+__WCHAR_TYPE__ *dtl_heap_wcsdup(const __WCHAR_TYPE__ *);
+int dtl_heap_posix_memalign(void **, dtl_size, dtl_size);
+int dtl_heap_asprintf(char **, const char *, ...), dtl_heap_vasprintf(char **, const char *, __builtin_va_list);
+_Bool __dtl_freed(const volatile void *pointer);
+unsigned __dtl_crc32(const volatile void *bytes, dtl_size count);
 
 dtl_code dtl_library(const char *symbol);
 int dtl_is_outsider(const void *caller);

@@ -2,6 +2,7 @@
 
 void **dtl_arguments, *dtl_reply;
 __builtin_va_list dtl_rest;
+int dtl_is_asking, dtl_fits;
 
 /* A run of `times` consecutive calls of one stub. The lists of answers, expected calls and seen calls are made of these. */
 struct dtl_calls {
@@ -10,7 +11,8 @@ struct dtl_calls {
     const char *name;
     dtl_bits times, used;
     enum dtl_reply reply;
-    int part;
+    /* An answer may have a guard, and an expected call may be in one `$any_order` with the one before it. */
+    int part, has_guard, joins_group;
 };
 struct dtl_list { struct dtl_calls *first, *last; int length; };
 
@@ -57,19 +59,31 @@ DTL_RUNTIME void dtl_expect(dtl_code stub, const char *name, dtl_bits times, int
     dtl_plan.next_expected = dtl_plan.expected.first;
 }
 
+DTL_RUNTIME void dtl_guard_last_answer(void)
+{
+    dtl_plan.answers.last->has_guard = 1;
+}
+
+DTL_RUNTIME void dtl_join_last_calls(void)
+{
+    dtl_plan.expected.last->joins_group = 1;
+}
+
+DTL_RUNTIME void dtl_call_back(int is_calling)
+{
+    dtl_set_calling(is_calling);
+}
+
 DTL_RUNTIME void dtl_expect_no_others(void)
 {
     dtl_plan.allows_no_others = 1;
 }
 
-/* The first entry for this stub that is not used up, or else its last. */
 DTL_RUNTIME static struct dtl_calls *dtl_find(struct dtl_calls *calls, dtl_code stub)
 {
-    struct dtl_calls *found = 0;
-    for (; calls && !(found && found->used < found->times); calls = calls->next)
-        if (calls->stub == stub)
-            found = calls;
-    return found;
+    while (calls && calls->stub != stub)
+        calls = calls->next;
+    return calls;
 }
 
 DTL_RUNTIME static struct dtl_calls *dtl_next_expected(void)
@@ -79,42 +93,100 @@ DTL_RUNTIME static struct dtl_calls *dtl_next_expected(void)
     return dtl_plan.next_expected;
 }
 
+/* One call of a stub. */
+struct dtl_passed { dtl_code stub; void **arguments, *reply; __builtin_va_list *rest; };
+
 /* Runs an answer or a check of arguments. Meanwhile stubs use no answers and registers are not watched, since this is
-   the table's code and not the unit's. */
-DTL_RUNTIME static void dtl_use(struct dtl_calls *calls, void **arguments, void *reply, __builtin_va_list *rest)
+   the table's code and not the unit's. It may call back into the unit, and so come here again. */
+DTL_RUNTIME static void dtl_run_part(const struct dtl_calls *calls, const struct dtl_passed *call)
 {
-    calls->used++;
-    dtl_arguments = arguments;
-    dtl_reply = reply;
-    if (rest)
-        __builtin_va_copy(dtl_rest, *rest);
+    void **outer_arguments = dtl_arguments, *outer_reply = dtl_reply;
+    dtl_arguments = call->arguments;
+    dtl_reply = call->reply;
+    if (call->rest)
+        __builtin_va_copy(dtl_rest, *call->rest);
     dtl_set_calling(0);
     dtl_test->run(calls->part);
     dtl_set_calling(1);
-    dtl_arguments = 0;
-    if (rest)
+    dtl_arguments = outer_arguments;
+    dtl_reply = outer_reply;
+    if (call->rest)
         __builtin_va_end(dtl_rest);
+}
+
+/* Of the answers that fit the call, the first that is not used up, or else the last. */
+DTL_RUNTIME static struct dtl_calls *dtl_draw(const struct dtl_passed *call, const char *name)
+{
+    struct dtl_calls *first = dtl_find(dtl_plan.answers.first, call->stub), *answer, *found = 0;
+    for (answer = first; answer && !(found && found->used < found->times); answer = dtl_find(answer->next, call->stub)) {
+        dtl_fits = 1;
+        if ((dtl_is_asking = answer->has_guard))
+            dtl_run_part(answer, call);
+        dtl_is_asking = 0;
+        found = dtl_fits ? answer : found;
+    }
+    if (first && !found)
+        dtl_fail("no answer fits the arguments of a call of ", name);
+    return found;
+}
+
+/* Tries an entry's checks of the arguments, and takes back what they reported. */
+DTL_RUNTIME static int dtl_has_arguments(const struct dtl_calls *expected, const struct dtl_passed *call)
+{
+    const dtl_size length = dtl_report->length;
+    const int failures = dtl_report->failures;
+    int is_match;
+    dtl_run_part(expected, call);
+    is_match = dtl_report->failures == failures;
+    dtl_report->cursor = dtl_report->length = length;
+    dtl_report->failures = failures;
+    return is_match;
+}
+
+/* The entry that the call stands for: the next, or in an `$any_order` the first that it matches. */
+DTL_RUNTIME static struct dtl_calls *dtl_match(const struct dtl_passed *call)
+{
+    struct dtl_calls *next = dtl_next_expected(), *entry, *first = 0;
+    const int is_group = next && next->next && next->next->joins_group;
+    for (entry = next; entry && (entry == next || entry->joins_group); entry = entry->next) {
+        if (entry->stub != call->stub || entry->used == entry->times)
+            continue;
+        if (!is_group || dtl_has_arguments(entry, call))
+            return entry;
+        first = first ? first : entry;
+    }
+    return first;
 }
 
 /* Returns whether the stub is to pass the call on to the real function. */
 DTL_RUNTIME int dtl_called(dtl_code stub, const char *name, int nature, void **arguments, void *reply,
                            __builtin_va_list *rest)
 {
-    struct dtl_calls *answer = dtl_is_calling ? dtl_find(dtl_plan.answers.first, stub) : 0;
-    struct dtl_calls *listed = dtl_is_calling ? dtl_find(dtl_plan.expected.first, stub) : 0;
-    int is_real = answer ? answer->reply == DTL_PASS_ON : nature & DTL_IS_REAL;
+    struct dtl_calls *answer, *listed = dtl_is_calling ? dtl_find(dtl_plan.expected.first, stub) : 0;
+    struct dtl_passed call;
+    int is_real;
+    call.stub = stub;
+    call.arguments = arguments;
+    call.reply = reply;
+    call.rest = rest;
+    answer = dtl_is_calling ? dtl_draw(&call, name) : 0;
+    is_real = answer ? answer->reply == DTL_PASS_ON : nature & DTL_IS_REAL;
     if (listed || (dtl_is_calling && dtl_plan.allows_no_others && (answer || !is_real))) {
-        struct dtl_calls *expected = dtl_next_expected();
+        struct dtl_calls *expected = dtl_plan.has_strayed ? 0 : dtl_match(&call);
         if (dtl_plan.seen.last && dtl_plan.seen.last->stub == stub)
             dtl_plan.seen.last->times++;
         else if (dtl_plan.seen.length <= DTL_MOST_CALLS_SHOWN)
             dtl_append(&dtl_plan.seen, stub, listed ? listed->name : name, 1);
-        dtl_plan.has_strayed |= !expected || expected->stub != stub;
-        if (!dtl_plan.has_strayed)
-            dtl_use(expected, arguments, reply, rest);
+        dtl_plan.has_strayed = !expected;
+        if (expected) {
+            expected->used++;
+            dtl_run_part(expected, &call);
+        }
     }
-    if (answer)
-        dtl_use(answer, arguments, reply, rest);
+    if (answer) {
+        answer->used++;
+        dtl_run_part(answer, &call);
+    }
     /* With on_exit, the real exit first runs the unit's own handlers, and then ours. */
     if (is_real && (nature & DTL_ENDS_PROCESS || (nature & DTL_IS_EXIT && !dtl_c_on_exit && dtl_way_back)))
         dtl_leave(DTL_EXITS, *(int *)arguments[0]);

@@ -23,6 +23,8 @@ struct dtl_signal { int number, error, code; char *address; };
 typedef void (*dtl_handler)(int number, struct dtl_signal *signal, void *context);
 struct dtl_action { dtl_handler handler; dtl_bits mask[16]; int flags; dtl_code restorer; };
 struct dtl_stack { void *base; int flags; dtl_size size; };
+struct dtl_segment { unsigned type, flags; dtl_bits offset, address, physical, file_size, size, alignment; };
+enum { DTL_PT_LOAD = 1, DTL_PT_TLS = 7, DTL_PF_W = 2 };
 struct dtl_jump { long double saved[64]; };
 
 #ifdef __x86_64__

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::lexer::{Kind, Token};
 
 /// The words that start a line about the whole file.
-pub const DIRECTIVES: [&str; 9] = ["unit", "cflags", "include", "link", "real", "map", "setup", "handlers", "after"];
+pub const DIRECTIVES: [&str; 13] = ["unit", "use", "cflags", "include", "link", "real", "map", "check", "criterion", "type", "setup", "handlers", "after"];
 
 /// The other words that start a line of a section or a scenario.
 const LINE_KEYWORDS: [&str; 7] = ["always", "assume", "do", "ensure", "exclude", "invariant", "let"];
@@ -108,6 +108,18 @@ impl<'a> Marked<'a> {
         let rest = &line[1..];
         match line[0].span.text(self.source) {
             "exclude" => rest.iter().for_each(|token| self.word(token, &["because"])),
+            "link" => rest.iter().for_each(|token| self.word(token, &["with"])),
+            "type" => {
+                let length = rest.iter().take_while(|token| token.span.text(self.source) != "invariant").count();
+                let (name, rule) = rest.split_at(length);
+                if let (Some(first), Some(last)) = (name.first(), name.last()) {
+                    self.push(&Token { span: first.span.to(last.span), ..*first }, Kind::Type);
+                }
+                if let [keyword, condition @ ..] = rule {
+                    self.word(keyword, &["invariant"]);
+                    self.phrase(condition);
+                }
+            }
             "after" => {
                 // A handler may be called `allow` too, but two names never follow each other.
                 for token in rest {

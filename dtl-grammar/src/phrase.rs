@@ -21,6 +21,7 @@ pub struct Phrase {
 pub enum Modifier {
     Times(Expression),
     Effect(Assignment),
+    Callback(Expression),
 }
 
 impl Phrase {
@@ -59,7 +60,7 @@ pub fn plain_value(clause: Clause, usage: &str) -> Parsed<Expression> {
 impl Reader<'_> {
     pub fn clause(&mut self, subject: Expression, value: Option<Expression>, modifiers: Vec<Modifier>) -> Clause {
         let span = subject.span.to(value.as_ref().unwrap_or(&subject).span);
-        let mut clause = Clause { only: None, subject, value, times: None, effects: Vec::new(), span };
+        let mut clause = Clause { value, span, ..Clause::of(subject) };
         for modifier in modifiers {
             match modifier {
                 Modifier::Times(count) if clause.times.is_some() => {
@@ -72,6 +73,14 @@ impl Reader<'_> {
                 Modifier::Effect(effect) => {
                     clause.span.end = effect.value.span.end;
                     clause.effects.push(effect);
+                }
+                Modifier::Callback(call @ Expression { kind: ExpressionKind::Call { .. }, .. }) => {
+                    clause.span.end = call.span.end;
+                    clause.callbacks.push(call);
+                }
+                Modifier::Callback(other) => {
+                    let error = SyntaxError::new(other.span, "this does nothing");
+                    self.report(error.hint("write `do place = value`, or `do function(...)`"));
                 }
             }
         }

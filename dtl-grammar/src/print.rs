@@ -127,6 +127,7 @@ impl<'a> Printer<'a> {
         parts.extend(
             effects.map(|effect| format!("do {} = {}", self.expression(&effect.place), self.expression(&effect.value))),
         );
+        parts.extend(clause.callbacks.iter().map(|call| format!("do {}", self.expression(call))));
         parts.join(" ")
     }
 

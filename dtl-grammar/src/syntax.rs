@@ -81,7 +81,11 @@ pub enum DirectiveKind {
     Unit(Word),
     Cflags(Word),
     Include(Vec<Word>),
-    Link(Vec<Word>),
+    Link { sources: Vec<Word>, cflags: Option<Word> },
+    Use(Word),
+    Check(Vec<Word>),
+    Criterion(Vec<Word>),
+    Type { name: Word, invariant: Condition },
     Real(Vec<Word>),
     Map { address: Expression, size: Expression },
     Setup(Vec<Word>),
@@ -187,7 +191,7 @@ pub enum EndingKind {
     Stops,
 }
 
-/// A setting or a check: `[only] subject [= value] [times N] [do place = value]...`.
+/// A setting or a check: `[only] subject [= value] [times N] [do place = value]... [do call]...`.
 ///
 /// Whether a call in it is a stub's or a real one depends on the C file, so it is not decided here.
 #[derive(Clone, Debug, PartialEq)]
@@ -197,6 +201,7 @@ pub struct Clause {
     pub value: Option<Expression>,
     pub times: Option<Expression>,
     pub effects: Vec<Assignment>,
+    pub callbacks: Vec<Expression>,
     pub span: Span,
 }
 
@@ -482,9 +487,14 @@ impl Field {
 }
 
 impl Clause {
+    /// What follows its first `do`, if it has one.
+    pub fn first_effect(&self) -> Option<&Expression> {
+        self.effects.first().map(|effect| &effect.place).or(self.callbacks.first())
+    }
+
     pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
         let effects = self.effects.iter().flat_map(|effect| [&effect.place, &effect.value]);
-        std::iter::once(&self.subject).chain(&self.value).chain(&self.times).chain(effects)
+        std::iter::once(&self.subject).chain(&self.value).chain(&self.times).chain(effects).chain(&self.callbacks)
     }
 }
 

@@ -1,15 +1,17 @@
 //! `dtlc`: checks a table against its unit, and writes it as a C program.
 
+use std::hash::BuildHasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use rustc_hash::FxBuildHasher;
 
 use super::shared::{self, CommandResult, Status, print};
-use crate::native::emit::{self, Framework};
-use crate::table::{self, Suite, Table};
-use dtl_c::Unit;
+use crate::native::{self, emit::{self, Framework}};
+use crate::table::{self, Table};
+use dtl_c::{Link, LoadOptions, Unit};
 use dtl_diagnostic::{self as diagnostic, Diagnostic};
 
 /// Translate a DTL test table into a C test program
@@ -70,7 +72,7 @@ fn run(arguments: &Arguments) -> CommandResult {
     let stem = arguments.table.file_stem().unwrap_or_default().to_string_lossy();
     let output = arguments.output.clone().unwrap_or_else(|| format!("test_{stem}.c").into());
     let program = emit::translate(&suite, &unit, arguments.framework, output.parent().unwrap_or(Path::new("")))?;
-    let inputs = inputs(&suite, &unit);
+    let inputs = inputs(&table, &unit);
     for path in [&output].into_iter().chain(&arguments.depfile) {
         refuse_to_overwrite(path, &inputs)?;
     }
@@ -89,7 +91,9 @@ fn run(arguments: &Arguments) -> CommandResult {
 /// One line for a shell, with paths that hold in the current folder.
 fn flags(table: &Table, extra: &[String]) -> Result<String, Diagnostic> {
     let own = table::map_flag_paths(&table.cflags, |path| table.directory().join(path));
-    let links = table.links.iter().map(|path| path.to_string_lossy().into_owned());
+    let source = |link: Link| if link.cflags == table.cflags { Ok(link.path) } else { preprocess(table, link, extra) };
+    let links: Vec<PathBuf> = table.links().into_iter().map(source).collect::<Result<_, _>>()?;
+    let links = links.iter().map(|path| path.to_string_lossy().into_owned());
     let words = own.into_iter().chain(extra.iter().cloned()).chain(links).map(|word| {
         // Without quotes where a shell needs none, `$(dtlc --print-flags)` works in a script as well as in a Makefile.
         let is_plain =
@@ -102,13 +106,33 @@ fn flags(table: &Table, extra: &[String]) -> Result<String, Diagnostic> {
         .map_err(|error| Diagnostic::error(error.to_string()).in_file(table.path()))
 }
 
+/// One command cannot give each source its own flags. So a source with other flags goes into it preprocessed.
+fn preprocess(table: &Table, link: Link, extra: &[String]) -> Result<PathBuf, Diagnostic> {
+    let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let options = LoadOptions {
+        toolchain: shared::toolchain(),
+        source: link.path,
+        directory: table.directory().to_owned(),
+        cflags: [table::map_flag_paths(&link.cflags, |path| absolute(&table.directory().join(path))), table::map_flag_paths(extra, absolute)].concat(),
+        ..LoadOptions::default()
+    };
+    let failure = |error: &dyn std::fmt::Display| Diagnostic::error(error.to_string()).in_file(table.path());
+    let text = dtl_c::preprocessed(&options).map_err(|error| failure(&error))?;
+    let identity = FxBuildHasher.hash_one((absolute(&options.source), &options.cflags, &options.toolchain));
+    let folder = native::cache_folder().unwrap_or_else(|| table.directory().join(".dtl")).join(format!("{identity:016x}"));
+    let path = folder.join(options.source.file_name().unwrap_or_default()).with_extension("i");
+    native::store(&text, &path).map_err(|error| failure(&format!("cannot write {}: {error}", path.display())))?;
+    Ok(path)
+}
+
 /// The table and every file of the user's that the compiler read, from the current folder.
-fn inputs(suite: &Suite, unit: &Unit) -> Vec<PathBuf> {
+fn inputs(table: &Table, unit: &Unit) -> Vec<PathBuf> {
     let here = std::env::current_dir().unwrap_or_default();
     let own = unit.dependencies.iter().filter(|dependency| !dependency.is_system);
     let own =
         own.map(|dependency| pathdiff::diff_paths(&dependency.path, &here).unwrap_or_else(|| dependency.path.clone()));
-    [suite.path.clone()].into_iter().chain(own).collect()
+    let tables = [table].into_iter().chain(table.shared.iter().map(|(_, shared)| shared));
+    tables.map(|table| table.path().to_owned()).chain(own).collect()
 }
 
 fn refuse_to_overwrite(output: &Path, inputs: &[PathBuf]) -> Result<(), Diagnostic> {

@@ -111,6 +111,8 @@ struct Run {
     /// With the unit's absolute path.
     coverage: Option<(PathBuf, FileCoverage)>,
     warnings: Vec<Diagnostic>,
+    /// Of the rows and sections that no longer fit the code, and so were left out.
+    errors: Vec<Diagnostic>,
 }
 
 pub fn run(arguments: &Arguments) -> CommandResult {
@@ -124,19 +126,12 @@ fn run_and_report(arguments: &Arguments) -> CommandResult {
     }
     let (mut tables, mut coverage, mut errors) = (Vec::new(), Coverage::default(), Vec::new());
     for (run, path) in run_all(&paths, arguments).into_iter().zip(paths) {
-        let mut table = TableResult { path, ..TableResult::default() };
-        match run {
-            Ok(run) => {
-                diagnostic::report(&run.warnings);
-                run.coverage.into_iter().for_each(|(path, file)| coverage.add(path, file));
-                table.rows = run.rows;
-            }
-            Err(more) => {
-                table.error = Some(more.iter().map(|error| format!("{error}\n")).collect());
-                errors.extend(more);
-            }
-        }
-        tables.push(table);
+        let run = run.unwrap_or_else(|errors| Run { errors, ..Run::default() });
+        diagnostic::report(&run.warnings);
+        run.coverage.into_iter().for_each(|(path, file)| coverage.add(path, file));
+        let error = (!run.errors.is_empty()).then(|| run.errors.iter().map(|error| format!("{error}\n")).collect());
+        errors.extend(run.errors);
+        tables.push(TableResult { path, rows: run.rows, error });
     }
     let has_run_nothing = errors.is_empty() && tables.iter().all(|table| table.rows.is_empty());
     if let Some(revision) = arguments.changed_since.as_ref().filter(|_| has_run_nothing) {
@@ -168,16 +163,20 @@ fn run_table(
     revision: Option<&Revision>,
     arguments: &Arguments,
 ) -> Result<Run, Vec<Diagnostic>> {
-    let (_, unit, mut suite) = Table::open(path, None, &arguments.cflags, &shared::toolchain())?;
+    let ((_, unit, mut suite), errors) = Table::open_what_fits(path, None, &arguments.cflags, &shared::toolchain())?;
+    if !errors.is_empty() && suite.tests().next().is_none() {
+        return Err(errors);
+    }
     for Section { name, tests, .. } in &mut suite.sections {
         tests.retain(|test| arguments.chooses(name, test));
     }
     let has_rows_to_run = suite.tests().any(|test| !test.is_skipped());
     let has_changed = revision.map_or(Ok(true), |revision| changes::keep_affected(&mut suite, &unit, revision))?;
     // A change that no row reaches can still break the build.
-    let rows = run_rows(&suite, &unit, has_rows_to_run && has_changed, arguments)?;
+    let rows = run_rows(&suite, &unit, has_rows_to_run && has_changed, arguments);
+    let rows = rows.map_err(|error| [errors.clone(), vec![error]].concat())?;
     if !arguments.measures_coverage() {
-        return Ok(Run { rows, ..Run::default() });
+        return Ok(Run { rows, errors, ..Run::default() });
     }
     let mut measurement = Measurement::new(&unit, &suite, number, &rows, &arguments.criterion);
     let warnings = std::mem::take(&mut measurement.warnings);
@@ -185,13 +184,14 @@ fn run_table(
     let mut file = measurement.into_file(&suite);
     // With a filter, the search would be asked about goals that the other rows reach.
     if arguments.html.is_some()
+        && errors.is_empty()
         && arguments.effort > 0
         && arguments.filter.is_empty()
         && arguments.changed_since.is_none()
     {
         explain::explain(&mut file, &suite, &unit.toolchain, &arguments.criterion, arguments.effort)?;
     }
-    Ok(Run { rows, coverage: Some((unit_path, file)), warnings })
+    Ok(Run { rows, coverage: Some((unit_path, file)), warnings, errors })
 }
 
 fn run_rows(suite: &Suite, unit: &Unit, must_build: bool, arguments: &Arguments) -> Result<Vec<RowResult>, Diagnostic> {

@@ -26,6 +26,7 @@ use self::existing::Existing;
 use self::mutants::Mutants;
 use self::row::{Author, Draft, Unspellable};
 use crate::goals::criteria::{self, Criterion};
+use crate::project::{Linking, as_seen_from};
 use crate::search::input::{Rules, Runner, Schema};
 use crate::search::{self, Findings, Plan, Severity, Story, Subject};
 use crate::table::{self, Additions, DraftId, Suite, Table};
@@ -43,6 +44,8 @@ pub struct Options {
     pub solver: SolverKind,
     pub effort: u32,
     pub timeout: Option<Duration>,
+    /// No rows are added to catch mutants, unless a criterion asks for them.
+    pub fewest: bool,
     pub record: bool,
     pub prune: bool,
     pub migrate: bool,
@@ -66,6 +69,7 @@ pub struct Job {
     pub table: PathBuf,
     /// The table's text, if it exists.
     pub existing: Option<String>,
+    pub linking: Linking,
 }
 
 /// Writes no file. `progress` is told how many functions are done, and of how many.
@@ -75,7 +79,8 @@ pub fn generate(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Generated, Vec<Diagnostic>> {
     let start = Instant::now();
-    let (mut table, mut unit) = open(job)?;
+    let (mut table, mut unit) = open(job, &options.criteria)?;
+    let options = &Options { criteria: criteria::with_those_of(&table, &options.criteria)?, ..options.clone() };
     if options.migrate {
         table = table.with_text(table.migrated(&mut unit)?)?;
     }
@@ -144,27 +149,33 @@ pub fn generate(
     })
 }
 
-/// The table with its `unit` and `cflags` lines in place, and its unit.
-fn open(job: &Job) -> Result<(Table, Unit), Vec<Diagnostic>> {
+/// The table with its directives in place, and its unit.
+fn open(job: &Job, criteria: &[Criterion]) -> Result<(Table, Unit), Vec<Diagnostic>> {
     if job.source.is_dir() {
         let hint = format!("name the C files in it, as in `dtlgen {}`", job.source.join("*.c").display());
         return Err(Diagnostic::error(format!("{} is a folder", job.source.display())).hint(hint).into());
     } else if !job.source.is_file() {
         return Err(Diagnostic::error(format!("there is no file {}", job.source.display())).into());
     }
-    let absolute = |path: &Path| crate::project::resolve(&Path::new(".").join(path));
-    let folder = absolute(job.table.parent().unwrap_or(Path::new("")));
-    let from_table = |path: &Path| {
-        pathdiff::diff_paths(absolute(path), &folder).filter(|path| path != Path::new("")).unwrap_or_else(|| ".".into())
-    };
-    let keeps_absolute = |path: &Path| if path.is_absolute() { path.to_owned() } else { from_table(path) };
-    let head = Additions {
-        unit: keeps_absolute(&job.source).to_string_lossy().into_owned(),
-        cflags: table::map_flag_paths(&job.cflags, keeps_absolute),
+    let from_table = |path: &Path| as_seen_from(&job.table, path);
+    let text = |path: &Path| path.to_string_lossy().into_owned();
+    let existing = job.existing.as_deref().map(|text| Table::parse(&job.table, text)).transpose()?;
+    let is_new = existing.as_ref().is_none_or(|table| table.syntax == Default::default());
+    // First the shared file, since the table need not repeat what that says.
+    let names = Additions { unit: text(&from_table(&job.source)), shared_file: job.linking.shared_file.as_deref().map(text), ..Additions::default() };
+    let table = Table::parse(&job.table, table::merge(existing.as_ref(), &names).text)?;
+    // A table of an earlier release gets no line that could fail its build.
+    let remembered = criteria::with_those_of(&table, &[])?;
+    let remembers = is_new || !remembered.is_empty();
+    let criteria = criteria.iter().filter(|own| remembers && **own != Criterion::Branch && !remembered.contains(own));
+    let rest = Additions {
+        cflags: table::map_flag_paths(&job.cflags, from_table),
+        links: job.linking.links.clone(),
+        checks: if is_new && table.checks == Default::default() { vec!["leaks", "overruns"] } else { Vec::new() },
+        criteria: criteria.map(|own| own.name()).collect(),
         ..Additions::default()
     };
-    let existing = job.existing.as_deref().map(|text| Table::parse(&job.table, text)).transpose()?;
-    let table = Table::parse(&job.table, table::merge(existing.as_ref(), &head).text)?;
+    let table = table.with_text(table::merge(Some(&table), &rest).text)?;
     if table.unit.canonicalize().ok() != job.source.canonicalize().ok() {
         let message = format!("this table tests {}, not {}", table.unit.display(), job.source.display());
         return Err(Diagnostic::error(message)

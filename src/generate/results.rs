@@ -12,7 +12,7 @@ use super::{Drafts, Job, Pruned};
 use crate::goals::credit::{Reach, Shortfall};
 use crate::goals::unread;
 use crate::search::{Effort, Findings, Plan, Severity, Subject};
-use crate::table::{DraftId, Suite};
+use crate::table::{DraftId, MAY_LEAK, Suite};
 use dtl_c::{Unit, Unread};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, Program, Span};
@@ -38,6 +38,10 @@ pub struct Generated {
     pub mismatches: Vec<String>,
     /// The functions that the new rows stub.
     pub stubs: Vec<String>,
+    /// How many of those another source of the project defines. It is for the caller to find out.
+    pub stubs_in_project: usize,
+    /// How many new tests lose memory today, and are tagged for it.
+    pub leaking: usize,
     /// One line for each of the table's models.
     pub models: Vec<String>,
     /// The goals of the `paths` and `def-use` criteria.
@@ -176,6 +180,8 @@ impl Facts<'_> {
             defects: self.defects(&findings, drafts),
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
+            stubs_in_project: 0,
+            leaking: verified.suite.tests().zip(&verified.tests).filter(|(test, own)| own.draft.is_some() && test.has_tag(MAY_LEAK)).count(),
             models: Vec::new(),
             pruned: Pruned::default(),
             events: None,

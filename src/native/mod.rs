@@ -9,7 +9,7 @@ mod test_run;
 mod update;
 mod value;
 
-pub use program::{Build, Program, Sanitizer, TestId};
+pub use program::{Build, Program, Sanitizer, TestId, cache_folder, store};
 pub use record::{Answer, RecordOptions, RecordStatus, Recorded, Recording, record};
 pub use test_run::{End, Failure, StepRun, TestRun};
 pub use update::{Updated, update};

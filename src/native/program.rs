@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::Once;
+use std::sync::{Mutex, Once, PoisonError};
 use std::time::Duration;
 
 use super::rejection;
@@ -13,7 +13,7 @@ use super::test_run::{self, Failure, TestRun};
 use crate::interrupt::{self, ScratchFolder};
 use crate::native::emit::{self, Harness, Targets};
 use crate::table::{Suite, Test, map_flag_paths};
-use dtl_c::{Toolchain, Unit};
+use dtl_c::{Link, Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
 
 /// The positions of a section in its suite, and of a test in that section.
@@ -63,6 +63,7 @@ pub struct Program<'a> {
     harness: Harness,
     folder: ScratchFolder,
     runtime: PathBuf,
+    link_digests: Vec<u64>,
 }
 
 struct Built {
@@ -88,6 +89,7 @@ impl<'a> Program<'a> {
             harness,
             folder,
             runtime,
+            link_digests: unit.link_digests.clone(),
         })
     }
 
@@ -154,30 +156,52 @@ impl<'a> Program<'a> {
         let text = if build.is_varied { &self.harness.varied_text } else { &self.harness.text };
         let source = executable.with_extension("c");
         std::fs::write(&source, text).map_err(temporary_error)?;
-        let Some(messages) = complaints(&mut self.compiler(build, &source, executable))? else {
+        let hint = "the unit has to build for this machine with the table's `cflags` and `link` lines";
+        let objects = self.linked_objects(build, executable).map_err(|error| error.in_file(&self.suite.path).hint(hint))?;
+        let link = |source: &Path| {
+            let mut command = self.compiler(build, &self.suite.cflags, &[[source, &self.runtime].map(Path::to_owned).to_vec(), objects.clone()].concat());
+            complaints(command.args(["-lm", "-ldl"]).arg("-o").arg(executable))
+        };
+        let Some(messages) = link(&source)? else {
             return Ok(BTreeMap::new());
         };
         let rejected = rejection::rejected_tests(&self.harness, &source.to_string_lossy(), &messages);
         if !rejected.is_empty() {
             let source = executable.with_extension("rest.c");
             std::fs::write(&source, rejection::without(&self.harness, text, &rejected)).map_err(temporary_error)?;
-            if complaints(&mut self.compiler(build, &source, executable))?.is_none() {
+            if link(&source)?.is_none() {
                 return Ok(rejected);
             }
         }
-        let hint = "the unit has to build for this machine with the table's `cflags` and `link` lines";
         Err(build_error(&messages).in_file(&self.suite.path).hint(hint))
     }
 
-    fn compiler(&self, build: &Build, source: &Path, executable: &Path) -> Command {
+    /// The tables of a project link the same sources, so one command compiles each only once.
+    fn linked_objects(&self, build: &Build, executable: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+        static COMPILED: Mutex<BTreeMap<(u64, String), Vec<u8>>> = Mutex::new(BTreeMap::new());
+        let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+        let object = |(number, (link, &digest)): (usize, (&Link, &u64))| {
+            let object = executable.with_extension(format!("{number}.o"));
+            let mut command = self.compiler(build, &link.cflags, &[absolute(&link.path)]);
+            let key = (digest, format!("{:?}", (&self.toolchain, Vec::from_iter(command.get_args()))));
+            if let Some(bytes) = compiled().get(&key) {
+                return std::fs::write(&object, bytes).map(|()| object).map_err(temporary_error);
+            }
+            if let Some(messages) = complaints(command.args(["-c", "-o"]).arg(&object))? {
+                return Err(build_error(&messages));
+            }
+            compiled().insert(key, std::fs::read(&object).map_err(temporary_error)?);
+            Ok(object)
+        };
+        self.suite.links.iter().zip(&self.link_digests).enumerate().map(object).collect()
+    }
+
+    fn compiler(&self, build: &Build, cflags: &[String], inputs: &[PathBuf]) -> Command {
         let mut command = self.toolchain.compiler();
         // A compiler that is killed leaves its own temporary files behind.
         command.env("TMPDIR", self.folder());
-        command.current_dir(self.table_folder()).arg(source).arg(&self.runtime);
-        command.args(self.suite.links.iter().map(|path| absolute(path)));
-        command.args(dtl_c::reading_flags(
-            &[self.suite.cflags.clone(), map_flag_paths(&self.suite.extra_cflags, absolute)].concat(),
-        ));
+        command.current_dir(self.table_folder()).args(inputs);
+        command.args(dtl_c::reading_flags(&[cflags, &map_flag_paths(&self.suite.extra_cflags, absolute)].concat()));
         command.args(&self.harness.flags).args(["-w", "-pipe", "-fdiagnostics-color=never"]).args(
             match build.sanitizer {
                 Sanitizer::None => &[][..],
@@ -189,7 +213,7 @@ impl<'a> Program<'a> {
             // Binding a symbol at its first call leaves the same bytes on the stack in every run.
             command.arg("-Wl,-z,now").env("SOURCE_DATE_EPOCH", "1000000000");
         }
-        command.env("LC_ALL", "C").args(&build.flags).args(["-lm", "-ldl"]).arg("-o").arg(executable);
+        command.env("LC_ALL", "C").args(&build.flags);
         command
     }
 
@@ -249,22 +273,23 @@ fn runtime_object(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf, Diagn
     }
     if let Some(cached) = cached {
         // Without a cache the next run is only slower.
-        let _ = keep(&object, &cached);
+        let _ = std::fs::read(&object).and_then(|bytes| store(&bytes, &cached));
     }
     Ok(object)
 }
 
-fn cache_folder() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("dtl"))
 }
 
-fn keep(object: &Path, cached: &Path) -> std::io::Result<()> {
+/// Puts a file into the cache in one step, so that no other run sees a part of it.
+pub fn store(bytes: &[u8], cached: &Path) -> std::io::Result<()> {
     let folder = cached.parent().unwrap_or(cached);
     std::fs::create_dir_all(folder)?;
     let _uninterrupted = interrupt::postpone();
     let copy = tempfile::NamedTempFile::new_in(folder)?;
-    std::fs::copy(object, copy.path())?;
+    std::fs::write(copy.path(), bytes)?;
     copy.as_file().sync_all()?;
     copy.persist(cached).map(drop).map_err(|failure| failure.error)
 }

@@ -299,6 +299,7 @@ fn clauses(step: &Step) -> (usize, Vec<Location>) {
     let calls = step.calls.expected.iter().map(|call| call.location);
     let mut all: Vec<Location> = step.checks.iter().map(|check| check.location).chain(calls).collect();
     all.sort();
+    all.dedup();
     (step.ending_location.map_or(step.location.start, |ending| ending.end), all)
 }
 

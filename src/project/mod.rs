@@ -2,6 +2,7 @@
 
 pub mod changes;
 mod flags;
+mod links;
 mod paths;
 mod shard;
 
@@ -11,7 +12,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 pub use flags::{Flags, expand_flags};
-pub use paths::{common_folder, mirrored_table, resolve};
+pub use links::{Linking, Links, defined_among};
+pub use paths::{as_seen_from, common_folder, mirrored_table, resolve};
 pub use shard::Shard;
 
 use dtl_c::Toolchain;
@@ -31,6 +33,8 @@ pub struct Source {
 pub struct Project {
     /// In order of path.
     pub sources: Vec<Source>,
+    /// Those of the database that were not asked for.
+    pub others: Vec<Source>,
     /// The absolute folder that holds all C files of the database, also those that were not asked for.
     pub root: PathBuf,
     /// What was left out, and why.
@@ -67,7 +71,8 @@ impl Project {
             let message = format!("{} is not among the C files of {}", only[position].display(), path.display());
             return Err(Diagnostic::error(message).hint("leave out `-p`, and give its flags after `--`"));
         }
-        entries.retain(|entry| only.is_empty() || wanted.iter().any(|wanted| entry.file.starts_with(wanted)));
+        let is_wanted = |entry: &Entry| only.is_empty() || wanted.iter().any(|wanted| entry.file.starts_with(wanted));
+        let (entries, others): (Vec<Entry>, Vec<Entry>) = entries.into_iter().partition(is_wanted);
 
         let mut reader = FlagReader::new(toolchain.clone(), here, roots);
         let mut project = Self { root, ..Self::default() };
@@ -89,6 +94,10 @@ impl Project {
         if !reader.foreign.is_empty() {
             let flags = reader.foreign.iter().unique().join(" ");
             project.notes.push(note(format!("tests run on this machine, so these flags are dropped: {flags}")));
+        }
+        for entry in others.iter().filter(|entry| entry.file.is_file()) {
+            let cflags = entry.words().map(|words| reader.flags(&words, &entry.directory));
+            project.others.extend(cflags.map(|cflags| Source { path: reader.shorten(&entry.file), cflags }));
         }
         Ok(project)
     }

@@ -39,3 +39,10 @@ pub fn mirrored_table(source: &Path, root: &Path, folder: &Path) -> PathBuf {
     let others = source.ancestors().skip(1);
     std::iter::once(root).chain(others).map(from).find(is_its_table).unwrap_or_else(|| from(root))
 }
+
+/// How a table in this file spells a path that is absolute, or relative to the current directory.
+pub fn as_seen_from(file: &Path, path: &Path) -> PathBuf {
+    let absolute = |path: &Path| resolve(&Path::new(".").join(path));
+    let relative = pathdiff::diff_paths(absolute(path), absolute(file.parent().unwrap_or(Path::new(""))));
+    if path.is_absolute() { path.to_owned() } else { relative.filter(|path| path != Path::new("")).unwrap_or_else(|| ".".into()) }
+}

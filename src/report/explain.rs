@@ -32,6 +32,7 @@ pub fn explain(
         cflags: suite.extra_cflags.clone(),
         table: suite.path.clone(),
         existing: Some(suite.text.clone()),
+        linking: Default::default(),
     };
     let options = Options {
         functions,
@@ -39,6 +40,7 @@ pub fn explain(
         solver: SolverKind::find(),
         effort,
         timeout: None,
+        fewest: true,
         record: false,
         prune: false,
         migrate: false,

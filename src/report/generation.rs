@@ -60,6 +60,12 @@ pub fn summary(generated: &Generated) -> String {
             generated.stubs.join(", ")
         );
     }
+    if generated.stubs_in_project > 0 {
+        let _ = writeln!(text, "  the project defines {} of them; with --link they are called for real", generated.stubs_in_project);
+    }
+    if generated.leaking > 0 {
+        let _ = writeln!(text, "  memory is lost in {}, tagged @may_leak", counted(generated.leaking, "new test"));
+    }
     if !generated.overflowing.is_empty() {
         let _ = writeln!(text, "  extreme values can overflow in: {}", generated.overflowing.join(", "));
     }

@@ -11,7 +11,7 @@ use crate::table::{Section, Suite, Test};
 pub struct TableResult {
     pub path: PathBuf,
     pub rows: Vec<RowResult>,
-    /// Why the table could not be run.
+    /// Why the table, or a part of it, could not be run.
     pub error: Option<String>,
 }
 

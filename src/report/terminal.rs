@@ -22,12 +22,13 @@ const COLUMN_LIMIT: usize = 40;
 /// The failures of a table, and then its counts.
 pub fn table(result: &TableResult) -> String {
     let path = result.path.display();
-    if result.error.is_some() {
+    if result.error.is_some() && result.rows.is_empty() {
         return format!("{path}: {RED}could not be run{RED:#}\n");
     }
     let failed = result.rows.iter().filter(|row| row.verdict == Verdict::Failed);
     let failures: String = failed.map(|row| failed_row(&result.path, row) + "\n").collect();
-    format!("{failures}{path}: {}\n", counts(Counts::of([result])))
+    let rest = if result.error.is_some() { format!("; {RED}the others could not be run{RED:#}") } else { String::new() };
+    format!("{failures}{path}: {}{rest}\n", counts(Counts::of([result])))
 }
 
 pub fn counts(counts: Counts) -> String {

@@ -29,3 +29,8 @@ pub fn map_flag_paths(flags: &[String], change: impl Fn(&Path) -> PathBuf) -> Ve
     });
     mapped.collect()
 }
+
+/// Each flag with the words that are its operands, as in `-I include`.
+pub fn options_of(flags: &[String]) -> impl Iterator<Item = &[String]> {
+    flags.chunk_by(|_, next| !next.starts_with('-'))
+}

@@ -2,14 +2,15 @@
 //! a flag that has been given another value.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use dtl_grammar::{DirectiveKind, ExpressionKind, Line, Printer, Row, Section, Wrap, quote};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::edit::apply_labelled_edits;
 use super::signature::OldSignature;
-use super::{Edit, Map, Table};
+use super::{Edit, Map, Table, options_of as options};
 
 const INDENT: &str = "  ";
 
@@ -18,10 +19,22 @@ const INDENT: &str = "  ";
 pub struct Additions {
     /// Relative to the table's folder, like the paths in `cflags`.
     pub unit: String,
+    pub shared_file: Option<String>,
     pub cflags: Vec<String>,
+    pub links: Vec<NewLink>,
+    /// The words of a `check` line, and of a `criterion` line.
+    pub checks: Vec<&'static str>,
+    pub criteria: Vec<String>,
     pub maps: Vec<Map>,
     pub functions: Vec<NewRows>,
     pub scenarios: Vec<(DraftId, NewScenario)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NewLink {
+    pub path: PathBuf,
+    /// `None` for the table's own.
+    pub cflags: Option<Vec<String>>,
 }
 
 /// The rows go to the function's last section. Even with no rows, the prototype after its header is brought up to date.
@@ -167,12 +180,27 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
     let present: Vec<_> = options(existing.map_or(&[], |table| &table.cflags)).collect();
     let flags =
         options(&additions.cflags).filter(|option| !present.iter().any(|old| is_same_setting(old, option))).flatten();
-    let flags: Vec<_> = flags.map(|flag| shell_word(flag)).collect();
+    let flags: Vec<_> = flags.collect();
     if !flags.is_empty() {
-        lines.push(format!("cflags {}", quote(&flags.join(" "))));
+        lines.push(format!("cflags {}", quoted_flags(flags)));
     }
+    let is_among = |name: &Path, mut present: &mut dyn Iterator<Item = &Path>| {
+        let path = existing.and_then(|table| table.directory().join(name).canonicalize().ok());
+        (&mut present).any(|other| path.is_some() && other.canonicalize().ok() == path)
+    };
+    let used = || existing.into_iter().flat_map(|table| &table.shared).map(|(_, shared)| shared.path());
+    let shared = additions.shared_file.iter().filter(|name| !is_among(Path::new(name), &mut used()));
+    lines.extend(shared.map(|name| format!("use {}", quote(name))));
+    let linked = || existing.into_iter().flat_map(|table| table.links.iter().map(|link| &link.path).chain(&table.includes));
+    for NewLink { path, cflags } in additions.links.iter().filter(|link| !is_among(&link.path, &mut linked().map(PathBuf::as_path))) {
+        let flags = cflags.as_ref().map(|flags| format!(" with {}", quoted_flags(flags)));
+        lines.push(format!("link {}{}", quote(&path.to_string_lossy()), flags.unwrap_or_default()));
+    }
+    lines.extend((!additions.checks.is_empty()).then(|| format!("check {}", additions.checks.join(", "))));
+    let criteria = additions.criteria.iter().map(|name| quote(name)).join(", ");
+    lines.extend((!criteria.is_empty()).then(|| format!("criterion {criteria}")));
     let is_covered = |map: &Map| {
-        directives.iter().any(|directive| match &directive.kind {
+        existing.into_iter().flat_map(Table::directives).any(|(_, directive)| match &directive.kind {
             DirectiveKind::Map { address, size } => matches!(
                 (&address.kind, &size.kind),
                 (&ExpressionKind::Integer(start), &ExpressionKind::Integer(size))
@@ -195,8 +223,7 @@ fn changed_flags(table: &Table, cflags: &[String]) -> impl Iterator<Item = Edit>
         let is_current = |old: &[String]| options(cflags).any(|new| new.concat() == old.concat());
         let new = options(&old).flat_map(|old| if is_current(old) { old } else { newest(old).unwrap_or(old) });
         let new: Vec<_> = new.cloned().collect();
-        let spelled: Vec<_> = new.iter().map(|flag| shell_word(flag)).collect();
-        (new != old).then(|| Edit::replace(directive.span, format!("cflags {}", quote(&spelled.join(" ")))))
+        (new != old).then(|| Edit::replace(directive.span, format!("cflags {}", quoted_flags(&new))))
     })
 }
 
@@ -206,9 +233,8 @@ fn is_same_setting(left: &[String], right: &[String]) -> bool {
     left == right || (has_one_value && left.split('=').next() == right.split('=').next())
 }
 
-/// Each flag with the words that are its operands, as in `-I include`.
-fn options(flags: &[String]) -> impl Iterator<Item = &[String]> {
-    flags.chunk_by(|_, next| !next.starts_with('-'))
+fn quoted_flags<'a>(flags: impl IntoIterator<Item = &'a String>) -> String {
+    quote(&flags.into_iter().map(|flag| shell_word(flag)).join(" "))
 }
 
 /// Quoted only where splitting would change it: `-DSIZE=8` stays as a person writes it.

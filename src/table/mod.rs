@@ -1,6 +1,8 @@
 //! A table as the tools understand it: reading it, checking it against its unit, and editing its text.
 
+mod allocator;
 mod check;
+mod directives;
 mod edit;
 mod file;
 mod flags;
@@ -9,15 +11,17 @@ mod merge;
 mod migrate;
 mod parsed;
 pub mod replay;
+pub mod roles;
 mod signature;
 pub mod speller;
 mod suite;
 
-pub use check::{check, has_pointers};
+pub use allocator::{Allocator, AllocatorKind};
+pub use check::{check, check_what_fits, has_pointers};
 pub use edit::{Edit, apply_edits};
 pub use file::{read_text, read_text_if_present, replace_file, update_file};
-pub use flags::map_flag_paths;
+pub use flags::{map_flag_paths, options_of};
 pub use graph::HandlerGraph;
-pub use merge::{Additions, DraftId, Merged, NewRow, NewRows, NewScenario, merge};
-pub use parsed::Table;
+pub use merge::{Additions, DraftId, Merged, NewLink, NewRow, NewRows, NewScenario, merge};
+pub use parsed::{SHARED_EXTENSION, Table};
 pub use suite::*;

@@ -2,12 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use dtl_grammar::{DirectiveKind, File, Span, SyntaxError, Word};
+use dtl_grammar::{Directive, DirectiveKind, File, Span};
+use itertools::Itertools;
 
-use super::{Suite, file, flags};
-use dtl_c::Toolchain;
+use super::directives::Directives;
+use super::{MemoryChecks, Suite, file, flags};
+use dtl_c::{Link, Toolchain};
 use dtl_diagnostic::{Diagnostic, Source};
 use dtl_vm::UnfinishedConstructor;
+
+/// Of a file that tables `use`. It is not `dtl`, so that a Makefile's `*.dtl` finds only tables.
+pub const SHARED_EXTENSION: &str = "dtli";
 
 /// Paths are absolute or relative to the current directory of this process.
 #[derive(Clone, Debug)]
@@ -21,8 +26,14 @@ pub struct Table {
     /// For a caller to fill from the command line. Paths in them are relative to the current directory.
     pub extra_cflags: Vec<String>,
     pub includes: Vec<PathBuf>,
-    pub links: Vec<PathBuf>,
+    /// Their flags are like `cflags`. See [`Self::links`].
+    pub(crate) links: Vec<Link>,
+    pub checks: MemoryChecks,
+    /// The files that it uses, each with the line that says so. The fields above include what those say.
+    pub shared: Vec<(Span, Table)>,
 }
+
+type Opened = (Table, dtl_c::Unit, Suite);
 
 impl Table {
     pub fn read(path: &Path) -> Result<Self, Vec<Diagnostic>> {
@@ -31,7 +42,8 @@ impl Table {
 
     /// The file need not exist: its path only locates the unit and names the text in messages.
     pub fn parse(path: &Path, text: impl Into<String>) -> Result<Self, Vec<Diagnostic>> {
-        let (table, errors) = Self::parse_what_is_sound(path, text.into());
+        let is_shared = path.extension().is_some_and(|extension| extension == SHARED_EXTENSION);
+        let (table, errors) = Self::parse_what_is_sound(path, text.into(), is_shared);
         if errors.is_empty() { Ok(table) } else { Err(errors) }
     }
 
@@ -48,13 +60,24 @@ impl Table {
         extra_cflags: &[String],
         toolchain: &Toolchain,
     ) -> Result<(Self, dtl_c::Unit, Suite), Vec<Diagnostic>> {
-        let (mut table, mut errors) = Self::parse_what_is_sound(path, file::read_text(path)?);
+        let (opened, errors) = Self::open_what_fits(path, unit, extra_cflags, toolchain)?;
+        if errors.is_empty() { Ok(opened) } else { Err(errors) }
+    }
+
+    /// The same, but the rows and sections that do not fit the unit are only left out. Also gives their errors.
+    pub fn open_what_fits(
+        path: &Path,
+        unit: Option<&Path>,
+        extra_cflags: &[String],
+        toolchain: &Toolchain,
+    ) -> Result<(Opened, Vec<Diagnostic>), Vec<Diagnostic>> {
+        let (mut table, mut errors) = Self::parse_what_is_sound(path, file::read_text(path)?, false);
         table.unit = unit.map_or(table.unit, Path::to_owned);
         table.extra_cflags = extra_cflags.to_vec();
         // Without one of these lines, the others would be blamed for the names that it gives.
         let first_block = table.syntax.blocks.first().map_or(usize::MAX, |block| block.span().start);
         let is_needed = |error: &Diagnostic| {
-            error.location.as_ref().is_none_or(|location| {
+            error.location.as_ref().filter(|location| location.path == path).is_none_or(|location| {
                 let line = &table.text()[table.source.line_span(location.line)];
                 location.span.start < first_block || line.trim_start().starts_with("let ")
             })
@@ -62,45 +85,37 @@ impl Table {
         if errors.iter().any(is_needed) {
             return Err(errors);
         }
-        let checked = table.load_unit(toolchain).and_then(|mut unit| Ok((super::check(&table, &mut unit)?, unit)));
+        let checked = table.load_unit(toolchain).and_then(|mut unit| Ok((super::check_what_fits(&table, &mut unit)?, unit)));
         match checked {
-            Ok((suite, unit)) if errors.is_empty() => return Ok((table, unit, suite)),
-            Ok(_) => {}
-            Err(more) => errors.extend(more),
+            Ok(((suite, misfits), unit)) if errors.is_empty() => return Ok(((table, unit, suite), misfits)),
+            Ok(((_, more), _)) | Err(more) => errors.extend(more),
         }
         errors.sort_by_key(|error| error.location.as_ref().map(|location| location.span.start));
         Err(errors)
     }
 
-    fn parse_what_is_sound(path: &Path, text: String) -> (Self, Vec<Diagnostic>) {
-        let (syntax, mut errors) = dtl_grammar::parse(&text);
-        let beside = |name: &Word| path.parent().unwrap_or(Path::new("")).join(&name.text);
-        let (mut unit, mut cflags, mut includes, mut links) = (None, Vec::new(), Vec::new(), Vec::new());
-        let mut refuse = |span: Span, message: &str, hint: &str| {
-            errors.push(SyntaxError { span, message: message.to_owned(), hint: Some(hint.to_owned()) });
-        };
-        for directive in &syntax.directives {
-            match &directive.kind {
-                DirectiveKind::Unit(_) if unit.is_some() => {
-                    refuse(directive.span, "a table has one unit", "name other sources with `link`");
-                }
-                DirectiveKind::Unit(name) => unit = Some(beside(name)),
-                DirectiveKind::Cflags(words) => match shlex::split(&words.text) {
-                    Some(words) => cflags.extend(words),
-                    None => {
-                        refuse(words.span, "a quote in these flags is never closed", "they are split as by a shell")
-                    }
-                },
-                DirectiveKind::Include(names) => includes.extend(names.iter().map(beside)),
-                DirectiveKind::Link(names) => links.extend(names.iter().map(beside)),
-                DirectiveKind::Real(_) | DirectiveKind::Map { .. } => {}
-                DirectiveKind::Setup(_) | DirectiveKind::Handlers(_) | DirectiveKind::After { .. } => {}
-            }
-        }
+    pub(super) fn parse_what_is_sound(path: &Path, text: String, is_shared: bool) -> (Self, Vec<Diagnostic>) {
+        let (syntax, errors) = dtl_grammar::parse(&text);
         let source = Source::new(path, text);
-        let errors = errors.into_iter().map(|error| error.locate(&source)).collect();
+        let Directives { unit, cflags, includes, links, checks, shared, errors: more } =
+            Directives::read(&source, &syntax, is_shared);
+        let errors = errors.into_iter().map(|error| error.locate(&source)).chain(more).collect();
         let unit = unit.unwrap_or_else(|| path.with_extension("c"));
-        (Self { source, syntax, unit, cflags, extra_cflags: Vec::new(), includes, links }, errors)
+        (Self { source, syntax, unit, cflags, extra_cflags: Vec::new(), includes, links, checks, shared }, errors)
+    }
+
+    /// The sources to link, once each. A shared file names the unit too, for the sake of the other tables.
+    pub fn links(&self) -> Vec<Link> {
+        let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let own: Vec<PathBuf> = self.includes.iter().chain([&self.unit]).map(|path| identity(path)).collect();
+        let links = self.links.iter().filter(|link| !own.contains(&identity(&link.path)));
+        links.unique_by(|link| identity(&link.path)).cloned().collect()
+    }
+
+    /// Those of the files that it uses and then its own, each with the file that it stands in.
+    pub fn directives(&self) -> impl Iterator<Item = (&Table, &Directive)> {
+        let files = self.shared.iter().map(|(_, shared)| shared).chain([self]);
+        files.flat_map(|file| file.syntax.directives.iter().map(move |directive| (file, directive)))
     }
 
     pub fn path(&self) -> &Path {
@@ -118,19 +133,20 @@ impl Table {
 
     pub fn load_options(&self, toolchain: &Toolchain) -> dtl_c::LoadOptions {
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let with_extras = |own: &[String]| [own, &flags::map_flag_paths(&self.extra_cflags, absolute)].concat();
         dtl_c::LoadOptions {
             toolchain: toolchain.clone(),
             source: self.unit.clone(),
             directory: self.directory().to_owned(),
-            cflags: [self.cflags.clone(), flags::map_flag_paths(&self.extra_cflags, absolute)].concat(),
+            cflags: with_extras(&self.cflags),
             includes: self.includes.clone(),
-            links: self.links.clone(),
+            links: self.links().into_iter().map(|link| Link { cflags: with_extras(&link.cflags), ..link }).collect(),
         }
     }
 
     /// Loads the C file. A source that is missing is blamed on the line that names it.
     pub fn load_unit(&self, toolchain: &Toolchain) -> Result<dtl_c::Unit, Vec<Diagnostic>> {
-        let sources = std::iter::once(&self.unit).chain(&self.includes).chain(&self.links);
+        let sources = std::iter::once(&self.unit).chain(&self.includes).chain(self.links.iter().map(|link| &link.path));
         let missing: Vec<_> = sources.filter(|path| !path.is_file()).map(|path| self.missing_source(path)).collect();
         if !missing.is_empty() {
             return Err(missing);
@@ -152,7 +168,7 @@ impl Table {
     /// Every row starts from the state that the constructors leave, as it does in the test program.
     fn run_constructors(&self, unit: &mut dtl_c::Unit) {
         let is_real = |function: &dtl_ir::Function| {
-            self.syntax.directives.iter().any(|directive| {
+            self.directives().any(|(_, directive)| {
                 matches!(&directive.kind, DirectiveKind::Real(names) if names.iter().any(|name| name.text == function.name))
             })
         };
@@ -168,14 +184,17 @@ impl Table {
     }
 
     fn missing_source(&self, path: &Path) -> Diagnostic {
-        let mut names = self.syntax.directives.iter().flat_map(|directive| match &directive.kind {
-            DirectiveKind::Unit(name) => std::slice::from_ref(name),
-            DirectiveKind::Include(names) | DirectiveKind::Link(names) => names,
-            _ => &[],
+        let mut names = self.directives().flat_map(|(file, directive)| {
+            let names = match &directive.kind {
+                DirectiveKind::Unit(name) => std::slice::from_ref(name),
+                DirectiveKind::Include(names) | DirectiveKind::Link { sources: names, .. } => names,
+                _ => &[],
+            };
+            names.iter().map(move |name| (file, name))
         });
         let error = Diagnostic::error(format!("cannot find the C file {}", path.display()));
-        match names.find(|name| self.directory().join(&name.text) == path) {
-            Some(name) => error.at(&self.source, name.span).hint("paths are relative to the table's own folder"),
+        match names.find(|(file, name)| file.directory().join(&name.text) == path) {
+            Some((file, name)) => error.at(&file.source, name.span).hint("paths are relative to the table's own folder"),
             None => error
                 .in_file(self.path())
                 .hint("name the file under test in a `unit \"path.c\"` line, or with `--unit`"),

@@ -44,15 +44,33 @@ pub struct Suite {
     /// From the command line, and relative to the current directory.
     pub extra_cflags: Vec<String>,
     pub includes: Vec<PathBuf>,
-    pub links: Vec<PathBuf>,
+    /// Their flags are like `cflags`.
+    pub links: Vec<dtl_c::Link>,
+    pub checks: MemoryChecks,
+    /// The tests need to know what becomes of each block: for `checks`, for `$freed`, or for `$malloc` and its kin.
+    pub watches_heap: bool,
     /// Library functions that are not stubbed.
     pub real: Vec<FunctionId>,
     pub maps: Vec<Map>,
     pub sections: Vec<Section>,
     /// The `invariant` lines at the top, as conditions, for whoever has to make up new tests.
     pub invariants: Contract,
+    /// What the `type` lines ask of the functions that have no section yet.
+    pub implied_contracts: Vec<(FunctionId, Contract)>,
     pub graph: Option<super::HandlerGraph>,
 }
+
+/// What the `check` lines name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MemoryChecks {
+    pub leaks: bool,
+    pub overruns: bool,
+}
+
+/// The tag of a test that `check leaks` does not apply to.
+pub const MAY_LEAK: &str = "may_leak";
+/// The tag of a test that names what no caller of the unit can see.
+pub const INTERNAL: &str = "internal";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Map {
@@ -261,16 +279,21 @@ pub struct Setting {
 #[derive(Clone, Debug)]
 pub struct Stubbing {
     pub callee: Callee,
-    /// Never empty. The last one answers all later calls.
+    /// Never empty. Among those that fit a call, the last one answers all later calls.
     pub answers: Vec<Answer>,
 }
 
-/// Runs at the time of the call: the writes, the effects, and then the reply.
+/// Runs at the time of the call: the writes, the effects, the callbacks, and then the reply.
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub times: u64,
+    /// The arguments that the guard and the callbacks use, by position.
+    pub parameters: Vec<(usize, BindingId)>,
+    /// From `$is`: true for the calls that it fits. With none, it fits all.
+    pub guard: Option<Expression>,
     pub writes: Vec<Write>,
     pub effects: Vec<Setting>,
+    pub callbacks: Vec<Expression>,
     pub reply: Reply,
     pub location: Location,
 }
@@ -298,6 +321,7 @@ pub enum Reply {
     Default,
     /// Built anew for each call.
     Value(Value),
+    Block(super::Allocator),
     Real,
     Stop,
 }
@@ -321,7 +345,9 @@ pub struct Snapshot {
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub test: Expression,
-    /// The whole line, from its keyword on.
+    /// How a message quotes it.
+    pub words: String,
+    /// The whole line, from its keyword on. For one in a shared file, the `use` line.
     pub location: Location,
 }
 
@@ -376,6 +402,8 @@ pub struct CallCheck {
     pub arguments: Vec<Expectation>,
     /// May be 0.
     pub times: u64,
+    /// It is in one `$any_order` with the entry before it.
+    pub joins_group: bool,
     /// With its `times`, but without an `only` before it.
     pub location: Location,
 }
@@ -412,12 +440,26 @@ pub enum Pattern {
 }
 
 impl Suite {
+    pub fn checks_of(&self, test: &Test) -> MemoryChecks {
+        MemoryChecks { leaks: self.checks.leaks && !test.has_tag(MAY_LEAK), ..self.checks }
+    }
+
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
         self.sections.iter().flat_map(|section| &section.tests)
     }
 }
 
 impl Step {
+    /// Whether a block that is lost after it is a leak. It is not if the step itself drops a pointer that is returned.
+    pub fn can_leak(&self, types: &dtl_ir::Types, test: &Test) -> bool {
+        let dropped = match &self.action {
+            Action::Call(call) => call.result.filter(|_| call.times > 1).map(|result| test.bindings[result.index()].ty),
+            Action::Evaluate(expression) => Some(expression.compiled.ty),
+            Action::Bind(..) | Action::Assign(_) => None,
+        };
+        dropped.is_none_or(|ty| !super::has_pointers(types, ty))
+    }
+
     /// The function that it calls by name, if any.
     pub fn function(&self) -> Option<FunctionId> {
         match &self.action {
@@ -481,6 +523,14 @@ impl Step {
         };
         let arguments = self.calls.expected.iter().flat_map(|call| &call.arguments);
         ending.into_iter().chain(self.checks.iter().filter_map(Check::expectation)).chain(arguments)
+    }
+}
+
+impl Answer {
+    /// For one call, and with nothing to do but reply.
+    pub fn plain(reply: Reply, location: Location) -> Self {
+        let (parameters, writes, effects, callbacks) = Default::default();
+        Self { times: 1, parameters, guard: None, writes, effects, callbacks, reply, location }
     }
 }
 

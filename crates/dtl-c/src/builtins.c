@@ -4,6 +4,8 @@
 typedef unsigned long word;
 
 word __dtl_length(const void *pointer);
+_Bool __dtl_freed(const void *pointer);
+unsigned __dtl_crc32(const void *bytes, word count);
 
 void *malloc(word size), *calloc(word count, word size), *realloc(void *block, word size), free(void *block);
 void *memcpy(void *to, const void *from, word size), *memmove(void *to, const void *from, word size);

@@ -27,10 +27,10 @@ use rustc_hash::FxHashMap;
 
 pub use error::{ExpressionError, LoadError, Warning};
 pub use flags::{is_harmless_flag, lists_flag};
-pub use linkage::WEAK_PREFIX;
+pub use linkage::{ExternalNames, WEAK_PREFIX};
 pub use table::{Binding, Expression, Place};
 pub use target::Target;
-pub use text::preprocess::{complaint, reading_flags};
+pub use text::preprocess::{complaint, preprocessed, reading_flags};
 pub use toolchain::Toolchain;
 pub use unread::Unread;
 
@@ -55,7 +55,14 @@ pub struct LoadOptions {
     /// Placed after the unit, in the same translation unit.
     pub includes: Vec<PathBuf>,
     /// Translation units of their own, joined to the unit by their external names.
-    pub links: Vec<PathBuf>,
+    pub links: Vec<Link>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Link {
+    pub path: PathBuf,
+    /// Like those of [`LoadOptions`], and in their place.
+    pub cflags: Vec<String>,
 }
 
 /// A C file that has been read. Asking it for a function or an expression may add to its program; ids stay valid.
@@ -65,6 +72,8 @@ pub struct Unit {
     pub unread: Vec<Unread>,
     /// Every file that the preprocessor read, in the order of first use.
     pub dependencies: Vec<Dependency>,
+    /// For each link, a hash of its preprocessed text.
+    pub link_digests: Vec<u64>,
     /// The compiler that read it, which is the one to build it with.
     pub toolchain: Toolchain,
     pub target: Target,
@@ -87,6 +96,11 @@ pub struct Dependency {
 impl Unit {
     pub fn load(options: &LoadOptions) -> Result<Self, LoadError> {
         on_large_stack(|| Self::read(options))
+    }
+
+    /// Reads only as much of a source as it takes to tell this.
+    pub fn external_names(options: &LoadOptions) -> Result<ExternalNames, LoadError> {
+        on_large_stack(|| Ok(Self::declared(options)?.0.sort_external_names()))
     }
 
     /// The function, declared or defined, that this name means at the end of the unit, through macros too.
@@ -122,6 +136,11 @@ impl Unit {
 
     pub fn is_macro(&self, name: &str) -> bool {
         self.macros.contains(name)
+    }
+
+    /// Whether the unit's own text, with its headers, declares this name at file scope.
+    pub fn declares(&self, name: &str) -> bool {
+        self.symbols.translations[0].scope.names.contains_key(name)
     }
 
     /// The type that a type name such as `struct job *` spells.
@@ -170,4 +189,18 @@ fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         thread.expect("the system can start a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// The tokens of C text that is not preprocessed, each with its offset. Comments and directives are left out.
+pub fn spellings(text: &str) -> Vec<(usize, String)> {
+    let mut is_directive = false;
+    let blanked = text.split_inclusive('\n').map(|line| {
+        let is_blanked = is_directive || line.trim_start().starts_with('#');
+        is_directive = is_blanked && line.trim_end().ends_with('\\');
+        // A comment that starts on such a line may end on a later one.
+        let kept = if is_blanked { line.find("/*").unwrap_or(line.len()) } else { 0 };
+        " ".repeat(kept) + &line[kept..]
+    });
+    let tokens = text::token::tokenize(&blanked.collect::<String>());
+    tokens.into_iter().map(|token| (token.span.start as usize, token.text.to_string())).collect()
 }

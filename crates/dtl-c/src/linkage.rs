@@ -1,5 +1,7 @@
 //! What the linker and the loader decide: aliases, weak symbols, and the order of constructors.
 
+use std::collections::BTreeSet;
+
 use super::symbols::{FunctionKey, Symbol, TranslationId, VariableEntity, VariableKey};
 use super::text::token::Name;
 use super::{Unit, Warning};
@@ -14,6 +16,16 @@ pub struct WeakPragma {
     pub target: Option<Name>,
 }
 
+/// The functions and variables of one source that the linker sees.
+#[derive(Clone, Debug, Default)]
+pub struct ExternalNames {
+    pub defined: BTreeSet<String>,
+    /// Defined, unless another source defines them too.
+    pub weak: BTreeSet<String>,
+    /// Only declared.
+    pub declared: BTreeSet<String>,
+}
+
 impl Unit {
     pub(super) fn attributes_of(&mut self, symbol: Symbol) -> Option<&mut Attributes> {
         match symbol {
@@ -21,6 +33,22 @@ impl Unit {
             Symbol::Variable(key, _) => Some(&mut self.variable_entity(key).attributes),
             _ => None,
         }
+    }
+
+    pub(super) fn sort_external_names(&mut self) -> ExternalNames {
+        let mut names = ExternalNames::default();
+        for (name, symbol) in self.symbols.external.clone() {
+            let (origin, is_emitted) = match symbol {
+                Symbol::Function(key, _) => (self.function_entity(key).origin, self.symbols.function(key).is_emitted),
+                Symbol::Variable(key, _) => (self.variable_entity(key).origin, true),
+                _ => continue,
+            };
+            let is_weak = self.attributes_of(symbol).is_some_and(|attributes| attributes.is_weak);
+            let is_defined = origin.is_in_translation_unit() && is_emitted;
+            let list = if is_defined && is_weak { &mut names.weak } else if is_defined { &mut names.defined } else { &mut names.declared };
+            list.insert(name.to_string());
+        }
+        names
     }
 
     /// Makes a name at file scope mean another function or variable, with the type that it was declared with.

@@ -1,5 +1,6 @@
 //! Reads translation units into the program, and gives the functions that are reached their bodies.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use super::check::{CheckError, Checker};
@@ -12,7 +13,7 @@ use super::text::read::{Preprocessed, read};
 use super::text::token::{Kind, Lexer, Name, Token};
 use super::text::words::{self, Extent};
 use super::tree::{self, Expression, Routine, Statement};
-use super::{ExpressionError, LoadError, LoadOptions, Unit, Warning, lower};
+use super::{ExpressionError, Link, LoadError, LoadOptions, Unit, Warning, lower};
 use crate::library::{ModelFile, call_policy, is_lacking, model};
 use dtl_ir::{CallPolicy, FileId, FunctionId, Origin, Program, SourceFile, Span, TypeId};
 
@@ -20,7 +21,8 @@ use dtl_ir::{CallPolicy, FileId, FunctionId, Origin, Program, SourceFile, Span, 
 static BUILTINS: ModelFile = ModelFile { name: "builtins.c", text: include_str!("builtins.c") };
 
 impl Unit {
-    pub(super) fn read(options: &LoadOptions) -> Result<Self, LoadError> {
+    /// The unit with its declarations read, and nothing lowered yet.
+    pub(super) fn declared(options: &LoadOptions) -> Result<(Self, Job<'_>), LoadError> {
         let mut program = Program::default();
         let main = Job::new(options, &options.source, &options.includes)?;
         let Preprocessed { tokens, macros, dependencies, weak_pragmas } =
@@ -32,6 +34,7 @@ impl Unit {
             warnings: Vec::new(),
             unread: Vec::new(),
             dependencies,
+            link_digests: Vec::new(),
             toolchain: options.toolchain.clone(),
             target,
             dialect,
@@ -40,9 +43,23 @@ impl Unit {
             expressions: Default::default(),
             is_in_doubt: false,
         };
-        let mut jobs = vec![(unit.declare_all(tokens, Origin::Unit, &weak_pragmas), main)];
-        for path in &options.links {
-            jobs.push(unit.link(options, path)?);
+        unit.declare_all(tokens, Origin::Unit, &weak_pragmas);
+        Ok((unit, main))
+    }
+
+    pub(super) fn read(options: &LoadOptions) -> Result<Self, LoadError> {
+        let (mut unit, main) = Self::declared(options)?;
+        let of_link = |link: &Link| LoadOptions {
+            toolchain: options.toolchain.clone(),
+            source: link.path.clone(),
+            directory: options.directory.clone(),
+            cflags: link.cflags.clone(),
+            ..LoadOptions::default()
+        };
+        let links: Vec<LoadOptions> = options.links.iter().map(of_link).collect();
+        let mut jobs = vec![(TranslationId(0), main)];
+        for link in &links {
+            jobs.push(unit.link(link)?);
         }
         unit.lay_out_sections(&jobs);
         // The test program must link, so we need every function that the compiler emits, and all that those use.
@@ -67,9 +84,11 @@ impl Unit {
         Ok(unit)
     }
 
-    fn link<'a>(&mut self, options: &'a LoadOptions, path: &'a Path) -> Result<(TranslationId, Job<'a>), LoadError> {
-        let job = Job::new(options, path, &[])?;
-        let linked = read(&job.preprocess()?, &job, Origin::Linked, &mut self.program.files);
+    fn link<'a>(&mut self, options: &'a LoadOptions) -> Result<(TranslationId, Job<'a>), LoadError> {
+        let job = Job::new(options, &options.source, &[])?;
+        let text = job.preprocess()?;
+        self.link_digests.push(BuildHasherDefault::<DefaultHasher>::default().hash_one(&text));
+        let linked = read(&text, &job, Origin::Linked, &mut self.program.files);
         for dependency in linked.dependencies {
             if self.dependencies.iter().all(|known| known.path != dependency.path) {
                 self.dependencies.push(dependency);

@@ -102,10 +102,22 @@ pub struct Record {
     pub is_complete: bool,
     /// Defined inside a function, a linked source or a library model: a test cannot name it.
     pub is_hidden: bool,
+    pub home: Home,
     /// Unnamed bit-fields are left out.
     pub members: Vec<Member>,
     pub size: u64,
     pub alignment: u64,
+}
+
+/// Where a struct or union has its members or, if it has none, its first mention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Home {
+    /// The file under test.
+    Unit,
+    /// A header of the project, or another of its sources.
+    Project,
+    #[default]
+    System,
 }
 
 #[derive(Clone, Debug)]

@@ -36,6 +36,7 @@ impl Rewrite for Expression {
 impl Rewrite for Clause {
     fn expressions_mut(&mut self) -> Vec<&mut Expression> {
         let effects = self.effects.iter_mut().flat_map(|effect| [&mut effect.place, &mut effect.value]);
+        let effects = effects.chain(&mut self.callbacks);
         std::iter::once(&mut self.subject).chain(&mut self.value).chain(&mut self.times).chain(effects).collect()
     }
 }

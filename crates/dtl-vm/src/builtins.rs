@@ -33,6 +33,8 @@ pub(super) enum Builtin {
     ParseFloat,
     Unsupported,
     Length,
+    IsFreed,
+    Crc32,
     SetJump,
     LongJump,
     Math(Math),
@@ -61,6 +63,8 @@ impl Builtin {
             "__dtl_parse_float" => Self::ParseFloat,
             "__dtl_unsupported" => Self::Unsupported,
             "__dtl_length" => Self::Length,
+            "__dtl_freed" => Self::IsFreed,
+            "__dtl_crc32" => Self::Crc32,
             "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Self::SetJump,
             "longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk" => Self::LongJump,
             _ => Self::Math(Math::named(name)?),
@@ -126,13 +130,24 @@ impl Machine<'_> {
             }
             Builtin::SetJump | Builtin::LongJump => Err(self.unsupported("a jump that no function of the unit makes")),
             Builtin::Length => environment.bytes_after(self, first.bits),
+            Builtin::IsFreed => Ok(u64::from(self.memory.is_freed(first.bits)).into()),
+            Builtin::Crc32 => {
+                let mut hasher = crc32fast::Hasher::new();
+                for address in first.bits..first.bits.saturating_add(second.bits) {
+                    hasher.update(&[self.load(environment, address.into(), BYTE)?.bits as u8]);
+                }
+                Ok(u64::from(hasher.finalize()).into())
+            }
             Builtin::Math(function) => self.call_math(environment, function, arguments),
         }
     }
 
-    fn allocate_on_heap(&mut self, size: Value, state: u8) -> Result<Value, Stop> {
+    /// A block as `malloc` gives it, which the code has to free or keep.
+    pub fn allocate_on_heap(&mut self, size: Value, state: u8) -> Result<Value, Stop> {
         self.check_size(size, ALLOCATION_LIMIT)?;
-        self.allocate(ObjectKind::Heap, size.bits, state).map(Value::from)
+        let block = self.allocate(ObjectKind::Heap, size.bits, state)?;
+        self.memory.note_allocation(address::object(block), self.site);
+        Ok(block.into())
     }
 
     /// The block that a pointer may be given to `free` for.
@@ -154,7 +169,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn reallocate(&mut self, environment: &mut dyn Environment, pointer: Value, size: Value) -> Result<Value, Stop> {
+    pub fn reallocate(&mut self, environment: &mut dyn Environment, pointer: Value, size: Value) -> Result<Value, Stop> {
         if pointer.bits == 0 {
             return self.allocate_on_heap(size, UNINITIALISED);
         }

@@ -89,6 +89,9 @@ pub trait Environment {
         }
     }
 
+    /// An answer is about to call back into the code under test, or has come back from it.
+    fn set_calling_back(&mut self, _machine: &mut Machine, _is_calling: bool) {}
+
     /// An extra argument of a call that [`Machine::call_with_open_arguments`] made.
     fn extra_argument(&mut self, _machine: &mut Machine, _position: usize, _ty: TypeId) -> Result<Value, Stop> {
         Err(Stop::Rejected)

@@ -142,6 +142,19 @@ impl<'a> Machine<'a> {
         self.symbolic.is_approximate = true;
     }
 
+    /// Does something that leaves no trace in the run, but for the steps that it takes.
+    pub fn aside<T>(&mut self, limit: u64, action: impl FnOnce(&mut Self) -> T) -> T {
+        let (memory, mark, output) = (self.memory.checkpoint(), self.coverage.mark(), self.output.clone());
+        let ending = (self.limit, self.stop_site, self.used_address, self.null_arguments);
+        self.limit = RunLimit::steps(self.steps + limit);
+        let result = action(self);
+        self.steps += self.memory.restore(&memory) as u64 / 64;
+        self.coverage.retain_since(mark, |_| false);
+        self.output = output;
+        (self.limit, self.stop_site, self.used_address, self.null_arguments) = ending;
+        result
+    }
+
     /// Counts an environment's own work as so many instructions.
     pub fn charge(&mut self, steps: u64) {
         self.steps += steps;

@@ -50,6 +50,15 @@ pub struct Memory {
     start: Snapshot,
     dirty: Vec<u32>,
     first_stream: u32,
+    /// The blocks that the code has allocated and is still answerable for, if it has not freed them since.
+    pub(super) allocations: Vec<super::heap::Allocation>,
+}
+
+/// All of memory at one moment of a run.
+pub struct Checkpoint {
+    state: Snapshot,
+    dirty: Vec<u32>,
+    allocations: Vec<super::heap::Allocation>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -71,9 +80,9 @@ impl Memory {
     pub fn new(program: &Program, is_input: impl Fn(VariableId) -> bool) -> Self {
         let nothing = Object { base: 0, size: 0, writable: 0, kind: ObjectKind::Nothing, is_watched: false };
         let first_stream = program.start_up.first_stream.map_or(program.variables.len() as u32, |first| first.0) + 1;
-        let (bytes, states, dirty) = (Vec::new(), Vec::new(), Vec::new());
+        let (bytes, states, dirty, allocations) = Default::default();
         let mut memory =
-            Self { objects: vec![nothing], bytes, states, top: 0, start: Snapshot::default(), dirty, first_stream };
+            Self { objects: vec![nothing], bytes, states, top: 0, start: Snapshot::default(), dirty, first_stream, allocations };
         for (index, variable) in program.variables.iter().enumerate() {
             let is_input = is_input(VariableId::new(index)) || variable.is_initial_unknown;
             let kind = match variable.scope {
@@ -99,9 +108,30 @@ impl Memory {
             }
         }
         memory.objects.iter_mut().for_each(|object| object.writable = 0);
-        let (bytes, states) = (memory.bytes[..memory.top].to_vec(), memory.states[..memory.top].to_vec());
-        memory.start = Snapshot { objects: memory.objects.clone(), bytes, states };
+        memory.start = memory.checkpoint().state;
         memory
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        let (bytes, states) = (self.bytes[..self.top].to_vec(), self.states[..self.top].to_vec());
+        let state = Snapshot { objects: self.objects.clone(), bytes, states };
+        Checkpoint { state, dirty: self.dirty.clone(), allocations: self.allocations.clone() }
+    }
+
+    /// Goes back to an earlier moment of the same run. Gives the number of bytes that it restored.
+    pub fn restore(&mut self, Checkpoint { state, dirty, allocations }: &Checkpoint) -> usize {
+        self.top = state.bytes.len();
+        self.bytes[..self.top].copy_from_slice(&state.bytes);
+        self.states[..self.top].copy_from_slice(&state.states);
+        self.objects.clone_from(&state.objects);
+        self.dirty.clone_from(dirty);
+        self.allocations.clone_from(allocations);
+        self.top
+    }
+
+    /// The numbers of the objects that were made or changed since the last reset.
+    pub(super) fn changed_objects(&self) -> impl Iterator<Item = u32> {
+        self.dirty.iter().copied().chain(self.start.objects.len() as u32..self.objects.len() as u32)
     }
 
     /// Gives the number of bytes that it restored.
@@ -117,6 +147,7 @@ impl Memory {
         }
         self.objects.truncate(self.start.objects.len());
         self.top = self.start.bytes.len();
+        self.allocations.clear();
         restored
     }
 

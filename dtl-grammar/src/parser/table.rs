@@ -110,7 +110,7 @@ impl Reader<'_> {
         let span = keyword.unwrap_or(span).to(span);
         let usage = "a step is a call such as `push(s, 7) => 0`, a `let name = value`, or a `place = value`";
         let [clause] = exactly(head, span, usage)?;
-        if clause.times.is_some() && clause.value.is_some() || !clause.effects.is_empty() {
+        if clause.times.is_some() && clause.value.is_some() || clause.first_effect().is_some() {
             return Err(SyntaxError::new(clause.span, "`times` and `do` belong after `given` or `then`").hint(usage));
         }
         let is_let = keyword.is_some_and(|keyword| keyword.text(self.source) == "let");

@@ -1,1 +1,1 @@
-autocmd BufRead,BufNewFile *.dtl set filetype=dtl
+autocmd BufRead,BufNewFile *.dtl,*.dtli set filetype=dtl

@@ -12,6 +12,9 @@ pub use probe::Prober;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use crate::table::Table;
+use dtl_diagnostic::Diagnostic;
+use dtl_grammar::DirectiveKind;
 use dtl_ir::{GoalId, GoalKind, Program};
 
 /// The goals of `branch` count under every criterion.
@@ -29,6 +32,28 @@ pub enum Criterion {
     Paths,
     /// Each value that flows from a path of one handler to a path of another, by such scenarios
     DefUse,
+}
+
+impl Criterion {
+    pub fn name(self) -> String {
+        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
+    }
+}
+
+/// These criteria, and those of the table's `criterion` lines.
+pub fn with_those_of(table: &Table, chosen: &[Criterion]) -> Result<Vec<Criterion>, Diagnostic> {
+    let mut all = chosen.to_vec();
+    for (file, directive) in table.directives() {
+        let DirectiveKind::Criterion(names) = &directive.kind else { continue };
+        for name in names {
+            let criterion = Criterion::from_str(&name.text, false).map_err(|_| {
+                let known: Vec<String> = Criterion::value_variants().iter().map(|own| own.name()).collect();
+                Diagnostic::error("there is no such criterion").at(&file.source, name.span).hint(format!("there are {}", known.join(", ")))
+            })?;
+            all.extend((!all.contains(&criterion)).then_some(criterion));
+        }
+    }
+    Ok(all)
 }
 
 /// Adds the goals of these criteria to the unit's own functions. Goals that exist keep their numbers.

@@ -28,7 +28,7 @@ impl TestWriter<'_, '_> {
     }
 
     pub fn condition(&mut self, condition: &Condition) {
-        let (words, test) = (c_string(self.words(condition.location)), self.expression(&condition.test));
+        let (words, test) = (c_string(field(&condition.words)), self.expression(&condition.test));
         self.code.line(format!("dtl_check_condition({}, {words}, !!({test}));", condition.location.line));
     }
 

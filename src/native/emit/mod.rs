@@ -1,6 +1,8 @@
 //! Writes a suite as one C file: a prelude, the unit, the stubs, the tests and the runtime.
 
+mod answer;
 mod expectation;
+mod heap;
 mod input;
 mod lvalue;
 mod other_builds;
@@ -224,6 +226,7 @@ impl<'a> Emitter<'a> {
             interposes: self.stubs.takes_symbols(),
             intercepts: self.stubs.intercepts(),
             watches_registers: self.watches_registers,
+            watches_heap: self.suite.watches_heap,
         }
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use itertools::iproduct;
 
 use crate::table::{Suite, map_flag_paths};
-use dtl_c::{LoadOptions, Unit};
+use dtl_c::{Link, LoadOptions, Unit};
 
 /// The unit under each other set of flags that can change what it calls. Mostly there is none.
 pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
@@ -27,15 +27,16 @@ pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
     // A test program that stubs the C library undefines this macro.
     let fortifications: &[_] = if mentions(unit, "_FORTIFY_") { &[None, Some("-U_FORTIFY_SOURCE")] } else { &[None] };
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let own_flags = [suite.cflags.clone(), map_flag_paths(&suite.extra_cflags, absolute)].concat();
+    let extras = map_flag_paths(&suite.extra_cflags, absolute);
     let load = |more: [Option<&str>; 3]| {
+        let flags = |own: &[String]| own.iter().chain(&extras).cloned().chain(more.into_iter().flatten().map(str::to_owned)).collect();
         Unit::load(&LoadOptions {
             toolchain: unit.toolchain.clone(),
             source: suite.unit.clone(),
             directory: suite.path.parent().unwrap_or(Path::new("")).to_owned(),
-            cflags: own_flags.iter().cloned().chain(more.into_iter().flatten().map(str::to_owned)).collect(),
+            cflags: flags(&suite.cflags),
             includes: suite.includes.clone(),
-            links: suite.links.clone(),
+            links: suite.links.iter().map(|link| Link { path: link.path.clone(), cflags: flags(&link.cflags) }).collect(),
         })
     };
     let others = iproduct!(levels, sanitizers, fortifications).map(|flags| [*flags.0, *flags.1, *flags.2]).skip(1);

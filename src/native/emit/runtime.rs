@@ -13,6 +13,7 @@ pub(super) const OBSERVING_PRELUDE: &str = runtime_file!("observe.h");
 pub(super) const PASTED_TEXT: &str = runtime_file!("pasted.h");
 pub(super) const UNOPTIMISED: &str = runtime_file!("unoptimised.h");
 pub(super) const FOREIGN_ASSEMBLY: &str = runtime_file!("foreign.h");
+pub(super) const ALLOCATORS: &str = runtime_file!("allocators.h");
 pub(super) const ATOMIC_READS: &str = runtime_file!("atomic.h");
 pub(super) const INTERRUPT_HANDLERS: &str = runtime_file!("interrupt.h");
 
@@ -22,6 +23,7 @@ const VARIADIC: &str = runtime_file!("variadic.c");
 const INTERPOSE: &str = runtime_file!("interpose.c");
 const INTERCEPT: &str = runtime_file!("intercept.c");
 const DEVICE: &str = runtime_file!("device.c");
+const HEAP: &str = runtime_file!("heap.c", "leak.c");
 const CUNIT: &str = runtime_file!("verdict.c", "cunit.c");
 const TAP: &str = runtime_file!("verdict.c", "tap.c");
 const OBSERVE: &str = runtime_file!("observe.c");
@@ -33,6 +35,7 @@ pub(super) struct Needs {
     pub interposes: bool,
     pub intercepts: bool,
     pub watches_registers: bool,
+    pub watches_heap: bool,
 }
 
 /// The runtime as it stands at the end of a test program, out of reach of the unit's macros.
@@ -42,6 +45,7 @@ pub(super) fn text(framework: Framework, needs: Needs, unit: &Unit) -> String {
         (needs.interposes, INTERPOSE),
         (needs.intercepts, INTERCEPT),
         (needs.watches_registers, DEVICE),
+        (needs.watches_heap, HEAP),
     ];
     let optional = optional.into_iter().filter_map(|(is_needed, part)| is_needed.then_some(part));
     let adaptor = if framework == Framework::Cunit { CUNIT } else { TAP };
@@ -61,13 +65,13 @@ pub(super) fn text(framework: Framework, needs: Needs, unit: &Unit) -> String {
 
 /// The whole runtime of a [`super::Harness`], as a source file of its own.
 pub fn observing_runtime() -> String {
-    [PRELUDE, OBSERVING_PRELUDE, CORE, VARIADIC, INTERPOSE, INTERCEPT, DEVICE, OBSERVE].concat()
+    [PRELUDE, OBSERVING_PRELUDE, CORE, VARIADIC, INTERPOSE, INTERCEPT, DEVICE, HEAP, OBSERVE].concat()
 }
 
 /// Whether the runtime calls a library function of this name.
 pub(super) fn calls(name: &str) -> bool {
     static NAMES: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
-        let lines = [CORE, INTERPOSE, OBSERVE].into_iter().flat_map(str::lines);
+        let lines = [CORE, INTERPOSE, HEAP, OBSERVE].into_iter().flat_map(str::lines);
         lines.filter_map(|line| line.strip_prefix("DTL_C(")?.split(", ").nth(1)).collect()
     });
     NAMES.contains(&name)

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::heap::{self, Heap};
 use super::runtime;
 use super::spelling::{declare, declare_alike, is_nameable};
 use super::surroundings::{includes_by_flag, rename_symbol};
@@ -33,6 +34,7 @@ pub(super) struct Stubs<'a> {
     of_other_builds: Vec<Stubs<'a>>,
     /// The names in the table's `real` lines.
     real: Vec<&'a str>,
+    heap: Heap,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -72,8 +74,8 @@ impl<'a> Stubs<'a> {
     }
 
     fn of_reading(suite: &'a Suite, unit: &'a Unit, real: Vec<&'a str>) -> Self {
-        let mut stubs =
-            Self { suite, unit, functions: BTreeMap::new(), pointers: Vec::new(), of_other_builds: Vec::new(), real };
+        let (functions, pointers, of_other_builds) = Default::default();
+        let mut stubs = Self { suite, unit, functions, pointers, of_other_builds, real, heap: Heap::new(suite, unit) };
         for (position, function) in unit.program.functions.iter().enumerate() {
             let id = FunctionId::new(position);
             let is_internal = function.name.starts_with("__dtl_")
@@ -183,6 +185,7 @@ impl<'a> Stubs<'a> {
     pub fn takes_symbols(&self) -> bool {
         self.functions.values().any(|stubbed| self.route(stubbed.id) == Route::TakenOver)
             || self.of_other_builds.iter().any(Self::takes_symbols)
+            || self.heap.takes_symbols(self.suite)
     }
 
     /// The parameters of the function's stub. Without a prototype, they are what the unit's longest call passes.
@@ -196,6 +199,12 @@ impl<'a> Stubs<'a> {
 
     /// Writes the lines before the unit that send its calls to the stubs.
     pub fn redirect(&self, code: &mut Code) {
+        self.heap.redirect(code, self.suite, |name| self.functions.contains_key(name));
+        self.redirect_functions(code);
+        self.of_other_builds.iter().for_each(|other| other.redirect_functions(code));
+    }
+
+    fn redirect_functions(&self, code: &mut Code) {
         for (&name, stubbed) in &self.functions {
             let route = self.route(stubbed.id);
             if route == Route::Renamed {
@@ -214,7 +223,6 @@ impl<'a> Stubs<'a> {
                 self.hide_builtin(code, self.function(stubbed.id));
             }
         }
-        self.of_other_builds.iter().for_each(|other| other.redirect(code));
     }
 
     /// Renames a function whose calls the compiler would fold or expand, as it does `strlen("abc")` and `abs(x)`.
@@ -253,6 +261,10 @@ impl<'a> Stubs<'a> {
                 code,
                 &Definition { stub, name: "$stub", signature, nature: "DTL_IS_FAKE".to_owned(), real: None },
             );
+        }
+        self.heap.define(code, self.suite, |name| self.functions.contains_key(name));
+        if self.suite.watches_heap && self.takes_symbols() {
+            code.line("dtl_code (*const dtl_find_allocator)(const char *) = dtl_library;");
         }
     }
 
@@ -312,7 +324,7 @@ impl<'a> Stubs<'a> {
                 Some(format!("dtl_library({})", c_string(symbol)))
             }
         };
-        let real = real.map(|real| (real, route));
+        let real = real.map(|real| (if self.heap.watches(name) { format!("(dtl_code)dtl_heap_{name}") } else { real }, route));
         self.write(code, &Definition { stub, name, signature, nature, real });
     }
 
@@ -366,6 +378,9 @@ impl<'a> Stubs<'a> {
             code.close("}");
         } else {
             code.line(format!("{called};"));
+        }
+        if self.suite.watches_heap && nature != "DTL_IS_REAL" {
+            heap::hand_over(types, signature).into_iter().for_each(|statement| code.line(statement));
         }
         if has_result {
             code.line("return dtl_result;");

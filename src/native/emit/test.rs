@@ -9,7 +9,7 @@ use super::question::{Asked, Owner};
 use super::spelling::{declare, is_nameable};
 use super::text::{Code, c_string, comment, field, one_line, operand, rename};
 use crate::table::{
-    Action, Answer, BindingId, Call, CallCheck, Callee, Check, CheckKind, Ending, Expression, Input, Location, Pattern,
+    Action, BindingId, Call, Callee, Check, CheckKind, Ending, Expression, Input, Location, Pattern,
     Reply, Snapshot, Step, Test,
 };
 use dtl_c::Unit;
@@ -47,6 +47,8 @@ pub(super) struct TestWriter<'w, 'a> {
     /// The C variable of each binding.
     locals: Vec<String>,
     parts: usize,
+    /// What the runtime has been told so far.
+    checks_leaks: bool,
 }
 
 impl<'w, 'a> TestWriter<'w, 'a> {
@@ -76,6 +78,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             test,
             locals,
             parts: 0,
+            checks_leaks: false,
         }
     }
 
@@ -90,6 +93,9 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             self.code.line(format!("static {};", declare(self.types, binding.ty, local)));
         }
         self.code.line("DTL_BEGIN");
+        if self.emitter.suite.watches_heap {
+            self.code.line(format!("dtl_watch_heap({});", u8::from(self.emitter.suite.checks.overruns)));
+        }
         for (position, step) in test.steps.iter().enumerate() {
             (self.step, self.line) = (position, step.location.line);
             self.write_step(step, position + 1 == test.steps.len());
@@ -112,6 +118,10 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         step.given.settings.iter().for_each(|setting| self.setting(setting));
         let local_anchors = first_anchor..self.asked.anchors.len();
         self.prepare_call(step);
+        let checks_leaks = self.emitter.suite.checks_of(self.test).leaks && step.can_leak(self.types, self.test);
+        if std::mem::replace(&mut self.checks_leaks, checks_leaks) != checks_leaks {
+            self.code.line(format!("dtl_check_leaks({});", u8::from(checks_leaks)));
+        }
         let result = self.call(step);
         self.ending(step, result.as_ref());
         for (position, check) in step.checks.iter().enumerate() {
@@ -150,7 +160,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         for stubbing in &step.given.stubs {
             let passes_on = stubbing.answers.iter().any(|answer| matches!(answer.reply, Reply::Real));
             let stub = self.stub(&stubbing.callee, passes_on);
-            stubbing.answers.iter().for_each(|answer| self.answer(&stub, answer));
+            stubbing.answers.iter().for_each(|answer| self.answer(&stub, &stubbing.callee, answer));
         }
         for (position, call) in step.calls.expected.iter().enumerate() {
             self.owner = Owner::Call(position);
@@ -297,79 +307,12 @@ impl<'w, 'a> TestWriter<'w, 'a> {
     }
 
     /// Writes one of the `DTL_PART` macros. Its last argument is code that the runtime runs later, by its number.
-    fn part(&mut self, name: &str, arguments: &str, write: impl FnOnce(&mut Self)) {
+    pub fn part(&mut self, name: &str, arguments: &str, write: impl FnOnce(&mut Self)) {
         self.parts += 1;
         let start = self.code.position();
         self.code.open(format!("{name}({}, {arguments}", self.parts).trim_end());
         write(self);
         self.code.close_arguments(start);
-    }
-
-    /// C text for the stub that a callee means.
-    fn stub(&mut self, callee: &Callee, passes_on: bool) -> String {
-        match callee {
-            Callee::Pointer(pointer) => self.expression(pointer),
-            Callee::Function(id) => {
-                let stub = self.emitter.stubs.for_function(*id, passes_on);
-                if self.emitter.stubs.is_intercepted(*id) {
-                    let function = self.emitter.stubs.c_name(*id);
-                    self.code.line(format!("dtl_intercept((dtl_code){function}, (dtl_code){stub});"));
-                }
-                stub
-            }
-        }
-    }
-
-    fn answer(&mut self, stub: &str, answer: &Answer) {
-        let reply = match answer.reply {
-            Reply::Default | Reply::Value(_) => "DTL_RETURN",
-            Reply::Real => "DTL_PASS_ON",
-            Reply::Stop => "DTL_STOP",
-        };
-        let was_pending = std::mem::replace(&mut self.is_pending, false);
-        self.part("DTL_ANSWER", &format!("{stub}, {}, {reply}, ", answer.times), |writer| {
-            for write in &answer.writes {
-                let size = write.object.size;
-                writer.code.open("{");
-                let argument = match write.is_by_value {
-                    true => format!("dtl_arguments[{}]", write.position),
-                    false => format!("dtl_pointer_argument({})", write.position - write.floats_before),
-                };
-                let base = write.pointers.iter().fold(argument, |base, offset| format!("dtl_follow({base}, {offset})"));
-                let (offset, number) = (write.offset, write.position + 1);
-                writer.code.line(format!("void *dtl_out = dtl_target({base}, {offset}, {size}, {number});"));
-                let place = Lvalue::at(writer.types, "dtl_out", write.object.content.ty, "");
-                writer.overwrite(&place, &write.object.content, size);
-                writer.code.close("}");
-            }
-            answer.effects.iter().for_each(|effect| writer.setting(effect));
-            if let Reply::Value(value) = &answer.reply {
-                writer.build(&Lvalue::at(writer.types, "dtl_reply", value.ty, ""), value);
-            }
-        });
-        self.is_pending = was_pending;
-    }
-
-    fn expect_call(&mut self, call: &CallCheck) {
-        let stub = self.stub(&call.callee, false);
-        let (name, parameters) = match &call.callee {
-            Callee::Function(id) => (self.unit.program.function(*id).name.clone(), self.emitter.stubs.parameters(*id)),
-            Callee::Pointer(pointer) => {
-                let ty = self.types.pointee(pointer.compiled.ty).unwrap_or(pointer.compiled.ty);
-                let parameters = self.types.function(ty).map(|function| function.parameters.clone());
-                (self.words(pointer.location), parameters.unwrap_or_default())
-            }
-        };
-        let used = call.arguments.iter().rposition(|expected| self.has_work(expected)).map_or(0, |last| last + 1);
-        self.part("DTL_EXPECT", &format!("{stub}, {}, {}, ", c_string(&name), call.times), |writer| {
-            for (position, (expected, &ty)) in call.arguments.iter().zip(&parameters).enumerate() {
-                let label = format!("argument {} of {name}()", position + 1);
-                writer.expect(&Lvalue::at(writer.types, &format!("dtl_arguments[{position}]"), ty, label), expected);
-            }
-            if used > parameters.len() {
-                writer.expect_extras(&call.callee, &name, &parameters, &call.arguments[parameters.len()..used]);
-            }
-        });
     }
 
     /// Tells the runtime to watch a place, and gives the arguments that name it.
@@ -405,7 +348,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         self.code.close("}");
     }
 
-    fn binding(&self, id: BindingId) -> Lvalue {
+    pub fn binding(&self, id: BindingId) -> Lvalue {
         let binding = &self.test.bindings[id.index()];
         let has_name = !binding.name.is_empty()
             && !dtl_grammar::is_reserved(&binding.name)

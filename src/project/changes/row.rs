@@ -11,13 +11,15 @@ use crate::table::{
 impl Fingerprint<'_> {
     /// The files that directives name show in the code that a row runs. The command line's flags are the same for both.
     pub fn directives(&mut self, suite: &Suite) {
-        let Suite { cflags, real, maps, .. } = suite;
-        self.add(cflags);
+        let Suite { cflags, links, checks, real, maps, .. } = suite;
+        self.add((cflags, checks));
+        self.each(links, |all, link| all.add(&link.cflags));
         self.each(real, |all, &function| all.function_name(function));
         self.each(maps, |all, map| all.add((map.address, map.size)));
     }
 
-    pub fn test(&mut self, Test { location: _, tags: _, bindings, steps }: &Test) {
+    pub fn test(&mut self, Test { location: _, tags, bindings, steps }: &Test) {
+        self.add(tags.iter().any(|tag| tag == crate::table::MAY_LEAK));
         self.each(bindings, |all, binding| all.ty(binding.ty));
         self.each(steps, Self::step);
     }
@@ -37,10 +39,10 @@ impl Fingerprint<'_> {
             Ending::Returns(None) | Ending::Unknown | Ending::Aborts | Ending::Stops => {}
         }
         self.each(checks, |all, check| all.check(&check.kind));
-        self.each(expected, |all, CallCheck { callee, arguments, times, location: _ }| {
+        self.each(expected, |all, CallCheck { callee, arguments, times, joins_group, location: _ }| {
             all.callee(callee);
             all.each(arguments, Self::expectation);
-            all.add(times);
+            all.add((times, joins_group));
         });
         self.each(conditions, |all, condition| all.expression(&condition.test));
     }
@@ -89,8 +91,10 @@ impl Fingerprint<'_> {
         self.value(value);
     }
 
-    fn answer(&mut self, Answer { times, writes, effects, reply, location: _ }: &Answer) {
-        self.add((times, discriminant(reply)));
+    fn answer(&mut self, answer: &Answer) {
+        let Answer { times, parameters, guard, writes, effects, callbacks, reply, location: _ } = answer;
+        self.add((times, parameters, guard.is_some(), discriminant(reply)));
+        self.each(guard.iter().chain(callbacks), Self::expression);
         self.each(writes, |all, Write { position, floats_before, is_by_value, pointers, offset, object }| {
             all.add((position, floats_before, is_by_value, pointers, offset));
             all.object(object);
@@ -98,6 +102,7 @@ impl Fingerprint<'_> {
         self.each(effects, Self::setting);
         match reply {
             Reply::Value(value) => self.value(value),
+            Reply::Block(allocator) => self.add(allocator),
             Reply::Default | Reply::Real | Reply::Stop => {}
         }
     }

@@ -49,6 +49,7 @@ impl Rules {
         };
         // New rows go to a function's last section, so that is the one whose contract holds for them.
         let mut sections = vec![None; program.functions.len()];
+        suite.implied_contracts.iter().for_each(|(function, contract)| sections[function.index()] = Some(contract));
         for section in &suite.sections {
             section.function.into_iter().for_each(|function| sections[function.index()] = Some(&section.contract));
         }

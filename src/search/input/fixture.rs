@@ -158,7 +158,12 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn call(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
-        let answer = if self.is_in_call() { self.stubs.draw(call.callee) } else { None };
+        let answers = if self.is_in_call() { self.stubs.answers(call.callee) } else { &[] };
+        let mut answer = None;
+        if !answers.is_empty() {
+            let fitting = self.aside(machine, self.scope, Phase::Asking, |evaluator| evaluator.fitting(call, answers))?;
+            answer = Some(self.stubs.draw(call.callee, &fitting).ok_or(Stop::Rejected)?);
+        }
         // A `$stub` of the contract has no name in the input, so that no row could answer for it or list its calls.
         let is_tables = call.callee.0 >= self.scope.first_stub && super::stub_number(call.callee).is_none();
         match answer {
@@ -171,6 +176,10 @@ impl Environment for Fixture<'_, '_> {
         let real = &self.inputs.schema.rules.real;
         let reply = self.aside(machine, self.scope, Phase::Asking, |evaluator| evaluator.answer(call, answer, real))?;
         reply.ok_or(Stop::Stopped)
+    }
+
+    fn set_calling_back(&mut self, _machine: &mut Machine, is_calling: bool) {
+        self.phase = if is_calling { Phase::Calling } else { Phase::Asking };
     }
 
     fn extra_argument(&mut self, machine: &mut Machine, position: usize, ty: TypeId) -> Result<Value, Stop> {

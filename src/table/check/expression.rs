@@ -13,20 +13,32 @@ use dtl_ir::{FloatKind, Origin, TypeId, TypeKind, address};
 /// `$len(p)` calls this function of the interpreter, which gives the bytes from a pointer to the end of its object.
 const BYTES_AT: &str = "__dtl_length";
 
+/// `$freed` and `$crc32`. The interpreter and the runtime both have these functions.
+pub(super) const IS_FREED: &str = "__dtl_freed";
+const CRC32: &str = "__dtl_crc32";
+
 /// The name of `$result` in C text.
 pub(super) const RESULT: &str = "dtl_result";
 
 /// Each with where it may stand.
-const BUILTINS: [(&str, &str); 15] = [
+const BUILTINS: [(&str, &str); 23] = [
+    ("any_order", "write `then $any_order(first(1), second(2))`"),
+    ("argument", "`$argument(1)` is a stub's first argument, in a callback: `given each() do $argument(1)(7)`"),
+    ("calloc", "write `given function() = $calloc`"),
+    ("crc32", "write `$crc32(pointer, bytes)`"),
     ("fill", "it is a whole argument of an answer: `given function($fill(&{ .buffer = [1] }))`"),
+    ("freed", "write `$freed(pointer)`"),
     ("inf", "it is a number"),
+    ("is", "it is a whole argument of an answer: `given function($is(1)) = 5`"),
     ("len", "`$len(pointer)` belongs in an `assume`"),
+    ("malloc", "write `given function() = $malloc`"),
     ("max", "it takes the type of its place, which must be a number"),
     ("min", "it takes the type of its place, which must be a number"),
     ("nan", "it is a number"),
     ("old", "`$old(expression)` belongs in a result, a check, an `ensure` or an `invariant`, and does not nest"),
     ("reads", "write `given $reads(register) = [...]`"),
     ("real", "write `given function() = $real`"),
+    ("realloc", "write `given function() = $realloc`"),
     ("result", "it is known after a call that returns a value"),
     ("stderr", "write `then $stderr = \"text\"`"),
     ("stdout", "write `then $stdout = \"text\"`"),
@@ -290,6 +302,20 @@ impl Checker<'_> {
             };
             return Some(format!("({BYTES_AT}({}) / {})", pointer.text, self.types().size(target).unwrap_or(1).max(1)));
         }
+        if let Some(operand) = builtin_operand(call, "freed") {
+            self.watches_heap = true;
+            return Some(format!("{IS_FREED}({})", self.pointer_text(operand)?));
+        }
+        if let (true, [bytes, count]) = (is_builtin(callee, "crc32"), arguments) {
+            return Some(format!("{CRC32}({}, {})", self.pointer_text(bytes)?, self.c_text(count, None)?));
+        }
+        if let Some(number) = builtin_operand(call, "argument").filter(|_| !self.scope.stub_parameters.is_empty()) {
+            let position = self.count(number, "an argument's number", 1)? as usize - 1;
+            return match self.scope.stub_parameters.get(position) {
+                Some(Some(_)) => Some(super::answer::argument_name(position)),
+                _ => self.fail(number.span, "the stub has no number or pointer there", "arguments count from 1"),
+            };
+        }
         // Left to C, a slip in this name would declare a new function.
         let parameters = match name_of(callee) {
             Some(name) if self.scope.find(name).is_none() && !self.is_called_otherwise(name) => {
@@ -303,6 +329,15 @@ impl Checker<'_> {
         let texts =
             arguments.iter().enumerate().map(|(at, argument)| self.c_text(argument, parameters.get(at).copied()));
         Some(format!("{callee}({})", all(texts)?.join(", ")))
+    }
+
+    fn pointer_text(&mut self, operand: &syntax::Expression) -> Option<String> {
+        let pointer = self.compile(operand, None)?;
+        let ty = self.decayed(pointer.compiled.ty);
+        match self.types().pointee(ty) {
+            Some(_) => Some(pointer.text),
+            None => self.fail(operand.span, "a pointer is needed here", format!("this is {}", self.type_name(ty))),
+        }
     }
 
     /// Whether `name(...)` is C although no function has that name.

@@ -2,10 +2,10 @@
 
 use dtl_grammar::{self as syntax, Clause, ExpressionKind as Kind, Span};
 
-use super::expression::{builtin_operand, is_builtin, name_of};
+use super::expression::{builtin_operand, name_of};
 use super::{Checker, all, plural};
-use crate::table::{Answer, Callee, Expression, Given, Input, Reads, Reply, Run, Setting, Stubbing};
-use dtl_ir::{FunctionType, Origin, TypeId, address};
+use crate::table::{Callee, Expression, Given, Input, Reads, Run, Setting, Stubbing};
+use dtl_ir::{FunctionType, TypeId, address};
 
 pub(super) fn same_callee(left: &Callee, right: &Callee) -> bool {
     match (left, right) {
@@ -75,7 +75,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn refuse_modifiers(&mut self, clause: &Clause) -> Option<()> {
-        if clause.times.is_some() || !clause.effects.is_empty() || clause.only.is_some() {
+        if clause.times.is_some() || clause.first_effect().is_some() || clause.only.is_some() {
             let hint = "`times`, `do` and `only` go with the calls of a stub, as in `given read() = 0 times 2`";
             return self.fail(clause.span, format!("{} is not a stub's call", self.quote(clause.subject.span)), hint);
         }
@@ -131,52 +131,11 @@ impl Checker<'_> {
         }
         all(arguments.iter().enumerate().map(|(position, argument)| match signature.parameters.get(position) {
             Some(&ty) => Some(ty),
+            None if builtin_operand(argument, "is").is_some() => {
+                self.fail(argument.span, "`$is` cannot stand for an argument of `...`", "choose by a named argument")
+            }
             None => self.variadic_type(argument),
         }))
-    }
-
-    fn answer(
-        &mut self,
-        clause: &Clause,
-        callee: &Callee,
-        signature: &FunctionType,
-        arguments: &[syntax::Expression],
-    ) -> Option<Answer> {
-        let parameters = self.stub_parameters(signature, arguments, clause.subject.span)?;
-        let writes = self.writes(arguments, &parameters, signature.parameters.len());
-        let times = clause.times.as_ref().map_or(Some(1), |times| self.count(times, "a number of calls", 1));
-        let effects = all(clause.effects.iter().map(|effect| self.setting(&effect.place, &effect.value)));
-        let reply = clause.value.as_ref().map_or(Some(Reply::Default), |value| self.reply(value, callee, signature));
-        Some(Answer {
-            times: times?,
-            writes: writes?,
-            effects: effects?,
-            reply: reply?,
-            location: self.location(clause.span),
-        })
-    }
-
-    fn reply(&mut self, value: &syntax::Expression, callee: &Callee, signature: &FunctionType) -> Option<Reply> {
-        if is_builtin(value, "stop") {
-            return Some(Reply::Stop);
-        }
-        if is_builtin(value, "real") {
-            let exists = matches!(callee, Callee::Function(id) if {
-                let function = self.unit.program.function(*id);
-                function.origin != Origin::Undefined || function.declared_in_system_header || !self.is_stub(*id) || function.is_implicit
-            });
-            let hint = "name the source that defines it with `link`, or give a result";
-            return if exists {
-                Some(Reply::Real)
-            } else {
-                self.fail(value.span, "there is no real function to call", hint)
-            };
-        }
-        match self.types().is_void(signature.result) {
-            true if value.kind == Kind::Any => Some(Reply::Default),
-            true => self.fail(value.span, "this function returns nothing", "leave out the `=` and the value"),
-            false => self.value(value, signature.result).map(Reply::Value),
-        }
     }
 
     pub(super) fn setting(&mut self, place: &syntax::Expression, value: &syntax::Expression) -> Option<Setting> {

@@ -5,6 +5,7 @@
 
 mod absence;
 mod aggregate;
+mod answer;
 mod expectation;
 mod expression;
 mod given;
@@ -14,6 +15,7 @@ mod section;
 mod step;
 mod stubbable;
 mod then;
+mod type_rules;
 mod types;
 mod value;
 mod write;
@@ -30,6 +32,13 @@ use dtl_ir::{FunctionId, TypeId, Types};
 
 /// One unit can serve any number of tables, one after the other.
 pub fn check(table: &Table, unit: &mut dtl_c::Unit) -> Result<Suite, Vec<Diagnostic>> {
+    let (suite, errors) = check_what_fits(table, unit)?;
+    if errors.is_empty() { Ok(suite) } else { Err(errors) }
+}
+
+/// The suite without the rows, sections and scenarios that have a mistake, and their errors. A mistake in a line that
+/// holds for the whole file leaves no suite.
+pub fn check_what_fits(table: &Table, unit: &mut dtl_c::Unit) -> Result<(Suite, Vec<Diagnostic>), Vec<Diagnostic>> {
     let blocks = dtl_statechart::held_to_machines(&table.source, &table.syntax)?;
     let mut checker = Checker {
         table,
@@ -39,38 +48,45 @@ pub fn check(table: &Table, unit: &mut dtl_c::Unit) -> Result<Suite, Vec<Diagnos
         const_typedefs: FxHashMap::default(),
         real: Vec::new(),
         maps: Vec::new(),
+        type_rules: Vec::new(),
+        watches_heap: table.checks != Default::default(),
         scope: Scope::default(),
     };
     checker.directives();
     let graph = checker.handler_graph();
+    let has_sound_head = checker.errors.is_empty();
     let sections = blocks.iter().filter_map(|block| match block {
         Block::Section(section) => checker.section(section),
         Block::Scenario(scenario) => checker.scenario(scenario),
         Block::Model(_) => None,
     });
-    let sections = sections.collect();
-    let invariants = checker.file_invariants();
-    let Checker { mut errors, real, maps, .. } = checker;
-    if !errors.is_empty() {
-        // An invariant is checked anew for each step, and is wrong each time.
-        errors.sort_by_cached_key(|error| (error.location.as_ref().map(|at| at.span.start), error.message.clone()));
-        errors.dedup();
+    let sections: Vec<_> = sections.collect();
+    let (invariants, implied_contracts) = (checker.file_invariants(), checker.implied_contracts(&sections));
+    let Checker { mut errors, real, maps, watches_heap, .. } = checker;
+    // An invariant is checked anew for each step, and is wrong each time.
+    errors.sort_by_cached_key(|error| (error.location.as_ref().map(|at| at.span.start), error.message.clone()));
+    errors.dedup();
+    if !has_sound_head {
         return Err(errors);
     }
-    Ok(Suite {
+    let suite = Suite {
         path: table.path().to_owned(),
         text: table.text().to_owned(),
         unit: table.unit.clone(),
         cflags: table.cflags.clone(),
         extra_cflags: table.extra_cflags.clone(),
         includes: table.includes.clone(),
-        links: table.links.clone(),
+        links: table.links(),
+        checks: table.checks,
+        watches_heap,
         real,
         maps,
         sections,
         invariants,
+        implied_contracts,
         graph,
-    })
+    };
+    Ok((suite, errors))
 }
 
 struct Checker<'a> {
@@ -82,6 +98,8 @@ struct Checker<'a> {
     const_typedefs: FxHashMap<String, bool>,
     real: Vec<FunctionId>,
     maps: Vec<Map>,
+    type_rules: Vec<type_rules::TypeRule<'a>>,
+    watches_heap: bool,
     scope: Scope,
 }
 
@@ -99,6 +117,8 @@ struct Scope {
     /// `Some` where `$old` has a meaning.
     snapshots: Option<Vec<Snapshot>>,
     allows_length: bool,
+    /// Inside a callback: the binding of each of the stub's parameters that is a scalar.
+    stub_parameters: Vec<Option<BindingId>>,
     /// Inside `$fill`, where an integer may hold a pointer.
     is_in_fill: bool,
 }
@@ -178,16 +198,31 @@ impl<'a> Checker<'a> {
     }
 
     fn directives(&mut self) {
+        let table = self.table;
+        for (line, shared) in &table.shared {
+            let line = self.location(*line);
+            self.table = shared;
+            self.directives_of_file(Some(line));
+            self.table = table;
+        }
+        self.directives_of_file(None);
+    }
+
+    /// `used_at` is the `use` line, for a shared file. Such a file may name functions and types that this unit lacks.
+    fn directives_of_file(&mut self, used_at: Option<Location>) {
         for directive in &self.table.syntax.directives {
             match &directive.kind {
                 DirectiveKind::Real(names) => {
-                    let functions: Vec<_> = names.iter().filter_map(|name| self.real_function(name)).collect();
-                    self.real.extend(functions);
+                    for name in names {
+                        let function = if used_at.is_some() { self.unit.function(&name.text) } else { self.real_function(name) };
+                        self.real.extend(function);
+                    }
                 }
                 DirectiveKind::Map { address, size } => {
                     let map = self.map(address, size);
                     self.maps.extend(map);
                 }
+                DirectiveKind::Type { name, invariant } => self.add_type_rule(name, invariant, directive.span, used_at),
                 _ => {}
             }
         }

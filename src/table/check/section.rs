@@ -60,7 +60,9 @@ impl Checker<'_> {
         }
         let function = self.function_under_test(written)?;
         self.scope = Scope::default();
+        let error_count = self.errors.len();
         let contract = self.contract(written, function);
+        let has_sound_contract = self.errors.len() == error_count;
         let inherited = Inherited {
             always: contract.always.clone(),
             snapshots: contract.snapshots.clone(),
@@ -70,15 +72,15 @@ impl Checker<'_> {
         let (name, location) = (written.name.text.clone(), self.location(written.header));
         let mut section = Section { name, function: Some(function), location, contract, tests: Vec::new() };
         let start = self.scope.clone();
-        let tests = all(written.rows.iter().map(|row| {
+        let tests = written.rows.iter().filter_map(|row| {
             self.scope = start.clone();
             let step = self.row(row, &section, &inherited)?;
             let (location, tags) = (step.location, step.tags.clone());
             let steps = section.contract.setup.iter().cloned().chain([step]).collect();
             Some(Test { location, tags, bindings: std::mem::take(&mut self.scope.bindings), steps })
-        }));
-        section.tests = tests?;
-        Some(section)
+        });
+        section.tests = tests.collect();
+        has_sound_contract.then_some(section)
     }
 
     /// The section of a function whose very signature is unknown can only exclude it.
@@ -120,7 +122,7 @@ impl Checker<'_> {
     }
 
     /// Leaves out the lines that have a mistake. Afterwards the scope is the one in which each row starts.
-    fn contract(&mut self, section: &syntax::Section, function: FunctionId) -> Contract {
+    pub(super) fn contract(&mut self, section: &syntax::Section, function: FunctionId) -> Contract {
         let mut contract = Contract::default();
         let (mut steps, mut always) = (Vec::new(), Vec::new());
         for line in &section.contracts {
@@ -149,6 +151,7 @@ impl Checker<'_> {
         contract.result = self.result_binding(&signature, RESULT);
         contract.always = self.given(always).unwrap_or_default();
         self.promises(section, &mut contract);
+        self.add_type_conditions(function, &mut contract);
         self.scope.names.truncate(let_count);
         contract.bindings = self.scope.bindings.clone();
         contract

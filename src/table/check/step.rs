@@ -239,9 +239,15 @@ impl Checker<'_> {
         let result = self.result_binding(&signature, if name.is_empty() { RESULT } else { name });
         let times = step.times.as_ref().map_or(Some(1), |times| self.repetitions(times));
         let is_sound = arguments.is_some() && times.is_some();
+        let of_types = match callee {
+            Callee::Function(id) => self.type_conditions(id, &[&parameters[..], result.as_slice()].concat()),
+            Callee::Pointer(_) => Vec::new(),
+        };
         let action =
             Action::Call(Call { callee, arguments: arguments.unwrap_or_default(), result, times: times.unwrap_or(1) });
-        Some((self.finish(action, &step.tail, step.span, title, inherited).filter(|_| is_sound)?, result))
+        let mut step = self.finish(action, &step.tail, step.span, title, inherited).filter(|_| is_sound)?;
+        step.conditions.extend(of_types);
+        Some((step, result))
     }
 
     fn repetitions(&mut self, times: &syntax::Expression) -> Option<u32> {
@@ -377,7 +383,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn condition(&mut self, condition: &syntax::Condition) -> Option<Condition> {
-        Some(Condition { test: self.test(&condition.expression)?, location: self.location(condition.span) })
+        let (words, location) = (self.title(condition.span), self.location(condition.span));
+        Some(Condition { test: self.test(&condition.expression)?, words, location })
     }
 
     /// A real function whose calls are checked needs a stub that lets them through.
@@ -386,13 +393,7 @@ impl Checker<'_> {
             let is_real =
                 matches!(call.callee, Callee::Function(id) if !self.is_stub(id) && !self.prints_to_stream(id));
             if is_real && !given.stubs.iter().any(|stub| same_callee(&stub.callee, &call.callee)) {
-                let answer = Answer {
-                    times: 1,
-                    writes: Vec::new(),
-                    effects: Vec::new(),
-                    reply: Reply::Real,
-                    location: call.location,
-                };
+                let answer = Answer::plain(Reply::Real, call.location);
                 given.stubs.push(Stubbing { callee: call.callee.clone(), answers: vec![answer] });
             }
         }

@@ -48,8 +48,15 @@ impl Checker<'_> {
     pub(super) fn then(&mut self, clauses: &[Clause]) -> Option<(Vec<Check>, CallChecks)> {
         let (mut checks, mut calls) = (Vec::new(), CallChecks::default());
         all(clauses.iter().map(|clause| {
-            if let Some(effect) = clause.effects.first() {
-                return self.fail(effect.place.span, "`do` belongs after `given`", "it is a side effect of a stub");
+            if let Some(effect) = clause.first_effect() {
+                return self.fail(effect.span, "`do` belongs after `given`", "it is a side effect of a stub");
+            }
+            if let Kind::Call { callee, arguments } = &clause.subject.kind
+                && is_builtin(callee, "any_order")
+            {
+                calls.only |= clause.only.is_some();
+                calls.expected.extend(self.group_of_calls(clause, arguments)?);
+                return Some(());
             }
             match self.as_call(&clause.subject).filter(|_| clause.value.is_none()) {
                 Some((callee, arguments)) => {
@@ -66,6 +73,22 @@ impl Checker<'_> {
         Some((checks, calls))
     }
 
+    /// `$any_order(...)`.
+    fn group_of_calls(&mut self, clause: &Clause, members: &[syntax::Expression]) -> Option<Vec<CallCheck>> {
+        const USAGE: &str = "write `$any_order(first(1), second(2))`, with each call as often as it is made";
+        if clause.value.is_some() || clause.times.is_some() || members.is_empty() {
+            return self.fail(clause.span, "`$any_order` takes calls, and nothing after them", USAGE);
+        }
+        let location = self.location(clause.subject.span);
+        all(members.iter().enumerate().map(|(position, member)| {
+            let Some((callee, arguments)) = self.as_call(member) else {
+                return self.fail(member.span, format!("{} is not a stub's call", self.quote(member.span)), USAGE);
+            };
+            let call = self.call_check(&Clause::of(member.clone()), callee, arguments)?;
+            Some(CallCheck { joins_group: position > 0, location, ..call })
+        }))
+    }
+
     fn call_check(
         &mut self,
         clause: &Clause,
@@ -77,7 +100,7 @@ impl Checker<'_> {
         let arguments = all(arguments.iter().zip(parameters).map(|(value, ty)| self.expectation(value, ty)));
         let times = clause.times.as_ref().map_or(Some(1), |times| self.count(times, "a number of calls", 0));
         let location = self.location(clause.subject.span.to(clause.span));
-        Some(CallCheck { callee, arguments: arguments?, times: times?, location })
+        Some(CallCheck { callee, arguments: arguments?, times: times?, joins_group: false, location })
     }
 
     fn check(&mut self, clause: &Clause) -> Option<CheckKind> {

@@ -16,11 +16,12 @@ const UNSIZED_LIMIT: u64 = 1 << 20;
 pub(super) struct Directives {
     pub maps: Vec<Map>,
     pub real: Vec<FunctionId>,
+    pub checks_leaks: bool,
 }
 
 impl Directives {
     pub fn new(suite: &Suite) -> Self {
-        Self { maps: suite.maps.clone(), real: suite.real.clone() }
+        Self { maps: suite.maps.clone(), real: suite.real.clone(), checks_leaks: suite.checks.leaks }
     }
 }
 
@@ -31,6 +32,8 @@ pub(super) struct ReplayEnvironment<'t> {
     pub stubs: StubQueue<'t>,
     pub devices: DeviceMemory,
     pub has_mismatch: bool,
+    /// The blocks that its calls have lost, whether or not that fails the test.
+    pub leaks: Vec<dtl_vm::Allocation>,
     pub broken: Vec<crate::table::Location>,
     pub digest: FxHasher,
     /// Whether the code under test is running, rather than a part of the table.
@@ -52,6 +55,7 @@ impl<'t> ReplayEnvironment<'t> {
             stubs: StubQueue::default(),
             devices: DeviceMemory::default(),
             has_mismatch: false,
+            leaks: Vec::new(),
             broken: Vec::new(),
             digest: FxHasher::default(),
             is_calling: false,
@@ -105,6 +109,10 @@ impl Environment for ReplayEnvironment<'_> {
 
     fn call(&mut self, machine: &mut Machine, call: &StubCall) -> Result<Reply, Stop> {
         self.answer(machine, call)
+    }
+
+    fn set_calling_back(&mut self, machine: &mut Machine, is_calling: bool) {
+        self.set_calling(machine, is_calling);
     }
 
     fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {

@@ -44,6 +44,8 @@ pub struct Replay {
     pub step_starts: Vec<usize>,
     /// The `ensure` and `invariant` lines that did not hold.
     pub broken: Vec<crate::table::Location>,
+    /// The blocks that its calls lost. They fail the test only under `check leaks`.
+    pub leaks: Vec<dtl_vm::Site>,
     pub end: End,
     /// Whether the test ran to its end and all that it states was so. A `?` states nothing.
     pub holds: bool,
@@ -104,8 +106,10 @@ impl<'a> Replayer<'a> {
         let scope = Scope::new(self.machine.program, &test.bindings);
         let mut environment = ReplayEnvironment::new(&self.directives, &scope, &mut self.counted);
         let outcome = environment.run(&mut self.machine, test);
-        let (has_mismatch, digest, broken) =
-            (environment.has_mismatch, environment.digest.finish(), environment.broken);
+        let leaks: Vec<_> = environment.leaks.iter().map(|block| block.site).collect();
+        let has_mismatch = environment.has_mismatch
+            || !leaks.is_empty() && self.directives.checks_leaks && !test.has_tag(super::MAY_LEAK);
+        let (digest, broken) = (environment.digest.finish(), environment.broken);
         let end = outcome.unwrap_or_else(|stop| self.explain(stop));
         Replay {
             goals: if matches!(end, End::Fault { .. }) { Vec::new() } else { self.counted.reached.clone() },
@@ -113,6 +117,7 @@ impl<'a> Replayer<'a> {
             step_starts: self.counted.step_starts.clone(),
             holds: end == End::Finished && !has_mismatch,
             broken,
+            leaks,
             end,
             digest,
         }

@@ -14,6 +14,8 @@ impl<'t> ReplayEnvironment<'t> {
             self.start_step();
             self.set_up(machine, step)?;
             let printed_before = machine.output().each_ref().map(Vec::len);
+            // What the table's own values and checks have lost is not the call's doing.
+            self.take_lost_blocks(machine);
             let stop = match self.act(machine, step) {
                 Ok(()) => None,
                 Err(Stop::Fault(Fault::FailedAssert)) => Some(Stop::Aborted),
@@ -22,6 +24,10 @@ impl<'t> ReplayEnvironment<'t> {
             };
             machine.blame(None);
             stop.hash(&mut self.digest);
+            if stop.is_none() && matches!(step.action, Action::Call(_) | Action::Evaluate(_)) {
+                let lost = self.take_lost_blocks(machine);
+                self.leaks.extend(lost.into_iter().filter(|_| step.can_leak(&machine.program.types, test)));
+            }
             if !self.check_ending(machine, step, stop)? {
                 return Ok(End::Unexpected(stop));
             }
@@ -35,6 +41,10 @@ impl<'t> ReplayEnvironment<'t> {
             }
         }
         Ok(End::Finished)
+    }
+
+    fn take_lost_blocks(&mut self, machine: &mut Machine) -> Vec<dtl_vm::Allocation> {
+        machine.memory.take_lost_blocks(self.scope.iter().map(|(_, value)| value.bits))
     }
 
     fn check_conditions(&mut self, machine: &mut Machine, step: &Step) -> Result<(), Stop> {

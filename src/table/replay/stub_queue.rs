@@ -15,8 +15,8 @@ pub struct StubQueue<'t> {
 struct QueuedStub<'t> {
     function: FunctionId,
     answers: &'t [Answer],
-    /// How often the first of them has been given.
-    used: u64,
+    /// How often each has been given.
+    used: Vec<u64>,
     /// How the machine treated the function before.
     interception: Option<Interception>,
 }
@@ -24,7 +24,8 @@ struct QueuedStub<'t> {
 impl<'t> StubQueue<'t> {
     /// From now on the machine asks its environment about calls of the function, also if that has a definition.
     pub fn push(&mut self, machine: &mut Machine, function: FunctionId, answers: &'t [Answer]) {
-        self.stubs.push(QueuedStub { function, answers, used: 0, interception: machine.intercept(function) });
+        let used = vec![0; answers.len()];
+        self.stubs.push(QueuedStub { function, answers, used, interception: machine.intercept(function) });
     }
 
     /// Drops all answers, and lets the machine treat their functions as before.
@@ -34,14 +35,17 @@ impl<'t> StubQueue<'t> {
         }
     }
 
-    /// The answer to the next call of this function. The last answer serves all later calls.
-    pub fn draw(&mut self, function: FunctionId) -> Option<&'t Answer> {
+    pub fn answers(&self, function: FunctionId) -> &'t [Answer] {
+        self.stubs.iter().find(|stub| stub.function == function).map_or(&[], |stub| stub.answers)
+    }
+
+    /// The answer to the next call of this function: of those that [`Evaluator::fitting`] gave, the first that is not
+    /// used up, or else the last.
+    pub fn draw(&mut self, function: FunctionId, fitting: &[usize]) -> Option<&'t Answer> {
         let stub = self.stubs.iter_mut().find(|stub| stub.function == function)?;
-        while stub.answers.len() > 1 && stub.used >= stub.answers[0].times {
-            (stub.answers, stub.used) = (&stub.answers[1..], 0);
-        }
-        stub.used += 1;
-        stub.answers.first()
+        let position = *fitting.iter().find(|&&at| stub.used[at] < stub.answers[at].times).or(fitting.last())?;
+        stub.used[position] += 1;
+        Some(&stub.answers[position])
     }
 }
 
@@ -54,6 +58,24 @@ pub fn is_real_without_answer(machine: &Machine, call: &StubCall, real: &[Functi
 }
 
 impl Evaluator<'_, '_> {
+    /// The positions of the answers that fit this call.
+    pub fn fitting(&mut self, call: &StubCall, answers: &[Answer]) -> Result<Vec<usize>, Stop> {
+        let mut fitting = Vec::new();
+        for (position, answer) in answers.iter().enumerate() {
+            self.bind_parameters(call, answer);
+            if answer.guard.as_ref().map_or(Ok(true), |guard| self.is_true(guard))? {
+                fitting.push(position);
+            }
+        }
+        Ok(fitting)
+    }
+
+    fn bind_parameters(&self, call: &StubCall, answer: &Answer) {
+        for &(position, binding) in &answer.parameters {
+            self.scope.set(binding, call.arguments.get(position).copied().unwrap_or_default());
+        }
+    }
+
     /// Carries out an answer's writes, its effects and its reply, or does what the function does without an answer.
     /// `None` means that the call under test stops here.
     pub fn answer(
@@ -65,6 +87,13 @@ impl Evaluator<'_, '_> {
         if let Some(answer) = answer {
             answer.writes.iter().try_for_each(|write| self.write_through(call, write))?;
             answer.effects.iter().try_for_each(|effect| self.assign(effect))?;
+            for callback in &answer.callbacks {
+                self.bind_parameters(call, answer);
+                self.environment.set_calling_back(self.machine, true);
+                let outcome = self.evaluate(callback);
+                self.environment.set_calling_back(self.machine, false);
+                outcome?;
+            }
         }
         let function = self.machine.program.functions.get(call.callee.index());
         let value = match answer.map(|answer| &answer.reply) {
@@ -73,8 +102,10 @@ impl Evaluator<'_, '_> {
             Some(table::Reply::Stop) => return Ok(None),
             _ if function.is_some_and(|function| function.never_returns) => return Ok(None),
             Some(table::Reply::Value(value)) => Some(self.build(value)?),
+            Some(table::Reply::Block(allocator)) => Some(allocator.allocate(self.machine, self.environment, call)?),
             Some(table::Reply::Default) | None => None,
         };
+        self.machine.hand_over(call);
         call.give(self.machine, self.environment, value).map(Some)
     }
 

@@ -9,7 +9,7 @@ use super::{Checked, Checker, invalid, unsupported};
 use crate::layout::{Field, MAX_OBJECT_BYTES, Rules, lay_out};
 use crate::symbols::Symbol;
 use crate::text::token::{Name, text_at};
-use dtl_ir::{Enum, EnumId, Rank, Record, RecordId, TypeId, TypeKind, mask};
+use dtl_ir::{Enum, EnumId, Home, Origin, Rank, Record, RecordId, TypeId, TypeKind, mask};
 
 impl Checker<'_> {
     /// The type that a tag already names. A definition, or `struct s;` alone, looks only in its own scope.
@@ -41,6 +41,11 @@ impl Checker<'_> {
     pub(super) fn record(&mut self, syntax: &Node<ast::StructType>, attributes: &Attributes) -> Checked<TypeId> {
         let ast::StructType { kind, identifier, declarations } = &syntax.node;
         let is_union = kind.node == StructKind::Union;
+        let home = match self.source.tokens.get(self.extent(syntax).start) {
+            Some(token) if token.origin == Origin::Unit => Home::Unit,
+            Some(token) if !token.is_system => Home::Project,
+            _ => Home::System,
+        };
         let id = match self.tagged(identifier.as_ref(), declarations.is_some())?.map(|ty| self.kind(ty)) {
             Some(&TypeKind::Record(id)) if self.types().records[id.index()].is_union == is_union => id,
             Some(_) => return invalid(self.extent(syntax), "this tag names another kind of type"),
@@ -49,7 +54,7 @@ impl Checker<'_> {
                     (identifier.as_ref().map(|tag| self.name(tag)), RecordId::new(self.types().records.len()));
                 let is_hidden = !self.is_visible_to_tests();
                 let record =
-                    Record { tag: tag.as_deref().map(str::to_owned), is_union, is_hidden, ..Record::default() };
+                    Record { tag: tag.as_deref().map(str::to_owned), is_union, is_hidden, home, ..Record::default() };
                 self.unit.program.types.records.push(record);
                 self.add_tag(tag, TypeKind::Record(id));
                 id
@@ -64,7 +69,7 @@ impl Checker<'_> {
                     self.fields(field, &mut fields)?;
                 }
             }
-            let mut record = self.types().records[id.index()].clone();
+            let mut record = Record { home, ..self.types().records[id.index()].clone() };
             if record.is_complete {
                 return invalid(self.extent(syntax), "this type is defined twice");
             }

@@ -80,6 +80,11 @@ impl<'a> Job<'a> {
     }
 }
 
+/// The source as the preprocessor leaves it, for a compiler to read.
+pub fn preprocessed(options: &LoadOptions) -> Result<Vec<u8>, LoadError> {
+    Job::new(options, &options.source, &options.includes)?.run(&["-E"])
+}
+
 /// What a compiler that failed said, or else how it ended.
 pub fn complaint(output: &Output) -> String {
     let messages = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();

@@ -1,5 +1,7 @@
 //! `dtlgen`: writes, or adds to, the table of each C file.
 
+mod jobs;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -8,10 +10,11 @@ use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
+use self::jobs::{Jobs, jobs, make_folders};
 use super::shared::{self, CommandResult, Status, Threads, print, report_path, write_report};
 use crate::generate::{self, Generated, Job, Options};
 use crate::goals::criteria::Criterion;
-use crate::project::{self, Project, Shard, Source};
+use crate::project::{self, Shard};
 use crate::report::generation;
 use crate::search::USUAL_EFFORT;
 use crate::table;
@@ -37,9 +40,17 @@ pub struct Arguments {
     #[arg(long)]
     record: bool,
 
-    /// What the rows should cover
+    /// What the rows should cover; a new table remembers it
     #[arg(long, value_name = "LIST", value_enum, value_delimiter = ',', default_value = "branch")]
     criterion: Vec<Criterion>,
+
+    /// Call the other sources of the run, or of the -p database, for real
+    #[arg(long)]
+    link: bool,
+
+    /// Write only the rows that the goals need, and none that are there to catch a change
+    #[arg(long)]
+    fewest: bool,
 
     /// The SMT solver [default: the first one found]
     #[arg(long, value_name = "NAME", value_enum)]
@@ -109,7 +120,7 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> CommandResult {
     if arguments.graph {
-        return draw(&jobs(arguments)?);
+        return draw(&jobs(arguments)?.jobs);
     }
     let options = Options {
         functions: arguments.functions.clone(),
@@ -117,12 +128,26 @@ fn run(arguments: &Arguments) -> CommandResult {
         solver: solver(arguments.solver)?,
         effort: arguments.effort,
         timeout: arguments.timeout,
+        fewest: arguments.fewest,
         record: arguments.record,
         prune: arguments.prune,
         migrate: arguments.migrate,
         models_only: arguments.models_only,
     };
-    let jobs = jobs(arguments)?;
+    let mut jobs = jobs(arguments)?;
+    let new_folders = make_folders(&jobs.jobs)?;
+    let outcome = match arguments.link {
+        true => jobs.link(arguments.check),
+        false => Ok(Status::Done),
+    };
+    let outcome = if outcome == Ok(Status::Done) { work(arguments, &options, &jobs) } else { outcome };
+    if arguments.check {
+        new_folders.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
+    }
+    outcome
+}
+
+fn work(arguments: &Arguments, options: &Options, Jobs { jobs, project, .. }: &Jobs) -> CommandResult {
     let bar = ProgressBar::new(jobs.len() as u64);
     bar.set_style(
         ProgressStyle::with_template("{bar:30} {pos}/{len} {msg}").unwrap_or_else(|_| ProgressStyle::default_bar()),
@@ -135,7 +160,7 @@ fn run(arguments: &Arguments) -> CommandResult {
         }
     };
     let work = |job: &Job| {
-        let generated = generate::generate(job, &options, &progress)?;
+        let generated = generate::generate(job, options, &progress)?;
         let is_unmatched = !options.functions.is_empty() && generated.functions.is_empty();
         if !is_unmatched && !arguments.check && !is_standard_output(arguments) {
             table::replace_file(&job.table, job.existing.as_deref(), &generated.text)?;
@@ -143,23 +168,23 @@ fn run(arguments: &Arguments) -> CommandResult {
         bar.inc(1);
         Ok((!is_unmatched).then_some(generated))
     };
-    let new_folders = make_folders(&jobs)?;
     let results: Vec<Result<_, Vec<Diagnostic>>> = jobs.par_iter().with_max_len(1).map(work).collect();
     bar.finish_and_clear();
-    if arguments.check {
-        new_folders.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
-    }
     if !jobs.is_empty() && arguments.shard.is_none() && results.iter().all(|result| matches!(result, Ok(None))) {
         return Err(Diagnostic::error("no function that the sources define matches --function")
             .hint("`*` stands for any text, as in --function 'ring_*'")
             .into());
     }
 
+    let stubs = results.iter().flatten().flatten().flat_map(|generated| &generated.stubs).map(String::as_str).collect();
+    let could_link = project.len() > 1 && !arguments.link && !arguments.check;
+    let defined = if could_link { project::defined_among(&stubs, project, &shared::toolchain()) } else { Default::default() };
     let (mut all, mut errors, mut status) = (Vec::new(), Vec::new(), Status::Done);
     for (job, result) in jobs.iter().zip(results) {
         match result {
             Ok(None) => {}
-            Ok(Some(generated)) => {
+            Ok(Some(mut generated)) => {
+                generated.stubs_in_project = generated.stubs.iter().filter(|stub| defined.contains(*stub)).count();
                 if tell(arguments, job, &generated)? == Status::Failed {
                     status = Status::Failed;
                 }
@@ -203,65 +228,6 @@ fn solver(chosen: Option<SolverKind>) -> Result<SolverKind, Diagnostic> {
         kind => Err(Diagnostic::error(format!("{} is not on the PATH", kind.name()))
             .hint("install it, or choose another with --solver")),
     }
-}
-
-fn jobs(arguments: &Arguments) -> Result<Vec<Job>, Diagnostic> {
-    let mut sources: Vec<Source> =
-        arguments.sources.iter().map(|path| Source { path: path.clone(), cflags: Default::default() }).collect();
-    // The root comes from all the sources, so that every shard puts its tables into the same tree.
-    let mut root = project::common_folder(arguments.sources.iter().map(|path| project::resolve(path)));
-    if let Some(path) = &arguments.project {
-        let project = Project::read(path, &arguments.sources, &shared::toolchain())?;
-        diagnostic::report(&project.notes);
-        (sources, root) = (project.sources, project.root);
-    }
-    let mut seen = rustc_hash::FxHashSet::default();
-    sources.retain(|source| seen.insert(source.path.canonicalize().unwrap_or_else(|_| source.path.clone())));
-    let is_several = sources.len() > 1 || arguments.project.is_some();
-    if is_several && is_standard_output(arguments) {
-        return Err(
-            Diagnostic::error("only one table can go to standard output").hint("name one source, or a folder with -o")
-        );
-    }
-    let cflags = project::expand_flags(arguments.cflags.clone(), Path::new(""))
-        .map_err(|error| Diagnostic::error(format!("the command line {error}")))?;
-    let job = |source: Source| {
-        let table = match &arguments.output {
-            None => source.path.with_extension("dtl"),
-            Some(_) if is_standard_output(arguments) => {
-                Path::new(source.path.file_name().unwrap_or_default()).with_extension("dtl")
-            }
-            Some(folder) if is_several || folder.is_dir() || folder.to_string_lossy().ends_with('/') => {
-                project::mirrored_table(&source.path, &root, folder)
-            }
-            Some(file) => file.clone(),
-        };
-        if table.extension().is_some_and(|extension| extension == "c" || extension == "h") {
-            return Err(Diagnostic::error(format!("{} is a name for C, not for a table", table.display()))
-                .hint("end the name in .dtl"));
-        }
-        let existing = if is_standard_output(arguments) { None } else { table::read_text_if_present(&table)? };
-        let toolchain = shared::toolchain();
-        let cflags = [source.cflags.for_table(&toolchain, &source.path, existing.is_some()), cflags.clone()].concat();
-        Ok(Job { toolchain, source: source.path, cflags, table, existing })
-    };
-    let share = match arguments.shard {
-        Some(shard) => shard.take(sources.clone()),
-        None => sources.clone(),
-    };
-    share.into_iter().map(job).collect()
-}
-
-/// Makes each table's folder, since the compiler runs there. Returns those that are new, parents first.
-fn make_folders(jobs: &[Job]) -> Result<Vec<&Path>, Diagnostic> {
-    let mut made = Vec::new();
-    for folder in jobs.iter().filter(|job| job.source.is_file()).filter_map(|job| job.table.parent()) {
-        made.extend(folder.ancestors().take_while(|folder| *folder != Path::new("") && !folder.exists()));
-        std::fs::create_dir_all(folder)
-            .map_err(|error| Diagnostic::error(format!("cannot make {}: {error}", folder.display())))?;
-    }
-    made.sort();
-    Ok(made)
 }
 
 /// Shows one source's results, and tells whether `--check` found a difference or a model is contradicted.
