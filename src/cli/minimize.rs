@@ -108,8 +108,8 @@ pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
         let (table, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags, &toolchain())?;
         let (matrix, tests) = (Matrix::new(&unit.program, &suite), Vec::from_iter(suite.tests()));
-        let remarks = Remarks::new(&unit.program);
-        let problem = problem(&matrix, &tests, |test| remarks.is_commented(&table, test), arguments);
+        let (remarks, criteria) = (Remarks::new(&unit.program), crate::goals::criteria::with_those_of(&table, &arguments.criterion)?);
+        let problem = problem(&matrix, &tests, |test| remarks.is_commented(&table, test), arguments, &criteria);
         let (caught, start) = (problem.tally(&[]).lost_mutants, Instant::now());
         let options = arguments.options(caught);
         if arguments.pareto {
@@ -161,13 +161,13 @@ impl Arguments {
     /// Removing a row that fails or shows a defect would hide that. A model's scenario would be generated again.
     fn keeps(&self, test: &Test, run: &Run, is_commented: bool) -> bool {
         let is_by_a_person = is_commented
-            || test.tags.iter().any(|tag| tag != "recorded")
+            || test.tags.iter().any(|tag| !["recorded", table::INTERNAL, table::MAY_LEAK].contains(&tag.as_str()))
             || (test.states_a_value() && !test.has_tag("recorded"));
         !run.holds || test.has_tag("model") || (is_by_a_person && !self.all)
     }
 }
 
-fn problem(matrix: &Matrix, tests: &[&Test], is_commented: impl Fn(&Test) -> bool, arguments: &Arguments) -> Problem {
+fn problem(matrix: &Matrix, tests: &[&Test], is_commented: impl Fn(&Test) -> bool, arguments: &Arguments, criteria: &[Criterion]) -> Problem {
     let row = |((test, run), goals): ((&&Test, Run), Vec<u32>)| {
         // Of two rows that do the same, the one that has its expectations is the one to keep.
         let steps = run.steps.max(1) << u8::from(test.is_pending());
@@ -179,7 +179,7 @@ fn problem(matrix: &Matrix, tests: &[&Test], is_commented: impl Fn(&Test) -> boo
     };
     let second = &arguments.second_criterion;
     Problem {
-        rows: tests.iter().zip(matrix.runs()).zip(matrix.goals(&arguments.criterion)).map(row).collect(),
+        rows: tests.iter().zip(matrix.runs()).zip(matrix.goals(criteria)).map(row).collect(),
         secondary: if second.is_empty() { Vec::new() } else { matrix.goals(second) },
         mutants: matrix.mutants().by_row.clone(),
     }

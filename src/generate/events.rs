@@ -18,14 +18,17 @@ pub(super) struct Events<'a> {
     pub stories: Vec<Story>,
 }
 
-/// Under these criteria every test starts from the initial state, and sets no variable.
-pub(super) fn restrict(program: &Program, schema: &mut Schema, criteria: &[Criterion]) {
-    if criteria.contains(&Criterion::Paths) || criteria.contains(&Criterion::DefUse) {
-        schema.is_input.fill(false);
-        schema.is_shared_table.fill(false);
-        schema.rules.always_follows_graph = true;
-        schema.rules.graph.get_or_insert_with(|| HandlerGraph::unrestricted(program));
-    }
+/// Whether the criteria ask for paths through the handler graph.
+pub(super) fn are_chosen(criteria: &[Criterion]) -> bool {
+    criteria.contains(&Criterion::Paths) || criteria.contains(&Criterion::DefUse)
+}
+
+/// Under those criteria every test starts from the initial state, and sets no variable.
+pub(super) fn restrict(program: &Program, schema: &mut Schema) {
+    schema.is_input.fill(false);
+    schema.is_shared_table.fill(false);
+    schema.rules.always_follows_graph = true;
+    schema.rules.graph.get_or_insert_with(|| HandlerGraph::unrestricted(program));
 }
 
 /// Whether a test is one that these criteria could have made, so that what it reaches counts for them.

@@ -27,7 +27,7 @@ use self::mutants::Mutants;
 use self::row::{Author, Draft, Unspellable};
 use crate::goals::criteria::{self, Criterion};
 use crate::project::{Linking, as_seen_from};
-use crate::search::input::{Rules, Runner, Schema};
+use crate::search::input::{Interface, Rules, Runner, Schema};
 use crate::search::{self, Findings, Plan, Severity, Story, Subject};
 use crate::table::{self, Additions, DraftId, Suite, Table};
 use dtl_c::{Toolchain, Unit};
@@ -88,27 +88,36 @@ pub fn generate(
     let mut pruned = Pruned::default();
     if options.prune {
         let text;
-        (text, pruned) = prune::prune(&unit.program, &table, &suite, &options.criteria);
+        (text, pruned) = prune::prune(&unit.program, &table, &suite, options);
         table = table.with_text(text)?;
         suite = table::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
-    let mutants = match options.criteria.contains(&Criterion::Mutation) {
-        true => Mutants::seed(&mut program, &suite, &chosen_functions(&unit.program, options)),
+    let (follows_graph, are_mutants_goals) = (events::are_chosen(&options.criteria), options.criteria.contains(&Criterion::Mutation));
+    let behind = static_callees(&program, &chosen_functions(&program, options));
+    let mutants = match are_mutants_goals || !options.fewest && !follows_graph {
+        true => {
+            let behind = behind.iter().copied().filter(|_| !are_mutants_goals);
+            let functions: Vec<FunctionId> = chosen_functions(&program, options).into_iter().chain(behind).collect();
+            Mutants::seed(&mut program, &suite, &functions, are_mutants_goals)
+        }
         false => Mutants::default(),
     };
     let compiler_branches = criteria::compiler_branches::instrument(&mut program);
     criteria::instrument(&mut program, &options.criteria);
     let mut schema = Schema::new(&mut program);
     schema.rules = Rules::new(&mut program, &suite);
-    events::restrict(&program, &mut schema, &options.criteria);
+    match follows_graph {
+        true => events::restrict(&program, &mut schema),
+        false => schema.interface = Interface::new(&program, &schema, |name| unit.declares(name)),
+    }
     let mut timings = Timings { load: start.elapsed(), ..Timings::default() };
 
     let existing = Existing::replay(&program, &suite, &schema.rules);
-    let (mut plan, exclusions) = plan(&program, &suite, &existing, options);
+    let (mut plan, exclusions) = plan(&program, &suite, &existing, options, if follows_graph { &[] } else { &behind });
     // Only an outcome that needs a new row anyway gets one for each of its parts, so an old table stays as it is.
     for criteria::compiler_branches::Part { goal, outcome } in compiler_branches {
-        plan.wanted[goal.index()] = plan.wanted[outcome.index()] && !plan.is_covered[outcome.index()];
+        plan.wanted[goal.index()] = plan.wanted[outcome.index()] && !plan.is_covered[outcome.index()] && !plan.is_optional[outcome.index()];
     }
     mutants.extend_plan(&mut plan);
     let subject = Subject::new(&program, &schema);
@@ -117,7 +126,8 @@ pub fn generate(
         findings.unwrap_or_else(|| search::explore(&subject, &plan, &|done| progress(done, plan.functions.len())));
     let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
     let mut drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
-    mutants.add_rows((&table, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
+    mutants.choose_rows((&table, &suite, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
+    drafts.expose_the_unchecked();
     timings.search = start.elapsed() - timings.load;
 
     let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
@@ -191,10 +201,21 @@ fn chosen_functions(program: &Program, options: &Options) -> Vec<FunctionId> {
     program.own_functions().into_iter().filter(|&id| options.chooses(&program.function(id).name)).collect()
 }
 
+/// The static functions that these reach and that are not among them.
+fn static_callees(program: &Program, chosen: &[FunctionId]) -> Vec<FunctionId> {
+    let mut statics = program.own_functions();
+    statics.retain(|&id| program.function(id).is_static && !chosen.contains(&id));
+    if !statics.is_empty() {
+        let reached = search::reached_from(program, chosen);
+        statics.retain(|id| reached.contains(id));
+    }
+    statics
+}
+
 /// What to search for, and for each goal the reason of the `exclude` line that names it, if one does.
-fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options) -> (Plan, Vec<Option<String>>) {
+fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options, behind: &[FunctionId]) -> (Plan, Vec<Option<String>>) {
     let functions = chosen_functions(program, options);
-    let chosen: BTreeSet<FunctionId> = functions.iter().copied().collect();
+    let chosen: BTreeSet<FunctionId> = functions.iter().chain(behind).copied().collect();
     let goals = || (0..program.goals.len()).map(GoalId::new);
     let rules: Vec<_> = suite
         .sections
@@ -217,7 +238,9 @@ fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options
             functions,
             wanted: wanted.collect(),
             is_covered: existing.is_covered.clone(),
+            is_optional: goals().map(|goal| behind.contains(&program.goal(goal).function)).collect(),
             keeps_seeds: false,
+            insists_on_mutants: false,
             effort,
             timeout,
             solver,
@@ -252,6 +275,15 @@ impl Drafts {
             draft.flatten()
         };
         Self { tests, defects: findings.defects.iter().map(defect).collect() }
+    }
+
+    /// A test that checks the insides is better than one that checks nothing.
+    fn expose_the_unchecked(&mut self) {
+        for draft in self.tests.iter_mut().flatten() {
+            if let Some(exposed) = draft.exposed.take() {
+                *draft = *exposed;
+            }
+        }
     }
 
     /// The tests that a table can spell.

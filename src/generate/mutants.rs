@@ -1,15 +1,18 @@
-//! `--criterion mutation`: adds rows for the mutants that the table and the new rows would miss.
+//! Chooses rows by what they catch: adds rows for the mutants that the others would miss, and drops the new rows that
+//! stronger ones make needless.
 //!
 //! Whether a row catches a mutant is always judged from its text, as `dtl mutate` judges it.
+
+use itertools::Itertools;
 
 use super::coverage::Coverage;
 use super::results::{GoalReport, GoalStatus};
 use super::row::{Author, Draft, Syntax};
 use super::{Drafts, remarks, verify};
-use crate::goals::mutation::{self, Detection, Mutant, Trial};
+use crate::goals::mutation::{self, Detection, Mutant};
 use crate::native::TestId;
 use crate::search::input::Runner;
-use crate::search::{self, Findings, MutantTarget, Plan, Subject};
+use crate::search::{self, Findings, MutantTarget, Plan, Subject, Test};
 use crate::table::{DraftId, Suite, Table};
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
@@ -18,6 +21,9 @@ use dtl_setcover::Row;
 
 /// How many times a mutant is searched for. It is tried again when the row that was found, once written, misses it.
 const ATTEMPTS: u64 = 3;
+const USUAL_ATTEMPTS: u64 = 2;
+/// One mutant in so many is searched for first, since its row often catches its neighbours too.
+const FIRST_WAVE: usize = 4;
 /// The fixed cost of a row in the set cover, in characters. Its length is added to it.
 const ROW_COST: u32 = 400;
 
@@ -26,133 +32,120 @@ pub(super) struct Mutants {
     mutants: Vec<Mutant>,
     triggers: Vec<GoalId>,
     exclusions: Vec<Option<String>>,
+    /// They are goals, as under `--criterion mutation`.
+    are_goals: bool,
+}
+
+/// How well a row catches a mutant. A plain failure that needs no insides is the best.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Grip {
+    is_from_outside: bool,
+    verdict: Detection,
+}
+
+struct Candidate {
+    test: Test,
+    draft: Draft,
+    /// The mutants that it catches, by their positions.
+    catches: Vec<(usize, Grip)>,
+}
+
+/// What the stages of [`Mutants::choose_rows`] share.
+struct Hunt<'a> {
+    all: &'a Mutants,
+    table: &'a Table,
+    plan: &'a Plan,
+    /// The positions of the mutants that new rows are for.
+    live: Vec<usize>,
+    /// By mutant: the best grip of any row so far.
+    best: Vec<Grip>,
 }
 
 impl Mutants {
     /// Seeds mutants into these functions, and adds their triggers to the program.
-    pub fn seed(program: &mut Program, suite: &Suite, functions: &[FunctionId]) -> Self {
+    pub fn seed(program: &mut Program, suite: &Suite, functions: &[FunctionId], are_goals: bool) -> Self {
         let mut targets = mutation::targets(program, suite);
         targets.retain(|function| functions.contains(function));
-        let mutants = mutation::seed(program, &targets);
+        let mutants = mutation::seed_with_omissions(program, &targets);
         let exclusions = mutants.iter().map(|mutant| mutant.exclusion(program, suite).map(str::to_owned)).collect();
-        Self { triggers: mutation::add_triggers(program, &mutants), mutants, exclusions }
+        Self { triggers: mutation::add_triggers(program, &mutants), mutants, exclusions, are_goals }
     }
 
     /// Makes the search keep inputs that reach each mutant's trigger. Triggers count as covered, so they get no rows.
     pub fn extend_plan(&self, plan: &mut Plan) {
         for (trigger, _) in self.triggers.iter().zip(&self.exclusions).filter(|(_, exclusion)| exclusion.is_none()) {
-            (plan.wanted[trigger.index()], plan.is_covered[trigger.index()], plan.keeps_seeds) = (true, true, true);
+            (plan.wanted[trigger.index()], plan.is_covered[trigger.index()]) = (true, true);
+            plan.is_optional[trigger.index()] = !self.are_goals;
+            (plan.keeps_seeds, plan.insists_on_mutants) = (true, self.are_goals);
         }
     }
 
-    pub fn add_rows(
+    pub fn choose_rows(
         &self,
-        (table, unit): (&Table, &mut Unit),
+        (table, suite, unit): (&Table, &Suite, &mut Unit),
         (subject, plan): (&Subject, &Plan),
         findings: &mut Findings,
         drafts: &mut Drafts,
     ) -> Result<(), Vec<Diagnostic>> {
-        let mut live: Vec<usize> = (0..self.mutants.len()).filter(|&own| self.exclusions[own].is_none()).collect();
+        // A function that gets no new row anyway gets none for a mutant, so that an old table stays as it is.
+        let goals = findings.tests.iter().flat_map(|test| findings.credit.goals(test.function, test.standing, &test.reached));
+        let growing: Vec<FunctionId> = goals.map(|goal| subject.program.goal(goal).function).unique().collect();
+        let is_live = |&own: &usize| {
+            let mutant = &self.mutants[own];
+            self.exclusions[own].is_none() && (self.are_goals && mutant.omission.is_none() || growing.contains(&mutant.function))
+        };
+        let live: Vec<usize> = (0..self.mutants.len()).filter(is_live).collect();
         if live.is_empty() {
             return Ok(());
         }
-        let suite = verify::merge(table, unit, &plan.functions, drafts.spelled().collect())?.suite;
-        let trials = self.try_out(&unit.program, &suite, &live, false);
-        // If a sanitizer or a time-out already catches a mutant, a new row is worth adding only if it plainly fails.
-        let mut is_half_caught = vec![false; self.mutants.len()];
-        live.iter().zip(&trials).for_each(|(&own, trial)| is_half_caught[own] = trial.verdict.is_caught());
-        let mut trials = trials.iter();
-        live.retain(|_| trials.next().is_some_and(|trial| trial.verdict != Detection::Fails));
+        let mut hunt = Hunt { all: self, table, plan, live, best: vec![Grip::default(); self.mutants.len()] };
+        for (own, trial) in hunt.try_out(&unit.program, suite, false) {
+            hunt.best[own] = hunt.grip(trial.verdict, false);
+        }
+        let before = hunt.best.clone();
+        hunt.live.retain(|&own| before[own].verdict != Detection::Fails);
 
-        let titles =
-            suite.sections.iter().filter(|section| section.function.is_none()).map(|section| section.name.clone());
+        let (mut found, mut unspelled) = (Vec::new(), Vec::new());
+        for (test, draft) in std::mem::take(&mut findings.tests).into_iter().zip(std::mem::take(&mut drafts.tests)) {
+            match draft {
+                Ok(draft) => found.push((test, draft)),
+                Err(reason) => unspelled.push((test, Err(reason))),
+            }
+        }
+        let mut candidates = hunt.judge(unit, found)?;
+        let branch_rows = candidates.len();
+        let titles = candidates.iter().filter_map(|own| own.draft.title());
+        let titles = suite.sections.iter().map(|section| section.name.clone()).chain(titles).collect_vec();
         let mut author = Author::new(unit, Runner::new(subject.program, &subject.code, subject.schema), titles);
-        let (mut wanted, mut candidates) = (live.clone(), Vec::new());
-        for attempt in 0..ATTEMPTS {
-            let target =
-                |&own: &usize| MutantTarget { mutant: &self.mutants[own], trigger: self.triggers[own], attempt };
-            let targets: Vec<MutantTarget> = wanted.iter().map(target).collect();
-            let mut found = Vec::new();
-            for (&own, kill) in wanted.iter().zip(search::kill_mutants(subject, &findings.seeds, &targets, plan)) {
-                let Some((test, contrast)) =
-                    kill.filter(|kill| !is_half_caught[own] || kill.1.verdict == Detection::Fails)
-                else {
-                    continue;
-                };
-                let reason = remarks::of_mutant(subject.program, &self.mutants[own], Some(test.function));
-                author.contrast = contrast;
-                found.extend(author.write(unit, &test.input, &reason, true).map(|draft| (own, test, draft)));
-            }
-            let rows: Vec<&Draft> = found.iter().map(|(.., draft)| draft).collect();
-            let catches = self.catches(table, unit, plan, &rows, &live, &is_half_caught)?;
-            wanted.clear();
-            for ((own, test, draft), caught) in found.into_iter().zip(catches) {
-                if caught.contains(&(own as u32)) {
-                    candidates.push((own, test, draft, caught))
-                } else {
-                    wanted.push(own)
-                }
-            }
-            if wanted.is_empty() {
-                break;
-            }
-        }
+        candidates.extend(hunt.search(subject, unit, findings, &mut author)?);
 
-        candidates.sort_by_key(|(own, ..)| *own);
-        let row = |(.., draft, caught): &(_, _, Draft, Vec<u32>)| Row {
-            goals: caught.clone(),
-            cost: ROW_COST * (1 + u32::from(matches!(draft.syntax, Syntax::Scenario(_)))) + draft.length() as u32,
-            pinned: false,
+        let row = |(position, own): (usize, &Candidate)| {
+            let goals = findings.credit.goals(own.test.function, own.test.standing, &own.test.reached);
+            let catches = own.catches.iter().filter(|&&(mutant, grip)| grip == hunt.best[mutant] && grip > before[mutant]);
+            let mutants = catches.map(|(mutant, _)| (subject.program.goals.len() + mutant) as u32);
+            Row {
+                goals: goals.iter().map(|goal| goal.0).chain(mutants).collect(),
+                cost: ROW_COST * (1 + u32::from(own.draft.title().is_some())) + own.draft.length() as u32,
+                // The scenarios of a handler graph are there for their paths, which are no goals here.
+                pinned: position < branch_rows && subject.schema.rules.always_follows_graph,
+            }
         };
-        let chosen = dtl_setcover::cover(&candidates.iter().map(row).collect::<Vec<_>>());
-        for (position, (_, test, draft, _)) in candidates.into_iter().enumerate() {
-            if chosen.binary_search(&position).is_ok() {
-                findings.tests.push(test);
-                drafts.tests.push(Ok(draft));
-            }
-        }
+        let chosen = dtl_setcover::cover(&candidates.iter().enumerate().map(row).collect_vec());
+        let kept = in_order(candidates, branch_rows, &chosen).map(|own| (own.test, Ok(own.draft)));
+        (findings.tests, drafts.tests) = kept.chain(unspelled).unzip();
         Ok(())
-    }
-
-    fn try_out(&self, program: &Program, suite: &Suite, chosen: &[usize], finds_all_rows: bool) -> Vec<Trial> {
-        let mutants: Vec<Mutant> = chosen.iter().map(|&own| self.mutants[own].clone()).collect();
-        mutation::score(program, suite, &mutants, mutation::Options { counts_pending: true, finds_all_rows })
-    }
-
-    /// For each row, those of the live mutants that it catches better than the table does.
-    fn catches(
-        &self,
-        table: &Table,
-        unit: &mut Unit,
-        plan: &Plan,
-        rows: &[&Draft],
-        live: &[usize],
-        is_half_caught: &[bool],
-    ) -> Result<Vec<Vec<u32>>, Vec<Diagnostic>> {
-        let rows_with_ids = (0..).map(DraftId).zip(rows.iter().copied()).collect();
-        let verify::Merge { mut suite, drafts, .. } = verify::merge(table, unit, &plan.functions, rows_with_ids)?;
-        // Only the new rows are tried.
-        let owners: Vec<_> = TestId::all(&suite, |_| true).iter().map(|id| drafts.get(id)).collect();
-        let mut is_new = owners.iter().map(Option::is_some);
-        suite.sections.iter_mut().for_each(|section| section.tests.retain(|_| is_new.next() == Some(true)));
-        let owners: Vec<&DraftId> = owners.into_iter().flatten().collect();
-        let mut catches = vec![Vec::new(); rows.len()];
-        for (&own, trial) in live.iter().zip(self.try_out(&unit.program, &suite, live, true)) {
-            let counted =
-                if is_half_caught[own] || trial.verdict == Detection::Fails { trial.failing_rows } else { trial.rows };
-            counted.into_iter().for_each(|test| catches[owners[test].0].push(own as u32));
-        }
-        Ok(catches)
     }
 
     /// Each mutant as a goal of its function, with whether the finished table catches it.
     pub fn goals(&self, program: &Program, suite: &Suite, coverage: &Coverage) -> Vec<(FunctionId, GoalReport)> {
-        if self.mutants.is_empty() {
+        let counted = self.mutants.iter().zip(&self.exclusions).filter(|(mutant, _)| self.are_goals && mutant.omission.is_none());
+        let (mutants, exclusions): (Vec<Mutant>, Vec<&Option<String>>) = counted.map(|(mutant, exclusion)| (mutant.clone(), exclusion)).unzip();
+        if mutants.is_empty() {
             return Vec::new();
         }
-        let trials =
-            self.try_out(program, &coverage.earning_suite(suite), &Vec::from_iter(0..self.mutants.len()), false);
-        let goal = |((mutant, exclusion), trial): ((&Mutant, &Option<String>), Trial)| {
+        let options = mutation::Options { counts_pending: true, ..Default::default() };
+        let trials = mutation::score(program, &coverage.earning_suite(suite), &mutants, options);
+        let goal = |((mutant, exclusion), trial): ((&Mutant, &Option<String>), mutation::Trial)| {
             let status = match (exclusion, trial.verdict) {
                 (Some(reason), _) => GoalStatus::Excluded(reason.clone()),
                 (_, verdict) if verdict.is_caught() => GoalStatus::Covered,
@@ -161,6 +154,107 @@ impl Mutants {
             };
             (mutant.function, GoalReport { span: mutant.span, text: mutant.goal_text(program), status })
         };
-        self.mutants.iter().zip(&self.exclusions).zip(trials).map(goal).collect()
+        mutants.iter().zip(exclusions).zip(trials).map(goal).collect()
     }
+}
+
+impl Hunt<'_> {
+    fn grip(&self, verdict: Detection, is_internal: bool) -> Grip {
+        match verdict {
+            Detection::Hangs | Detection::Fails => Grip { is_from_outside: !is_internal, verdict },
+            Detection::Sanitized if self.all.are_goals => Grip { is_from_outside: false, verdict },
+            _ => Grip::default(),
+        }
+    }
+
+    fn is_settled(&self, mutant: usize) -> bool {
+        let Grip { is_from_outside, verdict } = self.best[mutant];
+        is_from_outside && (verdict == Detection::Fails || !self.all.are_goals)
+    }
+
+    fn try_out(&self, program: &Program, suite: &Suite, finds_all_rows: bool) -> Vec<(usize, mutation::Trial)> {
+        if suite.tests().next().is_none() {
+            return Vec::new();
+        }
+        let mutants: Vec<Mutant> = self.live.iter().map(|&own| self.all.mutants[own].clone()).collect();
+        let options = mutation::Options { counts_pending: true, finds_all_rows, is_hasty: !self.all.are_goals };
+        self.live.iter().copied().zip(mutation::score(program, suite, &mutants, options)).collect()
+    }
+
+    /// Finds what each of these rows catches.
+    fn judge(&mut self, unit: &mut Unit, rows: Vec<(Test, Draft)>) -> Result<Vec<Candidate>, Vec<Diagnostic>> {
+        let mut rows = rows.into_iter().map(|(test, draft)| Candidate { test, draft, catches: Vec::new() }).collect_vec();
+        if rows.is_empty() {
+            return Ok(rows);
+        }
+        let with_ids = (0..).map(DraftId).zip(rows.iter().map(|own| &own.draft)).collect();
+        let verify::Merge { mut suite, drafts, .. } = verify::merge(self.table, unit, &self.plan.functions, with_ids)?;
+        // Only the new rows are tried.
+        let owners: Vec<_> = TestId::all(&suite, |_| true).iter().map(|id| drafts.get(id)).collect();
+        let mut is_new = owners.iter().map(Option::is_some);
+        suite.sections.iter_mut().for_each(|section| section.tests.retain(|_| is_new.next() == Some(true)));
+        let owners: Vec<&DraftId> = owners.into_iter().flatten().collect();
+        for (mutant, trial) in self.try_out(&unit.program, &suite, true) {
+            for (&test, &verdict) in trial.rows.iter().zip(&trial.verdicts) {
+                let row = &mut rows[owners[test].0];
+                let grip = self.grip(verdict, row.draft.is_internal);
+                row.catches.push((mutant, grip));
+                self.best[mutant] = self.best[mutant].max(grip);
+            }
+        }
+        Ok(rows)
+    }
+
+    /// Rows for the mutants that none catches well enough yet.
+    fn search(&mut self, subject: &Subject, unit: &mut Unit, findings: &Findings, author: &mut Author) -> Result<Vec<Candidate>, Vec<Diagnostic>> {
+        let most = if self.all.are_goals { ATTEMPTS } else { USUAL_ATTEMPTS };
+        let (mut candidates, mut attempts) = (Vec::new(), vec![0; self.best.len()]);
+        for wave in 0..=most {
+            let wanted = self.live.iter().copied().filter(|&own| !self.is_settled(own) && attempts[own] < most);
+            let wanted = wanted.step_by(if wave == 0 { FIRST_WAVE } else { 1 }).collect_vec();
+            let target = |&own: &usize| MutantTarget {
+                mutant: &self.all.mutants[own],
+                trigger: self.all.triggers[own],
+                attempt: attempts[own],
+                is_caught_inside: self.best[own].verdict == Detection::Fails,
+            };
+            let kills = search::kill_mutants(subject, &findings.seeds, &wanted.iter().map(target).collect_vec(), self.plan);
+            let mut found = Vec::new();
+            for (own, kill) in wanted.into_iter().zip(kills) {
+                let is_internal = |(test, contrast): &(Test, search::Contrast)| test.standing.is_internal() || contrast.shows_insides;
+                let kill = kill.filter(|kill| self.grip(kill.1.verdict, is_internal(kill)) > self.best[own]);
+                attempts[own] = if kill.is_some() { attempts[own] + 1 } else { most };
+                let Some((test, contrast)) = kill else { continue };
+                let reason = remarks::of_mutant(subject.program, &self.all.mutants[own], Some(test.function));
+                author.contrast = contrast;
+                found.extend(author.write(unit, &test.input, &reason, true).map(|draft| (test, draft)));
+            }
+            candidates.extend(self.judge(unit, found)?);
+        }
+        Ok(candidates)
+    }
+}
+
+/// The chosen candidates. One that has replaced the row for a branch takes that row's place and its remark, which says
+/// more to a reader than a mutant does.
+fn in_order(candidates: Vec<Candidate>, branch_rows: usize, chosen: &[usize]) -> impl Iterator<Item = Candidate> {
+    let mut branch = candidates;
+    let mut later: Vec<Candidate> = (branch_rows..).zip(branch.split_off(branch_rows)).filter(|(position, _)| chosen.binary_search(position).is_ok()).map(|(_, own)| own).collect();
+    later.sort_by_key(|own| own.test.reason);
+    let mut kept = Vec::new();
+    for (position, own) in branch.into_iter().enumerate() {
+        let replaces = |other: &Candidate| {
+            other.test.function == own.test.function && other.test.reached.contains(&own.test.reason) && other.draft.title().is_none()
+        };
+        if chosen.binary_search(&position).is_ok() {
+            kept.push(own);
+        } else if let Some(position) = later.iter().position(replaces) {
+            let mut other = later.remove(position);
+            if let (Syntax::Row(new), Syntax::Row(old)) = (&mut other.draft.syntax, own.draft.syntax) {
+                new.remark = old.remark;
+            }
+            kept.push(other);
+        }
+    }
+    kept.into_iter().chain(later)
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Remarks;
 use crate::goals::criteria::Criterion;
 use crate::goals::matrix::{Matrix, Run};
-use crate::table::{Suite, Table, Test};
+use crate::table::{INTERNAL, MAY_LEAK, Suite, Table, Test};
 use dtl_ir::Program;
 use dtl_setcover::Row;
 
@@ -18,14 +18,15 @@ pub struct Pruned {
 }
 
 /// The table's new text. A test in which a person has stated or noted anything, or that shows a defect, always stays.
-pub(super) fn prune(program: &Program, table: &Table, suite: &Suite, criteria: &[Criterion]) -> (String, Pruned) {
-    let (matrix, remarks, tests) = (Matrix::new(program, suite), Remarks::new(program), suite.tests().collect_vec());
+pub(super) fn prune(program: &Program, table: &Table, suite: &Suite, options: &super::Options) -> (String, Pruned) {
+    let criteria = &[&options.criteria[..], if options.fewest { &[] } else { &[Criterion::Mutation] }].concat();
+    let (matrix, remarks, tests) = (Matrix::new(program, suite).with_omissions(), Remarks::new(program), suite.tests().collect_vec());
     // A scenario may be there for the order of its calls, which is no goal of a single row.
     let counts_order = criteria.iter().any(|criterion| matches!(criterion, Criterion::Paths | Criterion::DefUse));
     let may_go = |(test, run): (&&Test, Run)| {
         test.is_pending()
             && !test.states_a_value()
-            && test.tags.is_empty()
+            && test.tags.iter().all(|tag| [INTERNAL, MAY_LEAK].contains(&tag.as_str()))
             && run.holds
             && !(counts_order && test.steps.len() > 1)
     };
@@ -35,7 +36,12 @@ pub(super) fn prune(program: &Program, table: &Table, suite: &Suite, criteria: &
         cost: 1,
         pinned: !may_go[position] || remarks.is_commented(table, tests[position]),
     };
-    let rows: Vec<Row> = matrix.goals(criteria).into_iter().enumerate().map(row).collect();
+    // A row that names the insides replaces none that does not.
+    let goals = matrix.goals(criteria).into_iter().zip(&tests).map(|(goals, test)| {
+        let from_outside = goals.iter().filter(|_| !test.has_tag(INTERNAL)).map(|goal| 2 * goal + 1);
+        goals.iter().map(|goal| 2 * goal).chain(from_outside).collect()
+    });
+    let rows: Vec<Row> = goals.enumerate().map(row).collect();
     let kept = dtl_setcover::cover(&rows);
     let dropped: Vec<usize> = (0..rows.len()).filter(|position| kept.binary_search(position).is_err()).collect();
     let commented = spare(&rows, &kept, |position| may_go[position] && rows[position].pinned);

@@ -37,7 +37,7 @@ pub struct Remarks {
 impl Remarks {
     pub fn new(program: &Program) -> Self {
         let mut all = FxHashSet::default();
-        for mutant in mutation::seed(program, &program.own_functions()) {
+        for mutant in mutation::seed_with_omissions(program, &program.own_functions()) {
             all.extend([Some(mutant.function), None].map(|called| (called, of_mutant(program, &mutant, called))));
         }
         let mut program = program.clone();
@@ -61,7 +61,7 @@ impl Remarks {
     pub fn is_commented(&self, table: &Table, test: &Test) -> bool {
         let is_ours = |comment: &str| {
             let mut called = test.steps.iter().map(Step::function).chain([None]);
-            let words = comment.strip_prefix("// ").map(str::trim_end);
+            let words = comment.strip_prefix("// ").map(|words| words.trim_end().trim_end_matches(super::row::LEAVES_OUT));
             words.is_some_and(|words| called.any(|called| self.all.contains(&(called, words.to_owned()))))
         };
         table.has_comment_beside(test.location.range()) || !table.comments_of(test.location.range()).all(is_ours)

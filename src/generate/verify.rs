@@ -10,15 +10,18 @@ use super::Drafts;
 use super::existing::Existing;
 use super::row::{Draft, PAGE, Syntax};
 use crate::native::{self, End, RecordOptions, RecordStatus, Recorded, TestId};
-use crate::table::{self, Additions, DraftId, Map, NewRows, Suite, Table};
+use crate::table::replay::Replayer;
+use crate::table::{self, Additions, DraftId, MAY_LEAK, Map, NewRows, Suite, Table};
 use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
 use dtl_grammar::Printer;
 use dtl_ir::{FunctionId, mask};
-use dtl_vm::{Fault, Stop};
+use dtl_vm::{Code, Fault, RunLimit, Stop};
 
 /// Ample for any row that the interpreter could finish.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// The same in the interpreter's steps. Only a row that shows an endless loop takes more.
+const LEAK_STEP_LIMIT: u64 = 10_000_000;
 
 /// The table as it will be written.
 pub(super) struct Verified {
@@ -116,13 +119,16 @@ pub(super) fn merge(
     functions: &[FunctionId],
     mut drafts: Vec<(DraftId, &Draft)>,
 ) -> Result<Merge, Vec<Diagnostic>> {
-    let mut refused = Vec::new();
+    let (mut refused, mut leaking) = (Vec::new(), None);
     loop {
-        let merged = table::merge(Some(table), &additions(unit, functions, &drafts));
+        let merged = table::merge(Some(table), &additions(unit, functions, &drafts, leaking.as_deref().unwrap_or_default()));
         let errors = match table.with_text(merged.text.clone()).and_then(|new| Ok((table::check(&new, unit)?, new))) {
             Ok((suite, table)) => {
                 let draft = |id: TestId| Some((id, merged.draft_at(id.get(&suite).location.start)?));
                 let drafts = TestId::all(&suite, |_| true).into_iter().filter_map(draft).collect();
+                if leaking.is_none() && !leaking.insert(leaking_drafts(unit, &suite, &drafts)).is_empty() {
+                    continue;
+                }
                 return Ok(Merge { table, suite, drafts, refused });
             }
             Err(errors) => errors,
@@ -141,15 +147,26 @@ pub(super) fn merge(
     }
 }
 
+/// The new tests that `check leaks` would fail. They get a tag, so that the table is true of the code as it is.
+fn leaking_drafts(unit: &Unit, suite: &Suite, drafts: &FxHashMap<TestId, DraftId>) -> Vec<DraftId> {
+    if !suite.checks.leaks || drafts.is_empty() {
+        return Vec::new();
+    }
+    let code = Code::compile(&unit.program);
+    let mut replayer = Replayer::new(&unit.program, &code, suite);
+    replayer.machine.set_limit(RunLimit::steps(LEAK_STEP_LIMIT));
+    drafts.iter().filter(|(id, _)| !replayer.run(id.get(suite)).leaks.is_empty()).map(|(_, &draft)| draft).collect()
+}
+
 /// `functions` get their prototypes brought up to date, and set the order of new sections.
-fn additions(unit: &Unit, functions: &[FunctionId], drafts: &[(DraftId, &Draft)]) -> Additions {
+fn additions(unit: &Unit, functions: &[FunctionId], drafts: &[(DraftId, &Draft)], leaking: &[DraftId]) -> Additions {
     let (mut additions, mut pages) = (Additions::default(), BTreeSet::new());
     let mut rows: FxHashMap<FunctionId, Vec<_>> = FxHashMap::default();
     for &(id, draft) in drafts {
         pages.extend(&draft.pages);
-        match &draft.syntax {
-            Syntax::Row(row) => rows.entry(draft.function).or_default().push((id, (**row).clone())),
-            Syntax::Scenario(scenario) => additions.scenarios.push((id, scenario.clone())),
+        match if leaking.contains(&id) { draft.syntax.clone().tagged(MAY_LEAK) } else { draft.syntax.clone() } {
+            Syntax::Row(row) => rows.entry(draft.function).or_default().push((id, *row)),
+            Syntax::Scenario(scenario) => additions.scenarios.push((id, scenario)),
         }
     }
     // A goal may be reached through a caller that `--function` does not name.

@@ -11,6 +11,7 @@ use dtl_vm::Code;
 pub struct Matrix<'a> {
     program: &'a Program,
     suite: &'a Suite,
+    seed: fn(&Program, &[dtl_ir::FunctionId]) -> Vec<mutation::Mutant>,
     mutants: std::cell::OnceCell<Mutants>,
 }
 
@@ -27,7 +28,7 @@ pub struct Run {
 
 impl<'a> Matrix<'a> {
     pub fn new(program: &'a Program, suite: &'a Suite) -> Self {
-        Self { program, suite, mutants: Default::default() }
+        Self { program, suite, seed: mutation::seed, mutants: Default::default() }
     }
 
     pub fn runs(&self) -> Vec<Run> {
@@ -60,10 +61,16 @@ impl<'a> Matrix<'a> {
         self.suite.tests().enumerate().map(goals).collect()
     }
 
+    /// Makes the mutants those by which `dtlgen` chooses rows.
+    pub fn with_omissions(self) -> Self {
+        Self { seed: mutation::seed_with_omissions, ..self }
+    }
+
     pub fn mutants(&self) -> &Mutants {
         self.mutants.get_or_init(|| {
-            let mutants = mutation::counted(self.program, self.suite, &mutation::targets(self.program, self.suite));
-            let options = mutation::Options { counts_pending: true, finds_all_rows: true };
+            let mut mutants = (self.seed)(self.program, &mutation::targets(self.program, self.suite));
+            mutants.retain(|mutant| mutant.exclusion(self.program, self.suite).is_none());
+            let options = mutation::Options { counts_pending: true, finds_all_rows: true, is_hasty: false };
             let mut by_row = vec![Vec::new(); self.suite.tests().count()];
             for (mutant, trial) in mutation::score(self.program, self.suite, &mutants, options).into_iter().enumerate()
             {

@@ -184,7 +184,7 @@ impl Recorder<'_> {
         for (number, question) in self.program.questions(self.position).iter().enumerate() {
             let Some(location) = question.location else { continue };
             let value = self.answer(question, runs.each_ref().map(|outcome| &outcome.sightings[number][..]));
-            let value = value.map(|value| self.error_name(question, &value).unwrap_or(value));
+            let value = value.map(|value| self.error_name(question, &value).unwrap_or_else(|| self.named(question, value)));
             answers.push(Answer {
                 step: question.step,
                 location,
@@ -247,6 +247,23 @@ impl Recorder<'_> {
                 self.speller.error_name(number.try_into().ok()?)
             }
             _ => None,
+        }
+    }
+
+    /// With the macros that the unit uses for the member or the function that is asked about.
+    fn named(&self, question: &Question, value: Expression) -> Expression {
+        let step = &self.test.steps[question.step];
+        let subject = match question.owner {
+            Owner::Ending => step.function().map(|function| self.unit.program.function(function).name.as_str()),
+            Owner::Check(position) => match &step.checks[position].kind {
+                CheckKind::Matches { subject, .. } => subject.text.rsplit(['.', '>', '*']).next(),
+                _ => None,
+            },
+            _ => None,
+        };
+        match subject {
+            Some(subject) => self.speller.named(subject, value),
+            None => value,
         }
     }
 

@@ -2,17 +2,15 @@
 
 use super::test_run::{Sighting, little_endian};
 use crate::native::emit::{Form, Question, Targets, shown_member};
-use crate::table::speller::{Speller, Usage};
+use crate::table::speller::{Speller, Usage, is_printable};
 use crate::table::{Action, Argument, Input, Suite, Test};
 use dtl_c::Unit;
 use dtl_grammar::{Expression, ExpressionKind, Field};
 use dtl_ir::{BitField, FloatKind, Member, Rank, Record, Scalar, TypeId, TypeKind, Types, mask};
 
-/// A longer list is cut: nobody would read it, and an expectation may give just the leading elements.
-const LONGEST_LIST: usize = 256;
 /// From this length on, a list of equal values is written as `[0; 64]`.
 const SHORTEST_RUN: usize = 5;
-/// Past this length, a list loses its trailing zeros but one.
+/// Past this length, an array that a plain `?` asks for loses its trailing zeros but one. `[?; N]` keeps them all.
 const LONGEST_WITH_ZEROS: usize = 16;
 
 /// What each run saw in the place of one `?`, and the names with which to spell it. Every sighting has bytes.
@@ -35,13 +33,12 @@ impl Seen<'_> {
         let whole = || self.agreed(|sighting| sighting.bytes.as_deref());
         match question.form {
             Form::Value => self.value(question.ty, 0),
-            Form::List(count) => self.array(question.ty, count, 0),
+            Form::List(count) => self.array(question.ty, count, 0, true),
             Form::Output => Some(Expression::string(whole()?)),
             Form::Writes => {
                 let size = self.types().size(question.ty)?;
                 let count = self.agreed(|sighting| Some(sighting.bytes.as_ref()?.len() as u64))?.checked_div(size)?;
-                let values = list((0..count).map(|index| self.element(question.ty, index * size, true)).collect());
-                Some(values).filter(|values| values.children().len() <= LONGEST_LIST)
+                Some(list((0..count).map(|index| self.element(question.ty, index * size, true)).collect()))
             }
         }
     }
@@ -73,7 +70,7 @@ impl Seen<'_> {
                 })
             }
             TypeKind::Pointer(target) => self.pointer(*target, offset),
-            TypeKind::Array { element, length } => self.array(*element, (*length)?, offset),
+            TypeKind::Array { element, length } => self.array(*element, (*length)?, offset, false),
             TypeKind::Record(id) => {
                 let members = self.members(&types.records[id.index()], offset);
                 (!members.is_empty()).then(|| Expression::braces(members))
@@ -95,7 +92,7 @@ impl Seen<'_> {
                 Some(field) => self.bit_field(member.ty, offset, field),
                 None => self.value(member.ty, offset),
             };
-            Vec::from_iter(value.map(|value| Field::named(name, value)))
+            Vec::from_iter(value.map(|value| Field::named(name, self.speller.named(name, value))))
         };
         shown.into_iter().flat_map(spell).collect()
     }
@@ -109,22 +106,27 @@ impl Seen<'_> {
         self.integer(ty, bits, width, false)
     }
 
-    fn array(&self, element: TypeId, length: u64, offset: u64) -> Option<Expression> {
+    fn array(&self, element: TypeId, length: u64, offset: u64, is_whole: bool) -> Option<Expression> {
         let types = self.types();
         let size = types.size(element).filter(|&size| size > 0)?;
         let shown = self.sightings.iter().filter_map(|sighting| Some(sighting.bytes.as_ref()?.len() as u64)).min()?;
         let length = length.min(shown.saturating_sub(offset) / size);
         let rank = types.integer(element).map(|integer| (integer.rank, integer.is_signed));
-        if let (Some((Rank::PlainChar, _)), Some(text)) = (rank, self.text(offset, length * size)) {
+        let reads_well = |text: &Vec<u8>| match rank {
+            Some((Rank::PlainChar, _)) => true,
+            Some((Rank::Char, _)) => text.len() > 1 && text.len() + 1 == length as usize && text.iter().all(|&byte| is_printable(byte) || byte.is_ascii_whitespace()),
+            _ => false,
+        };
+        if let Some(text) = self.text(offset, length * size).filter(reads_well) {
             return Some(Expression::string(text));
         }
         let is_hexadecimal = rank == Some((Rank::Char, false));
         let mut values: Vec<_> =
             (0..length).map(|index| self.element(element, offset + index * size, is_hexadecimal)).collect();
         values.truncate(values.iter().rposition(|value| value.kind != ExpressionKind::Any)? + 1);
-        if values.iter().any(|value| *value != values[0]) {
+        if !is_whole && values.iter().any(|value| *value != values[0]) {
             let used = values.iter().rposition(|value| !is_zero(value)).map_or(0, |last| last + 1);
-            values.truncate((used + 1).clamp(LONGEST_WITH_ZEROS, LONGEST_LIST));
+            values.truncate((used + 1).max(LONGEST_WITH_ZEROS));
         }
         Some(list(values))
     }

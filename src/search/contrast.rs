@@ -4,7 +4,7 @@ use super::Subject;
 use super::corpus::ends_well;
 use super::tuning::budget::{HANG_SPARE_STEPS, HANG_STEP_FACTOR, MOST_MISSING_BYTES};
 use crate::goals::mutation::Detection;
-use crate::search::input::{Change, Input, Leaf, Log, Pointer, RegionKind, Root, Runner, Shape, Source};
+use crate::search::input::{Change, Input, Leaf, Log, Mode, Pointer, RegionKind, Root, Runner, Shape, Sight, Source};
 use dtl_ir::{FunctionId, Origin, VariableScope, address};
 use dtl_vm::memory::{PLAIN, UNREAD, bits_of};
 use dtl_vm::{Code, RunLimit, Stop};
@@ -21,19 +21,24 @@ pub struct Contrast {
     pub uncalled: Option<FunctionId>,
     /// Whether only the mutant prints to `stdout`, and to `stderr`.
     pub is_silent: [bool; 2],
-    /// Whether the two differ in what they give to stubs, and in what they write to registers.
-    pub sends_otherwise: [bool; 2],
+    /// What the code's own functions or a header show differently.
+    pub sight: Option<Sight>,
+    /// The row may name static variables and private members.
+    pub shows_insides: bool,
+    /// The two leave something different that no row sees yet.
+    pub differs_inside: bool,
 }
 
 pub(super) struct Contrasts<'a> {
     original: Runner<'a>,
     mutant: Runner<'a>,
+    pub may_look_inside: bool,
 }
 
 impl<'a> Contrasts<'a> {
     pub fn new(subject: &'a Subject, mutated: &'a Code) -> Self {
         let runner = |code| Runner::new(subject.program, code, subject.schema);
-        Self { original: runner(&subject.code), mutant: runner(mutated) }
+        Self { original: runner(&subject.code), mutant: runner(mutated), may_look_inside: false }
     }
 
     pub fn work(&self) -> u64 {
@@ -65,8 +70,9 @@ impl<'a> Contrasts<'a> {
             (outcome, mutated) = self.mutant.observe(&mut grown, false);
             has_overrun = self.has_overrun(input, &grown);
         }
-        let mut contrast = Contrast { leaves, ..Contrast::default() };
+        let mut contrast = Contrast { leaves, shows_insides: self.may_look_inside || self.original.log().standing.is_internal(), ..Contrast::default() };
         contrast.verdict = match outcome {
+            _ if self.only_moves_a_failure(input) => Detection::Unnoticed,
             _ if has_overrun => Detection::Sanitized,
             Err(Stop::OutOfSteps) => Detection::Hangs,
             Err(Stop::Fault(fault)) if outcome != expected => Detection::of_fault(fault),
@@ -74,15 +80,33 @@ impl<'a> Contrasts<'a> {
             _ if outcome != expected => Detection::Fails,
             _ => {
                 contrast.changes = if outcome.is_ok() { self.differences(&changes, &mutated) } else { Vec::new() };
-                if outcome.is_ok() && contrast.changes.is_empty() {
+                contrast.changes.retain(|change| contrast.shows_insides || self.original.is_public(change.root));
+                let mut is_same = self.original.outward_digest(expected) == self.mutant.outward_digest(outcome);
+                contrast.differs_inside = outcome.is_ok() && self.original.inward_digest() != self.mutant.inward_digest();
+                if is_same && contrast.changes.is_empty() && contrast.differs_inside {
+                    let theirs = self.mutant.look();
+                    contrast.sight = self.original.look().into_iter().find(|sight| sight.differs_from(&theirs));
+                    is_same = contrast.sight.is_none();
+                }
+                if is_same && outcome.is_ok() && contrast.changes.is_empty() {
                     self.note_missing_writes(input, &mut grown, &mut contrast);
                 }
                 self.note_extra_effects(&mut contrast);
-                let is_same = self.original.digest(expected, &[]) == self.mutant.digest(outcome, &[]);
                 if is_same && contrast.changes.is_empty() { Detection::Unnoticed } else { Detection::Fails }
             }
         };
         contrast
+    }
+
+    /// Whether the mutant just does not make the allocation that fails. How often code allocates is its own business.
+    fn only_moves_a_failure(&self, input: &Input) -> bool {
+        let fails = |log: &Log| {
+            log.calls.iter().filter(|call| call.has_real_function).any(|call| {
+                let answer = input.steps.get(call.step as usize).and_then(|step| step.answers(call.callee).get(call.number as usize));
+                answer.is_some_and(|answer| answer.mode == Mode::Fails)
+            })
+        };
+        fails(self.original.log()) != fails(self.mutant.log())
     }
 
     /// The leaves that only the mutant read: those that a row can state, and those that it leaves zero.
@@ -156,7 +180,8 @@ impl<'a> Contrasts<'a> {
             let number = address::object(address::of_variable(variable));
             (Root::Variable(variable), number, number)
         });
-        let missing = arrays.chain(variables).flat_map(|(root, own, other)| {
+        let is_seen = |&(root, ..): &(Root, u32, u32)| contrast.shows_insides || self.original.is_public(root);
+        let missing = arrays.chain(variables).filter(is_seen).flat_map(|(root, own, other)| {
             let states = memory.states(own).iter().zip(self.mutant.machine.memory.states(other)).enumerate();
             let offsets = states.filter(|(_, (own, other))| **own == PLAIN && **other == UNREAD);
             offsets.map(move |(offset, _)| (root, own, address::of_object(other) + offset as u64))
@@ -183,17 +208,13 @@ impl<'a> Contrasts<'a> {
 
     fn note_extra_effects(&self, contrast: &mut Contrast) {
         let stubs = |log: &Log| -> Vec<FunctionId> {
-            log.calls.iter().filter(|call| !call.has_real_function).map(|call| call.callee).collect()
+            log.calls.iter().filter(|call| call.is_listed).map(|call| call.callee).collect()
         };
         let (ours, [original, mutant]) = (stubs(self.original.log()), [&self.original.machine, &self.mutant.machine]);
         let is_extra =
             |callee: &FunctionId| !ours.contains(callee) && callee.index() < original.program.functions.len();
         contrast.uncalled =
             stubs(self.mutant.log()).into_iter().find(is_extra).filter(|_| !self.original.log().has_more_calls);
-        let sent = |log: &Log| (log.arguments.iter().flatten().map(|(_, bits)| *bits).collect::<Vec<_>>(), stubs(log));
-        let written = |log: &Log| log.devices.iter().map(|device| (device.address, device.written)).collect::<Vec<_>>();
-        let logs = [self.original.log(), self.mutant.log()];
-        contrast.sends_otherwise = [sent(logs[0]) != sent(logs[1]), written(logs[0]) != written(logs[1])];
         contrast.is_silent =
             [0, 1].map(|stream| original.output()[stream].is_empty() && !mutant.output()[stream].is_empty());
     }

@@ -8,12 +8,12 @@ use rustc_hash::FxHashSet;
 
 use super::tuning::corpus::{
     ADDRESS_COST, BITS_PER_COST, CALLS_PER_COST, COMBINATION_LIMIT, DRIFTS_PER_256, FAILING_DRIFT_COST,
-    INTEGER_POINTER_COST, INTERIOR_POINTER_COST, LEAF_LIMIT, MOST_NULL_ARGUMENTS, NEAREST_DRIFT_COST,
+    INTEGER_POINTER_COST, INTERIOR_POINTER_COST, LEAF_LIMIT, MADE_VALUE_COST, MOST_NULL_ARGUMENTS, NEAREST_DRIFT_COST,
     NEAREST_DRIFT_PARTS, NULL_ARGUMENT_COST, NUMBER_COST, ODD_ANSWER_COST, PLAIN_LEAF_COST, POINTER_COST,
     PUNNED_POINTER_COST, SAMPLE_LIMIT, STEP_COST, STEPS_PER_COST, VARIABLE_COST,
 };
 use super::worker::Worker;
-use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source};
+use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source, Standing};
 use dtl_ir::{GoalId, Origin, VariableId};
 use dtl_vm::{Approach, Stop};
 
@@ -78,6 +78,11 @@ pub(super) fn ends_well(outcome: RunResult) -> bool {
 }
 
 impl Sample {
+    /// The lower, the better a row it makes.
+    pub fn rank(&self) -> (Standing, u32) {
+        (self.log.standing, self.cost)
+    }
+
     /// The run that the worker has just made.
     pub fn new(worker: &Worker, input: &Input, outcome: RunResult) -> Self {
         let (machine, mut log) = (&worker.runner.machine, worker.runner.log().clone());
@@ -133,7 +138,13 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     let risk = if worker.runner.machine.used_address() { ADDRESS_COST } else { 0 };
     let risk = risk + NULL_ARGUMENT_COST * worker.runner.machine.null_arguments().min(MOST_NULL_ARGUMENTS);
     let length = (worker.runner.machine.steps() / STEPS_PER_COST) as u32 + log.calls.len() as u32 / CALLS_PER_COST;
-    leaves.sum::<u32>() + STEP_COST * (input.steps.len() as u32 - 1) + ODD_ANSWER_COST * oddities as u32 + risk + length
+    leaves.sum::<u32>() + cost_of_steps(worker.subject.program, input) + ODD_ANSWER_COST * oddities as u32 + risk + length
+}
+
+/// What the steps before the last one add to the cost.
+pub(super) fn cost_of_steps(program: &dtl_ir::Program, input: &Input) -> u32 {
+    let is_value = |function| input.is_genuine && program.types.pointee(program.signature(function).result).is_some();
+    input.steps.iter().rev().skip(1).map(|step| if is_value(step.function) { MADE_VALUE_COST } else { STEP_COST }).sum()
 }
 
 /// One bit for how often a run took a goal: exact up to 4, then ever coarser. Library code has only four classes.
@@ -168,7 +179,7 @@ impl Corpus {
     pub fn consider(&mut self, worker: &mut Worker, rng: &mut Rng, input: &Input, outcome: RunResult) -> News {
         let mut slots = std::mem::take(&mut worker.slots);
         let (program, coverage) = (worker.subject.program, &worker.runner.machine.coverage);
-        let (is_good, cost) = (ends_well(outcome), cost(worker, input));
+        let (is_good, cost, standing) = (ends_well(outcome), cost(worker, input), worker.runner.log().standing);
         let (mut news, mut closed) = (News::default(), Vec::new());
         let mut sample = None;
         let mut keep = || Arc::clone(sample.get_or_insert_with(|| Arc::new(Sample::new(worker, input, outcome))));
@@ -186,7 +197,7 @@ impl Corpus {
             news.is_novel |= known & class == 0;
             news.takes_new_goal |= known == 0;
             state.counts[usize::from(!is_good)] |= class;
-            if is_good && !state.is_library && state.best.as_ref().is_none_or(|best| cost < best.cost) {
+            if is_good && !state.is_library && state.best.as_ref().is_none_or(|best| (standing, cost) < best.rank()) {
                 if state.best.replace(keep()).is_none() && coverage.is_watched(goal) {
                     closed.push(goal);
                 }

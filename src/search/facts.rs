@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::tuning::corpus::{LITERAL_LIMIT, TABLE_LIMIT, TEXT_SIZE_LIMIT};
+use super::tuning::corpus::{LITERAL_LIMIT, TEXT_SIZE_LIMIT};
 use crate::search::input::Schema;
-use dtl_ir::{FunctionId, GoalId, Origin, Program, TypeId, VariableId, VariableScope, address};
+use crate::search::input::mentions::{self, Mentions};
+use dtl_ir::{FunctionId, GoalId, Origin, Program, VariableId, VariableScope};
 use dtl_vm::Code;
 
 /// A program that is ready to be searched.
@@ -21,14 +22,6 @@ pub struct Subject<'a> {
     hidden_state: Vec<Vec<VariableId>>,
 }
 
-/// What one function's text names.
-#[derive(Default)]
-struct Mentions {
-    functions: BTreeSet<FunctionId>,
-    variables: BTreeSet<VariableId>,
-    numbers: BTreeSet<u64>,
-}
-
 /// What matters to the search that starts at one function.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Facts {
@@ -40,19 +33,14 @@ pub(super) struct Facts {
 
     /// The functions that share static variables with it, which only calls can set.
     pub state_setters: Vec<FunctionId>,
-    /// For each of the structs that it takes a pointer to: who makes one, and who else works on one.
-    pub collaborators: Vec<Collaborator>,
+    /// It takes a pointer to something that other functions make, find or work on.
+    pub takes_objects: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Collaborator {
-    /// The position of our own parameter.
-    pub parameter: usize,
-    pub function: FunctionId,
-    /// The position of its parameter of the same type; `None` if it returns the pointer.
-    pub takes_at: Option<usize>,
-    /// It returns a pointer of that type, which may take the place of the one that it was given.
-    pub returns_it: bool,
+/// The functions that calls of these can reach.
+pub fn reached_from(program: &Program, functions: &[FunctionId]) -> BTreeSet<FunctionId> {
+    let mentions = Mentions::of_all(program);
+    functions.iter().flat_map(|&function| mentions::reach(&mentions, function)).collect()
 }
 
 impl<'a> Subject<'a> {
@@ -61,8 +49,7 @@ impl<'a> Subject<'a> {
         for (index, goal) in program.goals.iter().enumerate() {
             goals[goal.function.index()].push(GoalId::new(index));
         }
-        let mentions =
-            (0..program.functions.len()).map(|index| Mentions::of(program, FunctionId::new(index))).collect();
+        let mentions = Mentions::of_all(program);
         let (code, own) = (Code::compile(program), program.own_functions());
         let mut subject = Self {
             program,
@@ -95,14 +82,7 @@ impl<'a> Subject<'a> {
 
     /// The functions that a call of this one can reach, the nearest first.
     pub fn reach(&self, function: FunctionId) -> Vec<FunctionId> {
-        let (mut reach, mut seen) = (vec![function], BTreeSet::from([function]));
-        let mut next = 0;
-        while let Some(caller) = reach.get(next) {
-            let callees = &self.mentions[caller.index()].functions;
-            reach.extend(callees.iter().filter(|&&callee| seen.insert(callee)));
-            next += 1;
-        }
-        reach
+        mentions::reach(&self.mentions, function)
     }
 
     pub(super) fn facts(&self, function: FunctionId) -> Facts {
@@ -138,71 +118,15 @@ impl<'a> Subject<'a> {
             } else {
                 self.own.iter().copied().filter(shares_state).collect()
             },
-            collaborators: self.collaborators(function),
+            takes_objects: self.takes_objects(function),
             reach,
         }
     }
 
-    fn collaborators(&self, function: FunctionId) -> Vec<Collaborator> {
-        let (program, types) = (self.program, &self.program.types);
-        let mut found = Vec::new();
-        for (parameter, &ty) in program.signature(function).parameters.iter().enumerate() {
-            if types.pointee(ty).is_none_or(|target| types.record(target).is_none() && !types.is_void(target))
-                || !types.can_be_named(ty)
-            {
-                continue;
-            }
-            let may_change = |other: &TypeId| {
-                types.same(*other, ty) && types.pointee(*other).is_some_and(|target| !types.get(target).is_const)
-            };
-            for &other in self.own.iter().filter(|&&other| !program.function(other).is_static || other == function) {
-                let signature = program.signature(other);
-                let takes_at = signature.parameters.iter().position(may_change);
-                let returns_it = types.same(signature.result, ty);
-                // A `void *` is a handle only in a module that hands one out.
-                if returns_it || (takes_at.is_some() && types.pointee(ty).is_some_and(|target| !types.is_void(target)))
-                {
-                    found.push(Collaborator { parameter, function: other, takes_at, returns_it });
-                }
-            }
-        }
-        found
-    }
-}
-
-impl Mentions {
-    fn of(program: &Program, function: FunctionId) -> Self {
-        let mut mentions = Self::default();
-        if let Some(body) = &program.function(function).body {
-            body.visit_constants(&mut |bits| {
-                if !mentions.add_address(program, bits) {
-                    mentions.numbers.insert(bits);
-                }
-            });
-        }
-        mentions
-    }
-
-    /// Tells whether these bits are an address. What a variable's initial value points to is mentioned with it.
-    fn add_address(&mut self, program: &Program, bits: u64) -> bool {
-        let mut pending = vec![bits];
-        let mut is_address = false;
-        while let Some(bits) = pending.pop() {
-            let variable =
-                address::object(bits).checked_sub(1).map(VariableId).filter(|id| id.index() < program.variables.len());
-            if let Some(function) = address::function(bits).filter(|id| id.index() < program.functions.len()) {
-                self.functions.insert(function);
-                is_address = true;
-            } else if let Some(variable) = variable.filter(|_| address::offset(bits).unsigned_abs() < 1 << 30) {
-                is_address = true;
-                let initial = &program.variable(variable).initial;
-                if self.variables.insert(variable) && initial.len() <= TABLE_LIMIT {
-                    pending.extend(
-                        initial.chunks_exact(program.types.layout.pointer_bytes.into()).map(dtl_vm::memory::bits_of),
-                    );
-                }
-            }
-        }
-        is_address
+    fn takes_objects(&self, function: FunctionId) -> bool {
+        let (program, interface) = (self.program, &self.schema.interface);
+        let targets = program.signature(function).parameters.iter().filter_map(|&ty| program.types.pointee(ty));
+        let mut kinds = targets.filter(|&target| !program.types.is_void(target)).filter_map(|target| interface.kind_of(&program.types, target));
+        !interface.kinds_taken(program, function).is_empty() || kinds.any(|kind| !interface.kinds[kind].changers.is_empty())
     }
 }

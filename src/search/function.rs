@@ -9,6 +9,7 @@ use super::corpus::{Corpus, News, Sample};
 use super::defects::Suspects;
 use super::facts::Facts;
 use super::flip::Flips;
+use super::library::{Library, Recipe};
 use super::mutate::{Aim, Mutator};
 use super::tuning::budget::{
     AFTERTHOUGHT_WORK, BATCH_RUNS, BATCH_WORK, COMBINATION_DELAY, FLIP_HEAD_START, FRESH_FLIP_PERCENT,
@@ -19,16 +20,37 @@ use super::tuning::corpus::{FrontierInput, OPPOSITE_DRAWS, PENDING_LIMIT, RARE_G
 use super::tuning::flip::TRIES_UNLIKELY;
 use super::worker::Worker;
 use super::{Effort, Subject};
-use crate::search::input::{Input, RunResult};
+use crate::search::input::{Input, RunResult, Standing};
 use dtl_ir::{FunctionId, GoalId};
 use dtl_vm::{RunLimit, Stop};
 
-/// For each function, inputs that other searches may borrow to call it with.
-pub(super) type Library = Vec<Vec<Arc<Sample>>>;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// It makes up whatever a run reads.
+    Free,
+    /// Its inputs are genuine: see [`Input::is_genuine`].
+    Genuine,
+    /// The same, for a function that gets no rows and only makes objects for the others.
+    Supplier,
+}
+
+impl Role {
+    pub fn is_free(self) -> bool {
+        self == Self::Free
+    }
+}
 
 #[derive(Clone)]
 pub(super) struct Search {
     pub function: FunctionId,
+    pub role: Role,
+    /// The best standing that it is meant to reach goals with.
+    pub ceiling: Standing,
+    /// It starts when the makers of its arguments have had some rounds.
+    pub waits_for_objects: bool,
+    pub rounds: u32,
+    /// Those that the library has not taken yet.
+    pub recipes: Vec<Recipe>,
     pub facts: Arc<Facts>,
     pub rng: Rng,
     pub corpus: Corpus,
@@ -53,7 +75,7 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub fn new(subject: &Subject, function: FunctionId) -> Self {
+    pub fn new(subject: &Subject, function: FunctionId, role: Role) -> Self {
         // Seeded by name, so that an edit elsewhere in the file does not change this function's rows.
         let seed = subject
             .program
@@ -61,10 +83,27 @@ impl Search {
             .name
             .bytes()
             .fold(0u64, |seed, byte| seed.wrapping_mul(131) ^ u64::from(byte));
+        let (program, interface) = (subject.program, &subject.schema.interface);
+        let mut facts = subject.facts(function);
+        if !role.is_free() {
+            facts.state_setters = interface.setters_for(function);
+            facts.variables.retain(|&variable| !program.variable(variable).is_static);
+        }
+        let (taken, made) = (interface.kinds_taken(program, function), interface.making(function));
+        let is_first_maker = made.is_some_and(|(kind, making)| !taken.contains(&kind) || making != super::input::Making::Returns);
         Self {
             function,
-            facts: Arc::new(subject.facts(function)),
-            rng: Rng::with_seed(seed),
+            role,
+            ceiling: match role {
+                Role::Free if program.function(function).is_static => Standing::Static,
+                Role::Free if interface.has_insides(program, function) => Standing::Forged,
+                _ => Standing::Made,
+            },
+            waits_for_objects: !role.is_free() && !taken.is_empty() && !is_first_maker,
+            rounds: 0,
+            recipes: Vec::new(),
+            facts: Arc::new(facts),
+            rng: Rng::with_seed(seed ^ u64::from(!role.is_free())),
             corpus: Corpus::default(),
             flips: Flips::default(),
             suspects: Suspects::default(),
@@ -96,9 +135,12 @@ impl Search {
         let (mut time, runs) = (self.effort.time, worker.runner.runs);
         Effort::timed(&mut time, || {
             self.enter(worker, targets);
-            let end = self.effort.work + budget;
+            let (end, known) = (self.effort.work + budget, self.corpus.samples.len());
             if self.corpus.samples.is_empty() {
-                self.try_input(worker, &mut Input::calling(self.function));
+                self.try_input(worker, &mut Input { is_genuine: !self.role.is_free(), ..Input::calling(self.function) });
+            }
+            if self.role == Role::Genuine {
+                self.try_free_inputs(worker, library);
             }
             self.effort.runs += 1;
             while self.now(worker) < end && !self.has_explored_everything() && (self.open > 0 || !self.is_settled()) {
@@ -109,9 +151,21 @@ impl Search {
                 }
             }
             self.corpus.attach(worker, false);
+            self.gather_recipes(worker, known);
         });
         self.effort.time = time;
         self.effort.runs = self.effort.runs + worker.runner.runs - runs - 1;
+    }
+
+    /// What the free search has found may not need the static variables that it sets.
+    fn try_free_inputs(&mut self, worker: &mut Worker, library: &Library) {
+        for sample in library.calls(self.function, false) {
+            if sample.reached.iter().any(|&goal| worker.is_watched(goal)) {
+                let mut input = Input { is_genuine: true, ..sample.input.clone() };
+                input.variables.retain(|&(variable, _)| !worker.subject.schema.interface.is_hidden(variable));
+                self.try_with_limit(worker, &mut input, steps_for_variant(sample.steps), sample.outcome);
+            }
+        }
     }
 
     pub fn enter(&mut self, worker: &mut Worker, targets: &[GoalId]) {
@@ -212,7 +266,7 @@ impl Search {
             input.objects.clone_from(&base.input.objects);
             input.steps.clone_from(&base.input.steps);
             input.variables.clone_from(&base.input.variables);
-            input.stub_count = base.input.stub_count;
+            (input.stub_count, input.is_genuine) = (base.input.stub_count, base.input.is_genuine);
             let (subject, rng, samples) = (worker.subject, &mut self.rng, &self.corpus.samples[..]);
             Mutator {
                 subject,
@@ -260,6 +314,10 @@ impl Search {
             self.long_run_work += self.now(worker) - start;
         }
         worker.runner.work += WORK_PER_REACHED_GOAL * worker.runner.machine.coverage.reached.len() as u64;
+        // What a forged object reaches says nothing about where a genuine one could go.
+        if input.is_genuine && worker.runner.log().standing != Standing::Made && !self.corpus.samples.is_empty() {
+            return News { ending: outcome.err(), ..News::default() };
+        }
         let news = News { ending: outcome.err(), ..self.corpus.consider(worker, &mut self.rng, input, outcome) };
         let now = self.now(worker);
         if news.closes > 0 {
@@ -279,7 +337,9 @@ impl Search {
             }
             _ => {}
         }
-        self.note_bad_end(worker, input, outcome);
+        if self.role != Role::Supplier {
+            self.note_bad_end(worker, input, outcome);
+        }
         news
     }
 

@@ -11,25 +11,29 @@ use rayon::prelude::*;
 use super::contrast::{Contrast, Contrasts};
 use super::corpus::{Sample, ends_well};
 use super::facts::Facts;
-use super::function::{Library, Search};
+use super::function::Search;
+use super::library::Library;
 use super::mutate::{Aim, Mutator};
 use super::shrink::{Keep, Shrinker};
 use super::timeout::Stage;
 use super::tuning::budget::{
-    COST_GROWTH, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES, SIMPLEST_KNOWN,
+    COST_GROWTH, FOLLOWS_UP, LEAD_COST_GROWTH, USUAL_WORK_PER_MUTANT, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES, SIMPLEST_KNOWN,
     VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT, steps_for_variant,
 };
 use super::worker::{Worker, Workers};
 use super::{Plan, Subject, Test, USUAL_EFFORT};
 use crate::goals::mutation::{Detection, Mutant};
-use crate::search::input::Input;
+use crate::search::input::{Input, Standing};
 use dtl_ir::{FunctionId, GoalId};
 use dtl_smt::SolverKind;
 use dtl_vm::{Code, RunLimit};
 
 /// The inputs that the search kept, by the function that they call.
 #[derive(Debug, Default)]
-pub struct SeedCorpus(Vec<FunctionSeeds>);
+pub struct SeedCorpus {
+    groups: Vec<FunctionSeeds>,
+    library: Library,
+}
 
 #[derive(Debug)]
 struct FunctionSeeds {
@@ -39,7 +43,7 @@ struct FunctionSeeds {
 }
 
 impl SeedCorpus {
-    pub(super) fn of(searches: &[Search]) -> Self {
+    pub(super) fn of(searches: &[Search], library: Library) -> Self {
         let group = |search: &Search| {
             let best_inputs = search.corpus.goals.iter().filter_map(|state| state.best.as_ref());
             let mut seen = rustc_hash::FxHashSet::default();
@@ -48,7 +52,7 @@ impl SeedCorpus {
             samples.sort_by_key(|sample| sample.cost);
             FunctionSeeds { function: search.function, facts: search.facts.clone(), samples }
         };
-        Self(searches.iter().map(group).collect())
+        Self { groups: searches.iter().map(group).collect(), library }
     }
 
     /// From one search that served many handlers. Each sequence goes to the handler that it calls last.
@@ -60,7 +64,8 @@ impl SeedCorpus {
             facts: Arc::new(Facts { reach: subject.reach(function), ..facts.clone() }),
             samples,
         };
-        Self(by_handler.into_group_map().into_iter().sorted_by_key(|(function, _)| *function).map(group).collect())
+        let groups = by_handler.into_group_map().into_iter().sorted_by_key(|(function, _)| *function).map(group);
+        Self { groups: groups.collect(), library: Library::default() }
     }
 }
 
@@ -71,6 +76,8 @@ pub struct MutantTarget<'a> {
     pub trigger: GoalId,
     /// A later attempt starts from other inputs.
     pub attempt: u64,
+    /// A row catches it already, from the inside.
+    pub is_caught_inside: bool,
 }
 
 /// For each mutant, a small test that should catch it, and what its row has to say for that.
@@ -81,23 +88,57 @@ pub fn kill_mutants(
     plan: &Plan,
 ) -> Vec<Option<(Test, Contrast)>> {
     let workers = Workers::new(subject, SolverKind::None, &plan.timeout);
-    let library: Library = vec![Vec::new(); subject.program.functions.len()];
-    let budget = WORK_PER_MUTANT / u64::from(USUAL_EFFORT) * u64::from(plan.effort);
+    let budget = if plan.insists_on_mutants { WORK_PER_MUTANT } else { USUAL_WORK_PER_MUTANT };
+    let budget = budget / u64::from(USUAL_EFFORT) * u64::from(plan.effort);
+    let least = if plan.insists_on_mutants { Detection::Sanitized } else { Detection::Hangs };
     let kill = |code: &mut Code, &target: &MutantTarget| {
-        let known = known_inputs(subject, seeds, target);
-        known.first().filter(|_| !plan.timeout.deadline(target.mutant.function, Stage::Rest).has_passed())?;
+        let passes = passes(subject, seeds, target, plan.insists_on_mutants);
+        passes.first().filter(|_| !plan.timeout.deadline(target.mutant.function, Stage::Rest).has_passed())?;
         code.with_body(subject.program, target.mutant.function, &target.mutant.body(), |code| {
             workers.on_behalf_of(target.mutant.function, Stage::Rest, |worker| {
                 let seed = u64::from(target.mutant.span.column) << 8 | target.attempt;
-                let (rng, contrasts) = (Rng::with_seed(seed), Contrasts::new(subject, code));
-                let mut search =
-                    MutantSearch { worker, contrasts, rng, trigger: target.trigger, bases: Vec::new(), best: None };
-                search.run(&known, &library, budget, target.attempt > 0);
+                let (rng, contrasts, trigger) = (Rng::with_seed(seed), Contrasts::new(subject, code), target.trigger);
+                let (bases, leads, worst) = Default::default();
+                let mut search = MutantSearch { worker, contrasts, rng, trigger, seeds, least, worst, bases, leads, best: None };
+                search.worker.runner.keep_goal(Some(trigger));
+                for Pass { standing, looks_inside, known } in &passes {
+                    (search.worst, search.contrasts.may_look_inside) = (*standing, *looks_inside);
+                    search.run(known, budget, target.attempt > 0);
+                    if search.best.is_some() {
+                        break;
+                    }
+                }
+                search.worker.runner.keep_goal(None);
                 search.finish()
             })
         })
     };
-    targets.par_iter().map_init(|| subject.code.clone(), kill).collect()
+    targets.par_iter().with_max_len(8).map_init(|| subject.code.clone(), kill).collect()
+}
+
+/// One try at a mutant, with inputs of one standing.
+struct Pass<'a> {
+    standing: Standing,
+    looks_inside: bool,
+    known: Vec<(&'a FunctionSeeds, &'a Sample)>,
+}
+
+/// The best standings come first. Unless it `insists`, only code that nothing else reaches is tried from the inside.
+fn passes<'a>(subject: &Subject, seeds: &'a SeedCorpus, target: MutantTarget, insists: bool) -> Vec<Pass<'a>> {
+    let (mut passes, mut inner): (Vec<Pass>, Vec<Pass>) = Default::default();
+    for standing in [Standing::Made, Standing::Forged, Standing::Private, Standing::Static] {
+        let known = known_inputs(subject, seeds, target, standing);
+        let is_allowed = !standing.is_internal() || !target.is_caught_inside && (insists || passes.is_empty());
+        if is_allowed && !known.is_empty() {
+            if insists && !standing.is_internal() && !target.is_caught_inside && subject.schema.interface.has_secrets() {
+                inner.push(Pass { standing, looks_inside: true, known: known.clone() });
+            }
+            passes.push(Pass { standing, looks_inside: false, known });
+        }
+    }
+    let front = passes.iter().take_while(|pass| !pass.standing.is_internal()).count();
+    passes.splice(front..front, inner);
+    passes
 }
 
 /// The kept inputs that run the mutated code. Direct calls come first, and among them those that reach its trigger.
@@ -105,18 +146,20 @@ fn known_inputs<'a>(
     subject: &Subject,
     seeds: &'a SeedCorpus,
     target: MutantTarget,
+    standing: Standing,
 ) -> Vec<(&'a FunctionSeeds, &'a Sample)> {
     let (function, opposite) = (target.mutant.function, subject.code.opposite(target.trigger));
     let mut known = Vec::new();
     for is_direct in [true, false] {
-        let groups = seeds.0.iter().filter(|group| (group.function == function) == is_direct);
+        let groups = seeds.groups.iter().filter(|group| (group.function == function) == is_direct);
         let groups = groups.filter(|group| group.facts.reach.contains(&function));
         let all = groups.flat_map(|group| group.samples.iter().map(move |sample| (group, &**sample)));
+        let all = all.filter(|(_, sample)| sample.log.standing == standing).sorted_by_key(|(_, sample)| sample.cost);
         let (triggering, others): (Vec<_>, Vec<_>) =
             all.partition(|(_, sample)| sample.reached.contains(&target.trigger));
         let passing =
             others.into_iter().filter(|(_, sample)| opposite.is_some_and(|goal| sample.reached.contains(&goal)));
-        let most = if is_direct { MOST_KNOWN_DIRECT } else { MOST_KNOWN_INDIRECT };
+        let most = if known.is_empty() { MOST_KNOWN_DIRECT } else { MOST_KNOWN_INDIRECT };
         // The simplest few, and an even spread of the rest.
         let stride = triggering.len().div_ceil(most).max(1);
         let chosen =
@@ -131,15 +174,22 @@ struct MutantSearch<'w, 'a, 's> {
     contrasts: Contrasts<'w>,
     rng: Rng,
     trigger: GoalId,
+    seeds: &'s SeedCorpus,
+    /// The least verdict and the worst standing that are worth a row.
+    least: Detection,
+    worst: Standing,
+    /// Inputs to vary, and those of them after which the two runs differ inside.
     bases: Vec<(&'s FunctionSeeds, Arc<Sample>)>,
+    leads: Vec<(&'s FunctionSeeds, Arc<Sample>)>,
     best: Option<(Detection, Input, u64)>,
 }
 
 impl<'s> MutantSearch<'_, '_, 's> {
-    fn run(&mut self, known: &[(&'s FunctionSeeds, &Sample)], library: &Library, budget: u64, skips_known: bool) {
-        let start = self.worker.work();
+    fn run(&mut self, known: &[(&'s FunctionSeeds, &Sample)], budget: u64, skips_known: bool) {
+        let start = self.worker.work() + self.contrasts.work();
+        (self.bases, self.leads) = Default::default();
         let is_over = |search: &Self| {
-            let work = search.worker.work() - start + search.contrasts.work();
+            let work = search.worker.work() + search.contrasts.work() - start;
             match search.best {
                 _ if search.worker.deadline.has_passed() => true,
                 Some((Detection::Fails, ..)) => true,
@@ -155,21 +205,27 @@ impl<'s> MutantSearch<'_, '_, 's> {
             }
         }
         while !self.bases.is_empty() && !is_over(self) {
-            let position = self.rng.usize(..self.bases.len());
-            let (group, base) = self.bases[position].clone();
+            let lead = self.rng.choice(&self.leads).filter(|_| self.rng.bool()).cloned();
+            let follows_up = lead.is_some() && self.worst == Standing::Made && FOLLOWS_UP.hit(&mut self.rng);
+            let (mut group, base) = lead.unwrap_or_else(|| self.bases[self.rng.usize(..self.bases.len())].clone());
             let mut input = base.input.clone();
-            Mutator {
+            let mut mutator = Mutator {
                 subject: self.worker.subject,
                 facts: &group.facts,
-                library,
+                library: &self.seeds.library,
                 samples: &group.samples,
                 rng: &mut self.rng,
                 base: &base,
                 input: &mut input,
                 aim: Aim { approach: None, relevant: &[] },
                 builds_sequences: !group.facts.state_setters.is_empty(),
+            };
+            if follows_up && mutator.follow_up() {
+                let is_called = |own: &&FunctionSeeds| input.steps.last().is_some_and(|step| step.function == own.function);
+                group = self.seeds.groups.iter().rfind(is_called).unwrap_or(group);
+            } else {
+                mutator.mutate();
             }
-            .mutate();
             self.consider(group, input, base.steps, false);
         }
     }
@@ -180,7 +236,7 @@ impl<'s> MutantSearch<'_, '_, 's> {
         let outcome = runner.run(&mut input, false);
         let is_triggered = runner.machine.coverage.count(self.trigger) > 0;
         let is_same_function = input.steps.last().is_some_and(|step| step.function == group.function);
-        if !ends_well(outcome) || !is_same_function || !(is_triggered || is_known) {
+        if !ends_well(outcome) || !is_same_function || runner.log().standing > self.worst || !(is_triggered || is_known) {
             return;
         }
         let steps = runner.machine.steps();
@@ -193,22 +249,27 @@ impl<'s> MutantSearch<'_, '_, 's> {
             let verdict = self.contrasts.of(&mut other, steps).verdict;
             self.offer(verdict, &other, steps);
         }
-        if is_known || VARIANT_BECOMES_BASE.hit(&mut self.rng) {
+        if is_known || contrast.differs_inside && self.leads.len() < MOST_BASES || VARIANT_BECOMES_BASE.hit(&mut self.rng) {
             let mut sample = Sample::new(self.worker, &input, outcome);
             // What only the mutant reads is worth varying too.
             sample.log.leaves.extend(contrast.leaves);
             let most_cost = self.bases.first().map_or(u32::MAX, |(_, first)| first.cost + COST_GROWTH);
+            let sample = Arc::new(sample);
+            if contrast.differs_inside && sample.cost <= most_cost.saturating_add(LEAD_COST_GROWTH) {
+                self.leads.truncate(MOST_BASES - 1);
+                self.leads.push((group, sample.clone()));
+            }
             if is_known || sample.cost <= most_cost {
                 if self.bases.len() >= MOST_BASES {
                     self.bases.swap_remove(self.rng.usize(MOST_BASES / 2..self.bases.len()));
                 }
-                self.bases.push((group, Arc::new(sample)));
+                self.bases.push((group, sample));
             }
         }
     }
 
     fn offer(&mut self, verdict: Detection, input: &Input, steps: u64) {
-        if verdict.is_caught() && self.best.as_ref().is_none_or(|(best, ..)| *best < verdict) {
+        if verdict >= self.least && self.best.as_ref().is_none_or(|(best, ..)| *best < verdict) {
             self.best = Some((verdict, input.clone(), steps));
         }
     }
@@ -225,8 +286,8 @@ impl<'s> MutantSearch<'_, '_, 's> {
             [0, 1].into_iter().any(|bits| shrinker.insist(|input| input.set(types, leaf, bits)));
         }
         shrinker.polish(None);
-        let (mut input, reached) = (shrinker.input, shrinker.reached);
+        let (mut input, reached, standing) = (shrinker.input, shrinker.reached, shrinker.log.standing);
         let contrast = contrasts.borrow_mut().of(&mut input, steps);
-        Some((Test { function: input.steps.last()?.function, input, reached, reason: self.trigger }, contrast))
+        Some((Test { function: input.steps.last()?.function, input, reached, standing, reason: self.trigger }, contrast))
     }
 }

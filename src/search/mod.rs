@@ -8,6 +8,7 @@ mod events;
 mod facts;
 mod flip;
 mod kill_mutants;
+mod library;
 mod mutate;
 
 mod function;
@@ -16,6 +17,7 @@ mod prove;
 mod schedule;
 mod select;
 mod shrink;
+mod standings;
 mod timeout;
 mod tuning;
 mod unlikely;
@@ -26,13 +28,13 @@ use std::time::{Duration, Instant};
 pub use contrast::Contrast;
 pub use defects::{Defect, Severity};
 pub use events::{Story, explore_events};
-pub use facts::Subject;
+pub use facts::{Subject, reached_from};
 pub use kill_mutants::{MutantTarget, SeedCorpus, kill_mutants};
 pub use schedule::explore;
-pub use select::Test;
+pub use select::{Credit, Test};
 pub use timeout::Timeout;
 
-use dtl_ir::{FunctionId, Span};
+use dtl_ir::{FunctionId, GoalId, Span};
 use dtl_smt::{SolverKind, Statistics};
 use dtl_vm::Stop;
 
@@ -47,12 +49,22 @@ pub struct Plan {
     pub wanted: Vec<bool>,
     /// By goal: a test reaches it already. The search itself does not know, so that it finds the same every time.
     pub is_covered: Vec<bool>,
-    /// Searches even if no goal lacks a test, and keeps the inputs for [`kill_mutants`].
+    /// By goal: it is wanted, but is no reason to search or to add to a table that lacks nothing else.
+    pub is_optional: Vec<bool>,
+    /// Keeps the inputs for [`kill_mutants`].
     pub keeps_seeds: bool,
+    /// Mutants are goals: it searches even if no other goal lacks a test, and catches them from the inside if need be.
+    pub insists_on_mutants: bool,
     pub effort: u32,
     /// Cuts the work on each function short, at the price of repeatability.
     pub timeout: Timeout,
     pub solver: SolverKind,
+}
+
+impl Plan {
+    fn needs_test(&self, goal: GoalId) -> bool {
+        self.wanted[goal.index()] && !self.is_covered[goal.index()] && !self.is_optional[goal.index()]
+    }
 }
 
 #[derive(Debug, Default)]
@@ -61,6 +73,7 @@ pub struct Findings {
     pub tests: Vec<Test>,
     pub defects: Vec<Defect>,
     pub seeds: SeedCorpus,
+    pub credit: Credit,
     /// By goal: no input reaches it, unless through undefined behaviour.
     pub is_unreachable: Vec<bool>,
     /// By goal: how the runs that reached it ended, where none ended well.
@@ -82,6 +95,19 @@ pub struct Effort {
     pub timed_out: bool,
     /// The constructs that ended some of its paths, and why.
     pub unsupported: Vec<(Span, String)>,
+}
+
+impl<'a> std::iter::Sum<&'a Effort> for Effort {
+    fn sum<All: Iterator<Item = &'a Effort>>(all: All) -> Self {
+        all.fold(Self::default(), |sum, one| Self {
+            runs: sum.runs + one.runs,
+            symbolic_runs: sum.symbolic_runs + one.symbolic_runs,
+            work: sum.work + one.work,
+            time: sum.time + one.time,
+            timed_out: sum.timed_out || one.timed_out,
+            unsupported: [sum.unsupported, one.unsupported.clone()].concat(),
+        })
+    }
 }
 
 impl Effort {

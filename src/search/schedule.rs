@@ -1,24 +1,29 @@
 //! Shares the work among functions, in rounds. Within a round no search sees another, so that the results do not depend
-//! on how many run at once; between rounds they learn which goals are still open.
+//! on how many run at once; between rounds they learn which goals are still open, and which objects can be made.
+
+use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
 use super::corpus::ends_well;
-use super::function::{Library, Search};
+use super::function::{Role, Search};
+use super::library::Library;
 use super::prove::Proofs;
+use super::standings::{Standings, Targets};
 use super::timeout::Stage;
 use super::tuning::budget::{
-    CALLERS_WORK_PER_GOAL, FIRST_SLICE, LIBRARY_LIMIT, LONGEST_SLICE, MOST_PATIENCE, MOST_WORK, PATIENCE,
-    PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL, SHARED_ROUND, TWIN_TASK_LIMIT, UNIT_WORK,
+    FIRST_SLICE, LONGEST_SLICE, MAKER_ROUNDS, MOST_SUPPLIER_WORK, MOST_WORK, SHARED_ROUND, TWIN_TASK_LIMIT,
 };
 use super::worker::Workers;
 use super::{Findings, Plan, Subject, USUAL_EFFORT, select};
-use dtl_ir::GoalId;
+use dtl_ir::{FunctionId, GoalId};
 
-/// A search with the goals that it is to look for in this round.
+/// A search with what it is to do in this round.
 struct Task<'a> {
     search: &'a mut Search,
-    targets: Vec<GoalId>,
+    targets: Targets,
+    goals: Vec<GoalId>,
+    slice: u64,
 }
 
 /// `progress` is told how many of the plan's functions are done.
@@ -27,75 +32,54 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     subject.schema.rules.breaches.iter().for_each(|goal| plan.wanted[goal.index()] = true);
     let plan = &plan;
     let workers = Workers::new(subject, plan.solver, &plan.timeout);
-    let mut searches: Vec<Search> = plan.functions.par_iter().map(|&function| Search::new(subject, function)).collect();
-    let goal_count = subject.program.goals.len();
-    let mut findings = Findings { only_ending: vec![None; goal_count], ..Findings::default() };
-    let mut proofs = Proofs::new(subject, plan);
-    let mut is_open = plan.wanted.clone();
-    // By goal: its share of the work that the callers of its function have done, as if at the usual effort.
-    let mut spent = vec![0; goal_count];
-    let mut library: Library = vec![Vec::new(); subject.program.functions.len()];
+    let mut searches = searches(subject, plan);
+    let mut findings = Findings { only_ending: vec![None; subject.program.goals.len()], ..Findings::default() };
+    let (mut proofs, mut standings, mut library) = (Proofs::new(subject, plan), Standings::new(subject, plan), Library::default());
     let scaled = |work: u64| (work / u64::from(USUAL_EFFORT)).saturating_mul(plan.effort.into()).max(1);
+    let unscaled = |work: u64| work * u64::from(USUAL_EFFORT) / u64::from(plan.effort);
 
-    let lacks_tests =
-        plan.wanted.iter().zip(&plan.is_covered).any(|(&is_wanted, &is_covered)| is_wanted && !is_covered)
-            || subject.schema.rules.has_invariants();
-    for round in (0..).take_while(|_| lacks_tests || plan.keeps_seeds) {
+    let lacks_tests = (0..plan.wanted.len()).map(GoalId::new).any(|goal| plan.needs_test(goal)) || subject.schema.rules.has_invariants();
+    for round in (0..).take_while(|_| lacks_tests || plan.insists_on_mutants) {
         let mut tasks: Vec<Task> = Vec::new();
-        let total_work: u64 = searches.iter().map(|search| search.effort.work).sum();
-        for search in &mut searches {
-            let (targets, own) = targets(subject, plan, search, &is_open, &spent, round);
-            let patience = patience(
-                own,
-                targets.len() as u64 - own,
-                total_work * u64::from(USUAL_EFFORT) / u64::from(plan.effort),
-            );
-            let idle = search.effort.work
-                - search.last_closed.max(search.last_news.min(search.last_closed + scaled(patience)));
-            search.tries_unlikely |= idle > scaled(patience) / 2;
-            search.is_needed |= !targets.is_empty();
-            let is_wanted =
-                if targets.is_empty() { !search.is_settled() && search.is_needed } else { idle < scaled(patience) };
-            if is_wanted && !search.has_explored_everything() && search.effort.work < scaled(MOST_WORK) {
+        let total_work = unscaled(searches.iter().map(|search| search.effort.work).sum());
+        for search in searches.iter_mut().filter(|search| round >= MAKER_ROUNDS || !search.waits_for_objects) {
+            let targets = standings.targets(search);
+            let (goals, patience) = (targets.all(), scaled(standings.patience(search, &targets, total_work)));
+            let idle = search.effort.work - search.last_closed.max(search.last_news.min(search.last_closed + patience));
+            search.tries_unlikely |= idle > patience / 2 && targets.has_major();
+            search.is_needed |= !goals.is_empty();
+            let is_wanted = idle < patience && !goals.is_empty() || !search.is_settled() && search.is_needed;
+            let most = scaled(if search.role == Role::Supplier { MOST_SUPPLIER_WORK } else { MOST_WORK });
+            if is_wanted && !search.has_explored_everything() && search.effort.work < most {
                 search.effort.timed_out |= plan.timeout.deadline(search.function, Stage::Search).has_passed();
+                let slice = (FIRST_SLICE << search.rounds.min(8)).min(LONGEST_SLICE).min(scaled(LONGEST_SLICE));
+                let slice = if targets.has_major() { slice } else { slice.min(patience.max(FIRST_SLICE)) };
                 if !search.effort.timed_out {
-                    tasks.push(Task { search, targets });
+                    tasks.push(Task { search, targets, goals, slice });
                 }
             }
         }
-        progress(plan.functions.len() - tasks.len());
-        if tasks.is_empty() {
+        let busy: BTreeSet<FunctionId> = tasks.iter().map(|task| task.search.function).collect();
+        progress(plan.functions.iter().filter(|function| !busy.contains(function)).count());
+        if tasks.is_empty() && round >= MAKER_ROUNDS {
             break;
         }
-        let slice = (FIRST_SLICE << round.min(8)).min(LONGEST_SLICE).min(scaled(LONGEST_SLICE));
-        run_round(&workers, &mut tasks, &library, slice, round >= SHARED_ROUND);
-
-        for Task { search, targets } in tasks {
-            for goal in targets.iter().filter(|&&goal| subject.program.goal(goal).function != search.function) {
-                spent[goal.index()] += slice / targets.len() as u64 * u64::from(USUAL_EFFORT) / u64::from(plan.effort);
-            }
-            let mut best_inputs: Vec<_> = search.corpus.goals.iter().filter_map(|state| state.best.clone()).collect();
-            search
-                .corpus
-                .goals
-                .iter()
-                .filter(|state| state.best.is_some())
-                .for_each(|state| is_open[state.goal.index()] = false);
-            best_inputs.retain(|sample| sample.outcome.is_ok() && sample.input.steps.len() == 1);
-            best_inputs.dedup_by(|left, right| std::sync::Arc::ptr_eq(left, right));
-            library[search.function.index()] = best_inputs.split_off(best_inputs.len().saturating_sub(LIBRARY_LIMIT));
+        run_round(&workers, &mut tasks, &library, round >= SHARED_ROUND);
+        for Task { search, targets, slice, .. } in tasks {
+            standings.update(search, &targets, unscaled(slice));
+            library.take_from(search);
         }
+        // A search that sat a round out is past its early ones all the same.
+        searches.iter_mut().filter(|search| round >= MAKER_ROUNDS || !search.waits_for_objects).for_each(|search| search.rounds += 1);
         proofs.attempt(&workers, &mut searches, Search::has_explored_everything);
-        is_open
-            .iter_mut()
-            .zip(&proofs.is_unreachable)
-            .for_each(|(is_open, &is_unreachable)| *is_open &= !is_unreachable);
+        standings.is_unreachable.clone_from(&proofs.is_unreachable);
     }
     // Elsewhere the proof comes last, so that a goal is called unreachable only after the search has failed too.
     proofs.attempt(&workers, &mut searches, |search| search.effort.runs > 0);
     findings.is_unreachable = proofs.is_unreachable;
+    searches.retain(|search| search.role != Role::Supplier);
 
-    for state in searches.iter().flat_map(|search| &search.corpus.goals).filter(|state| is_open[state.goal.index()]) {
+    for state in searches.iter().flat_map(|search| &search.corpus.goals).filter(|state| standings.is_open(state.goal)) {
         let ending = state
             .best_failing
             .as_ref()
@@ -103,11 +87,15 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
             .and_then(|sample| sample.outcome.err());
         findings.only_ending[state.goal.index()] = findings.only_ending[state.goal.index()].or(ending);
     }
-    (findings.tests, findings.defects) =
-        rayon::join(|| select::tests(&workers, subject, plan, &searches), || select::defects(&workers, &searches));
+    findings.credit = select::Credit::new(subject, plan, &searches);
+    (findings.tests, findings.defects) = rayon::join(
+        || select::tests(&workers, subject, plan, &searches, &findings.credit),
+        || select::defects(&workers, &searches),
+    );
     findings.tests.iter().flat_map(|test| &test.reached).for_each(|goal| findings.is_unreachable[goal.index()] = false);
-    findings.seeds = super::SeedCorpus::of(if plan.keeps_seeds { &searches } else { &[] });
-    findings.efforts = searches.into_iter().map(|search| search.effort).collect();
+    findings.seeds = super::SeedCorpus::of(if plan.keeps_seeds { &searches } else { &[] }, library);
+    let effort = |&function: &FunctionId| searches.iter().filter(|search| search.function == function).map(|search| &search.effort).sum();
+    findings.efforts = plan.functions.iter().map(effort).collect();
     for mut solver in workers.into_solvers() {
         findings.solver += solver.statistics();
         findings.solver_failure = findings.solver_failure.or(solver.take_failure());
@@ -115,59 +103,39 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     findings
 }
 
-/// How much work a search may do without reaching a goal, given how many are open in its function and in its callees.
-fn patience(own: u64, others: u64, unit_work: u64) -> u64 {
-    let patience = (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_CALLEE_GOAL * others).min(MOST_PATIENCE);
-    // In tenths of `UNIT_WORK`.
-    let excess = (unit_work / (UNIT_WORK / 10)).max(10);
-    (if own == 0 { patience / 2 } else { patience }) * 100 / (excess * excess)
-}
-
-/// The goals for a search to look for, and how many of them are in its own function.
-fn targets(
-    subject: &Subject,
-    plan: &Plan,
-    search: &Search,
-    is_open: &[bool],
-    spent: &[u64],
-    round: u32,
-) -> (Vec<GoalId>, u64) {
-    let goals = |function: dtl_ir::FunctionId| subject.goals[function.index()].iter().copied();
-    if round < SHARED_ROUND {
-        let taken = search.corpus.goals.iter().filter(|state| state.best.is_some()).map(|state| state.goal);
-        let taken: rustc_hash::FxHashSet<GoalId> = taken.collect();
-        let own: Vec<_> =
-            goals(search.function).filter(|goal| plan.wanted[goal.index()] && !taken.contains(goal)).collect();
-        let count = own.len() as u64;
-        return (own, count);
-    }
-    let all = search.facts.reach.iter().flat_map(|&function| goals(function)).filter(|goal| {
-        is_open[goal.index()]
-            && (spent[goal.index()] < CALLERS_WORK_PER_GOAL || subject.program.goal(*goal).function == search.function)
-    });
-    (all.collect(), goals(search.function).filter(|goal| is_open[goal.index()]).count() as u64)
+/// One free search for each function of the plan, a genuine one for each that has insides, and one for each other
+/// function that makes what these take.
+fn searches(subject: &Subject, plan: &Plan) -> Vec<Search> {
+    let (program, interface) = (subject.program, &subject.schema.interface);
+    let fronts = plan.functions.iter().copied().filter(|&function| interface.has_insides(program, function));
+    let kinds: BTreeSet<usize> = fronts.clone().flat_map(|function| interface.kinds_taken(program, function)).collect();
+    let makers = kinds.iter().flat_map(|&kind| &interface.kinds[kind].makers).map(|&(maker, _)| maker);
+    let roles: Vec<(FunctionId, Role)> = (plan.functions.iter().map(|&function| (function, Role::Free)))
+        .chain(fronts.map(|function| (function, Role::Genuine)))
+        .chain(makers.filter(|maker| !plan.functions.contains(maker)).map(|maker| (maker, Role::Supplier)))
+        .collect();
+    roles.into_par_iter().map(|(function, role)| Search::new(subject, function, role)).collect()
 }
 
 /// With an odd number of searches left, the one with most goals is run twice with different random numbers (its
 /// "twin"), so that a second thread has work to the end.
-fn run_round(workers: &Workers, tasks: &mut [Task], library: &Library, slice: u64, may_twin: bool) {
-    let hardest = (0..tasks.len()).max_by_key(|&position| tasks[position].targets.len());
-    let hardest = hardest.filter(|&position| {
-        may_twin && tasks.len() % 2 == 1 && tasks.len() < TWIN_TASK_LIMIT && !tasks[position].targets.is_empty()
-    });
+fn run_round(workers: &Workers, tasks: &mut [Task], library: &Library, may_twin: bool) {
+    let hardest = (0..tasks.len()).filter(|&position| tasks[position].targets.has_major());
+    let hardest = hardest.max_by_key(|&position| tasks[position].goals.len());
+    let hardest = hardest.filter(|_| may_twin && tasks.len() % 2 == 1 && tasks.len() < TWIN_TASK_LIMIT);
     let mut twin = hardest.map(|position| {
-        let Task { search, targets } = &mut tasks[position];
-        (search.twin(), targets.clone(), search.corpus.samples.len(), search.effort.clone())
+        let Task { search, goals, slice, .. } = &mut tasks[position];
+        (search.twin(), goals.clone(), *slice, search.corpus.samples.len(), search.effort.clone())
     });
-    let mut jobs: Vec<(&mut Search, &[GoalId])> =
-        tasks.iter_mut().map(|task| (&mut *task.search, &task.targets[..])).collect();
-    jobs.extend(twin.iter_mut().map(|(search, targets, ..)| (search, &targets[..])));
-    jobs.into_par_iter().with_max_len(1).for_each(|(search, targets)| {
-        workers.on_behalf_of(search.function, Stage::Search, |worker| search.advance(worker, targets, library, slice))
+    let mut jobs: Vec<(&mut Search, &[GoalId], u64)> =
+        tasks.iter_mut().map(|task| (&mut *task.search, &task.goals[..], task.slice)).collect();
+    jobs.extend(twin.iter_mut().map(|(search, goals, slice, ..)| (search, &goals[..], *slice)));
+    jobs.into_par_iter().with_max_len(1).for_each(|(search, goals, slice)| {
+        workers.on_behalf_of(search.function, Stage::Search, |worker| search.advance(worker, goals, library, slice))
     });
-    if let Some((position, (twin, targets, samples, before))) = hardest.zip(twin) {
+    if let Some((position, (twin, goals, _, samples, before))) = hardest.zip(twin) {
         workers.on_behalf_of(twin.function, Stage::Search, |worker| {
-            tasks[position].search.absorb(worker, &twin, &targets, (samples, &before))
+            tasks[position].search.absorb(worker, &twin, &goals, (samples, &before))
         });
     }
 }

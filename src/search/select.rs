@@ -6,16 +6,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::corpus::{Sample, ends_well};
+use super::corpus::{Sample, cost_of_steps, ends_well};
 use super::defects::{self, Defect, Severity};
 use super::function::Search;
 use super::shrink::{Keep, Shrinker};
 use super::timeout::Stage;
 use super::tuning::budget::DEFECT_STEPS;
-use super::tuning::corpus::{MOST_VALUES_COST, ROW_COST, STEP_COST};
+use super::tuning::corpus::{MOST_VALUES_COST, ROW_COST};
 use super::worker::Workers;
 use super::{Plan, Subject};
-use crate::search::input::Input;
+use crate::search::input::{Input, Standing};
 use dtl_ir::{FunctionId, GoalId, GoalKind, Program};
 use dtl_setcover::Row;
 
@@ -24,6 +24,7 @@ pub struct Test {
     /// The function that its last step calls.
     pub function: FunctionId,
     pub input: Input,
+    pub standing: Standing,
     /// In the order of first arrival.
     pub reached: Vec<GoalId>,
     /// The goal that it is there for.
@@ -35,33 +36,56 @@ struct Candidate {
     input: Input,
     steps: u64,
     cost: u32,
+    standing: Standing,
     reached: Vec<GoalId>,
 }
 
-pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches: &[Search]) -> Vec<Test> {
-    let program = subject.program;
-    // A goal belongs to a row of its own function if one reaches it, so that each section covers its own function.
-    let mut is_direct = vec![false; program.goals.len()];
-    for search in searches {
-        let own = search
-            .corpus
-            .goals
-            .iter()
-            .filter(|state| state.best.is_some() && program.goal(state.goal).function == search.function);
-        own.for_each(|state| is_direct[state.goal.index()] = true);
+/// Which tests may stand for which goals.
+#[derive(Debug, Default)]
+pub struct Credit {
+    /// By goal that needs a test: the standing that its test must have, and the function that it must call, if any.
+    demands: FxHashMap<GoalId, (Standing, Option<FunctionId>)>,
+}
+
+impl Credit {
+    /// A goal belongs to a row of its own function if no other has a better standing, so that each section covers its
+    /// own function. An exported function always has a row of its own.
+    pub(super) fn new(subject: &Subject, plan: &Plan, searches: &[Search]) -> Self {
+        let (program, mut offers) = (subject.program, Vec::new());
+        for search in searches {
+            for (id, sample) in search.corpus.goals.iter().filter_map(|state| Some((state.goal, state.best.as_ref()?))) {
+                let goal = program.goal(id);
+                let is_own = goal.function == search.function;
+                let is_front_door = is_own && goal.kind == GoalKind::Entry && !program.function(goal.function).is_static;
+                offers.push((id, !is_front_door, sample.log.standing, !is_own));
+            }
+        }
+        offers.retain(|(goal, ..)| plan.wanted[goal.index()] && !plan.is_covered[goal.index()]);
+        if !offers.iter().any(|&(goal, ..)| plan.needs_test(goal)) {
+            offers.clear();
+        }
+        offers.sort_unstable();
+        offers.dedup_by_key(|(goal, ..)| *goal);
+        let demand = |(goal, _, standing, is_foreign): (GoalId, bool, Standing, bool)| {
+            (goal, (standing, (!is_foreign).then_some(program.goal(goal).function)))
+        };
+        Self { demands: offers.into_iter().map(demand).collect() }
     }
-    let counted = |function: FunctionId, reached: &[GoalId]| -> Vec<GoalId> {
+
+    pub fn goals(&self, function: FunctionId, standing: Standing, reached: &[GoalId]) -> Vec<GoalId> {
         let counts = |goal: &&GoalId| {
-            plan.wanted[goal.index()]
-                && !plan.is_covered[goal.index()]
-                && (!is_direct[goal.index()] || program.goal(**goal).function == function)
+            self.demands.get(goal).is_some_and(|&(worst, own)| standing <= worst && own.is_none_or(|own| own == function))
         };
         reached.iter().filter(counts).copied().collect()
-    };
-    let duties =
-        |candidates: &[Candidate]| share_out(candidates, |candidate| counted(candidate.function, &candidate.reached));
+    }
+}
 
-    let candidates: Vec<Candidate> = searches.iter().flat_map(|search| candidates(search, &counted)).collect();
+pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches: &[Search], credit: &Credit) -> Vec<Test> {
+    let program = subject.program;
+    let counted = |candidate: &Candidate| credit.goals(candidate.function, candidate.standing, &candidate.reached);
+    let duties = |candidates: &[Candidate]| share_out(program, candidates, counted);
+
+    let candidates: Vec<Candidate> = searches.iter().flat_map(|search| candidates(search, credit)).collect();
     let shrink = |(position, goals): (usize, Vec<GoalId>)| {
         let Candidate { function, input, steps, .. } = &candidates[position];
         workers.on_behalf_of(*function, Stage::Rest, |worker| {
@@ -71,6 +95,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
                 function: *function,
                 steps: *steps,
                 cost: shrinker.cost,
+                standing: shrinker.log.standing,
                 reached: shrinker.reached,
                 input: shrinker.input,
             }
@@ -80,7 +105,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
 
     let kept = duties(&shrunk);
     let mut takers: FxHashMap<GoalId, u32> = FxHashMap::default();
-    for goal in kept.iter().flat_map(|(position, _)| counted(shrunk[*position].function, &shrunk[*position].reached)) {
+    for goal in kept.iter().flat_map(|(position, _)| counted(&shrunk[*position])) {
         *takers.entry(goal).or_default() += 1;
     }
     let polish = |(position, goals): (usize, Vec<GoalId>)| {
@@ -90,7 +115,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
         workers.on_behalf_of(*function, Stage::Rest, |worker| {
             let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
             shrinker.polish(Some(reason));
-            Some(Test { function: *function, reached: shrinker.reached, input: shrinker.input, reason })
+            Some(Test { function: *function, standing: shrinker.log.standing, reached: shrinker.reached, input: shrinker.input, reason })
         })
     };
     let mut tests: Vec<Test> = kept.into_par_iter().with_max_len(1).filter_map(polish).collect();
@@ -112,7 +137,7 @@ fn place_in_section(program: &Program, test: &Test) -> impl Ord + use<> {
 }
 
 /// The cheapest of a search's inputs for each set of goals.
-fn candidates(search: &Search, counted: &impl Fn(FunctionId, &[GoalId]) -> Vec<GoalId>) -> Vec<Candidate> {
+fn candidates(search: &Search, credit: &Credit) -> Vec<Candidate> {
     let best_inputs = search.corpus.goals.iter().filter_map(|state| state.best.as_ref());
     let mut seen = FxHashSet::default();
     let mut cheapest: BTreeMap<Vec<GoalId>, &Arc<Sample>> = BTreeMap::new();
@@ -120,9 +145,9 @@ fn candidates(search: &Search, counted: &impl Fn(FunctionId, &[GoalId]) -> Vec<G
         .chain(&search.corpus.samples)
         .filter(|sample| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample)))
     {
-        let mut goals = counted(search.function, &sample.reached);
+        let mut goals = credit.goals(search.function, sample.log.standing, &sample.reached);
         goals.sort_unstable();
-        if !goals.is_empty() && cheapest.get(&goals).is_none_or(|other| sample.cost < other.cost) {
+        if !goals.is_empty() && cheapest.get(&goals).is_none_or(|other| sample.rank() < other.rank()) {
             cheapest.insert(goals, sample);
         }
     }
@@ -131,15 +156,16 @@ fn candidates(search: &Search, counted: &impl Fn(FunctionId, &[GoalId]) -> Vec<G
         input: sample.input.clone(),
         steps: sample.steps,
         cost: sample.cost,
+        standing: sample.log.standing,
         reached: sample.reached.clone(),
     };
     cheapest.into_values().map(candidate).collect()
 }
 
 /// Chooses a cover, and gives each goal to the simplest chosen input that reaches it.
-fn share_out(candidates: &[Candidate], counted: impl Fn(&Candidate) -> Vec<GoalId>) -> Vec<(usize, Vec<GoalId>)> {
+fn share_out(program: &Program, candidates: &[Candidate], counted: impl Fn(&Candidate) -> Vec<GoalId>) -> Vec<(usize, Vec<GoalId>)> {
     let row = |candidate: &Candidate| {
-        let scenario_cost = STEP_COST * (candidate.input.steps.len() as u32 - 1);
+        let scenario_cost = cost_of_steps(program, &candidate.input);
         let cost = ROW_COST + scenario_cost + (candidate.cost - scenario_cost).min(MOST_VALUES_COST);
         Row { goals: counted(candidate).iter().map(|goal| goal.0).collect(), cost, pinned: false }
     };

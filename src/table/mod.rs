@@ -1,6 +1,7 @@
 //! A table as the tools understand it: reading it, checking it against its unit, and editing its text.
 
 mod allocator;
+mod constants;
 mod check;
 mod directives;
 mod edit;

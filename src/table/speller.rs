@@ -3,8 +3,9 @@
 
 use rustc_hash::FxHashSet;
 
+use super::constants::Constants;
 use dtl_c::Unit;
-use dtl_grammar::Expression;
+use dtl_grammar::{Expression, ExpressionKind, UnaryOperator};
 use dtl_ir::{Domain, Rank, Scalar, TypeId, TypeKind, Types, float_value, mask, sign_extend};
 
 pub struct Speller {
@@ -14,6 +15,7 @@ pub struct Speller {
     characters: FxHashSet<u8>,
     /// The values of `errno` that the unit has names for.
     errors: Vec<(u64, &'static str)>,
+    constants: Constants,
 }
 
 /// What is known of a number besides its type.
@@ -32,6 +34,7 @@ impl Speller {
         let error =
             |name: &'static str| Some((unit.is_macro(name).then(|| unit.expression(name, &[]))?.ok()?.constant?, name));
         let errors = dtl_c::library::ERROR_NAMES.iter().map(|(_, name)| *name).filter_map(error).collect();
+        let constants = Constants::new(unit);
         let source = unit.program.files.first().map_or("", |file| &file.text);
         let words = source.split(|part: char| !part.is_ascii_alphanumeric());
         let digits = words.filter_map(|word| word.strip_prefix("0x").or_else(|| word.strip_prefix("0X")));
@@ -44,12 +47,29 @@ impl Speller {
             characters: characters.filter(|&byte| is_printable(byte)).collect(),
             hexadecimal: numbers.collect(),
             errors,
+            constants,
         }
     }
 
     /// `ERANGE` for a value of `errno`, if the unit knows that name.
     pub fn error_name(&self, bits: u64) -> Option<Expression> {
         self.errors.iter().find(|(own, _)| *own == bits).map(|(_, name)| Expression::name(name))
+    }
+
+    /// A number in the words that the unit uses with this member, parameter or function. Anything else stays as it is.
+    pub fn named(&self, subject: &str, value: Expression) -> Expression {
+        let bits = match &value.kind {
+            &ExpressionKind::Integer(number) => Some(number as u64),
+            &ExpressionKind::Character(byte) => Some(byte.into()),
+            ExpressionKind::Unary(UnaryOperator::Minus, number) => match number.kind {
+                ExpressionKind::Integer(number) => Some((number as u64).wrapping_neg()),
+                _ => None,
+            },
+            _ => None,
+        };
+        // A negative `int` is held in 32 bits.
+        let spell = |bits: u64| self.constants.spell(subject, bits).or_else(|| self.constants.spell(subject, bits & 0xFFFF_FFFF).filter(|_| (bits as i64) < 0));
+        bits.and_then(spell).unwrap_or(value)
     }
 
     /// An integer, an enum or a float. `scalar` is narrower than the type for a bit-field.

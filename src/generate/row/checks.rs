@@ -1,37 +1,46 @@
 //! The `then` of a step: a `?` for what its path changes, prints and calls.
 
 use super::Writer;
+use super::calls::called;
 use super::names::{Base, Place};
-use crate::search::input::{CallRecord, Change, ObjectId, Root, RunResult, element_size};
-use dtl_grammar::{Clause, Expression, ExpressionKind};
+use crate::search::input::{Change, ObjectId, Root, RunResult, element_size};
+use crate::table::roles;
+use crate::table::speller::is_printable;
+use dtl_grammar::{BinaryOperator, Clause, Expression, ExpressionKind};
 use dtl_ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
-use dtl_vm::{ArgumentType, LOWEST_DEVICE_ADDRESS};
 
-/// The most that one row checks, so that a person can still fill it in.
-const PLACE_LIMIT: usize = 8;
-const ELEMENT_LIMIT: u32 = 16;
-const CALL_LIMIT: usize = 6;
-const REGISTER_LIMIT: usize = 4;
-/// The limit on calls or registers in a row that is written to catch a mutant which changes them.
-const TELLING_LIMIT: usize = 32;
+/// With more places, writes to one register or printed bytes than this, the row says that it leaves some out.
+const PLACE_LIMIT: usize = 48;
+const WRITE_LIMIT: u32 = 256;
+const PRINTED_LIMIT: usize = 4000;
+/// A longer array is checked by its CRC, unless it is text.
+const ELEMENT_LIMIT: u32 = 32;
+/// So many changed elements of an array are checked one by one, if they lie far apart.
+const FEW_ELEMENTS: usize = 4;
 
 impl Writer<'_> {
     pub fn checks(&self, step: usize, changes: &[Change], outcome: RunResult) -> Vec<Clause> {
         let (mut checks, is_last) = (Vec::new(), step + 1 == self.input.steps.len());
         if outcome.is_ok() {
-            for change in changes.iter().filter(|change| !change.is_freed) {
-                checks.extend(self.changed_places(change, changes, is_last));
+            let telling = self.contrast.changes.iter().take(1);
+            for change in changes.iter().filter(|change| !change.is_freed).chain(telling) {
+                let is_public = self.runner.is_public(change.root);
+                let mut own = if is_public || self.shows_insides { self.changed_places(change, changes, is_last) } else { Vec::new() };
+                own.retain(|check| checks.iter().all(|known: &Clause| known.subject != check.subject) && self.is_worth_checking(&check.subject));
+                self.is_internal.set(self.is_internal.get() || !is_public && !own.is_empty());
+                checks.extend(own);
             }
-            checks.retain(|check| !self.macros.hide_a_member_of(&check.subject));
+            self.leaves_out.set(self.leaves_out.get() || checks.len() > PLACE_LIMIT);
             checks.truncate(PLACE_LIMIT);
-            let mut telling =
-                self.contrast.changes.iter().flat_map(|change| self.changed_places(change, changes, is_last));
-            checks.extend(telling.next().filter(|check| !checks.contains(check)));
+            for check in if is_last { self.sight_checks() } else { Vec::new() } {
+                let is_new = checks.iter().all(|known| known.subject != check.subject);
+                checks.extend((is_new && self.is_worth_checking(&check.subject)).then_some(check));
+            }
             let written = self.log.devices.iter().filter(|device| device.step as usize == step && device.writes > 0);
-            let limit = if self.contrast.sends_otherwise[1] { TELLING_LIMIT } else { REGISTER_LIMIT };
-            checks.extend(written.take(limit).map(|device| {
+            checks.extend(written.map(|device| {
                 let name = self.register(device);
-                let can_be_watched = cfg!(target_arch = "x86_64") && (2..=ELEMENT_LIMIT).contains(&device.writes);
+                let can_be_watched = cfg!(target_arch = "x86_64") && device.writes <= WRITE_LIMIT;
+                self.leaves_out.set(self.leaves_out.get() || device.writes > WRITE_LIMIT);
                 let is_scripted = self.input.steps[step]
                     .registers
                     .iter()
@@ -41,10 +50,11 @@ impl Writer<'_> {
         }
         let streams = ["stdout", "stderr"].map(|stream| ask(Expression::builtin(stream)));
         // What a failed `assert` prints names the program and the folder, so it is not worth checking.
-        if outcome != Err(dtl_vm::Fault::FailedAssert.into()) && self.input.steps.len() == 1 {
-            let printed = streams.iter().zip(self.runner.machine.output());
-            checks
-                .extend(printed.filter(|(_, output)| (1..400).contains(&output.len())).map(|(check, _)| check.clone()));
+        if let Some(call) = self.log.last_call.as_ref().filter(|_| is_last && outcome != Err(dtl_vm::Fault::FailedAssert.into())) {
+            for ((check, output), before) in streams.iter().zip(self.runner.machine.output()).zip(call.printed) {
+                self.leaves_out.set(self.leaves_out.get() || output.len() - before > PRINTED_LIMIT);
+                checks.extend((1..=PRINTED_LIMIT).contains(&(output.len() - before)).then(|| check.clone()));
+            }
         }
         let silent = streams.into_iter().zip(self.contrast.is_silent);
         checks.extend(silent.filter(|(_, is_silent)| *is_silent).map(|(check, _)| check));
@@ -53,13 +63,16 @@ impl Writer<'_> {
         checks
     }
 
-    /// The checks of a step that only prepares the last one: its calls, if it calls a stub that no other step does.
-    pub fn checks_on_the_way(&self, step: usize) -> Vec<Clause> {
-        let is_shared = |call: &CallRecord| {
-            self.log.calls.iter().any(|other| other.callee == call.callee && other.step != call.step)
+    /// Spare room and scratch space are nobody's business.
+    fn is_worth_checking(&self, subject: &Expression) -> bool {
+        let is_scratch = |part: &Expression| matches!(&part.kind, ExpressionKind::Name(name) if roles::is_scratch(name));
+        let is_room = matches!(&subject.kind, ExpressionKind::Member { member, .. } if roles::is_capacity(&member.text));
+        let is_buffer = !matches!(subject.kind, ExpressionKind::Unary(..) | ExpressionKind::Member { .. });
+        let is_parameter = |part: &Expression| {
+            let names = self.input.steps.last().map(|step| &self.program.function(step.function).parameter_names);
+            is_scratch(part) && matches!(&part.kind, ExpressionKind::Name(name) if names.is_some_and(|names| names.contains(name)))
         };
-        let has_own_call = self.calls(step).any(|call| !call.has_real_function && !is_shared(call));
-        if has_own_call && self.input.steps[step].times == 1 { self.call_checks(step) } else { Vec::new() }
+        !is_room && !(is_buffer && subject.find(&is_parameter).is_some()) && !self.macros.hide_a_member_of(subject)
     }
 
     /// Whether the expression that names an object still leads to it after the call.
@@ -106,16 +119,12 @@ impl Writer<'_> {
             }
         };
         if let Root::Object(object) = change.root
-            && let Some(Base::Pointer { pointer, offset: 0, is_typed: true, .. }) =
-                self.names.objects.get(&object).and_then(|name| name.base.as_ref())
-            && let Some(check) = self
-                .array_check(pointer, self.input.object(object).element, &offsets, false)
-                .filter(|_| place(0).is_some())
+            && let Some(check) = self.buffer_check(object, &offsets, changes)
         {
             return vec![check];
         }
         let mut next = 0;
-        while let Some(&offset) = offsets.get(next).filter(|_| checks.len() < PLACE_LIMIT) {
+        while let Some(&offset) = offsets.get(next).filter(|_| checks.len() <= PLACE_LIMIT) {
             let Some(start) = place(offset) else { break };
             let within = |place: &Place| {
                 let (start, size) = (offset - place.offset, self.types.size(place.ty).unwrap_or(u32::MAX.into()));
@@ -135,7 +144,8 @@ impl Writer<'_> {
                         && change.bytes[next..next + changed.len()]
                             .iter()
                             .all(|(_, byte)| (b' '..=b'~').contains(byte));
-                    self.array_check(&place.lvalue, *element, &changed, is_text)
+                    let count = changed.last()? / element_size(self.types, *element) + 1 + u32::from(is_text);
+                    self.array_check(&place.lvalue, *element, &changed, count, is_text)
                 }
                 _ => None,
             };
@@ -152,7 +162,7 @@ impl Writer<'_> {
                 self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_plain::<8>(at)).unwrap_or(0))
             };
             let check =
-                as_array(&place).or_else(|| is_scalar.then(|| Clause::equal(place.lvalue.clone(), question(&place))));
+                as_array(&place).or_else(|| self.cursor_check(change.root, offset - place.offset, &place)).or_else(|| is_scalar.then(|| Clause::equal(place.lvalue.clone(), question(&place))));
             next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
             checks.extend(check.filter(|check| !checks.contains(check)));
         }
@@ -176,99 +186,58 @@ impl Writer<'_> {
         (at - viewed < element_size(self.types, ty).into()).then_some(ty)
     }
 
-    /// One check for an array of numbers in which several of the leading elements changed.
-    fn array_check(&self, array: &Expression, element: TypeId, offsets: &[u32], with_next: bool) -> Option<Clause> {
-        self.types.scalar(element).filter(|_| self.types.pointee(element).is_none())?;
-        let mut indices: Vec<u32> = offsets.iter().map(|offset| offset / element_size(self.types, element)).collect();
-        indices.dedup();
-        let count = (indices.last()? + 1 + u32::from(with_next)).min(ELEMENT_LIMIT);
-        let leading = indices.iter().filter(|&&index| index < count).count() as u32;
-        (leading >= 2 && leading * 3 >= count)
-            .then(|| Clause::equal(array.clone(), Expression::pending().repeated(count)))
-    }
-
-    fn call_checks(&self, step: usize) -> Vec<Clause> {
-        let is_stub = |call: &&CallRecord| call.step as usize == step && !call.has_real_function;
-        let calls: Vec<_> = self.log.calls.iter().zip(&self.log.arguments).filter(|(call, _)| is_stub(call)).collect();
-        let named: Vec<_> = calls
-            .iter()
-            .filter_map(|(call, arguments)| Some((self.callee_name(call.callee)?, (*call, *arguments))))
-            .collect();
-        if self.log.has_more_calls {
-            return Vec::new();
-        }
-        let limit = if self.contrast.sends_otherwise[0] { TELLING_LIMIT } else { CALL_LIMIT };
-        if named.len() <= limit && named.iter().any(|(_, (_, arguments))| !arguments.is_empty()) {
-            return named
-                .iter()
-                .map(|(name, (call, arguments))| Clause::of(name.clone().call(self.call_arguments(call, arguments))))
-                .collect();
-        }
-        let runs: Vec<Clause> =
-            named.chunk_by(|left, right| left.0 == right.0).map(|run| called(run[0].0.clone(), run.len())).collect();
-        match named.first().filter(|_| runs.len() > limit) {
-            Some((first, _)) => vec![called(first.clone(), named.iter().filter(|(name, _)| name == first).count())],
-            None => runs,
-        }
-    }
-
-    /// A `?` for each argument that is a number or data to send, and `_` for a buffer that the stub is to fill.
-    fn call_arguments(&self, call: &CallRecord, arguments: &[(ArgumentType, u64)]) -> Vec<Expression> {
-        let answer = self.input.steps[call.step as usize].answers(call.callee).get(call.number as usize);
-        let callee = self.program.functions.get(call.callee.index());
-        let lacks_prototype = callee.is_some() && !self.program.signature(call.callee).has_prototype;
-        let expectation = |(position, (argument, bits)): (usize, &(ArgumentType, u64))| {
-            let Some(target) = self.types.pointee(argument.ty) else {
-                // Where no prototype gives it a type, a `?` is read as an `int`.
-                let is_int = self.types.integer(argument.ty).is_some_and(|integer| integer.rank == Rank::Int);
-                let has_type = !argument.is_extra || (lacks_prototype && is_int);
-                return if has_type && self.types.scalar(argument.ty).is_some() {
-                    Expression::pending()
-                } else {
-                    Expression::any()
-                };
-            };
-            // Many drivers take the data to send through a pointer that is not `const`.
-            let is_filled_by_unit = call.writable >> position.min(31) & 1 == 1
-                && !answer.is_some_and(|answer| answer.writes.iter().any(|(way, _)| way.position as usize == position))
-                && !self.log.regions.iter().any(|region| region.memory == address::object(*bits));
-            let mut later = arguments[position..].iter().skip_while(|(next, _)| self.types.pointee(next.ty).is_some());
-            let length = later.next().filter(|(next, length)| {
-                self.types.integer(next.ty).is_some() && (1..=ELEMENT_LIMIT.into()).contains(length)
-            });
-            let (is_const, rank) =
-                (self.types.get(target).is_const, self.types.integer(target).map(|integer| integer.rank));
-            let holds_bytes = argument.pointee.is_some_and(|element| self.types.size(element) == Some(1));
-            match (rank, length) {
-                _ if call.filled >> position.min(31) & 1 == 1 && !argument.is_extra && self.is_small_struct(target) => {
-                    Expression::pending().address()
-                }
-                _ if argument.is_extra
-                    || (*bits as i64) < LOWEST_DEVICE_ADDRESS as i64
-                    || !(is_const || is_filled_by_unit) =>
-                {
-                    Expression::any()
-                }
-                (Some(Rank::PlainChar), _) if is_const => Expression::pending(),
-                (Some(Rank::Char), Some((_, length))) => Expression::pending().repeated(*length),
-                (None, Some((_, length))) if self.types.is_void(target) && holds_bytes => {
-                    Expression::pending().repeated(*length)
-                }
-                _ => Expression::any(),
-            }
+    /// One check for all of an input that is an array of numbers. If its pointer has moved on, it is named as it was.
+    fn buffer_check(&self, object: ObjectId, offsets: &[u32], changes: &[Change]) -> Option<Clause> {
+        let name = self.names.objects.get(&object)?;
+        let Base::Pointer { pointer, offset: 0, is_typed, .. } = name.base.as_ref()? else { return None };
+        let (element, size) = (self.input.object(object).element, self.input.object(object).size);
+        let (pointer, element) = match self.types.is_void(element) {
+            true => (pointer.clone().cast("unsigned char *").parenthesized(), self.runner.schema().unsigned(8)),
+            false => (is_typed.then(|| pointer.clone())?, element),
         };
-        let mut expectations: Vec<Expression> = arguments.iter().enumerate().map(expectation).collect();
-        while expectations.pop_if(|last| last.kind == ExpressionKind::Any).is_some() {}
-        expectations
+        let has_moved = !self.is_still_named(object, changes);
+        if has_moved && !name.owner.is_some_and(|(holder, _)| self.is_still_named(holder, changes)) {
+            return None;
+        }
+        let bytes = self.runner.machine.memory.bytes(address::object(self.address_of(Root::Object(object), 0)?));
+        let text = bytes.iter().take_while(|&&byte| is_printable(byte) || byte.is_ascii_whitespace()).count();
+        let is_text = element_size(self.types, element) == 1 && text < bytes.len() && bytes[text..].iter().all(|&byte| byte == 0);
+        let count = if is_text && text > 0 { (text as u32).max(*offsets.last()?) + 1 } else { size / element_size(self.types, element) };
+        let pointer = if has_moved { Expression::builtin("old").call(vec![pointer]) } else { pointer };
+        let is_alone = count == 1 && self.types.scalar(element).is_some() && (has_moved || !is_typed);
+        let alone = is_alone.then(|| ask(pointer.clone().dereferenced()));
+        alone.or_else(|| self.array_check(&pointer, element, offsets, count, is_text || has_moved && count <= ELEMENT_LIMIT))
+    }
+
+    /// How far a pointer has moved along the input that it pointed into.
+    fn cursor_check(&self, root: Root, offset: u32, place: &Place) -> Option<Clause> {
+        let holder = match root {
+            Root::Object(object) => object,
+            Root::Variable(variable) => self.input.variable(variable)?,
+        };
+        let (old, _) = self.pointers(holder).find(|(leaf, _)| leaf.offset == offset && address::object(leaf.bits) != 0)?;
+        let new = self.runner.machine.memory.load_plain::<8>(self.address_of(root, offset)?)?;
+        let has_size = self.types.pointee(place.ty).and_then(|target| self.types.size(target)).is_some();
+        let old_value = Expression::builtin("old").call(vec![place.lvalue.clone()]);
+        let is_input = self.log.regions.iter().any(|region| region.memory == address::object(new));
+        (has_size && is_input && address::object(old.bits) == address::object(new))
+            .then(|| ask(place.lvalue.clone().operation(BinaryOperator::Subtract, old_value)))
+    }
+
+    /// One check for so many elements of an array of numbers, unless only a few scattered ones have changed.
+    fn array_check(&self, array: &Expression, element: TypeId, offsets: &[u32], count: u32, is_spelled: bool) -> Option<Clause> {
+        self.types.scalar(element).filter(|_| self.types.pointee(element).is_none() && count > 1)?;
+        let stride = element_size(self.types, element);
+        let changed = offsets.chunk_by(|left, right| left / stride == right / stride).count();
+        match count {
+            _ if !is_spelled && changed <= FEW_ELEMENTS && changed as u32 * 3 < count => None,
+            _ if is_spelled || count <= ELEMENT_LIMIT => Some(Clause::equal(array.clone(), Expression::pending().repeated(count))),
+            _ => Some(ask(Expression::builtin("crc32").call(vec![array.clone(), Expression::decimal(count * stride)]))),
+        }
     }
 }
 
 /// `subject = ?`.
-fn ask(subject: Expression) -> Clause {
+pub fn ask(subject: Expression) -> Clause {
     Clause::equal(subject, Expression::pending())
-}
-
-/// `stub() times N`.
-fn called(stub: Expression, times: usize) -> Clause {
-    Clause::of(stub.call(Vec::new())).repeated(times)
 }

@@ -2,9 +2,11 @@
 
 use std::cell::Cell;
 
+use itertools::Itertools;
+
 use super::{Unspellable, Writer};
 use crate::search::input::{
-    ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, VolatileRecord, element_size, stub_number,
+    ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, StubRole, VolatileRecord, element_size, stub_number,
 };
 use crate::table::speller::Speller;
 use dtl_grammar::{Assignment, Clause, Expression};
@@ -144,10 +146,14 @@ impl Writer<'_> {
         let answers = self.input.steps[step].answers(first.callee);
         let calls = self.log.calls.iter().zip(&self.log.arguments);
         let calls: Vec<_> = calls.filter(|(call, _)| (call.step, call.callee) == (first.step, first.callee)).collect();
+        if self.answers_by_argument(step, first.callee) {
+            return self.answers_of_reader(step, first.callee);
+        }
         let count = if self.log.has_more_calls { answers.len() } else { calls.len() };
         let (usual, name) = (Answer::default(), self.callee_name(first.callee));
         let clause = |number: usize| {
             let (call, passed) = calls[number.min(calls.len() - 1)];
+            let number = if let StubRole::Reader(earlier) = call.role { earlier as usize } else { number };
             self.answer(name.clone().unwrap_or_default(), answers.get(number).unwrap_or(&usual), call, passed)
         };
         let clauses: Vec<(Clause, bool)> = (0..count.min(ANSWER_LIMIT as usize)).map(clause).collect();
@@ -164,6 +170,27 @@ impl Writer<'_> {
         runs.iter().enumerate().map(entry).collect()
     }
 
+    /// An answer for each list of arguments that a stub which only reads was given.
+    fn answers_of_reader(&self, step: usize, callee: FunctionId) -> Vec<Clause> {
+        let (answers, usual) = (self.input.steps[step].answers(callee), Answer::default());
+        let clause = |(call, passed): (&CallRecord, &[(ArgumentType, u64)])| {
+            let StubRole::Reader(number) = call.role else { return None };
+            let condition = |&argument| Some(Expression::builtin("is").call(vec![self.condition(step, argument)?]));
+            let (name, conditions) = (self.callee_name(callee)?, passed.iter().map(condition).collect::<Option<_>>()?);
+            let (clause, _) = self.answer(name.clone(), answers.get(number as usize).unwrap_or(&usual), call, passed);
+            Some(Clause { subject: name.call(conditions), ..clause })
+        };
+        let mut clauses: Vec<Clause> = self.calls_of(step, callee).filter_map(clause).collect();
+        // The last answer that fits serves all later calls.
+        for position in (0..clauses.len()).rev() {
+            let later = clauses[position + 1..].iter().filter(|own| own.subject == clauses[position].subject);
+            if later.exactly_one().is_ok_and(|own| *own == clauses[position]) {
+                clauses.remove(position);
+            }
+        }
+        clauses
+    }
+
     /// One answer of a stub, and whether it is the default, which a row need not state.
     fn answer(
         &self,
@@ -176,6 +203,12 @@ impl Writer<'_> {
         let is_defined = self.program.functions.get(call.callee.index()).is_some_and(|own| !own.policy.is_outside());
         let (mut clause, mut is_default) = match answer.mode {
             Mode::Stops => return (replying(Expression::builtin("stop")), false),
+            mode if matches!(call.role, StubRole::Allocator(_)) => {
+                return match call.role {
+                    StubRole::Allocator(kind) if mode != Mode::Fails => (replying(Expression::builtin(kind.name())), false),
+                    _ => (replying(Speller::null()), false),
+                };
+            }
             Mode::Usual | Mode::Unlikely if call.has_real_function => {
                 return (replying(Expression::builtin("real")), true);
             }

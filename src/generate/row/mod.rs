@@ -1,15 +1,18 @@
 //! Builds the syntax tree of a row or a scenario from an input, with a `?` for everything that its run lets a test check.
 
+mod calls;
 mod checks;
 mod given;
 mod macros;
 mod names;
+mod objects;
 mod outputs;
 mod pointees;
 mod pointers;
 mod unions;
 mod values;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -19,17 +22,21 @@ use names::Names;
 
 use crate::search::Contrast;
 use crate::search::input::{
-    Change, DeviceRecord, Input, Leaf, Log, ObjectId, Pointer, RunResult, Runner, Shape, Source,
+    Change, DeviceRecord, Input, Leaf, Log, ObjectId, Pointer, RunResult, Runner, Shape, Sight, Source,
 };
 use crate::table::speller::Speller;
-use crate::table::{NewRow, NewScenario};
+use crate::table::{INTERNAL, NewRow, NewScenario};
 use dtl_c::Unit;
 use dtl_grammar::{Action, EndingKind, Expression, Line, Printer, Row, Step, Tail, Word};
 use dtl_ir::{FunctionId, Program, Types};
 use dtl_vm::{Aim, Code, RunLimit};
 
 const STEP_LIMIT: u64 = 10_000_000;
+/// What is tried in place of a zero, to see whether it matters. The second is large as an integer and as a float.
+const OTHER_VALUES: [u64; 3] = [1, 0x4175_5555_4B55_5555, u64::MAX];
 pub const PAGE: u64 = 0x1000;
+/// Ends the remark of a test whose call does more than its checks say.
+pub const LEAVES_OUT: &str = "; too much to check it all";
 
 /// A test that is not in the table yet, and what the interpreter saw it do.
 #[derive(Clone, Debug)]
@@ -45,6 +52,10 @@ pub struct Draft {
     /// How the interpreter saw its last step end, and the integer that it returned.
     pub outcome: RunResult,
     pub result: Option<u64>,
+    /// It has the tag [`INTERNAL`].
+    pub is_internal: bool,
+    /// For a test that checks nothing, since all that it changes is inside: the same test with checks of that.
+    pub exposed: Option<Box<Draft>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +64,22 @@ pub enum Syntax {
     Scenario(NewScenario),
 }
 
+impl Syntax {
+    pub fn tagged(mut self, tag: &str) -> Self {
+        let tail = match &mut self {
+            Self::Row(row) => Some(&mut row.syntax.tail),
+            Self::Scenario(scenario) => scenario.lines.last_mut().map(|line| &mut line.step.tail),
+        };
+        tail.into_iter().for_each(|tail| tail.tags.push(Word::built(tag)));
+        self
+    }
+}
+
 impl Draft {
+    pub fn title(&self) -> Option<String> {
+        if let Syntax::Scenario(scenario) = &self.syntax { Some(scenario.title.clone()) } else { None }
+    }
+
     /// As the table will have it.
     pub fn text(&self) -> String {
         match &self.syntax {
@@ -128,8 +154,17 @@ struct Writer<'a> {
     significant: FxHashSet<ObjectId>,
     is_row: bool,
     has_checks: bool,
+    /// The steps that stand as values in a later one.
+    folded: Vec<usize>,
+    sights: Vec<Sight>,
+    /// Its checks may name static variables and private members.
+    shows_insides: bool,
+    /// Set when it has done so, or has named a static function.
+    is_internal: Cell<bool>,
+    /// Set when a list is too long to check.
+    leaves_out: Cell<bool>,
     /// Set when the input holds something that a table cannot spell.
-    unspellable: std::cell::Cell<Option<Unspellable>>,
+    unspellable: Cell<Option<Unspellable>>,
 }
 
 impl<'a> Author<'a> {
@@ -154,15 +189,43 @@ impl<'a> Author<'a> {
         reason: &str,
         has_checks: bool,
     ) -> Result<Draft, Unspellable> {
+        let (contrast, story) = (std::mem::take(&mut self.contrast), self.story.take());
+        let (mut draft, checks_nothing) = self.draft(unit, input, reason, has_checks, contrast.clone(), story.clone())?;
+        if checks_nothing && has_checks && !draft.is_internal && self.runner.schema().interface.has_secrets() {
+            draft.title().into_iter().for_each(|title| _ = self.titles.remove(&title));
+            let exposed = self.draft(unit, input, reason, true, Contrast { shows_insides: true, ..contrast }, story);
+            draft.exposed = exposed.ok().filter(|(_, checks_nothing)| !checks_nothing).map(|(draft, _)| Box::new(draft));
+        }
+        Ok(draft)
+    }
+
+    /// Also tells whether the last step has neither a result nor a check.
+    fn draft(
+        &mut self,
+        unit: &mut Unit,
+        input: &Input,
+        reason: &str,
+        has_checks: bool,
+        mut contrast: Contrast,
+        story: Option<crate::search::Story>,
+    ) -> Result<(Draft, bool), Unspellable> {
         let mut input = input.clone();
         self.untype_misaligned(&mut input);
         let steps = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
         self.runner.machine.set_limit(RunLimit { steps, looks_for_cycles: !has_checks });
         let significant = self.significant_zeros(&input);
-        let story = self.story.take();
         let earlier = if story.is_some() { self.changes_of_earlier_steps(&input) } else { Vec::new() };
+        let before = if has_checks { self.runner.look_before(&mut input) } else { Vec::new() };
         let (outcome, mut changes) = self.runner.observe(&mut input, false);
-        let mut contrast = std::mem::take(&mut self.contrast);
+        let standing = self.runner.log().standing;
+        let shows_insides = contrast.shows_insides || standing.is_internal();
+        let after = if has_checks && outcome.is_ok() { self.runner.look() } else { Vec::new() };
+        let mut sights = objects::telling_sights(&before, after);
+        if let Some(sight) = contrast.sight.take().filter(|sight| sight.differs_from(&sights)) {
+            sights.retain(|own| !objects::needs_line(own) || !objects::needs_line(&sight));
+            sights.push(sight);
+        }
+        sights.retain(|sight| !objects::needs_line(sight) || !self.runner.schema().rules.is_prepared(input.steps[0].function));
         // An earlier step could overwrite what the row fills in, and a contract could forbid it.
         if has_checks
             && outcome.is_ok()
@@ -170,7 +233,7 @@ impl<'a> Author<'a> {
             && story.is_none()
             && !self.runner.schema().rules.is_bound(input.steps[0].function)
         {
-            self.runner.expose_invisible_stores(&mut input, &mut changes, &mut contrast.leaves);
+            self.runner.expose_invisible_stores(&mut input, &mut changes, &mut contrast.leaves, shows_insides);
         }
         let (program, code, log) = (self.runner.machine.program, self.runner.machine.code, self.runner.log());
         for device in &log.devices {
@@ -184,9 +247,14 @@ impl<'a> Author<'a> {
         let rules = &self.runner.schema().rules;
         let breaks_invariant =
             self.runner.machine.stop_site().is_some_and(|site| rules.is_invariant(code.source(site).0));
-        let is_row = input.steps.len() == 1 && (rules.is_prepared(function) || story.is_none() && !breaks_invariant);
+        let may_be_row = rules.is_prepared(function) || story.is_none() && !breaks_invariant;
         let mut writer = Writer {
-            is_row,
+            is_row: may_be_row && input.steps.len() == 1,
+            folded: Vec::new(),
+            sights,
+            shows_insides,
+            is_internal: (standing.is_internal() && story.is_none()).into(),
+            leaves_out: false.into(),
             has_checks,
             program,
             types: &program.types,
@@ -205,39 +273,52 @@ impl<'a> Author<'a> {
         };
         writer.gather_leaves();
         writer.name_objects(&changes, !rules.is_prepared(function));
+        writer.folded = writer.foldable_steps();
+        if !writer.folded.is_empty() {
+            (writer.is_row, writer.names) = (may_be_row && writer.folded.len() + 1 == input.steps.len(), Names::default());
+            writer.name_objects(&changes, true);
+        }
 
-        let changes = has_checks.then_some(&changes[..]);
-        let syntax = if writer.is_row {
-            let syntax = Row::built(writer.arguments(0), writer.tail(0, changes, outcome));
-            Syntax::Row(Box::new(NewRow { syntax, remark: reason.to_owned() }))
+        let (changes, last) = (has_checks.then_some(&changes[..]), input.steps.len() - 1);
+        let (tail, later) = (writer.tail(last, changes, outcome), writer.sight_lines());
+        let has_result = outcome.is_err() || !program.types.is_void(program.signature(function).result);
+        let (checks_nothing, has_later) = (!has_result && tail.then.is_empty() && later.is_empty(), !later.is_empty());
+        let reason = &format!("{reason}{}", if writer.leaves_out.get() { LEAVES_OUT } else { "" });
+        let syntax = if writer.is_row && writer.names.shared.is_empty() && later.is_empty() {
+            Syntax::Row(Box::new(NewRow { syntax: Row::built(writer.arguments(last), tail), remark: reason.to_owned() }))
         } else {
             let plain = format!("{}: {reason}", program.function(function).name);
             let plain = story.as_ref().map_or(plain, |story| story.title.clone());
             let mut titles =
                 (1..).map(|number| if number == 1 { plain.clone() } else { format!("{plain} ({number})") });
             let title = titles.find(|title| self.titles.insert(title.clone())).unwrap_or_default();
-            let steps = (0..input.steps.len()).map(|position| {
-                let step = match position + 1 == input.steps.len() {
-                    true => writer.step(position, changes, outcome),
-                    false => writer.step(position, earlier.get(position).map(Vec::as_slice), Ok(())),
+            let steps = (0..=last).filter(|position| !writer.folded.contains(position)).map(|position| {
+                let tail = match position == last {
+                    true => tail.clone(),
+                    false => writer.tail(position, earlier.get(position).map(Vec::as_slice), Ok(())),
                 };
                 let note = story.as_ref().and_then(|story| story.notes.get(position));
-                Line { step, remark: note.cloned().unwrap_or_default() }
+                Line { step: writer.step(position, tail), remark: note.cloned().unwrap_or_default() }
             });
-            let lets = writer.lets().into_iter().map(|step| Line { step, remark: String::new() });
-            Syntax::Scenario(NewScenario { title, lines: lets.chain(steps).collect() })
+            let line = |step| Line { step, remark: String::new() };
+            let lines = writer.lets().into_iter().map(line).chain(steps).chain(later.into_iter().map(line));
+            Syntax::Scenario(NewScenario { title, lines: lines.collect() })
         };
+        let is_internal = writer.is_internal.get() && story.is_none();
+        let syntax = if is_internal { syntax.tagged(INTERNAL) } else { syntax };
         let returns_integer = program.types.integer(program.signature(function).result).is_some();
         let result = log
             .results
             .last()
             .copied()
             .flatten()
-            .filter(|_| outcome.is_ok() && returns_integer && !self.runner.machine.used_address());
+            .filter(|_| outcome.is_ok() && returns_integer && !has_later && !self.runner.machine.used_address());
         let stubs =
             log.calls.iter().filter(|call| !call.has_real_function && call.callee.index() < program.functions.len());
         writer.unspellable.get().map_or(Ok(()), Err)?;
-        Ok(Draft {
+        let draft = Draft {
+            is_internal,
+            exposed: None,
             function,
             fault_line: self.runner.machine.stop_site().map(|site| code.source(site).1.line),
             syntax,
@@ -245,7 +326,8 @@ impl<'a> Author<'a> {
             stubs: stubs.map(|call| call.callee).collect(),
             outcome,
             result: result.map(|value| value.bits),
-        })
+        };
+        Ok((draft, checks_nothing))
     }
 
     /// A table can point into the middle of what a `void *` holds only if that is spelled as bytes.
@@ -282,17 +364,20 @@ impl<'a> Author<'a> {
         let zeros: Vec<Leaf> = self.runner.log().leaves.iter().filter(is_zero_argument).take(32).copied().collect();
         let mut significant = FxHashSet::default();
         for leaf in &zeros {
-            let mut other = input.clone();
-            match leaf.shape {
-                Shape::Pointer => {
-                    let target = other.fresh_target(types, leaf.object, leaf.ty);
-                    other.point(leaf, target);
+            let values: &[u64] = if leaf.shape == Shape::Pointer { &[0] } else { &OTHER_VALUES };
+            let matters = |&bits: &u64| {
+                let mut other = input.clone();
+                match leaf.shape {
+                    Shape::Pointer => {
+                        let target = other.fresh_target(types, leaf.object, leaf.ty);
+                        other.point(leaf, target);
+                    }
+                    _ => other.set(types, leaf, bits),
                 }
-                _ => other.set(types, leaf, 1),
-            }
-            let (outcome, changes) = self.runner.observe(&mut other, false);
-            let is_same_path = self.runner.machine.coverage.reached == behaviour.1;
-            if !is_same_path || (leaf.shape != Shape::Pointer && self.runner.digest(outcome, &changes) != behaviour.0) {
+                let (outcome, changes) = self.runner.observe(&mut other, false);
+                self.runner.machine.coverage.reached != behaviour.1 || self.runner.digest(outcome, &changes) != behaviour.0
+            };
+            if values.iter().any(matters) {
                 significant.insert(leaf.object);
             }
         }
@@ -380,16 +465,15 @@ impl Writer<'_> {
         let was_passed = |(index, object): &(usize, &ObjectId)| *index < fixed || !self.leaves(**object).is_empty();
         let argument = |(index, &object)| match self.runner.schema().rules.passed_name(step.function, index) {
             Some(name) => Expression::name(name),
-            None => self.argument(object, index >= fixed),
+            None => self.argument(position, object, index >= fixed),
         };
         step.arguments.iter().enumerate().take_while(was_passed).map(argument).collect()
     }
 
     /// A line of a scenario.
-    fn step(&self, position: usize, changes: Option<&[Change]>, outcome: RunResult) -> Step {
+    fn step(&self, position: usize, tail: Tail) -> Step {
         let step = &self.input.steps[position];
         let call = Expression::name(&self.program.function(step.function).name).call(self.arguments(position));
-        let tail = self.tail(position, changes, outcome);
         match self.names.results.get(&position) {
             Some(result) => Step::built(Action::Let { name: Word::built(result), value: call }, tail),
             None => Step {
@@ -409,10 +493,10 @@ impl Writer<'_> {
             None => Vec::new(),
         };
         let result = match self.log.results.get(position) {
-            _ if is_void && !is_last => None,
+            _ if is_void && !is_last || self.input.is_genuine && self.names.results.contains_key(&position) => None,
             // An old-style function with an implicit `int` may return nothing.
             Some(None) if !is_void => Some(Expression::any()),
-            Some(Some(value)) if is_last && self.has_checks => Some(self.question(ty, value.bits)),
+            Some(Some(value)) if is_last && self.has_checks => Some(self.question_of_result(ty, value.bits)),
             _ => Some(Expression::pending()),
         };
         let outcome = result.map(|result| EndingKind::Returns(result).into());

@@ -5,11 +5,15 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Writer;
+use super::objects::needs_line;
 use crate::search::input::{
     Change, Leaf, ObjectId, Pointer, Root, element_size, field_at, field_of_type, flexible_member,
 };
 use dtl_grammar::{BinaryOperator, Expression, ExpressionKind, Printer, UnaryOperator};
 use dtl_ir::{Member, TypeId, TypeKind, Types};
+
+/// An object that lies so many pointers deep in a value starts a `let` of its own.
+const NESTING_LIMIT: usize = 6;
 
 #[derive(Default)]
 pub struct Names {
@@ -195,7 +199,9 @@ impl Writer<'_> {
         let needs_name = |leaf: &&Leaf| {
             let Some(Pointer::Into { object, .. }) = self.input.pointer(leaf) else { return false };
             let is_shown = changed.contains(&object) && self.types.record(self.input.object(object).element).is_some();
-            is_shown || is_nameless(object) && self.names.objects[&object].owner != Some((leaf.object, leaf.offset))
+            let owner = |own: &ObjectId| Some(self.names.objects.get(own)?.owner?.0);
+            let depth = std::iter::successors(owner(&object), owner).count();
+            is_shown || depth > 0 && depth.is_multiple_of(NESTING_LIMIT) || is_nameless(object) && self.names.objects[&object].owner != Some((leaf.object, leaf.offset))
         };
         let nameless: Vec<Leaf> = self.log.leaves.iter().filter(needs_name).copied().collect();
         if may_be_scenario && !nameless.is_empty() {
@@ -256,7 +262,8 @@ impl Writer<'_> {
         let (input, mut first_steps) = (self.input, FxHashMap::default());
         let mut taken: FxHashSet<String> = FxHashSet::default();
         let mut roots = Vec::new();
-        for (position, step) in input.steps.iter().enumerate().filter(|_| input.steps.len() > 1) {
+        let has_lines = input.steps.len() > self.folded.len() + 1 || self.sights.iter().any(needs_line);
+        for (position, step) in input.steps.iter().enumerate().filter(|_| has_lines) {
             let variables = input.variables.iter().map(|(_, object)| *object).filter(|_| position == 0);
             let mut pending: VecDeque<ObjectId> =
                 step.arguments.iter().copied().chain(variables).chain(self.answer_objects(position)).collect();
@@ -275,6 +282,15 @@ impl Writer<'_> {
                 for (leaf, pointer) in self.pointers(holder).map(|(leaf, pointer)| (*leaf, pointer)).collect::<Vec<_>>()
                 {
                     match pointer {
+                        Pointer::Result(step) if self.folded.contains(&(step as usize)) => {}
+                        Pointer::Result(step) if self.cell_of(step as usize).is_some() => {
+                            let Some(cell) = self.cell_of(step as usize) else { continue };
+                            let to_cell = self.log.leaves.iter().find(|leaf| input.pointer(leaf) == Some(Pointer::to(cell)));
+                            if let Some(&to_cell) = to_cell.filter(|_| !roots.contains(&cell)) {
+                                self.name_by_let(fresh_name(), to_cell, cell);
+                                roots.push(cell);
+                            }
+                        }
                         Pointer::Result(step) => {
                             self.names.results.entry(step as usize).or_insert_with(&mut fresh_name);
                         }

@@ -38,7 +38,9 @@ impl Writer<'_> {
     }
 
     /// An argument for `...` is `is_extra`. No parameter gives it a type, so it must show its own.
-    pub fn argument(&self, object: ObjectId, is_extra: bool) -> Expression {
+    pub fn argument(&self, step: usize, object: ObjectId, is_extra: bool) -> Expression {
+        let call = &self.input.steps[step];
+        let name = call.arguments.iter().position(|&own| own == object).and_then(|own| self.program.parameter_name(call.function, own));
         let ty = self.input.object(object).element;
         let is_int = self.types.integer(ty).is_some_and(|integer| integer.rank == Rank::Int && integer.is_signed);
         match self.value(object, 0, ty) {
@@ -46,7 +48,7 @@ impl Writer<'_> {
                 let value = value.unwrap_or_else(|| self.zero(ty));
                 if is_int || shows_its_type(&value) { value } else { value.cast(self.types.name(ty)) }
             }
-            Some(value) => value,
+            Some(value) => self.named_number(name, value),
             None if self.significant.contains(&object) => self.zero(ty),
             None => Expression::any(),
         }
@@ -60,7 +62,12 @@ impl Writer<'_> {
         }
     }
 
-    fn number(&self, ty: TypeId, scalar: Scalar, bits: u64) -> Expression {
+    /// In the macros that the unit uses with this member or parameter.
+    pub fn named_number(&self, name: Option<&str>, value: Expression) -> Expression {
+        name.iter().fold(value, |value, name| self.speller.named(name, value))
+    }
+
+    pub fn number(&self, ty: TypeId, scalar: Scalar, bits: u64) -> Expression {
         self.speller.number(self.types, ty, scalar, bits, Usage::Compared)
     }
 
@@ -149,7 +156,7 @@ impl Writer<'_> {
             } else if let Some(elements) = self.sparse_elements(object, start, member.ty) {
                 fields.extend(elements.into_iter().map(|(index, value)| Field::element(name, index, value)));
             } else {
-                fields.extend(self.value(object, start, member.ty).map(|value| Field::named(name, value)));
+                fields.extend(self.value(object, start, member.ty).map(|value| Field::named(name, self.speller.named(name, value))));
             }
         }
         fields

@@ -1,6 +1,6 @@
 //! A mutant as a change to a function's body.
 
-use dtl_ir::{Body, Exit, Operation};
+use dtl_ir::{Body, Exit, Instruction, Operation};
 
 /// An instruction, or the block's exit if the index is past the last one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,6 +13,8 @@ pub(super) struct Point {
 pub(super) enum Patch {
     Operation(Operation),
     Removal,
+    /// A new operation before the one that is there.
+    Insertion(Instruction),
     Exit(Exit),
 }
 
@@ -28,6 +30,7 @@ impl Change {
             match patch {
                 Patch::Operation(operation) => block.instructions[*index].operation = operation.clone(),
                 Patch::Removal => drop(block.instructions.remove(*index)),
+                Patch::Insertion(instruction) => block.instructions.insert(*index, instruction.clone()),
                 Patch::Exit(exit) => block.exit = exit.clone(),
             }
         }

@@ -2,11 +2,13 @@
 
 mod change;
 mod edit;
+mod omissions;
 mod seed;
 mod trial;
 
 use std::sync::Arc;
 
+pub use omissions::seed_with_omissions;
 pub use seed::seed;
 pub use trial::{Detection, Options, Trial, score};
 
@@ -38,6 +40,8 @@ pub struct Mutant {
     /// The expression or the statement that is wrong.
     pub span: Span,
     edit: TextEdit,
+    /// The description of a mutant that only serves to choose rows. No report counts it, and its edit means nothing.
+    pub omission: Option<String>,
     original: Arc<Body>,
     change: Change,
     /// Just before these places, all the tests hold in the runs that are likeliest to show the mutant.
@@ -47,7 +51,7 @@ pub struct Mutant {
 impl Mutant {
     /// As a row's comment and an `exclude` line spell it.
     pub fn goal_text(&self, program: &Program) -> String {
-        format!("catches {}", self.description(program))
+        format!("catches {}", self.omission.clone().unwrap_or_else(|| self.description(program)))
     }
 
     /// The reason that the table gives, if it excludes this mutant.

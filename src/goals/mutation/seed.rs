@@ -157,7 +157,7 @@ impl<'a> Seeder<'a> {
 
     fn add(&mut self, kind: Kind, span: Span, edit: TextEdit, change: Change, triggers: Vec<(Point, Vec<Test>)>) {
         let mutant =
-            Mutant { function: self.function, kind, span, edit, original: self.original.clone(), change, triggers };
+            Mutant { function: self.function, kind, span, edit, omission: None, original: self.original.clone(), change, triggers };
         // A mutant that reads an uninitialised local has no defined behaviour, so no row can be expected to catch it.
         let may_skip_writes = matches!(kind, Kind::Logical | Kind::Statement);
         if !may_skip_writes || mutant.body().registers_read_before_written().is_empty() {
@@ -202,7 +202,7 @@ impl<'a> Seeder<'a> {
     fn drop_statement(&mut self, span: Span) -> Option<()> {
         let (mut patches, mut tests) = (Vec::new(), Vec::new());
         for (own, point, item) in self.within(span) {
-            // No row can notice a missing `free`.
+            // Only a table that checks for leaks could notice a missing `free`.
             if own == span && callee(self.program, item) == Some("free") {
                 return None;
             }

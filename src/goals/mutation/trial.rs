@@ -13,6 +13,9 @@ const STEP_FACTOR: u64 = 10;
 const SPARE_STEPS: u64 = 200_000;
 /// The spare steps of the second run. A mutant that uses them up counts as hanging.
 const HANG_STEPS: u64 = 20_000_000;
+/// Haste divides both numbers of spare steps by this, and stops at so many rows.
+const HASTE: u64 = 10;
+const MOST_HASTY_ROWS: usize = 40;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
@@ -20,6 +23,8 @@ pub struct Options {
     pub counts_pending: bool,
     /// Goes on after the first row that catches a mutant.
     pub finds_all_rows: bool,
+    /// For choosing rows, where speed counts for more than certainty: fewer rows are found, and a hang is assumed sooner.
+    pub is_hasty: bool,
 }
 
 /// From the worst for the table to the best.
@@ -52,6 +57,8 @@ pub struct Trial {
     pub rows: Vec<usize>,
     /// Those of them that need neither a sanitizer nor a time-out for it.
     pub failing_rows: Vec<usize>,
+    /// For each of `rows`.
+    pub verdicts: Vec<Detection>,
 }
 
 /// A row that passes on the unchanged code.
@@ -96,6 +103,7 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
 fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -> Trial {
     let (mut trial, mut slow) = (Trial { verdict: Detection::Unnoticed, ..Trial::default() }, Vec::new());
     let mut run = |witness: &Witness, spare_steps: u64| {
+        let spare_steps = if options.is_hasty { spare_steps / HASTE } else { spare_steps };
         replayer.machine.set_limit(RunLimit::steps(STEP_FACTOR * witness.steps + spare_steps));
         verdict(&replayer.run(witness.test), witness, options)
     };
@@ -106,6 +114,8 @@ fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -
         }
         if trial.verdict == Detection::Fails && !options.finds_all_rows {
             return trial;
+        } else if options.is_hasty && trial.failing_rows.len() + 4 * slow.len() >= MOST_HASTY_ROWS {
+            break;
         }
     }
     if trial.verdict == Detection::Fails {
@@ -125,6 +135,7 @@ impl Trial {
     fn add(&mut self, witness: &Witness, verdict: Detection) {
         self.verdict = self.verdict.max(verdict);
         self.rows.extend(verdict.is_caught().then_some(witness.position));
+        self.verdicts.extend(verdict.is_caught().then_some(verdict));
         self.failing_rows.extend((verdict == Detection::Fails).then_some(witness.position));
     }
 }

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::known_sequences::{KnownSequences, prefix, splice};
 use crate::goals::events::{Flow, Goals, Prover, RouteId, Routes};
 use crate::search::corpus::{Sample, ends_well};
-use crate::search::function::Search;
+use crate::search::function::{Role, Search};
 use crate::search::input::{Input, OBJECT_LIMIT, Pointer, RunResult};
 use crate::search::tuning::events::{
     BRANCH_SLICE, FLOW_TRIES, FlowSplice, LEAST_PATIENCE, LONGEST_SEQUENCE, LONGEST_TAIL, MOST_FLOW_WORK,
@@ -50,7 +50,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         first: FunctionId,
     ) -> Self {
         worker.runner.machine.coverage.keep_trail();
-        let (subject, mut search) = (worker.subject, Search::new(worker.subject, first));
+        let (subject, mut search) = (worker.subject, Search::new(worker.subject, first, Role::Free));
         let mut facts = subject.facts(first);
         for other in graph.functions().into_iter().map(|function| subject.facts(function)) {
             facts.numbers.extend(other.numbers);
@@ -59,7 +59,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         facts.numbers = Vec::from_iter(BTreeSet::from_iter(facts.numbers));
         // No argument may point into the module's state, which would be a way to set it.
         facts.variables.clear();
-        facts.collaborators.clear();
+        facts.takes_objects = false;
         facts.state_setters.clone_from(&graph.handlers);
         search.facts = Arc::new(facts);
         let time = plan.timeout.limit.and_then(|timeout| timeout.checked_mul(graph.functions().len() as u32));
@@ -121,7 +121,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
     }
 
     fn search_paths(&mut self, goals: &Goals) {
-        let library = vec![Vec::new(); self.worker.subject.program.functions.len()];
+        let library = crate::search::library::Library::default();
         let branches = self.open_branches();
         self.search.enter(self.worker, &branches);
         for function in self.graph.functions() {

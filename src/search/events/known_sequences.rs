@@ -92,20 +92,10 @@ pub(super) fn splice(input: &mut Input, position: usize, other: &Input, count: u
     let skipped = other.steps.len().saturating_sub(count);
     let mut tail = Input { steps: other.steps[skipped..].to_vec(), ..other.clone() };
     tail.compact();
-    // The tail may use the result of a step that is not copied. It gets that of the step with the same number in
-    // `input`, if that comes before it.
+    // The tail may use the result of a step that is not copied.
     tail.redirect(|pointer| match pointer {
-        Pointer::Result(step) if step as usize >= skipped => {
-            Some(Pointer::Result(step - skipped as u32 + position as u32))
-        }
-        Pointer::Result(step) if step as usize >= position => Some(Pointer::Unset),
+        Pointer::Result(step) => Some(step.checked_sub(skipped as u32).map_or(Pointer::Unset, Pointer::Result)),
         _ => None,
     });
-    let added = tail.steps.len() as u32;
-    input.redirect(|pointer| match pointer {
-        Pointer::Result(step) if step as usize >= position => Some(Pointer::Result(step + added)),
-        _ => None,
-    });
-    let steps = input.import(&tail, 0);
-    input.steps.splice(position..position, steps.into_iter().map(Arc::new));
+    input.splice(position, &tail, Pointer::Null);
 }

@@ -227,7 +227,7 @@ impl Explorer<'_, '_, '_> {
         notes.last_mut()?.clear();
         let coverage = &self.worker.runner.machine.coverage;
         let (function, reached, reason) = (input.steps.last()?.function, coverage.reached.clone(), self.reason()?);
-        Some((Test { function, reached, input, reason }, Story { title: title?, notes }))
+        Some((Test { function, reached, input, reason, standing: Default::default() }, Story { title: title?, notes }))
     }
 
     /// As words that follow a handler's name.

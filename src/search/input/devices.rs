@@ -60,6 +60,7 @@ impl InputEnvironment<'_> {
             reads: 0,
             writes: 0,
             written: 0,
+            last_written: 0,
             value: None,
         });
         Ok(self.log.devices.len() - 1)
@@ -134,6 +135,7 @@ impl InputEnvironment<'_> {
         let record = &mut self.log.devices[position];
         record.writes = record.writes.saturating_add(1);
         record.written = record.written.wrapping_mul(31).wrapping_add(value.bits);
+        record.last_written = value.bits;
         if is_memory || record.reads == 0 {
             record.value = Some(value);
         }

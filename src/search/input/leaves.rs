@@ -2,11 +2,11 @@
 
 use super::runner::InputEnvironment;
 use super::{
-    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, Step, element_size, field_at,
+    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at,
     field_of_type, stub_function,
 };
 use dtl_ir::{BinaryOperator, Domain, Integer, Rank, Scalar, TypeId, TypeKind, VariableId, address, mask};
-use dtl_vm::memory::{ObjectKind, UNREAD, bits_of};
+use dtl_vm::memory::{ObjectKind, PLAIN, UNREAD, bits_of};
 use dtl_vm::{Machine, Stop, Value};
 
 /// A pointer this many objects away from an argument or a variable starts out NULL.
@@ -49,6 +49,7 @@ impl InputEnvironment<'_> {
         let below = self.top_region[memory as usize].replace(self.log.regions.len() as u32);
         self.log.regions.push(Region {
             object,
+            element: self.input.object(object).element,
             memory,
             start,
             end: start + size,
@@ -81,7 +82,12 @@ impl InputEnvironment<'_> {
     fn input_variable(&self, memory: u32) -> Option<VariableId> {
         let variable = VariableId(memory.checked_sub(1)?);
         let is_set_table = || self.schema.is_shared_table[variable.index()] && self.input.variable(variable).is_some();
-        (*self.schema.is_input.get(variable.index())? || is_set_table()).then_some(variable)
+        (*self.schema.is_input.get(variable.index())? || is_set_table()).then_some(variable).filter(|_| !self.is_left_alone(memory))
+    }
+
+    /// Whether this is a static variable that the input may not set.
+    fn is_left_alone(&self, memory: u32) -> bool {
+        self.input.is_genuine && memory > 0 && self.schema.interface.is_hidden(VariableId(memory - 1))
     }
 
     pub fn is_unsized_variable(&self, memory: u32) -> bool {
@@ -122,7 +128,12 @@ impl InputEnvironment<'_> {
             let holds = |&position: &usize| {
                 (self.log.regions[position].start..self.log.regions[position].end).contains(&offset)
             };
-            let position = self.regions_over(memory).find(holds).ok_or(Stop::Rejected)?;
+            let position = self.regions_over(memory).find(holds);
+            if position.map_or(self.is_left_alone(memory), |own| self.log.set_up.contains(&self.log.regions[own].object)) {
+                machine.memory.states_mut(memory)[offset as usize] = PLAIN;
+                continue;
+            }
+            let position = position.ok_or(Stop::Rejected)?;
             self.place_in_container(position, offset.into(), true)?;
             self.log.regions[position].is_used = true;
             let Region { object, start, end, source, .. } = self.log.regions[position];
@@ -317,10 +328,7 @@ impl InputEnvironment<'_> {
                 machine.symbolic.convert(NUMBER, Scalar::unsigned(64), number)
             }
             Pointer::Stub(stub) => address::of_function(stub_function(stub)).into(),
-            Pointer::Result(step) if !self.gives_pointer(step) => {
-                return Err(Stop::Rejected);
-            }
-            Pointer::Result(step) => self.log.results.get(step as usize).copied().flatten().ok_or(Stop::Rejected)?,
+            Pointer::Result(step) => self.log.made.get(step as usize).copied().flatten().ok_or(Stop::Rejected)?,
             Pointer::Into { object, offset, slides } => {
                 let source = if source == Source::Argument { Source::Target } else { source };
                 let start = self.place(machine, object, ObjectKind::Heap, source)?;
@@ -332,15 +340,6 @@ impl InputEnvironment<'_> {
                 machine.symbolic.binary(BinaryOperator::Add, 64, start.into(), offset)
             }
         })
-    }
-
-    /// Whether a `let` could name a pointer that this step returns.
-    fn gives_pointer(&self, step: u32) -> bool {
-        let result = |step: &Step| self.program.signature(step.function).result;
-        self.input
-            .steps
-            .get(step as usize)
-            .is_some_and(|step| step.times == 1 && self.program.types.pointee(result(step)).is_some())
     }
 
     /// A variable keeps its initial value, and a list or a tree ends at once. Anything else gets a target.
@@ -359,6 +358,9 @@ impl InputEnvironment<'_> {
         let ancestors =
             || std::iter::successors(Some(holder), |&object| self.input.object(object).parent).take(FRESH_DEPTH + 1);
         let target = types.pointee(ty).filter(|&target| types.record(target).is_some());
+        if self.input.is_genuine && target.is_some_and(|target| self.schema.interface.managed(types, target).is_some()) {
+            return Pointer::Null;
+        }
         let is_of_type = |object: &Object, ty: TypeId| {
             types.same(object.element, ty) || object.core.is_some_and(|core| types.same(core.ty, ty))
         };

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Input, ObjectId, Part, Pointer};
+use super::{Input, ObjectId, Part, Pointer, Standing};
+use crate::table::AllocatorKind;
 use dtl_ir::{FunctionId, Scalar, TypeId, VariableId};
 use dtl_vm::{ArgumentType, Site, Value};
 
@@ -16,8 +17,17 @@ pub struct Log {
     /// The calls of stubs, and of real functions that a row could answer for, up to a limit.
     pub calls: Vec<CallRecord>,
     pub has_more_calls: bool,
-    /// A hash of the structs that those calls were given [`CallRecord::filled`].
+    /// When the run is observed: a hash of the calls that a row could list, with the data that they were given.
     pub sent: u64,
+    pub standing: Standing,
+    /// The objects that a step of a genuine input has set up.
+    pub set_up: Vec<ObjectId>,
+    /// For each step that returned: what a [`Pointer::Result`] of it is.
+    pub made: Vec<Option<Value>>,
+    /// When the run is observed and has come so far.
+    pub last_call: Option<LastCall>,
+    /// When the run is observed: its last step lost a block.
+    pub loses_memory: bool,
     /// A stub that was given a buffer and its length answered more than that length.
     pub overstates_a_transfer: bool,
     pub devices: Vec<DeviceRecord>,
@@ -31,6 +41,15 @@ pub struct Log {
     pub arguments: Vec<Vec<(ArgumentType, u64)>>,
     /// By address, when the run is observed: the scalar type that the place was last taken as.
     pub views: BTreeMap<u64, TypeId>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LastCall {
+    pub function: FunctionId,
+    /// For each parameter: its value if it is a pointer, and else zero.
+    pub pointers: Vec<u64>,
+    /// How much had been printed to `stdout` and to `stderr` before.
+    pub printed: [usize; 2],
 }
 
 /// One scalar of an input.
@@ -71,6 +90,7 @@ pub enum Source {
 #[derive(Clone, Copy, Debug)]
 pub struct Region {
     pub object: ObjectId,
+    pub element: TypeId,
     /// The number of the memory object, and the stretch of it.
     pub memory: u32,
     pub start: u32,
@@ -102,11 +122,23 @@ pub struct CallRecord {
     pub callee: FunctionId,
     /// How many calls of it came before in this step.
     pub number: u32,
+    /// An allocator counts as having one.
     pub has_real_function: bool,
+    pub role: StubRole,
+    /// A row says that it happens. Calls that only fetch memory or a fact, and those of other sources, are not listed.
+    pub is_listed: bool,
     /// A bit for each argument that the stub could write through.
     pub writable: u32,
     /// The same for each that points at a struct which the unit has filled, when the run is observed.
     pub filled: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StubRole {
+    Plain,
+    Allocator(AllocatorKind),
+    /// It only reads. The call with this number gave the answer: itself, or an earlier one with the same arguments.
+    Reader(u32),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -120,6 +152,7 @@ pub struct DeviceRecord {
     pub writes: u32,
     /// A hash of the values written.
     pub written: u64,
+    pub last_written: u64,
     pub(super) value: Option<Value>,
 }
 
@@ -152,6 +185,10 @@ impl Log {
         self.calls.clear();
         self.has_more_calls = false;
         self.sent = 0;
+        self.set_up.clear();
+        self.made.clear();
+        self.last_call = None;
+        self.loses_memory = false;
         self.overstates_a_transfer = false;
         self.devices.clear();
         self.volatiles.clear();

@@ -1,14 +1,12 @@
 //! What the last step of a run changed: the places that a row should check.
 
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::FxHashMap;
 
 use super::runner::{InputEnvironment, RunResult, Runner};
-use super::{Input, ObjectId, RegionKind};
+use super::{Input, LastCall, ObjectId, RegionKind, Sight};
 use dtl_ir::{VariableId, address};
 use dtl_vm::Machine;
-use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD, bits_of};
+use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Root {
@@ -24,9 +22,14 @@ pub struct Change {
     pub is_freed: bool,
 }
 
-/// By memory object: its bytes before the last step, and which of them were still unread.
+/// What was so before the last step.
 #[derive(Default)]
-pub(super) struct Observer(FxHashMap<u32, (Vec<u8>, Vec<u8>)>);
+pub(super) struct Observer {
+    /// By memory object: its bytes, and which of them were still unread.
+    before: FxHashMap<u32, (Vec<u8>, Vec<u8>)>,
+    /// `None` if nobody has asked for them.
+    sights: Option<Vec<Sight>>,
+}
 
 impl InputEnvironment<'_> {
     pub fn roots(&self, machine: &Machine) -> Vec<(Root, u32)> {
@@ -44,12 +47,37 @@ impl InputEnvironment<'_> {
         roots
     }
 
-    pub fn note_state_before_last(&mut self, machine: &Machine) {
-        if self.observer.is_some() && self.log.step + 1 == self.input.steps.len() {
-            let state =
-                |(_, memory)| (memory, (machine.memory.bytes(memory).to_vec(), machine.memory.states(memory).to_vec()));
-            self.observer = Some(Observer(self.roots(machine).into_iter().map(state).collect()));
+    /// Whether a row can name it without knowing the unit's insides.
+    pub fn is_public(&self, root: Root) -> bool {
+        match root {
+            Root::Variable(variable) => !self.schema.interface.is_hidden(variable),
+            Root::Object(object) => {
+                let element = self.log.regions.iter().find(|region| region.object == object).map(|region| region.element);
+                element.is_none_or(|element| !self.schema.interface.is_private(&self.program.types, element))
+            }
         }
+    }
+
+    pub fn note_state_before_last(&mut self, machine: &mut Machine) {
+        let Some(observer) = self.observer.as_ref().filter(|_| self.log.step + 1 == self.input.steps.len()) else { return };
+        let (function, wants_sights) = (self.input.steps[self.log.step].function, observer.sights.is_some());
+        let positions = 0..self.program.signature(function).parameters.len();
+        let pointers = positions.map(|position| self.passed(self.log.step, position).unwrap_or(0)).collect();
+        self.log.last_call = Some(LastCall { function, pointers, printed: machine.output().each_ref().map(Vec::len) });
+        self.take_lost_blocks(machine);
+        let state =
+            |(_, memory)| (memory, (machine.memory.bytes(memory).to_vec(), machine.memory.states(memory).to_vec()));
+        let before = self.roots(machine).into_iter().map(state).collect();
+        self.observer = Some(Observer { before, sights: wants_sights.then(|| self.look(machine)) });
+    }
+
+    pub fn note_lost_blocks(&mut self, machine: &mut Machine) {
+        self.log.loses_memory = self.observer.is_some() && self.take_lost_blocks(machine);
+    }
+
+    fn take_lost_blocks(&self, machine: &mut Machine) -> bool {
+        let held = self.log.results.iter().flatten().map(|value| value.bits);
+        !machine.memory.take_lost_blocks(held).is_empty()
     }
 }
 
@@ -58,7 +86,22 @@ impl Runner<'_> {
     pub fn observe(&mut self, input: &mut Input, with_terms: bool) -> (RunResult, Vec<Change>) {
         self.inputs.observer = Some(Observer::default());
         let outcome = self.run(input, with_terms);
-        let Observer(before) = self.inputs.observer.take().unwrap_or_default();
+        (outcome, self.changes(input))
+    }
+
+    /// What could be seen before the last step.
+    pub fn look_before(&mut self, input: &mut Input) -> Vec<Sight> {
+        self.inputs.observer = Some(Observer { sights: Some(Vec::new()), ..Observer::default() });
+        let _ = self.run(input, false);
+        self.inputs.observer.take().and_then(|observer| observer.sights).unwrap_or_default()
+    }
+
+    pub fn is_public(&self, root: Root) -> bool {
+        self.inputs.is_public(root)
+    }
+
+    fn changes(&mut self, input: &Input) -> Vec<Change> {
+        let before = self.inputs.observer.take().unwrap_or_default().before;
         let memory = &self.machine.memory;
         let mut changes = Vec::new();
         for (root, number) in self.inputs.roots(&self.machine) {
@@ -104,7 +147,7 @@ impl Runner<'_> {
                 changes.push(Change { root, bytes: changed, is_freed });
             }
         }
-        (outcome, changes)
+        changes
     }
 
     /// Reads a byte of the input after the run, and gives its leaf if the run had not read that.
@@ -115,37 +158,5 @@ impl Runner<'_> {
         let outcome = self.inputs.read_unread(&mut self.machine, at, 1, false);
         std::mem::swap(&mut self.inputs.input, input);
         self.inputs.log.leaves.get(count).copied().filter(|_| outcome.is_ok())
-    }
-
-    /// The addresses of heap blocks that the inputs and variables hold now.
-    fn blocks_held(&self) -> Vec<u64> {
-        let memory = &self.machine.memory;
-        let words = self.inputs.roots(&self.machine).into_iter().flat_map(|(_, root)| {
-            memory.bytes(root).chunks_exact(self.machine.program.types.layout.pointer_bytes.into()).map(bits_of)
-        });
-        words
-            .filter(|&word| memory.object(address::object(word)).is_some_and(|object| object.kind == ObjectKind::Heap))
-            .collect()
-    }
-
-    /// A hash of all that a row could check about the run that [`Self::observe`] has just made.
-    pub fn digest(&self, outcome: RunResult, changes: &[Change]) -> u64 {
-        let (mut hasher, log) = (FxHasher::default(), self.log());
-        (outcome, changes, &self.machine.output(), log.sent).hash(&mut hasher);
-        log.results.iter().flatten().for_each(|result| result.bits.hash(&mut hasher));
-        for pointer in log.results.iter().flatten().map(|result| result.bits).chain(self.blocks_held()) {
-            let object = address::object(pointer);
-            if self.machine.memory.object(object).is_some() && self.inputs.base_region(object).is_none() {
-                self.machine.memory.bytes(object).hash(&mut hasher);
-            }
-        }
-        for (call, arguments) in log.calls.iter().zip(&log.arguments).filter(|(call, _)| !call.has_real_function) {
-            call.callee.hash(&mut hasher);
-            arguments.iter().for_each(|(_, bits)| bits.hash(&mut hasher));
-        }
-        for device in &log.devices {
-            (device.address, device.writes, device.written).hash(&mut hasher);
-        }
-        hasher.finish()
     }
 }

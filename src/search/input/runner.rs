@@ -1,11 +1,15 @@
 //! Runs an input on a machine, again and again until it has been mended enough to reach an end.
 
+use rustc_hash::FxHashMap;
+
+use super::customs::Reading;
 use super::observe::Observer;
 use super::stubs::can_be_replaced;
-use super::{Input, Log, RegionKind, Schema, Source};
-use dtl_ir::{FunctionId, Program, Scalar, TypeId, address};
+use super::{Input, Log, RegionKind, Schema, Source, Standing};
+use crate::table::Allocator;
+use dtl_ir::{FunctionId, GoalId, Origin, Program, Scalar, TypeId, address};
 use dtl_vm::memory::{ObjectKind, UNREAD};
-use dtl_vm::{Code, Environment, Fault, Interception, Machine, Reply, Stop, StubCall, Value};
+use dtl_vm::{Code, Environment, Fault, Interception, Machine, Reply, Site, Stop, StubCall, Value};
 
 /// How often one input may be mended and run again.
 const RETRY_LIMIT: usize = 12;
@@ -37,6 +41,11 @@ pub(super) struct InputEnvironment<'a> {
     pub observer: Option<Observer>,
     /// The address that the run last gave a type, and that type. It tells which member of a union is meant.
     pub last_view: Option<(u64, TypeId)>,
+    pub allocators: FxHashMap<(Site, FunctionId), Option<Allocator>>,
+    /// The calls of this step since the last one that could have changed anything.
+    pub readings: Vec<Reading>,
+    /// A goal that counts even in a step that only prepares the way.
+    kept_goal: Option<GoalId>,
 }
 
 impl<'a> Runner<'a> {
@@ -61,6 +70,9 @@ impl<'a> Runner<'a> {
             call_counts,
             observer: None,
             last_view: None,
+            allocators: FxHashMap::default(),
+            readings: Vec::new(),
+            kept_goal: None,
         };
         Self { machine, inputs, work: 0, runs: 0 }
     }
@@ -75,10 +87,12 @@ impl<'a> Runner<'a> {
 
     /// What a leaf of a variable is when no test sets it.
     pub fn initial_bits(&self, input: &Input, leaf: &super::Leaf) -> Option<u64> {
-        let Source::Variable(variable) = leaf.source else { return None };
-        let bytes =
-            self.machine.memory.initial_bytes(variable).get(leaf.offset as usize..(leaf.offset + leaf.size()) as usize);
-        bytes.filter(|_| input.variable(variable) == Some(leaf.object)).map(dtl_vm::memory::bits_of)
+        initial_bits(&self.machine, input, leaf)
+    }
+
+    /// Makes this goal count in every step, also in those that only prepare the way.
+    pub fn keep_goal(&mut self, goal: Option<GoalId>) {
+        self.inputs.kept_goal = goal;
     }
 
     /// Runs the input, which gains whatever the run needed and it lacked.
@@ -118,6 +132,11 @@ impl<'a> Runner<'a> {
         if self.machine.used_address() && self.inputs.log.leaves.iter().any(is_address) {
             outcome = Err(Stop::Rejected);
         }
+        self.inputs.log.standing = self.inputs.standing(&self.machine);
+        let ends_early = outcome.is_err_and(Stop::is_a_result) && self.inputs.is_preparing();
+        if self.inputs.input.is_genuine && (self.inputs.log.standing != Standing::Made || ends_early) {
+            outcome = Err(Stop::Rejected);
+        }
         // What comes after a step that ends the process is no part of the test.
         if outcome.is_err_and(Stop::is_a_result)
             && self.inputs.input.steps.get(self.inputs.log.step).is_some_and(|step| step.times > 1)
@@ -131,6 +150,13 @@ impl<'a> Runner<'a> {
         std::mem::swap(&mut self.inputs.input, input);
         outcome
     }
+}
+
+pub(super) fn initial_bits(machine: &Machine, input: &Input, leaf: &super::Leaf) -> Option<u64> {
+    let Source::Variable(variable) = leaf.source else { return None };
+    let initial = machine.memory.initial_bytes(variable);
+    let bytes = initial.get(leaf.offset as usize..(leaf.offset + leaf.size()) as usize);
+    bytes.filter(|_| input.variable(variable) == Some(leaf.object)).map(dtl_vm::memory::bits_of)
 }
 
 /// What making and starting a run, and building one term, cost in ordinary instructions.
@@ -157,38 +183,50 @@ impl InputEnvironment<'_> {
         for step in 0..self.input.steps.len() {
             self.log.step = step;
             self.call_counts.clear();
-            let function = self.input.steps[step].function;
+            self.readings.clear();
+            let (function, times) = (self.input.steps[step].function, self.input.steps[step].times);
             machine.coverage.start_step();
-            if self.schema.rules.is_bound(function) {
-                let result = self.call_under_contract(machine, function)?;
-                self.log.results.push(result);
-                continue;
-            }
-            let signature = self.program.signature(function);
-            let mut arguments = Vec::with_capacity(signature.parameters.len());
-            for (position, &ty) in signature.parameters.iter().enumerate() {
-                arguments.push(self.argument(machine, position, ty)?);
-            }
-            let (times, start) = (self.input.steps[step].times, machine.coverage.mark());
-            for _ in 1..times {
-                machine.call(self, function, &arguments)?;
-                machine.charge(REPETITION_STEPS);
-                if machine.is_out_of_steps() {
-                    return Err(Stop::OutOfSteps);
-                }
-            }
-            self.note_state_before_last(machine);
-            let result = match signature.is_variadic {
-                true => machine.call_with_open_arguments(self, function, &arguments)?,
-                false => machine.call(self, function, &arguments)?,
+            let start = machine.coverage.mark();
+            self.note_set_up(function);
+            let result = match self.schema.rules.is_bound(function) {
+                true => self.call_under_contract(machine, function),
+                false => self.call_freely(machine, function, times),
             };
-            // Nothing checks what these calls do, so they only prepare the way.
-            if times > 1 {
-                machine.coverage.retain_since(start, |_| false);
+            // Nothing checks what these calls do, so they earn no goals.
+            if times > 1 && result.is_ok() || self.is_preparing() {
+                machine.coverage.retain_since(start, |goal| Some(goal) == self.kept_goal);
             }
-            self.log.results.push(result);
+            self.log.results.push(result?);
+            self.log.made.push(self.made_by(machine, step, result?));
         }
+        self.note_lost_blocks(machine);
         Ok(())
+    }
+
+    /// Whether the step that is running is only there for the sake of a later one.
+    pub fn is_preparing(&self) -> bool {
+        let is_foreign = || self.program.function(self.input.steps[self.log.step].function).origin == Origin::Linked;
+        self.log.step + 1 < self.input.steps.len() && (self.input.is_genuine || is_foreign())
+    }
+
+    fn call_freely(&mut self, machine: &mut Machine, function: FunctionId, times: u32) -> Result<Option<Value>, Stop> {
+        let signature = self.program.signature(function);
+        let mut arguments = Vec::with_capacity(signature.parameters.len());
+        for (position, &ty) in signature.parameters.iter().enumerate() {
+            arguments.push(self.argument(machine, position, ty)?);
+        }
+        for _ in 1..times {
+            machine.call(self, function, &arguments)?;
+            machine.charge(REPETITION_STEPS);
+            if machine.is_out_of_steps() {
+                return Err(Stop::OutOfSteps);
+            }
+        }
+        self.note_state_before_last(machine);
+        match signature.is_variadic {
+            true => machine.call_with_open_arguments(self, function, &arguments),
+            false => machine.call(self, function, &arguments),
+        }
     }
 
     pub fn argument_object(&mut self, position: usize, ty: TypeId) -> super::ObjectId {

@@ -22,6 +22,7 @@ pub struct Schema {
     pub(super) checked_printers: Vec<FunctionId>,
     /// What the table asks of inputs.
     pub rules: super::Rules,
+    pub interface: super::Interface,
     /// `errno`, if the user's own code mentions it. Otherwise a table may have no name for it, and no use.
     pub errno: Option<VariableId>,
     pub void: TypeId,
@@ -62,6 +63,7 @@ impl Schema {
             is_shared_table,
             checked_printers: checked_printers(program),
             rules: Default::default(),
+            interface: Default::default(),
             errno,
             void,
             promises: promises.collect(),

@@ -4,11 +4,12 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
+use super::customs::Reading;
 use super::outlets::Outlet;
 use super::runner::InputEnvironment;
-use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, element_size};
+use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, StubRole, element_size};
 use dtl_c::library::{self, Extent, Promise};
-use dtl_ir::{CallPolicy, Comparison, Domain, Function, FunctionId, Scalar, TypeId, address, mask, sign_extend};
+use dtl_ir::{CallPolicy, Comparison, Domain, Function, FunctionId, Origin, Scalar, TypeId, address, mask, sign_extend};
 use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 use dtl_vm::{Machine, Reply, Stop, StubCall, Value};
 
@@ -36,7 +37,7 @@ impl InputEnvironment<'_> {
         let is_replaceable = self.program.functions.get(call.callee.index()).is_some_and(can_be_replaced);
         let promise = self.schema.promises.get(call.callee.index()).copied().flatten();
         let can_fail = types.pointee(result_type).is_some() || promise.is_some_and(|own| own.failure.is_some());
-        if call.has_real_function && !is_replaceable && !can_fail {
+        if call.has_real_function && !is_replaceable && (!can_fail || self.is_preparing()) {
             return Ok(Reply::Real);
         }
         if self.schema.rules.real.contains(&call.callee) {
@@ -47,6 +48,25 @@ impl InputEnvironment<'_> {
         let mode = self.answers(call.callee).get(position).map_or(Mode::Usual, |answer| answer.mode);
         let never_returns =
             self.program.functions.get(call.callee.index()).is_some_and(|function| function.never_returns);
+        if let Some(allocator) = self.allocator(machine, call) {
+            self.note_role(StubRole::Allocator(allocator.kind));
+            return Ok(Reply::Result(match mode {
+                Mode::Stops => return Err(Stop::Stopped),
+                Mode::Fails => Value::default(),
+                Mode::Usual | Mode::Unlikely => allocator.allocate(machine, self, call)?,
+            }));
+        }
+        let key = self.only_reads(call).then(|| (call.callee, self.portrait_of_call(machine, call)));
+        let earlier = self.readings.iter().find(|own| Some(own.key) == key && mode == Mode::Usual);
+        if let Some(&Reading { number, result, .. }) = earlier {
+            self.note_role(StubRole::Reader(number));
+            machine.note_approximation();
+            return Ok(Reply::Result(result));
+        }
+        if !call.has_real_function && key.is_none() {
+            self.readings.clear();
+            machine.hand_over(call);
+        }
         match mode {
             Mode::Stops => return Err(Stop::Stopped),
             Mode::Usual | Mode::Unlikely if call.has_real_function => return Ok(Reply::Real),
@@ -83,6 +103,10 @@ impl InputEnvironment<'_> {
             (None, None) => Value::default(),
         };
         self.call_counts[counter].2 = result;
+        if let Some(key) = key.filter(|_| !is_repeat) {
+            self.note_role(StubRole::Reader(number));
+            self.readings.push(Reading { key, number, result });
+        }
 
         let width = types.scalar(result_type).map_or(64, |scalar| scalar.width);
         let is_length = |position: &usize| {
@@ -103,6 +127,14 @@ impl InputEnvironment<'_> {
         Ok(Reply::Result(result))
     }
 
+    /// Of the call that was logged last.
+    fn note_role(&mut self, role: StubRole) {
+        if let Some(record) = self.log.calls.last_mut().filter(|_| !self.log.has_more_calls) {
+            record.role = role;
+            record.has_real_function |= matches!(role, StubRole::Allocator(_));
+        }
+    }
+
     fn answers(&self, callee: FunctionId) -> &[Answer] {
         self.input.steps[self.log.step].answers(callee)
     }
@@ -119,14 +151,18 @@ impl InputEnvironment<'_> {
         if !self.log.has_more_calls {
             let (step, callee, has_real_function) = (self.log.step as u32, call.callee, call.has_real_function);
             let positions = 0..if self.observer.is_some() { call.arguments.len().min(32) } else { 0 };
-            let mut filled = 0;
-            for position in positions {
-                if let Some(bytes) = self.filled_struct(machine, call, position) {
-                    filled |= 1 << position;
-                    self.log.sent = FxBuildHasher.hash_one((self.log.sent, bytes));
-                }
+            let is_filled = |&position: &usize| self.filled_struct(machine, call, position).is_some();
+            let filled = positions.filter(is_filled).fold(0, |filled, position| filled | 1 << position);
+            let is_weak = self.program.functions.get(callee.index()).is_some_and(can_be_replaced);
+            let is_listed = self.observer.is_some()
+                && (!has_real_function || is_weak)
+                && self.program.function(machine.code.source(call.site).0).origin != Origin::Linked
+                && self.allocator(machine, call).is_none();
+            if is_listed {
+                self.log.sent = FxBuildHasher.hash_one((self.log.sent, callee, self.portrait_of_call(machine, call)));
             }
-            self.log.calls.push(CallRecord { step, callee, number, has_real_function, writable: 0, filled });
+            let role = StubRole::Plain;
+            self.log.calls.push(CallRecord { step, callee, number, has_real_function, role, is_listed, writable: 0, filled });
             if self.observer.is_some() {
                 self.log
                     .arguments

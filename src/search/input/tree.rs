@@ -15,6 +15,9 @@ pub struct Input {
     /// The values that variables have before the first step.
     pub variables: Vec<(VariableId, ObjectId)>,
     pub stub_count: u32,
+    /// It does only what a caller could. Static variables keep their values, the code's own functions make its objects,
+    /// and the steps before the last one only prepare the way.
+    pub is_genuine: bool,
 }
 
 /// One value, or an array of them.
@@ -59,7 +62,7 @@ pub enum Pointer {
     Number(i32),
     /// A stub, numbered from zero in its input.
     Stub(u32),
-    /// What the step at this position returned.
+    /// What the step at this position returned, or stored as a [`super::Making::Stores`] does.
     Result(u32),
 }
 
@@ -243,21 +246,24 @@ impl Input {
         copy
     }
 
-    /// Takes in all of another input's objects, and gives its steps as they would read here at this position.
-    pub fn import(&mut self, other: &Input, first_step: usize) -> Vec<Step> {
+    /// Puts all the steps of another input at this position. Gives what one of its pointers is here.
+    pub fn splice(&mut self, position: usize, other: &Input, pointer: Pointer) -> Pointer {
+        self.redirect(|pointer| match pointer {
+            Pointer::Result(step) if step as usize >= position => Some(Pointer::Result(step + other.steps.len() as u32)),
+            _ => None,
+        });
         let (objects, stubs) = (self.objects.len() as u32, self.stub_count);
         let moved = |object: ObjectId| ObjectId(object.0 + objects);
+        let here = |pointer: Pointer| match pointer {
+            Pointer::Into { object, offset, slides } => Pointer::Into { object: moved(object), offset, slides },
+            Pointer::Stub(stub) => Pointer::Stub(stub + stubs),
+            Pointer::Result(step) => Pointer::Result(step + position as u32),
+            _ => pointer,
+        };
         for object in &other.objects {
             let mut object = Object::clone(object);
             object.parent = object.parent.map(moved);
-            for (_, pointer) in &mut object.pointers {
-                match pointer {
-                    Pointer::Into { object, .. } => *object = moved(*object),
-                    Pointer::Stub(stub) => *stub += stubs,
-                    Pointer::Result(step) => *step += first_step as u32,
-                    _ => {}
-                }
-            }
+            object.pointers.iter_mut().for_each(|(_, pointer)| *pointer = here(*pointer));
             self.add(object);
         }
         self.stub_count += other.stub_count;
@@ -268,7 +274,22 @@ impl Input {
                 script.callee.0 += stubs;
             }
         }
-        steps
+        self.steps.splice(position..position, steps.into_iter().map(Arc::new));
+        here(pointer)
+    }
+
+    /// The pointers that the arguments of a step lead to.
+    pub fn pointers_of(&self, step: usize) -> Vec<Pointer> {
+        let (mut pending, mut found) = (self.steps[step].arguments.clone(), Vec::new());
+        while let Some(holder) = pending.pop() {
+            for &(_, pointer) in &self.object(holder).pointers {
+                if !pointer.is_null() && !found.contains(&pointer) {
+                    found.push(pointer);
+                    pending.extend(if let Pointer::Into { object, .. } = pointer { Some(object) } else { None });
+                }
+            }
+        }
+        found
     }
 
     /// Drops the objects that nothing leads to any more.

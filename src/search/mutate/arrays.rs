@@ -6,7 +6,7 @@ use crate::search::input::{
 };
 use crate::search::tuning::mutate::{
     ArrayEdit, Digits, FILL_BYTES, FILLS_BYTE_ARRAY, FILLS_OTHER_ARRAY, FILLS_POINTER_ARRAY, Filling,
-    LARGEST_PLAIN_ELEMENT, MOST_FILL_BYTES, MOST_INSERTED_CHARACTERS, REMOVES_ELEMENT, TAKES_PIECE_OF_SAME_INPUT,
+    LARGEST_PLAIN_ELEMENT, MOST_FILL_BYTES, MOST_INSERTED_CHARACTERS, REMOVES_ELEMENT, TAKES_PIECE_OF_CALLEE, TAKES_PIECE_OF_SAME_INPUT,
     TINY_VALUES,
 };
 use dtl_ir::Domain;
@@ -137,6 +137,10 @@ impl Mutator<'_> {
         let (types, element) = (self.types(), self.input.object(object).element);
         let other = if TAKES_PIECE_OF_SAME_INPUT.hit(self.rng) {
             Some(self.base)
+        } else if TAKES_PIECE_OF_CALLEE.hit(self.rng) {
+            // What a static function needs has to come in through its callers.
+            let callee = self.rng.choice(&self.facts.reach);
+            callee.and_then(|&callee| self.rng.choice(self.library.calls(callee, false))).map(|sample| &**sample)
         } else {
             self.rng.choice(self.samples).map(|sample| &**sample)
         };
@@ -144,7 +148,7 @@ impl Mutator<'_> {
             .into_iter()
             .flat_map(|sample| sample.log.regions.iter().map(|region| sample.input.object(region.object)));
         let sources: Vec<_> =
-            sources.filter(|source| types.same(source.element, element) && source.bytes.len() >= stride).collect();
+            sources.filter(|source| (types.same(source.element, element) || stride == 1 && element_size(types, source.element) == 1) && source.bytes.len() >= stride).collect();
         let Some(source) = self.rng.choice(sources) else { return Vec::new() };
         let count = source.bytes.len() / stride;
         let start = if self.rng.bool() { 0 } else { self.rng.usize(..count) };

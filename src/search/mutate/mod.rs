@@ -2,6 +2,7 @@
 
 mod arrays;
 mod numbers;
+mod objects;
 mod pointers;
 mod sequences;
 mod stubs;
@@ -13,10 +14,10 @@ use fastrand::Rng;
 use super::Subject;
 use super::corpus::Sample;
 use super::facts::Facts;
-use super::function::Library;
+use super::library::Library;
 use crate::search::input::{Input, Leaf, ObjectId, Shape};
 use crate::search::tuning::mutate::{
-    CHANGES_POINTER_LEAF, CHANGES_SEQUENCE, COMPACTS, COUNTED_LEAF_LIMIT, Change, ChangeCount, LeafPlace, MANY_CHANGES,
+    CHANGES_OBJECTS, CHANGES_POINTER_LEAF, CHANGES_SEQUENCE, COMPACTS, COUNTED_LEAF_LIMIT, Change, ChangeCount, LeafPlace, MANY_CHANGES,
     NEAR_LEAVES, SEVERAL_CHANGES, SMALL_COUNT_BITS, SPARE_OBJECTS, STARTS_SEQUENCE, TRIES_PER_CHANGE,
 };
 use dtl_ir::Types;
@@ -48,12 +49,15 @@ pub(super) struct Mutator<'a> {
 impl<'a> Mutator<'a> {
     pub fn mutate(&mut self) {
         // A change of the sequence renumbers the steps, so no other change may follow it.
-        let sequence_odds = if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1 {
+        if self.input.is_genuine && self.facts.takes_objects && CHANGES_OBJECTS.hit(self.rng) && self.change_objects() {
+            return;
+        }
+        let sequence_odds = if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1 || self.input.is_genuine && self.facts.takes_objects {
             STARTS_SEQUENCE
         } else {
             CHANGES_SEQUENCE
         };
-        if self.builds_sequences && sequence_odds.hit(self.rng) && self.change_sequence() {
+        if (self.builds_sequences || self.input.is_genuine) && sequence_odds.hit(self.rng) && self.change_sequence() {
             return;
         }
         let count = match ChangeCount::draw(self.rng) {

@@ -1,11 +1,8 @@
 //! Variants of the calls before the last one: they reach state that a row cannot set directly.
 
 use super::Mutator;
-use crate::search::input::{Pointer, Step};
-use crate::search::tuning::mutate::{
-    ADDS_BLANK_CALL, IGNORES_RETURNED_OBJECT, LONGEST_SEQUENCE, REPETITIONS, SequenceChange,
-};
-use dtl_ir::FunctionId;
+use crate::search::input::Pointer;
+use crate::search::tuning::mutate::{LONGEST_SEQUENCE, REPETITIONS, SequenceChange};
 
 impl Mutator<'_> {
     pub(super) fn change_sequence(&mut self) -> bool {
@@ -19,21 +16,20 @@ impl Mutator<'_> {
             _ if count >= LONGEST_SEQUENCE => false,
             SequenceChange::CountUp if !self.facts.state_setters.is_empty() && self.count_up() => true,
             SequenceChange::Remove | SequenceChange::CountUp | SequenceChange::Repeat
-                if count > 1 || !self.facts.state_setters.is_empty() || !self.facts.collaborators.is_empty() =>
+                if count > 1 || !self.facts.state_setters.is_empty() || self.facts.takes_objects =>
             {
                 self.repeat_step()
             }
             SequenceChange::CallStateSetter if !self.facts.state_setters.is_empty() => {
                 let function = self.facts.state_setters[self.rng.usize(..self.facts.state_setters.len())];
                 let position = if self.rng.bool() { count - 1 } else { self.rng.usize(..count) };
-                let step = self.borrow_step(function, position);
                 // Only the last step's function is fixed, so a call of it may also come after all the others.
                 let position =
                     if function == self.input.steps[count - 1].function && self.rng.bool() { count } else { position };
-                self.input.insert_step(position, step);
+                self.insert_call(function, position);
                 true
             }
-            _ => self.add_collaborator(),
+            _ => self.facts.takes_objects && self.change_objects(),
         }
     }
 
@@ -68,7 +64,13 @@ impl Mutator<'_> {
                         let bits = self.input.object(object).read(0, integer.bytes.into()).wrapping_add(repeat as u64);
                         self.input.object_mut(object).write(0, integer.bytes.into(), bits);
                     }
-                    (_, Some(Pointer::Into { .. })) => self.input.object_mut(object).pointers.clear(),
+                    (_, Some(Pointer::Into { object: target, .. })) if self.input.is_genuine && !self.base.log.set_up.contains(&target) => {
+                        let mut copy = self.input.object(target).clone();
+                        copy.write(0, 1, copy.read(0, 1).max(u64::from(b'a')) + repeat as u64);
+                        let copy = Pointer::to(self.input.add(copy));
+                        self.input.object_mut(object).set_pointer(0, copy);
+                    }
+                    (_, Some(Pointer::Into { .. })) if !self.input.is_genuine => self.input.object_mut(object).pointers.clear(),
                     _ => {}
                 }
             }
@@ -87,53 +89,6 @@ impl Mutator<'_> {
                 self.input.object_mut(first).set_pointer(0, previous);
             }
         }
-        true
-    }
-
-    /// A call with arguments that the function's own search found, or else with blank ones.
-    fn borrow_step(&mut self, function: FunctionId, position: usize) -> Step {
-        let sample = self.rng.choice(&self.library[function.index()]).filter(|_| ADDS_BLANK_CALL.miss(self.rng));
-        let mut step = sample
-            .and_then(|sample| self.input.import(&sample.input, position).pop())
-            .unwrap_or_else(|| Step::new(function));
-        for &ty in self.subject.program.signature(function).parameters.iter().skip(step.arguments.len()) {
-            step.arguments.push(self.input.add_value(self.types(), ty));
-        }
-        step
-    }
-
-    /// Lets another function make, set up or work on an object that the last call is given.
-    fn add_collaborator(&mut self) -> bool {
-        let (types, last) = (self.types(), self.input.steps.len() - 1);
-        let Some(&collaborator) = self.rng.choice(&self.facts.collaborators) else { return false };
-        let Some(&ours) = self.input.steps[last].arguments.get(collaborator.parameter) else { return false };
-        let Some(mut pointer) = self.input.object(ours).pointer(0) else { return false };
-        let Some(takes_at) = collaborator.takes_at else {
-            let step = self.borrow_step(collaborator.function, 0);
-            self.input.insert_step(0, step);
-            let replaced = self.input.object(ours).pointer(0).filter(|pointer| !pointer.is_null());
-            self.input.redirect(|pointer| (Some(pointer) == replaced).then_some(Pointer::Result(0)));
-            self.input.object_mut(ours).set_pointer(0, Pointer::Result(0));
-            return true;
-        };
-        if collaborator.returns_it && IGNORES_RETURNED_OBJECT.miss(self.rng) {
-            let step = self.borrow_step(collaborator.function, last);
-            let given = if matches!(pointer, Pointer::Result(_)) { pointer } else { Pointer::Null };
-            let theirs = step.arguments[takes_at];
-            self.input.insert_step(last, step);
-            self.input.object_mut(theirs).set_pointer(0, given);
-            self.input.object_mut(ours).set_pointer(0, Pointer::Result(last as u32));
-            return true;
-        }
-        if last == 0 && (pointer.is_null() || self.rng.bool()) {
-            pointer = self.input.fresh_target(types, ours, self.input.object(ours).element);
-            self.input.object_mut(ours).set_pointer(0, pointer);
-        }
-        let earliest = if let Pointer::Result(maker) = pointer { maker as usize + 1 } else { 0 };
-        let position = if self.rng.bool() { last } else { self.rng.usize(earliest.min(last)..=last) };
-        let step = self.borrow_step(collaborator.function, position);
-        self.input.object_mut(step.arguments[takes_at]).set_pointer(0, pointer);
-        self.input.insert_step(position, step);
         true
     }
 }

@@ -96,6 +96,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
                     && goals.iter().all(|&goal| machine.coverage.count(goal) > 0)
                     && (self.used_address || !machine.used_address())
                     && machine.null_arguments() <= self.null_arguments
+                    && self.worker.runner.log().standing <= self.log.standing
             }
             Keep::Fault(site, fault) => {
                 outcome == Err(Stop::Fault(*fault))
@@ -138,6 +139,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             self.drop_oddities();
             self.drop_answers();
             self.simplify_pointers();
+            self.drop_unused_steps();
             self.spell_strings();
             self.shorten_inner_strings();
             self.zero_numbers();

@@ -1,7 +1,7 @@
 //! The last touches that make a small input read as if a person had chosen it.
 
 use super::{Shrinker, is_character};
-use crate::search::input::{Input, Leaf, Log, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
+use crate::search::input::{Input, Leaf, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
 use crate::search::tuning::shrink::{BOUNDARY_COST, BOUNDARY_LEAVES, PADDING_LIMIT, STORE_LEAVES, TELLING_VALUES};
 use dtl_ir::{Domain, GoalId, TypeKind, float_bits, mask};
 
@@ -11,7 +11,10 @@ impl Shrinker<'_, '_> {
             self.move_to_boundary(reason);
             self.give_telling_values();
             self.make_stores_show();
-            self.make_returned_pointer_show();
+        }
+        if !matches!(self.keep, super::Keep::Fault(..)) {
+            self.give_telling_pointers();
+            self.give_telling_registers();
         }
         self.trim();
         self.agree_with_lengths();
@@ -132,26 +135,41 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// Gives objects to NULL arguments if the function returns one of them, so that the row shows which.
-    fn make_returned_pointer_show(&mut self) {
-        let (program, types) = (self.worker.subject.program, self.types());
-        let Some(result) = self.input.steps.last().map(|step| program.signature(step.function).result) else { return };
-        let returns_null = |log: &Log| log.results.last().copied().flatten().is_some_and(|value| value.bits == 0);
-        let could_be_returned =
-            |leaf: &&Leaf| leaf.source == Source::Argument && leaf.bits == 0 && types.same(leaf.ty, result);
-        let nulls: Vec<Leaf> = self.log.leaves.iter().filter(could_be_returned).copied().collect();
-        if types.pointee(result).is_none() || nulls.is_empty() || !returns_null(&self.log) {
-            return;
-        }
-        let (path, before) = (self.path(), self.input.clone());
-        let is_changed = self.attempt(|input| {
-            for leaf in &nulls {
+    /// Gives an object to a NULL argument that is only handed on, so that the row shows which one goes where.
+    fn give_telling_pointers(&mut self) {
+        let types = self.types();
+        let is_null = |leaf: &&Leaf| leaf.source == Source::Argument && leaf.shape == Shape::Pointer && leaf.bits == 0;
+        for leaf in self.log.leaves.iter().filter(is_null).take(STORE_LEAVES).copied().collect::<Vec<_>>() {
+            let (path, before) = (self.path(), self.input.clone());
+            let digest = self.digest(&before);
+            let is_changed = self.attempt(|input| {
                 let target = input.fresh_target(types, leaf.object, leaf.ty);
-                input.point(leaf, target);
+                input.point(&leaf, target);
+            });
+            let is_read = |shrinker: &Self| {
+                let pointer = shrinker.input.pointer(&leaf);
+                shrinker.log.leaves.iter().any(|own| pointer == Some(Pointer::to(own.object)))
+            };
+            if is_changed && (self.path() != path || is_read(self) || self.digest(&self.input.clone()) == digest) {
+                self.insist(|input| *input = before);
             }
-        });
-        if is_changed && (self.path() != path || returns_null(&self.log)) {
-            self.insist(|input| *input = before);
+        }
+    }
+
+    /// Starts a register that is read and written with ones in the bits that the write leaves zero, so that the row shows
+    /// which bits it keeps.
+    fn give_telling_registers(&mut self) {
+        for device in self.log.devices.clone().into_iter().filter(|device| device.reads > 0 && device.writes > 0) {
+            let mut registers = self.input.steps[device.step as usize].registers.iter();
+            let values = registers.find(|own| own.address == device.address).map(|own| own.values);
+            let leaves: Vec<Leaf> = self.log.leaves.iter().filter(|leaf| Some(leaf.object) == values).copied().collect();
+            let (path, before, types) = (self.path(), self.input.clone(), self.types());
+            let digest = self.digest(&before);
+            let ones = !device.last_written & mask(device.scalar.width);
+            let is_changed = self.attempt(|input| leaves.iter().for_each(|leaf| input.set(types, leaf, leaf.bits | ones)));
+            if is_changed && (self.path() != path || self.digest(&self.input.clone()) == digest) {
+                self.insist(|input| *input = before);
+            }
         }
     }
 

@@ -5,12 +5,16 @@ use crate::search::input::{Input, Log, Mode, ObjectId, element_size};
 use crate::search::tuning::shrink::EARLIER_STOPS;
 
 impl Shrinker<'_, '_> {
-    pub(super) fn drop_steps(&mut self) {
+    pub(super) fn drop_unused_steps(&mut self) {
         for step in (0..self.input.steps.len()).rev() {
             if self.input.steps.len() > step.max(1) {
                 self.attempt(|input| input.remove_step(step));
             }
         }
+    }
+
+    pub(super) fn drop_steps(&mut self) {
+        self.drop_unused_steps();
         self.fold_steps();
         for step in 0..self.input.steps.len() {
             self.bisect(self.input.steps[step].times.into(), |shrinker, times| {

@@ -52,6 +52,19 @@ pub const MOST_PATIENCE: u64 = 600_000_000;
 pub const MOST_WORK: u64 = 1_600_000_000;
 /// All the callers of a function together spend this much on one of its goals, however many they are.
 pub const CALLERS_WORK_PER_GOAL: u64 = 300_000_000;
+/// The same for a goal that has an input of a worse standing, and for a mutant's trigger.
+pub const MINOR_WORK_PER_GOAL: u64 = 60_000_000;
+pub const MINOR_WORK_PER_TRIGGER: u64 = 3_000_000;
+/// The patience of a search that has only such goals.
+pub const MINOR_PATIENCE: u64 = 10_000_000;
+pub const MINOR_PATIENCE_PER_GOAL: u64 = 3_000_000;
+pub const MINOR_PATIENCE_PER_TRIGGER: u64 = 200_000;
+pub const MOST_MINOR_PATIENCE: u64 = 100_000_000;
+/// For a function that only makes objects for the others.
+pub const SUPPLIER_PATIENCE: u64 = 2_500_000;
+pub const MOST_SUPPLIER_WORK: u64 = 40_000_000;
+/// Makers have so many rounds to themselves before the searches that need their objects start.
+pub const MAKER_ROUNDS: u32 = 3;
 /// Once a unit has had this much work, patience falls with the square of its work, so that a huge file still ends soon.
 pub const UNIT_WORK: u64 = 5_000_000_000;
 /// From this round on a goal is open only if no search has reached it, and callers help with their callees' goals.
@@ -74,7 +87,11 @@ pub const DEFECT_STEPS: u64 = LONG_STEP_LIMIT / 20;
 
 // Mutants
 
+/// Under `--criterion mutation`, and by default.
 pub const WORK_PER_MUTANT: u64 = 7_000_000;
+pub const USUAL_WORK_PER_MUTANT: u64 = 3_000_000;
+/// How often an input whose difference stays inside gets a further call, and not some other change.
+pub const FOLLOWS_UP: Odds = Odds(1, 3);
 /// A difference that only a sanitizer or a time-out would show is good enough after one part in so many of the work.
 pub const WEAK_DIFFERENCE_PARTS: u64 = 6;
 /// How many known inputs that trigger the mutant are tried: calls of its function, and calls of that one's callers.
@@ -87,6 +104,8 @@ pub const MOST_BASES: usize = 80;
 pub const VARIANT_BECOMES_BASE: Odds = Odds(1, 4);
 /// A variant that is so much harder to read than the first input is not varied further.
 pub const COST_GROWTH: u32 = 150;
+/// One that differs inside may grow by so much more, since it takes further calls to show that.
+pub const LEAD_COST_GROWTH: u32 = 800;
 /// How many of the numbers that only the mutant reads are lowered to 0 or 1.
 pub const MOST_LOWERED_LEAVES: usize = 8;
 /// A mutant that takes so many times the original's steps, and so many more, may well hang.

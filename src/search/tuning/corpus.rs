@@ -13,6 +13,12 @@ pub const TEXT_SIZE_LIMIT: u64 = 40;
 /// A variable up to this size is searched for the addresses of functions and strings.
 pub const TABLE_LIMIT: usize = 1 << 16;
 
+/// The most calls that one way to make an object has, and how many ways may end in one function.
+pub const LONGEST_RECIPE: usize = 4;
+pub const RECIPES_PER_FUNCTION: usize = 150;
+/// How many of a search's inputs are looked at for that in one round.
+pub const RECIPE_TRIES: usize = 250;
+
 /// In so many runs of 256, an input replaces one that is just as near to a goal.
 pub const DRIFTS_PER_256: u8 = 12;
 /// It may cost this much more than a failing input that it replaces.
@@ -46,6 +52,8 @@ pub const ROW_COST: u32 = 120;
 pub const MOST_VALUES_COST: u32 = 4 * ROW_COST;
 /// For each step of a scenario after the first.
 pub const STEP_COST: u32 = 200;
+/// For a call that stands as a value.
+pub const MADE_VALUE_COST: u32 = 25;
 /// For NULL, zero, a flag or a length.
 pub const PLAIN_LEAF_COST: u32 = 1;
 pub const POINTER_COST: u32 = 4;

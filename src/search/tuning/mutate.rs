@@ -148,6 +148,7 @@ pub const FILLS_BYTE_ARRAY: Odds = Odds(1, 8);
 pub const FILLS_OTHER_ARRAY: Odds = Odds(1, 3);
 /// How often an element that holds pointers is removed and not repeated.
 pub const REMOVES_ELEMENT: Odds = Odds(1, 3);
+pub const TAKES_PIECE_OF_CALLEE: Odds = Odds(1, 3);
 pub const TAKES_PIECE_OF_SAME_INPUT: Odds = Odds(1, 3);
 pub const MOST_INSERTED_CHARACTERS: usize = 4;
 /// A lone element of more bytes than this is taken for one struct, and not for the start of an array.
@@ -236,10 +237,28 @@ weighted_choice! {
         CountUp: 1,
         Repeat: 1,
         CallStateSetter: 3,
-        CallCollaborator: 2,
+        ChangeObjects: 2,
     }
 }
 /// How often an added call starts from nothing, and not from an input of its function's own search.
 pub const ADDS_BLANK_CALL: Odds = Odds(1, 4);
-/// How often the result of a function that takes and returns the object is left unused.
-pub const IGNORES_RETURNED_OBJECT: Odds = Odds(1, 4);
+
+// Objects that other functions make
+
+/// How often a variant of a genuine input changes them.
+pub const CHANGES_OBJECTS: Odds = Odds(1, 4);
+/// How often that is for an argument of the last call, and not for any pointer that the run read.
+pub const TAKES_ARGUMENT: Odds = Odds(3, 4);
+weighted_choice! {
+    /// Where a pointer's object comes from.
+    ObjectChange {
+        Make: 10,
+        WorkOn: 5,
+        Find: 2,
+        Share: 1,
+    }
+}
+/// How often an object comes from a new call of a maker, and not from a known recipe.
+pub const CALLS_MAKER_ANEW: Odds = Odds(1, 8);
+/// How often the result of a function that takes and returns the object takes its place.
+pub const KEEPS_RETURNED_OBJECT: Odds = Odds(1, 2);

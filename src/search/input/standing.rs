@@ -1,0 +1,109 @@
+//! How much a test depends on the unit's insides, and the objects that one step makes for the next.
+
+use super::runner::InputEnvironment;
+use super::{Making, Pointer, RegionKind, Shape, Source};
+use dtl_ir::{FunctionId, Origin, VariableId, address};
+use dtl_vm::{Machine, Value};
+
+/// From the best to the worst. A goal gets a test of the best standing that reaches it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// Exported functions, on plain values and on objects that the code's own functions made.
+    #[default]
+    Made,
+    /// Exported functions, on objects built member by member.
+    Forged,
+    /// It names a static variable or function, or the members of a struct that no header shows.
+    Private,
+    /// It calls a static function.
+    Static,
+}
+
+impl Standing {
+    pub fn is_internal(self) -> bool {
+        self >= Self::Private
+    }
+}
+
+impl InputEnvironment<'_> {
+    /// Of the run that has just ended.
+    pub fn standing(&self, machine: &Machine) -> Standing {
+        let (program, types, interface) = (self.program, &self.program.types, &self.schema.interface);
+        let is_static = |id: FunctionId| program.functions.get(id.index()).is_some_and(|own| own.is_static && own.origin == Origin::Unit);
+        if self.input.steps.iter().any(|step| is_static(step.function)) {
+            return Standing::Static;
+        }
+        let mut standing = Standing::Made;
+        for region in self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing) {
+            let element = self.input.object(region.object).element;
+            let kind = interface.managed(types, element).filter(|_| !types.is_void(element));
+            if interface.is_private(types, element) && (region.is_used || kind.is_none_or(|kind| kind.is_always_allocated())) {
+                return Standing::Private;
+            } else if kind.is_some_and(|kind| region.is_used || kind.is_always_allocated()) {
+                standing = Standing::Forged;
+            }
+        }
+        let mut answers = self.input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
+        if answers.any(|answer| answer.effects.iter().any(|&(variable, _)| interface.is_hidden(variable))) {
+            return Standing::Private;
+        }
+        for leaf in self.log.leaves.iter().filter(|leaf| leaf.shape == Shape::Pointer || matches!(leaf.source, Source::Variable(_))) {
+            let initial = super::runner::initial_bits(machine, &self.input, leaf);
+            match (leaf.source, self.input.pointer(leaf)) {
+                _ if initial == Some(leaf.bits) => {}
+                (Source::Variable(variable), _) if interface.is_hidden(variable) => return Standing::Private,
+                (_, Some(Pointer::Fixed(bits))) => {
+                    let variable = address::object(bits).checked_sub(1).map(VariableId);
+                    let variable = variable.and_then(|id| program.variables.get(id.index()));
+                    if address::function(bits).is_some_and(is_static) || variable.is_some_and(|own| own.is_static && own.origin == Origin::Unit) {
+                        return Standing::Private;
+                    }
+                }
+                // The array has grown to the front, so the code used what lies before its argument.
+                (Source::Argument, Some(Pointer::Into { object, offset: 1.., slides: false })) if self.input.object(object).core.is_none() => {
+                    standing = Standing::Forged;
+                }
+                _ => {}
+            }
+        }
+        let is_hidden = |object| self.input.variables.iter().any(|&(id, own)| own == object && interface.is_hidden(id));
+        match self.input.steps.iter().flat_map(|step| &step.interruptions).any(|own| is_hidden(own.object)) {
+            true => Standing::Private,
+            false => standing,
+        }
+    }
+
+    /// Before a step: if it sets an object up, that object starts as zeros and is no input.
+    pub fn note_set_up(&mut self, function: FunctionId) {
+        let Some((_, Making::Fills(position))) = self.schema.interface.making(function) else { return };
+        let (types, parameters) = (&self.program.types, &self.program.signature(function).parameters);
+        if !self.input.is_genuine {
+            return;
+        }
+        let holders: Vec<_> = (0..=position).map(|own| self.argument_object(own, parameters[own])).collect();
+        let pointer = self.input.object(holders[position]).pointer(0).unwrap_or_else(|| {
+            let pointer = self.input.fresh_target(types, holders[position], parameters[position]);
+            self.input.object_mut(holders[position]).set_pointer(0, pointer);
+            pointer
+        });
+        if let Pointer::Into { object, .. } = pointer {
+            self.log.set_up.push(object);
+        }
+    }
+
+    /// The value of a pointer argument of a step that has started.
+    pub fn passed(&self, step: usize, position: usize) -> Option<u64> {
+        let holder = *self.input.steps[step].arguments.get(position)?;
+        self.log.leaves.iter().find(|leaf| leaf.object == holder && leaf.shape == Shape::Pointer).map(|leaf| leaf.bits)
+    }
+
+    /// After a step: what a [`Pointer::Result`] of it is.
+    pub fn made_by(&self, machine: &Machine, step: usize, result: Option<Value>) -> Option<Value> {
+        let call = &self.input.steps[step];
+        match self.schema.interface.making(call.function) {
+            _ if call.times > 1 => None,
+            Some((_, Making::Stores(position))) => machine.memory.load_plain::<8>(self.passed(step, position)?).map(Value::from),
+            _ => result.filter(|_| self.program.types.pointee(self.program.signature(call.function).result).is_some()),
+        }
+    }
+}
