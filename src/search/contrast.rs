@@ -180,10 +180,12 @@ impl<'a> Contrasts<'a> {
             let number = address::object(address::of_variable(variable));
             (Root::Variable(variable), number, number)
         });
+        let blank_reads = &self.original.log().blank_reads;
         let is_seen = |&(root, ..): &(Root, u32, u32)| contrast.shows_insides || self.original.is_public(root);
         let missing = arrays.chain(variables).filter(is_seen).flat_map(|(root, own, other)| {
             let states = memory.states(own).iter().zip(self.mutant.machine.memory.states(other)).enumerate();
-            let offsets = states.filter(|(_, (own, other))| **own == PLAIN && **other == UNREAD);
+            let was_read = move |offset: usize| blank_reads.contains(&(own, offset as u32));
+            let offsets = states.filter(move |&(offset, (own, other))| *own == PLAIN && *other == UNREAD && !was_read(offset));
             offsets.map(move |(offset, _)| (root, own, address::of_object(other) + offset as u64))
         });
         for (root, own, at) in missing.take(MOST_MISSING_BYTES).collect::<Vec<_>>() {

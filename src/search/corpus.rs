@@ -13,8 +13,8 @@ use super::tuning::corpus::{
     PUNNED_POINTER_COST, SAMPLE_LIMIT, STEP_COST, STEPS_PER_COST, VARIABLE_COST,
 };
 use super::worker::Worker;
-use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source, Standing};
-use dtl_ir::{GoalId, Origin, VariableId};
+use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source, Standing, Step};
+use dtl_ir::{GoalId, Origin, Rank, VariableId};
 use dtl_vm::{Approach, Stop};
 
 /// An input, and what its run did.
@@ -143,8 +143,15 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
 
 /// What the steps before the last one add to the cost.
 pub(super) fn cost_of_steps(program: &dtl_ir::Program, input: &Input) -> u32 {
-    let is_value = |function| input.is_genuine && program.types.pointee(program.signature(function).result).is_some();
-    input.steps.iter().rev().skip(1).map(|step| if is_value(step.function) { MADE_VALUE_COST } else { STEP_COST }).sum()
+    let is_plain = |&holder: &ObjectId| match input.object(holder).pointer(0) {
+        Some(Pointer::Into { object, .. }) => program.types.integer(input.object(object).element).is_some_and(|own| own.rank == Rank::PlainChar),
+        _ => true,
+    };
+    let is_value = |position: usize| {
+        let is_used = |step: &Arc<Step>| step.arguments.iter().any(|&own| input.object(own).pointer(0) == Some(Pointer::Result(position as u32)));
+        input.is_genuine && input.steps[position].arguments.iter().all(is_plain) && input.steps[position + 1..].iter().filter(|step| is_used(step)).count() == 1
+    };
+    (0..input.steps.len() - 1).map(|position| if is_value(position) { MADE_VALUE_COST } else { STEP_COST }).sum()
 }
 
 /// One bit for how often a run took a goal: exact up to 4, then ever coarser. Library code has only four classes.

@@ -18,7 +18,7 @@ use super::shrink::{Keep, Shrinker};
 use super::timeout::Stage;
 use super::tuning::budget::{
     COST_GROWTH, FOLLOWS_UP, LEAD_COST_GROWTH, USUAL_WORK_PER_MUTANT, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES, SIMPLEST_KNOWN,
-    VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT, steps_for_variant,
+    VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT, WORK_PER_REFUSED_INPUT, steps_for_variant,
 };
 use super::worker::{Worker, Workers};
 use super::{Plan, Subject, Test, USUAL_EFFORT};
@@ -99,10 +99,11 @@ pub fn kill_mutants(
                 let seed = u64::from(target.mutant.span.column) << 8 | target.attempt;
                 let (rng, contrasts, trigger) = (Rng::with_seed(seed), Contrasts::new(subject, code), target.trigger);
                 let (bases, leads, worst) = Default::default();
-                let mut search = MutantSearch { worker, contrasts, rng, trigger, seeds, least, worst, bases, leads, best: None };
+                let mut search = MutantSearch { worker, contrasts, rng, trigger, seeds, least, worst, allows_overlaps: false, bases, leads, best: None };
                 search.worker.runner.keep_goal(Some(trigger));
                 for Pass { standing, looks_inside, known } in &passes {
                     (search.worst, search.contrasts.may_look_inside) = (*standing, *looks_inside);
+                    search.allows_overlaps = plan.insists_on_mutants || known.iter().all(|(_, own)| own.input.has_overlaps());
                     search.run(known, budget, target.attempt > 0);
                     if search.best.is_some() {
                         break;
@@ -128,8 +129,9 @@ fn passes<'a>(subject: &Subject, seeds: &'a SeedCorpus, target: MutantTarget, in
     let (mut passes, mut inner): (Vec<Pass>, Vec<Pass>) = Default::default();
     for standing in [Standing::Made, Standing::Forged, Standing::Private, Standing::Static] {
         let known = known_inputs(subject, seeds, target, standing);
+        let has_only_overlaps = !insists && !passes.is_empty() && known.iter().all(|(_, own)| own.input.has_overlaps());
         let is_allowed = !standing.is_internal() || !target.is_caught_inside && (insists || passes.is_empty());
-        if is_allowed && !known.is_empty() {
+        if is_allowed && !has_only_overlaps && !known.is_empty() {
             if insists && !standing.is_internal() && !target.is_caught_inside && subject.schema.interface.has_secrets() {
                 inner.push(Pass { standing, looks_inside: true, known: known.clone() });
             }
@@ -178,6 +180,8 @@ struct MutantSearch<'w, 'a, 's> {
     /// The least verdict and the worst standing that are worth a row.
     least: Detection,
     worst: Standing,
+    /// Arguments may point into the middle of arrays, or into the same one, since the code needs that anyway.
+    allows_overlaps: bool,
     /// Inputs to vary, and those of them after which the two runs differ inside.
     bases: Vec<(&'s FunctionSeeds, Arc<Sample>)>,
     leads: Vec<(&'s FunctionSeeds, Arc<Sample>)>,
@@ -231,6 +235,9 @@ impl<'s> MutantSearch<'_, '_, 's> {
     }
 
     fn consider(&mut self, group: &'s FunctionSeeds, mut input: Input, steps: u64, is_known: bool) {
+        if !self.allows_overlaps && input.has_overlaps() {
+            return self.worker.runner.work += WORK_PER_REFUSED_INPUT;
+        }
         let runner = &mut self.worker.runner;
         runner.machine.set_limit(RunLimit::steps(steps_for_variant(steps)));
         let outcome = runner.run(&mut input, false);
@@ -277,9 +284,10 @@ impl<'s> MutantSearch<'_, '_, 's> {
     fn finish(self) -> Option<(Test, Contrast)> {
         let ((verdict, input, steps), contrasts) = (self.best?, RefCell::new(self.contrasts));
         let types = &self.worker.subject.program.types;
-        let still_differs = |input: &Input| contrasts.borrow_mut().of(&mut input.clone(), steps).verdict >= verdict;
+        let still_differs = |input: &Input| (self.allows_overlaps || !input.has_overlaps()) && contrasts.borrow_mut().of(&mut input.clone(), steps).verdict >= verdict;
         let mut shrinker = Shrinker::new(self.worker, input, Keep::Goals(Vec::new()), steps);
         shrinker.condition = Some(&still_differs);
+        shrinker.library = Some(&self.seeds.library);
         shrinker.shrink();
         let unread = contrasts.borrow_mut().of(&mut shrinker.input.clone(), steps).leaves;
         for leaf in unread.iter().filter(|leaf| leaf.bits > 1).take(MOST_LOWERED_LEAVES) {

@@ -10,7 +10,7 @@ use super::function::Search;
 use super::tuning::budget::{LIBRARY_LIMIT, steps_for_variant};
 use super::tuning::corpus::{LONGEST_RECIPE, RECIPES_PER_FUNCTION, RECIPE_TRIES};
 use super::worker::Worker;
-use crate::search::input::{Input, Making, Mode, Pointer, Standing};
+use crate::search::input::{Input, Making, Mode, Object, Pointer, Standing, Step};
 use dtl_ir::{FunctionId, address};
 use dtl_vm::RunLimit;
 
@@ -77,6 +77,16 @@ fn is_plain(sample: &Sample) -> bool {
         && answers.all(|answer| answer.mode == Mode::Usual)
 }
 
+/// What the calls that the worker has just made would add to the cost of a test that uses their result.
+fn cost_as_value(worker: &Worker, input: &Input) -> u32 {
+    let mut longer = input.clone();
+    let (mut step, holder) = (Step::clone(&input.steps[0]), longer.add(Object::new(worker.subject.schema.void, 0)));
+    longer.object_mut(holder).set_pointer(0, Pointer::Result(input.steps.len() as u32 - 1));
+    step.arguments = vec![holder];
+    longer.steps.push(Arc::new(step));
+    cost(worker, &longer)
+}
+
 impl Search {
     /// Looks for objects that the best inputs, and the samples from this one on, have made or changed.
     pub(super) fn gather_recipes(&mut self, worker: &mut Worker, first_sample: usize) {
@@ -105,7 +115,7 @@ impl Search {
                 };
                 let exists = |&(_, at): &(Pointer, u64)| address::object(at) != 0 && !worker.runner.machine.memory.is_freed(at);
                 if let Some((object, at)) = object.filter(exists) {
-                    let (shape, cost) = (worker.runner.shape(at), cost(worker, &input));
+                    let (shape, cost) = (worker.runner.shape(at), cost_as_value(worker, &input));
                     self.recipes.push(Recipe { input: input.clone(), object, kind, shape, cost });
                 }
             }

@@ -26,7 +26,7 @@ mod worker;
 use std::time::{Duration, Instant};
 
 pub use contrast::Contrast;
-pub use defects::{Defect, Severity};
+pub use defects::{Defect, Severity, is_probe};
 pub use events::{Story, explore_events};
 pub use facts::{Subject, reached_from};
 pub use kill_mutants::{MutantTarget, SeedCorpus, kill_mutants};

@@ -89,7 +89,7 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     }
     findings.credit = select::Credit::new(subject, plan, &searches);
     (findings.tests, findings.defects) = rayon::join(
-        || select::tests(&workers, subject, plan, &searches, &findings.credit),
+        || select::tests(&workers, subject, plan, &searches, (&findings.credit, &library)),
         || select::defects(&workers, &searches),
     );
     findings.tests.iter().flat_map(|test| &test.reached).for_each(|goal| findings.is_unreachable[goal.index()] = false);

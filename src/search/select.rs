@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::corpus::{Sample, cost_of_steps, ends_well};
 use super::defects::{self, Defect, Severity};
 use super::function::Search;
+use super::library::Library;
 use super::shrink::{Keep, Shrinker};
 use super::timeout::Stage;
 use super::tuning::budget::DEFECT_STEPS;
@@ -80,7 +81,7 @@ impl Credit {
     }
 }
 
-pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches: &[Search], credit: &Credit) -> Vec<Test> {
+pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches: &[Search], (credit, library): (&Credit, &Library)) -> Vec<Test> {
     let program = subject.program;
     let counted = |candidate: &Candidate| credit.goals(candidate.function, candidate.standing, &candidate.reached);
     let duties = |candidates: &[Candidate]| share_out(program, candidates, counted);
@@ -90,6 +91,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
         let Candidate { function, input, steps, .. } = &candidates[position];
         workers.on_behalf_of(*function, Stage::Rest, |worker| {
             let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
+            shrinker.library = Some(library);
             shrinker.shrink();
             Candidate {
                 function: *function,
@@ -114,6 +116,7 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
         let reason = *goals.iter().max_by_key(rank)?;
         workers.on_behalf_of(*function, Stage::Rest, |worker| {
             let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
+            shrinker.library = Some(library);
             shrinker.polish(Some(reason));
             Some(Test { function: *function, standing: shrinker.log.standing, reached: shrinker.reached, input: shrinker.input, reason })
         })
@@ -166,7 +169,7 @@ fn candidates(search: &Search, credit: &Credit) -> Vec<Candidate> {
 fn share_out(program: &Program, candidates: &[Candidate], counted: impl Fn(&Candidate) -> Vec<GoalId>) -> Vec<(usize, Vec<GoalId>)> {
     let row = |candidate: &Candidate| {
         let scenario_cost = cost_of_steps(program, &candidate.input);
-        let cost = ROW_COST + scenario_cost + (candidate.cost - scenario_cost).min(MOST_VALUES_COST);
+        let cost = ROW_COST + scenario_cost + candidate.cost.saturating_sub(scenario_cost).min(MOST_VALUES_COST);
         Row { goals: counted(candidate).iter().map(|goal| goal.0).collect(), cost, pinned: false }
     };
     let mut chosen = dtl_setcover::cover(&candidates.iter().map(row).collect::<Vec<_>>());

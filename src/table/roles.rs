@@ -31,7 +31,7 @@ pub fn initialises(name: &str) -> bool {
 
 /// It tells something about its arguments.
 pub fn asks(name: &str) -> bool {
-    has_any(name, "get is has at peek top front back find lookup contains size count length len value") && !acts(name)
+    has_any(name, "is has") || has_any(name, "get at peek top front back find lookup contains size count length len value") && !acts(name)
 }
 
 /// It is called for what it does, whatever it returns.

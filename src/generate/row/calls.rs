@@ -119,7 +119,7 @@ impl Writer<'_> {
             && !answer.is_some_and(|answer| answer.writes.iter().any(|(way, _)| way.position as usize == position))
             && !self.log.regions.iter().any(|region| region.memory == address::object(bits));
         let is_literal = machine.memory.object(address::object(bits)).is_some_and(|own| own.kind == ObjectKind::Constant);
-        let is_sent = self.types.get(target).is_const || is_filled_by_unit || is_literal;
+        let is_sent = self.types.get(target).is_const || is_filled_by_unit || is_literal || call.filled >> position.min(31) & 1 == 1;
         let mut later = arguments[position..].iter().skip_while(|(next, _)| self.types.pointee(next.ty).is_some());
         let length = later.next().filter(|(next, length)| {
             self.types.integer(next.ty).is_some() && (1..=SENT_LIMIT).contains(length) && !argument.is_extra
@@ -133,7 +133,7 @@ impl Writer<'_> {
             _ if call.filled >> position.min(31) & 1 == 1 && !argument.is_extra && self.is_small_struct(target) => {
                 Some(Expression::pending().address())
             }
-            (Some(Rank::PlainChar), None) if is_sent || argument.is_extra && text_at(machine, bits).is_some() => Some(Expression::pending()),
+            (Some(Rank::PlainChar), None) if is_sent && call.filled >> position.min(31) & 1 == 0 || argument.is_extra && text_at(machine, bits).is_some() => Some(Expression::pending()),
             (Some(Rank::PlainChar), _) if is_literal || self.types.get(target).is_const => Some(Expression::pending()),
             (Some(_), Some(length)) if is_sent => Some(Expression::pending().repeated(length)),
             (None, Some(length)) if is_sent && self.types.is_void(target) && holds_bytes => Some(Expression::pending().repeated(length)),

@@ -3,7 +3,7 @@
 use super::Writer;
 use super::calls::called;
 use super::names::{Base, Place};
-use crate::search::input::{Change, ObjectId, Root, RunResult, element_size};
+use crate::search::input::{Change, ObjectId, Root, RunResult, element_size, spare_rooms};
 use crate::table::roles;
 use crate::table::speller::is_printable;
 use dtl_grammar::{BinaryOperator, Clause, Expression, ExpressionKind};
@@ -164,9 +164,21 @@ impl Writer<'_> {
             let check =
                 as_array(&place).or_else(|| self.cursor_check(change.root, offset - place.offset, &place)).or_else(|| is_scalar.then(|| Clause::equal(place.lvalue.clone(), question(&place))));
             next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
-            checks.extend(check.filter(|check| !checks.contains(check)));
+            let is_room = is_last && self.types.integer(place.ty).is_some() && self.holds_spare_room(change.root, offset - place.offset, place.ty);
+            checks.extend(check.filter(|check| !is_room && !checks.contains(check)));
         }
         checks
+    }
+
+    /// Whether a number in a struct says how much room one of its blocks has.
+    fn holds_spare_room(&self, root: Root, offset: u32, ty: TypeId) -> bool {
+        let whole = match root {
+            Root::Object(object) => self.input.object(object).element,
+            Root::Variable(variable) => self.program.variable(variable).ty,
+        };
+        let (machine, start) = (&self.runner.machine, self.address_of(root, 0).unwrap_or(0));
+        let value = self.types.scalar(ty).and_then(|scalar| machine.memory.load_plain_scalar(start + u64::from(offset), scalar));
+        value.is_some_and(|value| spare_rooms(machine, start, whole).contains(&value))
     }
 
     fn address_of(&self, root: Root, offset: u32) -> Option<u64> {

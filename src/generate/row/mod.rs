@@ -220,7 +220,7 @@ impl<'a> Author<'a> {
         let standing = self.runner.log().standing;
         let shows_insides = contrast.shows_insides || standing.is_internal();
         let after = if has_checks && outcome.is_ok() { self.runner.look() } else { Vec::new() };
-        let mut sights = objects::telling_sights(&before, after);
+        let mut sights = objects::telling_sights(&before, after, !self.runner.log().set_up.is_empty());
         if let Some(sight) = contrast.sight.take().filter(|sight| sight.differs_from(&sights)) {
             sights.retain(|own| !objects::needs_line(own) || !objects::needs_line(&sight));
             sights.push(sight);
@@ -357,9 +357,10 @@ impl<'a> Author<'a> {
 
     /// A zero or NULL argument is written `_` only if no branch reads it and another value would change nothing.
     fn significant_zeros(&mut self, input: &Input) -> FxHashSet<ObjectId> {
-        let types = &self.runner.machine.program.types;
+        let (program, types) = (self.runner.machine.program, &self.runner.machine.program.types);
+        let path = |runner: &Runner| Vec::from_iter(runner.machine.coverage.reached.iter().copied().filter(|&goal| program.goal(goal).kind != dtl_ir::GoalKind::Hidden));
         let (outcome, changes) = self.runner.observe(&mut input.clone(), false);
-        let behaviour = (self.runner.digest(outcome, &changes), self.runner.machine.coverage.reached.clone());
+        let behaviour = (self.runner.digest(outcome, &changes), path(&self.runner));
         let is_zero_argument = |leaf: &&Leaf| leaf.source == Source::Argument && leaf.bits == 0;
         let zeros: Vec<Leaf> = self.runner.log().leaves.iter().filter(is_zero_argument).take(32).copied().collect();
         let mut significant = FxHashSet::default();
@@ -375,7 +376,7 @@ impl<'a> Author<'a> {
                     _ => other.set(types, leaf, bits),
                 }
                 let (outcome, changes) = self.runner.observe(&mut other, false);
-                self.runner.machine.coverage.reached != behaviour.1 || self.runner.digest(outcome, &changes) != behaviour.0
+                path(&self.runner) != behaviour.1 || self.runner.digest(outcome, &changes) != behaviour.0
             };
             if values.iter().any(matters) {
                 significant.insert(leaf.object);
@@ -384,7 +385,7 @@ impl<'a> Author<'a> {
         if zeros.iter().any(|leaf| leaf.shape != Shape::Pointer && !significant.contains(&leaf.object)) {
             let _ = self.runner.run(&mut input.clone(), true);
             let symbolic = &mut self.runner.machine.symbolic;
-            let tests = symbolic.forks.iter().filter(|fork| !matches!(fork.aim, Aim::Fault(_)));
+            let tests = symbolic.forks.iter().filter(|fork| !matches!(fork.aim, Aim::Fault(_)) && !crate::search::is_probe(program, fork));
             let variables: Vec<_> = tests.take(200).flat_map(|fork| symbolic.terms.variables(fork.target)).collect();
             symbolic.terms.clear();
             let log = self.runner.log();

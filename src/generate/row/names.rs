@@ -294,7 +294,7 @@ impl Writer<'_> {
                         Pointer::Result(step) => {
                             self.names.results.entry(step as usize).or_insert_with(&mut fresh_name);
                         }
-                        Pointer::Stub(stub) if parameter.is_some() && !self.names.stubs.contains_key(&stub) => {
+                        Pointer::Stub(stub) if (parameter.is_some() || position + 1 < input.steps.len()) && !self.names.stubs.contains_key(&stub) => {
                             let name = fresh_name();
                             self.names.stubs.insert(stub, Expression::name(&name));
                             self.names.shared.push((name, leaf));

@@ -13,7 +13,15 @@ use dtl_grammar::{Action, Clause, EndingKind, Expression, ExpressionKind, Step, 
 const MOST_SIGHTS: usize = 4;
 
 /// The sights that show what the last step did to each object: its text, or else what has changed.
-pub fn telling_sights(before: &[Sight], after: Vec<Sight>) -> Vec<Sight> {
+/// The members of an object that was set up in the row are checked like those of any input.
+pub fn telling_sights(before: &[Sight], mut after: Vec<Sight>, is_set_up: bool) -> Vec<Sight> {
+    let is_printed = |sight: &Sight| sight.style() == Some(Style::Printer);
+    let has_new_text = after.iter().any(|sight| is_printed(sight) && sight.differs_from(before));
+    after.retain(|sight| match sight.view {
+        View::Freed => true,
+        View::Member(_) if is_set_up => false,
+        _ => is_printed(sight) || !has_new_text || sight.holder == Holder::State,
+    });
     let mut chosen = Vec::new();
     for (holder, sights) in &after.into_iter().chunk_by(|sight| sight.holder) {
         let is_new = holder != Holder::State && before.iter().all(|sight| sight.holder != holder);
@@ -26,7 +34,9 @@ pub fn telling_sights(before: &[Sight], after: Vec<Sight>) -> Vec<Sight> {
         if is_new && changed.iter().any(|sight| sight.value != 0) {
             changed.retain(|sight| sight.value != 0);
         }
-        let (mut takers, others): (Vec<_>, Vec<_>) = changed.into_iter().partition(|sight| sight.style() == Some(Style::Taker));
+        // A taker that finds nothing to take shows no more than the call's own result.
+        changed.retain(|sight| sight.calls > 0 || sight.style() != Some(Style::Taker) || !needs_line(sight));
+        let (mut takers, others): (Vec<_>, Vec<_>) = changed.into_iter().partition(|sight| sight.calls > 0);
         takers.truncate(usize::from(!is_new));
         chosen.extend(others.into_iter().take(MOST_SIGHTS).chain(takers));
     }
@@ -35,7 +45,7 @@ pub fn telling_sights(before: &[Sight], after: Vec<Sight>) -> Vec<Sight> {
 
 /// Whether it takes a line of a scenario, and not just a check.
 pub fn needs_line(sight: &Sight) -> bool {
-    matches!(sight.view, View::Call { viewer, .. } if viewer.style == Style::Taker || viewer.output.is_some())
+    sight.calls > 0 || matches!(sight.view, View::Call { viewer, .. } if viewer.output.is_some())
 }
 
 impl Writer<'_> {
@@ -163,7 +173,7 @@ impl Writer<'_> {
                 then: output.map(|name| ask(Expression::name(name).dereferenced())).into_iter().collect(),
                 ..Tail::default()
             };
-            Some(vec![Step::built(Action::Call(self.viewing(sight, object)?), tail); sight.size.max(1)])
+            Some(vec![Step::built(Action::Call(self.viewing(sight, object)?), tail); sight.calls.max(1)])
         };
         self.sights.iter().filter(|sight| needs_line(sight)).filter_map(lines).flatten().collect()
     }

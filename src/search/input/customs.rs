@@ -2,6 +2,7 @@
 
 use super::runner::InputEnvironment;
 use crate::table::{Allocator, roles};
+use dtl_ir::Domain;
 use dtl_vm::{Machine, StubCall, Value};
 
 /// A call of a stub that only reads, and its answer.
@@ -27,16 +28,17 @@ impl InputEnvironment<'_> {
         self.allocators.entry((call.site, call.callee)).or_insert_with(find).clone()
     }
 
-    /// Whether the stub gives a number about a struct that it cannot change.
+    /// Whether the stub gives a number about its arguments and changes nothing.
     pub fn only_reads(&self, call: &StubCall) -> bool {
         let (types, function) = (&self.program.types, self.program.functions.get(call.callee.index()));
-        let mut targets = call.types.iter().filter_map(|passed| types.pointee(passed.ty)).peekable();
+        let Some(function) = function.filter(|own| !own.declared_in_system_header && !call.has_real_function) else { return false };
+        let (name, mut targets) = (&function.name, call.types.iter().filter_map(|passed| types.pointee(passed.ty)).peekable());
+        let has_struct = targets.peek().is_some();
         let is_fixed = |target| types.record(target).is_some() && types.get(target).is_const && !types.get(target).is_volatile;
-        targets.peek().is_some()
-            && targets.all(is_fixed)
-            && !call.has_real_function
-            && call.types.iter().all(|passed| !passed.is_extra && types.scalar(passed.ty).is_some())
+        targets.all(is_fixed)
+            && !call.types.is_empty()
+            && call.types.iter().all(|passed| !passed.is_extra && types.scalar(passed.ty).is_some_and(|own| own.domain != Domain::Float))
             && types.function(call.signature).is_some_and(|own| types.scalar(own.result).is_some() && types.pointee(own.result).is_none())
-            && function.is_some_and(|own| !own.declared_in_system_header && !roles::acts(&own.name) && (roles::asks(&own.name) || !roles::takes_out(&own.name)))
+            && (roles::asks(name) || has_struct && !roles::acts(name) && !roles::takes_out(name))
     }
 }

@@ -315,7 +315,7 @@ fn viewer(program: &Program, function: FunctionId, object: Option<usize>, alloca
     let only_reads = object.is_none_or(|position| is_const(signature.parameters[position]));
     let answers = is_number(types, signature.result) || is_text(types, signature.result) || output.is_some();
     let style = match () {
-        _ if signature.is_variadic || !answers || number.is_some() && output.is_some() && !roles::asks(name) => return None,
+        _ if signature.is_variadic || !answers || roles::is_capacity(name) || number.is_some() && output.is_some() && !roles::asks(name) => return None,
         _ if is_text(types, signature.result) && !is_const(signature.result) && allocates && output.is_none() => Style::Printer,
         _ if !only_reads && number.is_none() && roles::takes_out(name) => Style::Taker,
         _ if only_reads && !roles::acts(name) || roles::asks(name) => Style::Getter,

@@ -39,6 +39,7 @@ impl Runner<'_> {
             let taken = known
                 .flat_map(|leaf| leaf.offset..leaf.offset + leaf.size())
                 .chain(scripted.map(|place| place.offset))
+                .chain(self.log().blank_reads.iter().filter(|(own, _)| *own == memory).map(|(_, offset)| *offset))
                 .chain(bytes.iter().map(|(offset, _)| *offset));
             taken.for_each(|offset| is_invisible.get_mut(offset as usize).into_iter().for_each(|flag| *flag = false));
 

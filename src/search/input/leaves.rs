@@ -131,6 +131,7 @@ impl InputEnvironment<'_> {
             let position = self.regions_over(memory).find(holds);
             if position.map_or(self.is_left_alone(memory), |own| self.log.set_up.contains(&self.log.regions[own].object)) {
                 machine.memory.states_mut(memory)[offset as usize] = PLAIN;
+                self.log.blank_reads.extend(self.observer.as_ref().map(|_| (memory, offset)));
                 continue;
             }
             let position = position.ok_or(Stop::Rejected)?;

@@ -22,6 +22,8 @@ pub struct Log {
     pub standing: Standing,
     /// The objects that a step of a genuine input has set up.
     pub set_up: Vec<ObjectId>,
+    /// When the run is observed: the bytes that it read from those, or from static variables that it leaves alone.
+    pub blank_reads: Vec<(u32, u32)>,
     /// For each step that returned: what a [`Pointer::Result`] of it is.
     pub made: Vec<Option<Value>>,
     /// When the run is observed and has come so far.
@@ -129,7 +131,7 @@ pub struct CallRecord {
     pub is_listed: bool,
     /// A bit for each argument that the stub could write through.
     pub writable: u32,
-    /// The same for each that points at a struct which the unit has filled, when the run is observed.
+    /// The same for each that points at data which the unit has put there, when the run is observed.
     pub filled: u32,
 }
 
@@ -187,6 +189,7 @@ impl Log {
         self.sent = 0;
         self.set_up.clear();
         self.made.clear();
+        self.blank_reads.clear();
         self.last_call = None;
         self.loses_memory = false;
         self.overstates_a_transfer = false;

@@ -32,7 +32,7 @@ pub use digest::SENT_LIMIT;
 pub use interface::{Interface, Kind, Making, Style, Viewer};
 pub use log::*;
 pub use standing::Standing;
-pub use views::{Holder, Sight, View, text_at};
+pub use views::{Holder, Sight, View, spare_rooms, text_at};
 pub use observe::{Change, Root};
 pub use runner::{RunResult, Runner};
 pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member};

@@ -1,5 +1,7 @@
 //! How much a test depends on the unit's insides, and the objects that one step makes for the next.
 
+use itertools::Itertools;
+
 use super::runner::InputEnvironment;
 use super::{Making, Pointer, RegionKind, Shape, Source};
 use dtl_ir::{FunctionId, Origin, VariableId, address};
@@ -47,6 +49,21 @@ impl InputEnvironment<'_> {
         if answers.any(|answer| answer.effects.iter().any(|&(variable, _)| interface.is_hidden(variable))) {
             return Standing::Private;
         }
+        let points_at_start = |target| {
+            let mut pointers = self.log.leaves.iter().filter_map(|leaf| self.input.pointer(leaf));
+            pointers.any(|pointer| matches!(pointer, Pointer::Into { object, offset: 0, .. } if object == target))
+        };
+        // Few functions are meant to get one object in two roles.
+        let has_one_twice = |step: &std::sync::Arc<super::Step>| {
+            let made = step.arguments.iter().filter_map(|&holder| match self.input.object(holder).pointer(0) {
+                Some(Pointer::Result(maker)) => Some(self.log.made.get(maker as usize).copied()??.bits),
+                _ => None,
+            });
+            step.arguments.len() > 1 && !made.filter(|&bits| bits != 0).all_unique()
+        };
+        if self.input.steps.len() > 1 && self.input.steps.iter().any(has_one_twice) {
+            standing = Standing::Forged;
+        }
         for leaf in self.log.leaves.iter().filter(|leaf| leaf.shape == Shape::Pointer || matches!(leaf.source, Source::Variable(_))) {
             let initial = super::runner::initial_bits(machine, &self.input, leaf);
             match (leaf.source, self.input.pointer(leaf)) {
@@ -60,7 +77,7 @@ impl InputEnvironment<'_> {
                     }
                 }
                 // The array has grown to the front, so the code used what lies before its argument.
-                (Source::Argument, Some(Pointer::Into { object, offset: 1.., slides: false })) if self.input.object(object).core.is_none() => {
+                (Source::Argument, Some(Pointer::Into { object, offset: 1.., .. })) if self.input.object(object).core.is_none() && !points_at_start(object) => {
                     standing = Standing::Forged;
                 }
                 _ => {}

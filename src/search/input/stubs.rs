@@ -105,7 +105,9 @@ impl InputEnvironment<'_> {
         self.call_counts[counter].2 = result;
         if let Some(key) = key.filter(|_| !is_repeat) {
             self.note_role(StubRole::Reader(number));
-            self.readings.push(Reading { key, number, result });
+            // One that is given only numbers reads something outside, which may change at any time.
+            let has_struct = call.types.iter().any(|passed| types.pointee(passed.ty).is_some());
+            self.readings.extend(has_struct.then_some(Reading { key, number, result }));
         }
 
         let width = types.scalar(result_type).map_or(64, |scalar| scalar.width);
@@ -151,7 +153,7 @@ impl InputEnvironment<'_> {
         if !self.log.has_more_calls {
             let (step, callee, has_real_function) = (self.log.step as u32, call.callee, call.has_real_function);
             let positions = 0..if self.observer.is_some() { call.arguments.len().min(32) } else { 0 };
-            let is_filled = |&position: &usize| self.filled_struct(machine, call, position).is_some();
+            let is_filled = |&position: &usize| self.is_filled(machine, call, position).unwrap_or(false);
             let filled = positions.filter(is_filled).fold(0, |filled, position| filled | 1 << position);
             let is_weak = self.program.functions.get(callee.index()).is_some_and(can_be_replaced);
             let is_listed = self.observer.is_some()
@@ -361,20 +363,23 @@ impl InputEnvironment<'_> {
         Ok(())
     }
 
-    /// The struct that an argument points at, if that is no input or variable and holds more than zeros.
-    fn filled_struct<'m>(&self, machine: &'m Machine, call: &StubCall, position: usize) -> Option<&'m [u8]> {
+    /// Whether the unit has put something where an argument points: in a struct of its own, or in as many bytes as the
+    /// next argument says.
+    fn is_filled(&self, machine: &Machine, call: &StubCall, position: usize) -> Option<bool> {
         let (types, pointer) = (&self.program.types, call.arguments[position].bits);
-        let target = call.types.get(position).and_then(|argument| types.pointee(argument.ty));
-        let size = target.filter(|&target| types.record(target).is_some()).and_then(|target| types.size(target));
-        let (memory, start) = (address::object(pointer), address::offset(pointer) as usize);
-        let is_own = machine
-            .memory
-            .object(memory)
-            .is_some_and(|object| matches!(object.kind, ObjectKind::Local | ObjectKind::Heap))
-            && self.regions_over(memory).next().is_none();
-        let range = start..start.saturating_add(size.filter(|_| is_own)? as usize);
+        let target = types.pointee(call.types.get(position)?.ty)?;
+        let (memory, start) = (address::object(pointer), usize::try_from(address::offset(pointer)).ok()?);
+        let kind = machine.memory.object(memory).filter(|_| memory != 0)?.kind;
+        let size = match types.record(target) {
+            Some(_) if matches!(kind, ObjectKind::Local | ObjectKind::Heap) && self.regions_over(memory).next().is_none() => types.size(target)?,
+            None if types.integer(call.types.get(position + 1)?.ty).is_some() => call.arguments[position + 1].bits,
+            _ => return None,
+        };
+        let range = start..start.saturating_add(size as usize);
         let (bytes, states) = (machine.memory.bytes(memory).get(range.clone())?, &machine.memory.states(memory)[range]);
-        bytes.iter().zip(states).any(|(&byte, &state)| byte != 0 && state & UNINITIALISED == 0).then_some(bytes)
+        let has_value = |state: &u8| state & (UNINITIALISED | UNREAD) == 0;
+        let is_whole = types.record(target).is_some() || states.iter().all(has_value);
+        Some(is_whole && bytes.iter().zip(states).any(|(&byte, state)| byte != 0 && has_value(state)))
     }
 
     /// Makes these bytes unread inputs again, whose values come from the object.

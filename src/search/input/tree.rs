@@ -278,6 +278,17 @@ impl Input {
         here(pointer)
     }
 
+    /// Whether an argument of the last step points into the middle of an input, or into the same one as another.
+    pub fn has_overlaps(&self) -> bool {
+        let arguments = self.steps.last().into_iter().flat_map(|step| &step.arguments);
+        let mut targets = Vec::new();
+        arguments.filter_map(|&holder| self.object(holder).pointer(0)).any(|pointer| {
+            let Pointer::Into { object, offset, .. } = pointer else { return false };
+            targets.push(object);
+            offset > 0 && self.object(object).core.is_none() || targets[..targets.len() - 1].contains(&object)
+        })
+    }
+
     /// The pointers that the arguments of a step lead to.
     pub fn pointers_of(&self, step: usize) -> Vec<Pointer> {
         let (mut pending, mut found) = (self.steps[step].arguments.clone(), Vec::new());

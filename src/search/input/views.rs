@@ -56,8 +56,10 @@ pub struct Sight {
     pub view: View,
     /// A hash. It is zero for zero and for NULL.
     pub value: u64,
-    /// The length of a printer's text, or how many calls a taker needs.
-    pub size: usize,
+    /// How many calls a taker needs. Zero for one that takes nothing out.
+    pub calls: usize,
+    /// What a printer gives.
+    pub text: Vec<u8>,
 }
 
 impl Sight {
@@ -126,14 +128,16 @@ impl<'a> InputEnvironment<'a> {
         let (mut onlooker, mut sights) = (Onlooker { blank: &blank }, Vec::new());
         for Handle { holder, address, kind } in self.handles(machine) {
             if machine.memory.is_freed(address) {
-                sights.push(Sight { holder, view: View::Freed, value: 1, size: 0 });
+                sights.push(Sight { holder, view: View::Freed, value: 1, calls: 0, text: Vec::new() });
                 continue;
             }
             let start = sights.len();
             for &viewer in &kind.viewers {
                 self.ask(machine, &mut onlooker, viewer, (holder, address), &mut sights);
             }
-            sights[start..].sort_by_key(|sight| (sight.style(), sight.size));
+            let rooms = spare_rooms(machine, address, kind.target);
+            let _ = sights.extract_if(start.., |sight| sight.style() != Some(Style::Printer) && rooms.contains(&sight.value)).count();
+            sights[start..].sort_by_key(|sight| (sight.style(), sight.text.len()));
             self.add_members(machine, (holder, address), kind.target, &mut sights);
         }
         let last = self.log.last_call.iter();
@@ -154,29 +158,29 @@ impl<'a> InputEnvironment<'a> {
                 let mut state = self.portrait(machine, object);
                 let (mut values, mut calls) = (0u64, 0);
                 while calls < MOST_ITEMS as usize {
-                    let Some((value, length)) = self.call_viewer(machine, onlooker, viewer, object, number) else { break };
+                    let Some((value, text)) = self.call_viewer(machine, onlooker, viewer, object, number) else { break };
                     let before = std::mem::replace(&mut state, self.portrait(machine, object));
                     match viewer.style {
                         Style::Taker if before == state && calls > 0 => break,
-                        Style::Taker => (values, calls) = (values.wrapping_mul(31).wrapping_add(value), calls + 1),
-                        _ => return (before == state).then_some((value, length)),
+                        Style::Taker if before != state => (values, calls) = (values.wrapping_mul(31).wrapping_add(value), calls + 1),
+                        _ => return (before == state).then_some((value, 0, text)),
                     }
                 }
-                (calls > 0).then_some((values, calls))
+                (calls > 0).then_some((values, calls, Vec::new()))
             });
-            let Some((value, size)) = answer else { return };
+            let Some((value, calls, text)) = answer else { return };
             if viewer.style == Style::Printer && value == 0 {
                 continue;
             }
-            sights.push(Sight { holder, view: View::Call { viewer, number }, value, size });
+            sights.push(Sight { holder, view: View::Call { viewer, number }, value, calls, text });
             if viewer.style == Style::Printer {
                 return;
             }
         }
     }
 
-    /// A hash of what one call gives, and the length of its text.
-    fn call_viewer(&self, machine: &mut Machine, onlooker: &mut Onlooker, viewer: Viewer, object: u64, number: u64) -> Option<(u64, usize)> {
+    /// A hash of what one call gives, and its text.
+    fn call_viewer(&self, machine: &mut Machine, onlooker: &mut Onlooker, viewer: Viewer, object: u64, number: u64) -> Option<(u64, Vec<u8>)> {
         let (types, signature) = (&self.program.types, self.program.signature(viewer.function));
         let cell = machine.allocate(ObjectKind::Heap, viewer.output.map_or(0, |at| types.pointee(signature.parameters[at]).and_then(|ty| types.size(ty)).unwrap_or(1)), PLAIN).ok()?;
         let argument = |position: usize| match Some(position) {
@@ -186,15 +190,15 @@ impl<'a> InputEnvironment<'a> {
         };
         let arguments: Vec<Value> = (0..signature.parameters.len()).map(argument).collect();
         let result = machine.call(onlooker, viewer.function, &arguments).ok()?.unwrap_or_default().bits;
-        let (value, length) = match types.pointee(signature.result) {
+        let (value, text) = match types.pointee(signature.result) {
             Some(_) if result != 0 && viewer.output.is_none() => {
                 let text = text_at(machine, result)?;
-                (FxBuildHasher.hash_one(text) | 1, text.len())
+                (FxBuildHasher.hash_one(text) | 1, text.to_vec())
             }
-            Some(_) => (u64::from(result != 0), 0),
-            None => (result, 0),
+            Some(_) => (u64::from(result != 0), Vec::new()),
+            None => (result, Vec::new()),
         };
-        Some((value ^ dtl_vm::memory::bits_of(machine.memory.bytes(address::object(cell))).rotate_left(29), length))
+        Some((value ^ dtl_vm::memory::bits_of(machine.memory.bytes(address::object(cell))).rotate_left(29), text))
     }
 
     /// The numbers, strings and pointers in the members that a header shows, the nearest first.
@@ -204,6 +208,7 @@ impl<'a> InputEnvironment<'a> {
         let mut seen = Vec::new();
         while let Some((path, at, ty, is_behind_pointer)) = pending.pop_front().filter(|_| sights.len() < limit) {
             let record = types.record(ty).filter(|record| !record.is_union && !self.schema.interface.is_private(types, ty));
+            let rooms = spare_rooms(machine, at, ty);
             for member in record.iter().flat_map(|record| &record.members).filter(|member| member.field.is_none()) {
                 let Some(name) = member.name.as_ref().filter(|name| !roles::is_capacity(name)) else { continue };
                 let (path, at) = ([&path[..], &[(name.clone(), is_behind_pointer)]].concat(), at + member.offset);
@@ -226,12 +231,25 @@ impl<'a> InputEnvironment<'a> {
                         }
                         u64::from(bits != 0)
                     }
+                    None if rooms.contains(&bits) => continue,
                     None => bits,
                 };
-                sights.push(Sight { holder, view: View::Member(path), value, size: 0 });
+                sights.push(Sight { holder, view: View::Member(path), value, calls: 0, text: Vec::new() });
             }
         }
     }
+}
+
+/// For each block of a struct that is not filled to its end: how many elements it has room for.
+pub fn spare_rooms(machine: &Machine, at: u64, ty: TypeId) -> Vec<u64> {
+    let (types, memory) = (&machine.program.types, &machine.memory);
+    let room = |member: &dtl_ir::Member| {
+        let stride = types.size(types.pointee(member.ty)?).unwrap_or(1).max(1);
+        let block = address::object(memory.load_plain::<8>(at + member.offset)?);
+        let size = memory.object(block).filter(|object| object.kind == ObjectKind::Heap)?.size;
+        (memory.states(block).last()? & UNINITIALISED != 0 && u64::from(size) > stride).then_some(u64::from(size) / stride)
+    };
+    types.record(ty).into_iter().flat_map(|record| &record.members).filter_map(room).collect()
 }
 
 /// The string at an address, if all of it has a value and it is short enough to read.

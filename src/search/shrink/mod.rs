@@ -2,12 +2,14 @@
 //! numbers, printable text.
 
 mod numbers;
+mod objects;
 mod polish;
 mod shapes;
 mod steps;
 
 use super::corpus::{cost, ends_well};
 use super::defects::has_excuse;
+use super::library::Library;
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Log, ObjectId, RunResult, Source};
 use crate::search::tuning::budget::STEP_LIMIT;
@@ -31,6 +33,8 @@ pub(super) struct Shrinker<'w, 'a> {
     keep: Keep,
     /// What else an input must do to be kept.
     pub condition: Option<&'w dyn Fn(&Input) -> bool>,
+    /// Where it finds other ways to make objects.
+    pub library: Option<&'w Library>,
     /// The best input so far, and what its run did.
     pub input: Input,
     pub log: Log,
@@ -50,6 +54,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             worker,
             keep,
             condition: None,
+            library: None,
             input,
             log: Log::default(),
             reached: Vec::new(),
@@ -140,6 +145,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
             self.drop_answers();
             self.simplify_pointers();
             self.drop_unused_steps();
+            self.simplify_objects();
             self.spell_strings();
             self.shorten_inner_strings();
             self.zero_numbers();

@@ -8,6 +8,7 @@ use dtl_ir::{Domain, GoalId, TypeKind, float_bits, mask};
 impl Shrinker<'_, '_> {
     pub fn polish(&mut self, reason: Option<GoalId>) {
         if let Some(reason) = reason {
+            self.give_telling_objects();
             self.move_to_boundary(reason);
             self.give_telling_values();
             self.make_stores_show();
@@ -195,12 +196,17 @@ impl Shrinker<'_, '_> {
         let regions =
             self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing && !has_length(region.object));
         let objects: Vec<_> = regions.map(|region| region.object).collect();
-        self.insist(|input| {
+        let is_trimmed = self.insist(|input| {
             for &object in &objects {
                 let object = input.object_mut(object);
                 object.size = object.size.min(element_size(types, object.element));
             }
         });
+        // A mutant may need room that the run itself does not use.
+        for object in objects.into_iter().filter(|_| !is_trimmed) {
+            let (stride, size) = (element_size(types, self.input.object(object).element), self.input.object(object).size);
+            self.bisect((size / stride).into(), |shrinker, count| shrinker.insist(|input| input.object_mut(object).size = count as u32 * stride));
+        }
     }
 
     /// Where a number that follows a pointer says that its array is longer than the run needed, makes it so.

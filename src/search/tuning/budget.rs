@@ -90,6 +90,8 @@ pub const DEFECT_STEPS: u64 = LONG_STEP_LIMIT / 20;
 /// Under `--criterion mutation`, and by default.
 pub const WORK_PER_MUTANT: u64 = 7_000_000;
 pub const USUAL_WORK_PER_MUTANT: u64 = 3_000_000;
+/// What a variant costs that is not even run.
+pub const WORK_PER_REFUSED_INPUT: u64 = 500;
 /// How often an input whose difference stays inside gets a further call, and not some other change.
 pub const FOLLOWS_UP: Odds = Odds(1, 3);
 /// A difference that only a sanitizer or a time-out would show is good enough after one part in so many of the work.

@@ -42,3 +42,11 @@ pub const TELLING_VALUES: [u64; 8] = [3, 5, 7, 11, 13, 17, 19, 23];
 pub const STORE_LEAVES: usize = 8;
 /// A buffer is made as long as its length argument says, up to this many elements.
 pub const PADDING_LIMIT: u64 = 4096;
+
+/// How many known ways to make an object are tried: for a simpler one, and for one on which a change shows.
+pub const SIMPLEST_RECIPES: usize = 10;
+pub const TELLING_RECIPES: usize = 40;
+/// An object that is parsed from text may cost this much more than the calls that it replaces.
+pub const PARSED_COST: u32 = 100;
+/// A parser that refuses a text is tried with each of so many flags.
+pub const PARSER_FLAG_BITS: u32 = 4;
