@@ -211,7 +211,15 @@ impl Field {
 impl Clause {
     /// A subject and no more, such as the call of a stub. It is located at the subject.
     pub fn of(subject: Expression) -> Self {
-        Self { only: None, span: subject.span, subject, value: None, times: None, effects: Vec::new(), callbacks: Vec::new() }
+        Self {
+            only: None,
+            span: subject.span,
+            subject,
+            value: None,
+            times: None,
+            effects: Vec::new(),
+            callbacks: Vec::new(),
+        }
     }
 
     /// `subject = value`.

@@ -5,7 +5,21 @@ use std::ops::Range;
 use crate::lexer::{Kind, Token};
 
 /// The words that start a line about the whole file.
-pub const DIRECTIVES: [&str; 13] = ["unit", "use", "cflags", "include", "link", "real", "map", "check", "criterion", "type", "setup", "handlers", "after"];
+pub const DIRECTIVES: [&str; 13] = [
+    "unit",
+    "use",
+    "cflags",
+    "include",
+    "link",
+    "real",
+    "map",
+    "check",
+    "criterion",
+    "type",
+    "setup",
+    "handlers",
+    "after",
+];
 
 /// The other words that start a line of a section or a scenario.
 const LINE_KEYWORDS: [&str; 7] = ["always", "assume", "do", "ensure", "exclude", "invariant", "let"];

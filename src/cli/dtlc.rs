@@ -9,7 +9,10 @@ use clap::Parser;
 use rustc_hash::FxBuildHasher;
 
 use super::shared::{self, CommandResult, Status, print};
-use crate::native::{self, emit::{self, Framework}};
+use crate::native::{
+    self,
+    emit::{self, Framework},
+};
 use crate::table::{self, Table};
 use dtl_c::{Link, LoadOptions, Unit};
 use dtl_diagnostic::{self as diagnostic, Diagnostic};
@@ -113,13 +116,18 @@ fn preprocess(table: &Table, link: Link, extra: &[String]) -> Result<PathBuf, Di
         toolchain: shared::toolchain(),
         source: link.path,
         directory: table.directory().to_owned(),
-        cflags: [table::map_flag_paths(&link.cflags, |path| absolute(&table.directory().join(path))), table::map_flag_paths(extra, absolute)].concat(),
+        cflags: [
+            table::map_flag_paths(&link.cflags, |path| absolute(&table.directory().join(path))),
+            table::map_flag_paths(extra, absolute),
+        ]
+        .concat(),
         ..LoadOptions::default()
     };
     let failure = |error: &dyn std::fmt::Display| Diagnostic::error(error.to_string()).in_file(table.path());
     let text = dtl_c::preprocessed(&options).map_err(|error| failure(&error))?;
     let identity = FxBuildHasher.hash_one((absolute(&options.source), &options.cflags, &options.toolchain));
-    let folder = native::cache_folder().unwrap_or_else(|| table.directory().join(".dtl")).join(format!("{identity:016x}"));
+    let folder =
+        native::cache_folder().unwrap_or_else(|| table.directory().join(".dtl")).join(format!("{identity:016x}"));
     let path = folder.join(options.source.file_name().unwrap_or_default()).with_extension("i");
     native::store(&text, &path).map_err(|error| failure(&format!("cannot write {}: {error}", path.display())))?;
     Ok(path)

@@ -108,7 +108,8 @@ pub fn run(arguments: &Arguments) -> CommandResult {
     arguments.threads.run(|| {
         let (table, unit, suite) = Table::open(&arguments.path, None, &arguments.cflags, &toolchain())?;
         let (matrix, tests) = (Matrix::new(&unit.program, &suite), Vec::from_iter(suite.tests()));
-        let (remarks, criteria) = (Remarks::new(&unit.program), crate::goals::criteria::with_those_of(&table, &arguments.criterion)?);
+        let (remarks, criteria) =
+            (Remarks::new(&unit.program), crate::goals::criteria::with_those_of(&table, &arguments.criterion)?);
         let problem = problem(&matrix, &tests, |test| remarks.is_commented(&table, test), arguments, &criteria);
         let (caught, start) = (problem.tally(&[]).lost_mutants, Instant::now());
         let options = arguments.options(caught);
@@ -167,7 +168,13 @@ impl Arguments {
     }
 }
 
-fn problem(matrix: &Matrix, tests: &[&Test], is_commented: impl Fn(&Test) -> bool, arguments: &Arguments, criteria: &[Criterion]) -> Problem {
+fn problem(
+    matrix: &Matrix,
+    tests: &[&Test],
+    is_commented: impl Fn(&Test) -> bool,
+    arguments: &Arguments,
+    criteria: &[Criterion],
+) -> Problem {
     let row = |((test, run), goals): ((&&Test, Run), Vec<u32>)| {
         // Of two rows that do the same, the one that has its expectations is the one to keep.
         let steps = run.steps.max(1) << u8::from(test.is_pending());

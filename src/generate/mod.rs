@@ -93,7 +93,8 @@ pub fn generate(
         suite = table::check(&table, &mut unit)?;
     }
     let mut program = unit.program.clone();
-    let (follows_graph, are_mutants_goals) = (events::are_chosen(&options.criteria), options.criteria.contains(&Criterion::Mutation));
+    let (follows_graph, are_mutants_goals) =
+        (events::are_chosen(&options.criteria), options.criteria.contains(&Criterion::Mutation));
     let behind = static_callees(&program, &chosen_functions(&program, options));
     let mutants = match are_mutants_goals || !options.fewest && !follows_graph {
         true => {
@@ -117,7 +118,8 @@ pub fn generate(
     let (mut plan, exclusions) = plan(&program, &suite, &existing, options, if follows_graph { &[] } else { &behind });
     // Only an outcome that needs a new row anyway gets one for each of its parts, so an old table stays as it is.
     for criteria::compiler_branches::Part { goal, outcome } in compiler_branches {
-        plan.wanted[goal.index()] = plan.wanted[outcome.index()] && !plan.is_covered[outcome.index()] && !plan.is_optional[outcome.index()];
+        plan.wanted[goal.index()] =
+            plan.wanted[outcome.index()] && !plan.is_covered[outcome.index()] && !plan.is_optional[outcome.index()];
     }
     mutants.extend_plan(&mut plan);
     let subject = Subject::new(&program, &schema);
@@ -172,7 +174,11 @@ fn open(job: &Job, criteria: &[Criterion]) -> Result<(Table, Unit), Vec<Diagnost
     let existing = job.existing.as_deref().map(|text| Table::parse(&job.table, text)).transpose()?;
     let is_new = existing.as_ref().is_none_or(|table| table.syntax == Default::default());
     // First the shared file, since the table need not repeat what that says.
-    let names = Additions { unit: text(&from_table(&job.source)), shared_file: job.linking.shared_file.as_deref().map(text), ..Additions::default() };
+    let names = Additions {
+        unit: text(&from_table(&job.source)),
+        shared_file: job.linking.shared_file.as_deref().map(text),
+        ..Additions::default()
+    };
     let table = Table::parse(&job.table, table::merge(existing.as_ref(), &names).text)?;
     // A table of an earlier release gets no line that could fail its build.
     let remembered = criteria::with_those_of(&table, &[])?;
@@ -213,7 +219,13 @@ fn static_callees(program: &Program, chosen: &[FunctionId]) -> Vec<FunctionId> {
 }
 
 /// What to search for, and for each goal the reason of the `exclude` line that names it, if one does.
-fn plan(program: &Program, suite: &Suite, existing: &Existing, options: &Options, behind: &[FunctionId]) -> (Plan, Vec<Option<String>>) {
+fn plan(
+    program: &Program,
+    suite: &Suite,
+    existing: &Existing,
+    options: &Options,
+    behind: &[FunctionId],
+) -> (Plan, Vec<Option<String>>) {
     let functions = chosen_functions(program, options);
     let chosen: BTreeSet<FunctionId> = functions.iter().chain(behind).copied().collect();
     let goals = || (0..program.goals.len()).map(GoalId::new);

@@ -88,11 +88,13 @@ impl Mutants {
         drafts: &mut Drafts,
     ) -> Result<(), Vec<Diagnostic>> {
         // A function that gets no new row anyway gets none for a mutant, so that an old table stays as it is.
-        let goals = findings.tests.iter().flat_map(|test| findings.credit.goals(test.function, test.standing, &test.reached));
+        let goals =
+            findings.tests.iter().flat_map(|test| findings.credit.goals(test.function, test.standing, &test.reached));
         let growing: Vec<FunctionId> = goals.map(|goal| subject.program.goal(goal).function).unique().collect();
         let is_live = |&own: &usize| {
             let mutant = &self.mutants[own];
-            self.exclusions[own].is_none() && (self.are_goals && mutant.omission.is_none() || growing.contains(&mutant.function))
+            self.exclusions[own].is_none()
+                && (self.are_goals && mutant.omission.is_none() || growing.contains(&mutant.function))
         };
         let live: Vec<usize> = (0..self.mutants.len()).filter(is_live).collect();
         if live.is_empty() {
@@ -121,7 +123,8 @@ impl Mutants {
 
         let row = |(position, own): (usize, &Candidate)| {
             let goals = findings.credit.goals(own.test.function, own.test.standing, &own.test.reached);
-            let catches = own.catches.iter().filter(|&&(mutant, grip)| grip == hunt.best[mutant] && grip > before[mutant]);
+            let catches =
+                own.catches.iter().filter(|&&(mutant, grip)| grip == hunt.best[mutant] && grip > before[mutant]);
             let mutants = catches.map(|(mutant, _)| (subject.program.goals.len() + mutant) as u32);
             Row {
                 goals: goals.iter().map(|goal| goal.0).chain(mutants).collect(),
@@ -138,8 +141,10 @@ impl Mutants {
 
     /// Each mutant as a goal of its function, with whether the finished table catches it.
     pub fn goals(&self, program: &Program, suite: &Suite, coverage: &Coverage) -> Vec<(FunctionId, GoalReport)> {
-        let counted = self.mutants.iter().zip(&self.exclusions).filter(|(mutant, _)| self.are_goals && mutant.omission.is_none());
-        let (mutants, exclusions): (Vec<Mutant>, Vec<&Option<String>>) = counted.map(|(mutant, exclusion)| (mutant.clone(), exclusion)).unzip();
+        let counted =
+            self.mutants.iter().zip(&self.exclusions).filter(|(mutant, _)| self.are_goals && mutant.omission.is_none());
+        let (mutants, exclusions): (Vec<Mutant>, Vec<&Option<String>>) =
+            counted.map(|(mutant, exclusion)| (mutant.clone(), exclusion)).unzip();
         if mutants.is_empty() {
             return Vec::new();
         }
@@ -183,7 +188,8 @@ impl Hunt<'_> {
 
     /// Finds what each of these rows catches.
     fn judge(&mut self, unit: &mut Unit, rows: Vec<(Test, Draft)>) -> Result<Vec<Candidate>, Vec<Diagnostic>> {
-        let mut rows = rows.into_iter().map(|(test, draft)| Candidate { test, draft, catches: Vec::new() }).collect_vec();
+        let mut rows =
+            rows.into_iter().map(|(test, draft)| Candidate { test, draft, catches: Vec::new() }).collect_vec();
         if rows.is_empty() {
             return Ok(rows);
         }
@@ -206,7 +212,13 @@ impl Hunt<'_> {
     }
 
     /// Rows for the mutants that none catches well enough yet.
-    fn search(&mut self, subject: &Subject, unit: &mut Unit, findings: &Findings, author: &mut Author) -> Result<Vec<Candidate>, Vec<Diagnostic>> {
+    fn search(
+        &mut self,
+        subject: &Subject,
+        unit: &mut Unit,
+        findings: &Findings,
+        author: &mut Author,
+    ) -> Result<Vec<Candidate>, Vec<Diagnostic>> {
         let most = if self.all.are_goals { ATTEMPTS } else { USUAL_ATTEMPTS };
         let (mut candidates, mut attempts) = (Vec::new(), vec![0; self.best.len()]);
         for wave in 0..=most {
@@ -218,10 +230,12 @@ impl Hunt<'_> {
                 attempt: attempts[own],
                 is_caught_inside: self.best[own].verdict == Detection::Fails,
             };
-            let kills = search::kill_mutants(subject, &findings.seeds, &wanted.iter().map(target).collect_vec(), self.plan);
+            let kills =
+                search::kill_mutants(subject, &findings.seeds, &wanted.iter().map(target).collect_vec(), self.plan);
             let mut found = Vec::new();
             for (own, kill) in wanted.into_iter().zip(kills) {
-                let is_internal = |(test, contrast): &(Test, search::Contrast)| test.standing.is_internal() || contrast.shows_insides;
+                let is_internal =
+                    |(test, contrast): &(Test, search::Contrast)| test.standing.is_internal() || contrast.shows_insides;
                 let kill = kill.filter(|kill| self.grip(kill.1.verdict, is_internal(kill)) > self.best[own]);
                 attempts[own] = if kill.is_some() { attempts[own] + 1 } else { most };
                 let Some((test, contrast)) = kill else { continue };
@@ -239,12 +253,18 @@ impl Hunt<'_> {
 /// more to a reader than a mutant does.
 fn in_order(candidates: Vec<Candidate>, branch_rows: usize, chosen: &[usize]) -> impl Iterator<Item = Candidate> {
     let mut branch = candidates;
-    let mut later: Vec<Candidate> = (branch_rows..).zip(branch.split_off(branch_rows)).filter(|(position, _)| chosen.binary_search(position).is_ok()).map(|(_, own)| own).collect();
+    let mut later: Vec<Candidate> = (branch_rows..)
+        .zip(branch.split_off(branch_rows))
+        .filter(|(position, _)| chosen.binary_search(position).is_ok())
+        .map(|(_, own)| own)
+        .collect();
     later.sort_by_key(|own| own.test.reason);
     let mut kept = Vec::new();
     for (position, own) in branch.into_iter().enumerate() {
         let replaces = |other: &Candidate| {
-            other.test.function == own.test.function && other.test.reached.contains(&own.test.reason) && other.draft.title().is_none()
+            other.test.function == own.test.function
+                && other.test.reached.contains(&own.test.reason)
+                && other.draft.title().is_none()
         };
         if chosen.binary_search(&position).is_ok() {
             kept.push(own);

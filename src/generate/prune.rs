@@ -20,7 +20,8 @@ pub struct Pruned {
 /// The table's new text. A test in which a person has stated or noted anything, or that shows a defect, always stays.
 pub(super) fn prune(program: &Program, table: &Table, suite: &Suite, options: &super::Options) -> (String, Pruned) {
     let criteria = &[&options.criteria[..], if options.fewest { &[] } else { &[Criterion::Mutation] }].concat();
-    let (matrix, remarks, tests) = (Matrix::new(program, suite).with_omissions(), Remarks::new(program), suite.tests().collect_vec());
+    let (matrix, remarks, tests) =
+        (Matrix::new(program, suite).with_omissions(), Remarks::new(program), suite.tests().collect_vec());
     // A scenario may be there for the order of its calls, which is no goal of a single row.
     let counts_order = criteria.iter().any(|criterion| matches!(criterion, Criterion::Paths | Criterion::DefUse));
     let may_go = |(test, run): (&&Test, Run)| {

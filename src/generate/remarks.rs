@@ -61,7 +61,8 @@ impl Remarks {
     pub fn is_commented(&self, table: &Table, test: &Test) -> bool {
         let is_ours = |comment: &str| {
             let mut called = test.steps.iter().map(Step::function).chain([None]);
-            let words = comment.strip_prefix("// ").map(|words| words.trim_end().trim_end_matches(super::row::LEAVES_OUT));
+            let words =
+                comment.strip_prefix("// ").map(|words| words.trim_end().trim_end_matches(super::row::LEAVES_OUT));
             words.is_some_and(|words| called.any(|called| self.all.contains(&(called, words.to_owned()))))
         };
         table.has_comment_beside(test.location.range()) || !table.comments_of(test.location.range()).all(is_ours)

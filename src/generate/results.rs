@@ -181,7 +181,12 @@ impl Facts<'_> {
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs_in_project: 0,
-            leaking: verified.suite.tests().zip(&verified.tests).filter(|(test, own)| own.draft.is_some() && test.has_tag(MAY_LEAK)).count(),
+            leaking: verified
+                .suite
+                .tests()
+                .zip(&verified.tests)
+                .filter(|(test, own)| own.draft.is_some() && test.has_tag(MAY_LEAK))
+                .count(),
             models: Vec::new(),
             pruned: Pruned::default(),
             events: None,

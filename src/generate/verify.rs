@@ -121,7 +121,8 @@ pub(super) fn merge(
 ) -> Result<Merge, Vec<Diagnostic>> {
     let (mut refused, mut leaking) = (Vec::new(), None);
     loop {
-        let merged = table::merge(Some(table), &additions(unit, functions, &drafts, leaking.as_deref().unwrap_or_default()));
+        let merged =
+            table::merge(Some(table), &additions(unit, functions, &drafts, leaking.as_deref().unwrap_or_default()));
         let errors = match table.with_text(merged.text.clone()).and_then(|new| Ok((table::check(&new, unit)?, new))) {
             Ok((suite, table)) => {
                 let draft = |id: TestId| Some((id, merged.draft_at(id.get(&suite).location.start)?));

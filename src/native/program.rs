@@ -157,9 +157,14 @@ impl<'a> Program<'a> {
         let source = executable.with_extension("c");
         std::fs::write(&source, text).map_err(temporary_error)?;
         let hint = "the unit has to build for this machine with the table's `cflags` and `link` lines";
-        let objects = self.linked_objects(build, executable).map_err(|error| error.in_file(&self.suite.path).hint(hint))?;
+        let objects =
+            self.linked_objects(build, executable).map_err(|error| error.in_file(&self.suite.path).hint(hint))?;
         let link = |source: &Path| {
-            let mut command = self.compiler(build, &self.suite.cflags, &[[source, &self.runtime].map(Path::to_owned).to_vec(), objects.clone()].concat());
+            let mut command = self.compiler(
+                build,
+                &self.suite.cflags,
+                &[[source, &self.runtime].map(Path::to_owned).to_vec(), objects.clone()].concat(),
+            );
             complaints(command.args(["-lm", "-ldl"]).arg("-o").arg(executable))
         };
         let Some(messages) = link(&source)? else {

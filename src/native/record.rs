@@ -184,7 +184,8 @@ impl Recorder<'_> {
         for (number, question) in self.program.questions(self.position).iter().enumerate() {
             let Some(location) = question.location else { continue };
             let value = self.answer(question, runs.each_ref().map(|outcome| &outcome.sightings[number][..]));
-            let value = value.map(|value| self.error_name(question, &value).unwrap_or_else(|| self.named(question, value)));
+            let value =
+                value.map(|value| self.error_name(question, &value).unwrap_or_else(|| self.named(question, value)));
             answers.push(Answer {
                 step: question.step,
                 location,

@@ -114,7 +114,11 @@ impl Seen<'_> {
         let rank = types.integer(element).map(|integer| (integer.rank, integer.is_signed));
         let reads_well = |text: &Vec<u8>| match rank {
             Some((Rank::PlainChar, _)) => true,
-            Some((Rank::Char, _)) => text.len() > 1 && text.len() + 1 == length as usize && text.iter().all(|&byte| is_printable(byte) || byte.is_ascii_whitespace()),
+            Some((Rank::Char, _)) => {
+                text.len() > 1
+                    && text.len() + 1 == length as usize
+                    && text.iter().all(|&byte| is_printable(byte) || byte.is_ascii_whitespace())
+            }
             _ => false,
         };
         if let Some(text) = self.text(offset, length * size).filter(reads_well) {

@@ -47,7 +47,9 @@ impl Links {
     pub fn new(sources: Vec<Link>, toolchain: &Toolchain) -> Self {
         let read: Vec<_> = sources.par_iter().map(|source| external_names(source, toolchain)).collect();
         let names = || read.iter().enumerate().filter_map(|(position, names)| Some((position, names.as_ref().ok()?)));
-        let definers = names().flat_map(|(position, names)| names.defined.iter().map(move |name| (name, position))).into_group_map();
+        let definers = names()
+            .flat_map(|(position, names)| names.defined.iter().map(move |name| (name, position)))
+            .into_group_map();
         let obstacle = |position: usize| match &read[position] {
             Err(_) => Some("it does not compile".to_owned()),
             Ok(names) if names.defined.contains("main") => Some("it defines `main`".to_owned()),
@@ -69,16 +71,23 @@ impl Links {
         let closure = |start: usize| {
             let (mut needs, mut pending) = (BTreeSet::new(), vec![start]);
             while let Some(next) = pending.pop() {
-                pending.extend(direct[next].iter().filter(|&&other| obstacles[other].is_none() && other != start && needs.insert(other)));
+                pending.extend(
+                    direct[next]
+                        .iter()
+                        .filter(|&&other| obstacles[other].is_none() && other != start && needs.insert(other)),
+                );
             }
             needs
         };
         let is_missed = |position: usize| {
-            read[position].is_err() || direct.iter().enumerate().any(|(other, own)| other != position && own.contains(&position))
+            read[position].is_err()
+                || direct.iter().enumerate().any(|(other, own)| other != position && own.contains(&position))
         };
-        let notes = obstacles.iter().enumerate().filter(|(position, _)| is_missed(*position)).filter_map(|(position, obstacle)| {
-            Some(note(format!("{} is not linked: {}", sources[position].path.display(), obstacle.as_ref()?)))
-        });
+        let notes = obstacles.iter().enumerate().filter(|(position, _)| is_missed(*position)).filter_map(
+            |(position, obstacle)| {
+                Some(note(format!("{} is not linked: {}", sources[position].path.display(), obstacle.as_ref()?)))
+            },
+        );
         Self { needs: (0..sources.len()).map(closure).collect(), notes: notes.collect(), sources }
     }
 
@@ -90,10 +99,21 @@ impl Links {
     pub fn shared(&self, file: &Path) -> Option<Additions> {
         self.users().nth(1)?;
         let linked: BTreeSet<usize> = self.needs.iter().flatten().copied().collect();
-        let flags = self.users().chain(linked.iter().copied()).map(|position| options_of(&self.sources[position].cflags).collect_vec());
-        let common = flags.reduce(|left, right| left.into_iter().zip(right).take_while(|(left, right)| left == right).map(|(own, _)| own).collect())?.concat();
+        let flags = self
+            .users()
+            .chain(linked.iter().copied())
+            .map(|position| options_of(&self.sources[position].cflags).collect_vec());
+        let common = flags
+            .reduce(|left, right| {
+                left.into_iter().zip(right).take_while(|(left, right)| left == right).map(|(own, _)| own).collect()
+            })?
+            .concat();
         let links = self.spelled(&linked, &common, file);
-        Some(Additions { cflags: map_flag_paths(&common, |path| as_seen_from(file, path)), links, ..Additions::default() })
+        Some(Additions {
+            cflags: map_flag_paths(&common, |path| as_seen_from(file, path)),
+            links,
+            ..Additions::default()
+        })
     }
 
     /// For the table of this source. `shared_file` is where [`Self::shared`] was written, if it was.
@@ -102,7 +122,9 @@ impl Links {
         match (position, shared_file) {
             (None, _) => Linking::default(),
             (Some(_), Some(file)) => Linking { shared_file: Some(as_seen_from(table, file)), links: Vec::new() },
-            (Some(own), None) => Linking { shared_file: None, links: self.spelled(&self.needs[own], &self.sources[own].cflags, table) },
+            (Some(own), None) => {
+                Linking { shared_file: None, links: self.spelled(&self.needs[own], &self.sources[own].cflags, table) }
+            }
         }
     }
 

@@ -44,5 +44,9 @@ pub fn mirrored_table(source: &Path, root: &Path, folder: &Path) -> PathBuf {
 pub fn as_seen_from(file: &Path, path: &Path) -> PathBuf {
     let absolute = |path: &Path| resolve(&Path::new(".").join(path));
     let relative = pathdiff::diff_paths(absolute(path), absolute(file.parent().unwrap_or(Path::new(""))));
-    if path.is_absolute() { path.to_owned() } else { relative.filter(|path| path != Path::new("")).unwrap_or_else(|| ".".into()) }
+    if path.is_absolute() {
+        path.to_owned()
+    } else {
+        relative.filter(|path| path != Path::new("")).unwrap_or_else(|| ".".into())
+    }
 }

@@ -61,7 +61,11 @@ pub fn summary(generated: &Generated) -> String {
         );
     }
     if generated.stubs_in_project > 0 {
-        let _ = writeln!(text, "  the project defines {} of them; with --link they are called for real", generated.stubs_in_project);
+        let _ = writeln!(
+            text,
+            "  the project defines {} of them; with --link they are called for real",
+            generated.stubs_in_project
+        );
     }
     if generated.leaking > 0 {
         let _ = writeln!(text, "  memory is lost in {}, tagged @may_leak", counted(generated.leaking, "new test"));

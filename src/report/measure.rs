@@ -222,8 +222,12 @@ fn stale_exclusions(unit: &Unit, program: &Program, suite: &Suite) -> Vec<Diagno
 
 fn mutants(program: &Program, suite: &Suite, table: usize, results: &[RowResult]) -> Vec<(Mutant, Vec<RowId>)> {
     let mutants = mutation::seed(program, &mutation::targets(program, suite));
-    let trials =
-        mutation::score(program, suite, &mutants, mutation::Options { counts_pending: false, finds_all_rows: true, is_hasty: false });
+    let trials = mutation::score(
+        program,
+        suite,
+        &mutants,
+        mutation::Options { counts_pending: false, finds_all_rows: true, is_hasty: false },
+    );
     let rows = trials.into_iter().map(|trial| {
         let passed = trial.rows.into_iter().filter(|&row| results[row].verdict == Verdict::Passed);
         itertools::sorted(passed).map(|row| RowId { table, row }).collect()

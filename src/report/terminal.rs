@@ -27,7 +27,8 @@ pub fn table(result: &TableResult) -> String {
     }
     let failed = result.rows.iter().filter(|row| row.verdict == Verdict::Failed);
     let failures: String = failed.map(|row| failed_row(&result.path, row) + "\n").collect();
-    let rest = if result.error.is_some() { format!("; {RED}the others could not be run{RED:#}") } else { String::new() };
+    let rest =
+        if result.error.is_some() { format!("; {RED}the others could not be run{RED:#}") } else { String::new() };
     format!("{failures}{path}: {}{rest}\n", counts(Counts::of([result])))
 }
 

@@ -70,7 +70,11 @@ impl<'a> Contrasts<'a> {
             (outcome, mutated) = self.mutant.observe(&mut grown, false);
             has_overrun = self.has_overrun(input, &grown);
         }
-        let mut contrast = Contrast { leaves, shows_insides: self.may_look_inside || self.original.log().standing.is_internal(), ..Contrast::default() };
+        let mut contrast = Contrast {
+            leaves,
+            shows_insides: self.may_look_inside || self.original.log().standing.is_internal(),
+            ..Contrast::default()
+        };
         contrast.verdict = match outcome {
             _ if self.only_moves_a_failure(input) => Detection::Unnoticed,
             _ if has_overrun => Detection::Sanitized,
@@ -82,7 +86,8 @@ impl<'a> Contrasts<'a> {
                 contrast.changes = if outcome.is_ok() { self.differences(&changes, &mutated) } else { Vec::new() };
                 contrast.changes.retain(|change| contrast.shows_insides || self.original.is_public(change.root));
                 let mut is_same = self.original.outward_digest(expected) == self.mutant.outward_digest(outcome);
-                contrast.differs_inside = outcome.is_ok() && self.original.inward_digest() != self.mutant.inward_digest();
+                contrast.differs_inside =
+                    outcome.is_ok() && self.original.inward_digest() != self.mutant.inward_digest();
                 if is_same && contrast.changes.is_empty() && contrast.differs_inside {
                     let theirs = self.mutant.look();
                     contrast.sight = self.original.look().into_iter().find(|sight| sight.differs_from(&theirs));
@@ -102,7 +107,10 @@ impl<'a> Contrasts<'a> {
     fn only_moves_a_failure(&self, input: &Input) -> bool {
         let fails = |log: &Log| {
             log.calls.iter().filter(|call| call.has_real_function).any(|call| {
-                let answer = input.steps.get(call.step as usize).and_then(|step| step.answers(call.callee).get(call.number as usize));
+                let answer = input
+                    .steps
+                    .get(call.step as usize)
+                    .and_then(|step| step.answers(call.callee).get(call.number as usize));
                 answer.is_some_and(|answer| answer.mode == Mode::Fails)
             })
         };
@@ -185,7 +193,8 @@ impl<'a> Contrasts<'a> {
         let missing = arrays.chain(variables).filter(is_seen).flat_map(|(root, own, other)| {
             let states = memory.states(own).iter().zip(self.mutant.machine.memory.states(other)).enumerate();
             let was_read = move |offset: usize| blank_reads.contains(&(own, offset as u32));
-            let offsets = states.filter(move |&(offset, (own, other))| *own == PLAIN && *other == UNREAD && !was_read(offset));
+            let offsets =
+                states.filter(move |&(offset, (own, other))| *own == PLAIN && *other == UNREAD && !was_read(offset));
             offsets.map(move |(offset, _)| (root, own, address::of_object(other) + offset as u64))
         });
         for (root, own, at) in missing.take(MOST_MISSING_BYTES).collect::<Vec<_>>() {

@@ -107,16 +107,12 @@ impl Sample {
 /// How hard the input of the run that the worker has just made would be to read as a row.
 pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     let (log, types) = (worker.runner.log(), &worker.subject.program.types);
-    let is_struct_punned = |leaf: &Leaf, object: ObjectId, offset: u32| {
-        let target = types.pointee(leaf.ty).filter(|&target| types.record(target).is_some());
-        target.is_some_and(|target| input.is_punned(types, object, offset, target))
-    };
     let leaves = log.leaves.iter().map(|leaf| match leaf.shape {
         Shape::Pointer => match input.pointer(leaf) {
             Some(Pointer::Into { object, offset: 1.., slides: false }) if input.object(object).core.is_none() => {
                 INTERIOR_POINTER_COST
             }
-            Some(Pointer::Into { object, offset, .. }) if is_struct_punned(leaf, object, offset) => PUNNED_POINTER_COST,
+            Some(Pointer::Into { .. }) if is_struct_punned(types, input, leaf) => PUNNED_POINTER_COST,
             Some(Pointer::Number(_)) => INTEGER_POINTER_COST,
             Some(Pointer::Null | Pointer::Unset) => PLAIN_LEAF_COST,
             _ => POINTER_COST,
@@ -138,18 +134,35 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
     let risk = if worker.runner.machine.used_address() { ADDRESS_COST } else { 0 };
     let risk = risk + NULL_ARGUMENT_COST * worker.runner.machine.null_arguments().min(MOST_NULL_ARGUMENTS);
     let length = (worker.runner.machine.steps() / STEPS_PER_COST) as u32 + log.calls.len() as u32 / CALLS_PER_COST;
-    leaves.sum::<u32>() + cost_of_steps(worker.subject.program, input) + ODD_ANSWER_COST * oddities as u32 + risk + length
+    leaves.sum::<u32>()
+        + cost_of_steps(worker.subject.program, input)
+        + ODD_ANSWER_COST * oddities as u32
+        + risk
+        + length
+}
+
+/// Whether a pointer to a struct points at an object of another type.
+pub(super) fn is_struct_punned(types: &dtl_ir::Types, input: &Input, leaf: &Leaf) -> bool {
+    let Some(Pointer::Into { object, offset, .. }) = input.pointer(leaf) else { return false };
+    let target = types.pointee(leaf.ty).filter(|&target| types.record(target).is_some());
+    target.is_some_and(|target| input.is_punned(types, object, offset, target))
 }
 
 /// What the steps before the last one add to the cost.
 pub(super) fn cost_of_steps(program: &dtl_ir::Program, input: &Input) -> u32 {
     let is_plain = |&holder: &ObjectId| match input.object(holder).pointer(0) {
-        Some(Pointer::Into { object, .. }) => program.types.integer(input.object(object).element).is_some_and(|own| own.rank == Rank::PlainChar),
+        Some(Pointer::Into { object, .. }) => {
+            program.types.integer(input.object(object).element).is_some_and(|own| own.rank == Rank::PlainChar)
+        }
         _ => true,
     };
     let is_value = |position: usize| {
-        let is_used = |step: &Arc<Step>| step.arguments.iter().any(|&own| input.object(own).pointer(0) == Some(Pointer::Result(position as u32)));
-        input.is_genuine && input.steps[position].arguments.iter().all(is_plain) && input.steps[position + 1..].iter().filter(|step| is_used(step)).count() == 1
+        let is_used = |step: &Arc<Step>| {
+            step.arguments.iter().any(|&own| input.object(own).pointer(0) == Some(Pointer::Result(position as u32)))
+        };
+        input.is_genuine
+            && input.steps[position].arguments.iter().all(is_plain)
+            && input.steps[position + 1..].iter().filter(|step| is_used(step)).count() == 1
     };
     (0..input.steps.len() - 1).map(|position| if is_value(position) { MADE_VALUE_COST } else { STEP_COST }).sum()
 }

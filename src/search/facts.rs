@@ -126,7 +126,10 @@ impl<'a> Subject<'a> {
     fn takes_objects(&self, function: FunctionId) -> bool {
         let (program, interface) = (self.program, &self.schema.interface);
         let targets = program.signature(function).parameters.iter().filter_map(|&ty| program.types.pointee(ty));
-        let mut kinds = targets.filter(|&target| !program.types.is_void(target)).filter_map(|target| interface.kind_of(&program.types, target));
-        !interface.kinds_taken(program, function).is_empty() || kinds.any(|kind| !interface.kinds[kind].changers.is_empty())
+        let mut kinds = targets
+            .filter(|&target| !program.types.is_void(target))
+            .filter_map(|target| interface.kind_of(&program.types, target));
+        !interface.kinds_taken(program, function).is_empty()
+            || kinds.any(|kind| !interface.kinds[kind].changers.is_empty())
     }
 }

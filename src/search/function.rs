@@ -90,7 +90,8 @@ impl Search {
             facts.variables.retain(|&variable| !program.variable(variable).is_static);
         }
         let (taken, made) = (interface.kinds_taken(program, function), interface.making(function));
-        let is_first_maker = made.is_some_and(|(kind, making)| !taken.contains(&kind) || making != super::input::Making::Returns);
+        let is_first_maker =
+            made.is_some_and(|(kind, making)| !taken.contains(&kind) || making != super::input::Making::Returns);
         Self {
             function,
             role,
@@ -137,7 +138,10 @@ impl Search {
             self.enter(worker, targets);
             let (end, known) = (self.effort.work + budget, self.corpus.samples.len());
             if self.corpus.samples.is_empty() {
-                self.try_input(worker, &mut Input { is_genuine: !self.role.is_free(), ..Input::calling(self.function) });
+                self.try_input(
+                    worker,
+                    &mut Input { is_genuine: !self.role.is_free(), ..Input::calling(self.function) },
+                );
             }
             if self.role == Role::Genuine {
                 self.try_free_inputs(worker, library);

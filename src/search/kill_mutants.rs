@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::contrast::{Contrast, Contrasts};
-use super::corpus::{Sample, ends_well};
+use super::corpus::{Sample, ends_well, is_struct_punned};
 use super::facts::Facts;
 use super::function::Search;
 use super::library::Library;
@@ -17,8 +17,9 @@ use super::mutate::{Aim, Mutator};
 use super::shrink::{Keep, Shrinker};
 use super::timeout::Stage;
 use super::tuning::budget::{
-    COST_GROWTH, FOLLOWS_UP, LEAD_COST_GROWTH, USUAL_WORK_PER_MUTANT, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES, SIMPLEST_KNOWN,
-    VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT, WORK_PER_REFUSED_INPUT, steps_for_variant,
+    COST_GROWTH, FOLLOWS_UP, LEAD_COST_GROWTH, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES,
+    SIMPLEST_KNOWN, USUAL_WORK_PER_MUTANT, VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT,
+    WORK_PER_REFUSED_INPUT, steps_for_variant,
 };
 use super::worker::{Worker, Workers};
 use super::{Plan, Subject, Test, USUAL_EFFORT};
@@ -99,11 +100,24 @@ pub fn kill_mutants(
                 let seed = u64::from(target.mutant.span.column) << 8 | target.attempt;
                 let (rng, contrasts, trigger) = (Rng::with_seed(seed), Contrasts::new(subject, code), target.trigger);
                 let (bases, leads, worst) = Default::default();
-                let mut search = MutantSearch { worker, contrasts, rng, trigger, seeds, least, worst, allows_overlaps: false, bases, leads, best: None };
+                let mut search = MutantSearch {
+                    worker,
+                    contrasts,
+                    rng,
+                    trigger,
+                    seeds,
+                    least,
+                    worst,
+                    allows_overlaps: false,
+                    bases,
+                    leads,
+                    best: None,
+                };
                 search.worker.runner.keep_goal(Some(trigger));
                 for Pass { standing, looks_inside, known } in &passes {
                     (search.worst, search.contrasts.may_look_inside) = (*standing, *looks_inside);
-                    search.allows_overlaps = plan.insists_on_mutants || known.iter().all(|(_, own)| own.input.has_overlaps());
+                    search.allows_overlaps =
+                        plan.insists_on_mutants || known.iter().all(|(_, own)| own.input.has_overlaps());
                     search.run(known, budget, target.attempt > 0);
                     if search.best.is_some() {
                         break;
@@ -132,7 +146,8 @@ fn passes<'a>(subject: &Subject, seeds: &'a SeedCorpus, target: MutantTarget, in
         let has_only_overlaps = !insists && !passes.is_empty() && known.iter().all(|(_, own)| own.input.has_overlaps());
         let is_allowed = !standing.is_internal() || !target.is_caught_inside && (insists || passes.is_empty());
         if is_allowed && !has_only_overlaps && !known.is_empty() {
-            if insists && !standing.is_internal() && !target.is_caught_inside && subject.schema.interface.has_secrets() {
+            if insists && !standing.is_internal() && !target.is_caught_inside && subject.schema.interface.has_secrets()
+            {
                 inner.push(Pass { standing, looks_inside: true, known: known.clone() });
             }
             passes.push(Pass { standing, looks_inside: false, known });
@@ -225,7 +240,8 @@ impl<'s> MutantSearch<'_, '_, 's> {
                 builds_sequences: !group.facts.state_setters.is_empty(),
             };
             if follows_up && mutator.follow_up() {
-                let is_called = |own: &&FunctionSeeds| input.steps.last().is_some_and(|step| step.function == own.function);
+                let is_called =
+                    |own: &&FunctionSeeds| input.steps.last().is_some_and(|step| step.function == own.function);
                 group = self.seeds.groups.iter().rfind(is_called).unwrap_or(group);
             } else {
                 mutator.mutate();
@@ -243,7 +259,12 @@ impl<'s> MutantSearch<'_, '_, 's> {
         let outcome = runner.run(&mut input, false);
         let is_triggered = runner.machine.coverage.count(self.trigger) > 0;
         let is_same_function = input.steps.last().is_some_and(|step| step.function == group.function);
-        if !ends_well(outcome) || !is_same_function || runner.log().standing > self.worst || !(is_triggered || is_known) {
+        if !ends_well(outcome) || !is_same_function || runner.log().standing > self.worst || !(is_triggered || is_known)
+        {
+            return;
+        }
+        let types = &self.worker.subject.program.types;
+        if !self.allows_overlaps && runner.log().leaves.iter().any(|leaf| is_struct_punned(types, &input, leaf)) {
             return;
         }
         let steps = runner.machine.steps();
@@ -251,12 +272,15 @@ impl<'s> MutantSearch<'_, '_, 's> {
         self.offer(contrast.verdict, &input, steps);
         // Numbers that only the mutant reads are mostly zero, which may hide the difference. Try them the other way.
         if is_known && !contrast.verdict.is_caught() && !contrast.leaves.is_empty() {
-            let (mut other, types) = (input.clone(), &self.worker.subject.program.types);
+            let mut other = input.clone();
             contrast.leaves.iter().for_each(|leaf| other.set(types, leaf, u64::from(leaf.bits == 0)));
             let verdict = self.contrasts.of(&mut other, steps).verdict;
             self.offer(verdict, &other, steps);
         }
-        if is_known || contrast.differs_inside && self.leads.len() < MOST_BASES || VARIANT_BECOMES_BASE.hit(&mut self.rng) {
+        if is_known
+            || contrast.differs_inside && self.leads.len() < MOST_BASES
+            || VARIANT_BECOMES_BASE.hit(&mut self.rng)
+        {
             let mut sample = Sample::new(self.worker, &input, outcome);
             // What only the mutant reads is worth varying too.
             sample.log.leaves.extend(contrast.leaves);
@@ -284,7 +308,10 @@ impl<'s> MutantSearch<'_, '_, 's> {
     fn finish(self) -> Option<(Test, Contrast)> {
         let ((verdict, input, steps), contrasts) = (self.best?, RefCell::new(self.contrasts));
         let types = &self.worker.subject.program.types;
-        let still_differs = |input: &Input| (self.allows_overlaps || !input.has_overlaps()) && contrasts.borrow_mut().of(&mut input.clone(), steps).verdict >= verdict;
+        let still_differs = |input: &Input| {
+            (self.allows_overlaps || !input.has_overlaps())
+                && contrasts.borrow_mut().of(&mut input.clone(), steps).verdict >= verdict
+        };
         let mut shrinker = Shrinker::new(self.worker, input, Keep::Goals(Vec::new()), steps);
         shrinker.condition = Some(&still_differs);
         shrinker.library = Some(&self.seeds.library);
@@ -296,6 +323,9 @@ impl<'s> MutantSearch<'_, '_, 's> {
         shrinker.polish(None);
         let (mut input, reached, standing) = (shrinker.input, shrinker.reached, shrinker.log.standing);
         let contrast = contrasts.borrow_mut().of(&mut input, steps);
-        Some((Test { function: input.steps.last()?.function, input, reached, standing, reason: self.trigger }, contrast))
+        Some((
+            Test { function: input.steps.last()?.function, input, reached, standing, reason: self.trigger },
+            contrast,
+        ))
     }
 }

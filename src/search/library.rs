@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::corpus::{Sample, cost};
 use super::function::Search;
 use super::tuning::budget::{LIBRARY_LIMIT, steps_for_variant};
-use super::tuning::corpus::{LONGEST_RECIPE, RECIPES_PER_FUNCTION, RECIPE_TRIES};
+use super::tuning::corpus::{LONGEST_RECIPE, RECIPE_TRIES, RECIPES_PER_FUNCTION};
 use super::worker::Worker;
 use crate::search::input::{Input, Making, Mode, Object, Pointer, Standing, Step};
 use dtl_ir::{FunctionId, address};
@@ -91,13 +91,18 @@ impl Search {
     /// Looks for objects that the best inputs, and the samples from this one on, have made or changed.
     pub(super) fn gather_recipes(&mut self, worker: &mut Worker, first_sample: usize) {
         let interface = &worker.subject.schema.interface;
-        let changed = interface.kinds.iter().enumerate().filter(|(_, kind)| kind.is_managed()).find_map(|(position, kind)| {
-            Some((position, Making::Fills(kind.changers.iter().find(|(own, _)| *own == self.function)?.1)))
-        });
+        let changed =
+            interface.kinds.iter().enumerate().filter(|(_, kind)| kind.is_managed()).find_map(|(position, kind)| {
+                Some((position, Making::Fills(kind.changers.iter().find(|(own, _)| *own == self.function)?.1)))
+            });
         let ways: Vec<_> = interface.making(self.function).into_iter().chain(changed).dedup().collect();
         let best_inputs = self.corpus.goals.iter().filter_map(|state| state.best.as_ref());
-        let samples = best_inputs.chain(&self.corpus.samples[first_sample..]).filter(|sample| !ways.is_empty() && is_plain(sample));
-        for sample in samples.unique_by(|sample| Arc::as_ptr(sample)).sorted_by_key(|sample| sample.cost).take(RECIPE_TRIES) {
+        let samples = best_inputs
+            .chain(&self.corpus.samples[first_sample..])
+            .filter(|sample| !ways.is_empty() && is_plain(sample));
+        for sample in
+            samples.unique_by(|sample| Arc::as_ptr(sample)).sorted_by_key(|sample| sample.cost).take(RECIPE_TRIES)
+        {
             let mut input = Input { is_genuine: true, variables: Vec::new(), ..sample.input.clone() };
             input.compact();
             worker.runner.machine.set_limit(RunLimit::steps(steps_for_variant(sample.steps)));
@@ -108,12 +113,16 @@ impl Search {
             for &(kind, making) in &ways {
                 let object = match making {
                     Making::Fills(position) => {
-                        let leaf = log.leaves.iter().find(|leaf| Some(&leaf.object) == input.steps[last].arguments.get(position));
+                        let leaf = log
+                            .leaves
+                            .iter()
+                            .find(|leaf| Some(&leaf.object) == input.steps[last].arguments.get(position));
                         leaf.and_then(|leaf| Some((input.pointer(leaf)?, leaf.bits)))
                     }
                     _ => log.made[last].map(|value| (Pointer::Result(last as u32), value.bits)),
                 };
-                let exists = |&(_, at): &(Pointer, u64)| address::object(at) != 0 && !worker.runner.machine.memory.is_freed(at);
+                let exists =
+                    |&(_, at): &(Pointer, u64)| address::object(at) != 0 && !worker.runner.machine.memory.is_freed(at);
                 if let Some((object, at)) = object.filter(exists) {
                     let (shape, cost) = (worker.runner.shape(at), cost_as_value(worker, &input));
                     self.recipes.push(Recipe { input: input.clone(), object, kind, shape, cost });

@@ -24,7 +24,17 @@ pub(super) struct Proofs<'a> {
 impl<'a> Proofs<'a> {
     pub fn new(subject: &'a Subject<'a>, plan: &Plan) -> Self {
         let (shared, is_unreachable) = (Arc::new(Shared::new(subject.program)), vec![false; plan.wanted.len()]);
-        Self { subject, shared, is_new: plan.wanted.iter().zip(&plan.is_optional).map(|(&is_wanted, &is_optional)| is_wanted && !is_optional).collect(), is_unreachable }
+        Self {
+            subject,
+            shared,
+            is_new: plan
+                .wanted
+                .iter()
+                .zip(&plan.is_optional)
+                .map(|(&is_wanted, &is_optional)| is_wanted && !is_optional)
+                .collect(),
+            is_unreachable,
+        }
     }
 
     /// Tries the goals of the searches that `is_due` picks. One that is left with an unproved goal has more to look for.
@@ -32,7 +42,9 @@ impl<'a> Proofs<'a> {
         let taken = searches.iter().flat_map(|search| &search.corpus.goals).filter(|state| state.runs > 0);
         taken.for_each(|state| self.is_new[state.goal.index()] = false);
         let mut questions: Vec<(&mut Search, Vec<GoalId>)> = Vec::new();
-        for search in searches.iter_mut().filter(|search| search.role.is_free() && !search.effort.timed_out && is_due(search)) {
+        for search in
+            searches.iter_mut().filter(|search| search.role.is_free() && !search.effort.timed_out && is_due(search))
+        {
             let goals = self.subject.goals(search.function).iter().copied();
             let goals: Vec<GoalId> = goals.filter(|goal| std::mem::take(&mut self.is_new[goal.index()])).collect();
             questions.extend((!goals.is_empty()).then_some((search, goals)));

@@ -34,11 +34,13 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     let workers = Workers::new(subject, plan.solver, &plan.timeout);
     let mut searches = searches(subject, plan);
     let mut findings = Findings { only_ending: vec![None; subject.program.goals.len()], ..Findings::default() };
-    let (mut proofs, mut standings, mut library) = (Proofs::new(subject, plan), Standings::new(subject, plan), Library::default());
+    let (mut proofs, mut standings, mut library) =
+        (Proofs::new(subject, plan), Standings::new(subject, plan), Library::default());
     let scaled = |work: u64| (work / u64::from(USUAL_EFFORT)).saturating_mul(plan.effort.into()).max(1);
     let unscaled = |work: u64| work * u64::from(USUAL_EFFORT) / u64::from(plan.effort);
 
-    let lacks_tests = (0..plan.wanted.len()).map(GoalId::new).any(|goal| plan.needs_test(goal)) || subject.schema.rules.has_invariants();
+    let lacks_tests = (0..plan.wanted.len()).map(GoalId::new).any(|goal| plan.needs_test(goal))
+        || subject.schema.rules.has_invariants();
     for round in (0..).take_while(|_| lacks_tests || plan.insists_on_mutants) {
         let mut tasks: Vec<Task> = Vec::new();
         let total_work = unscaled(searches.iter().map(|search| search.effort.work).sum());
@@ -70,7 +72,10 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
             library.take_from(search);
         }
         // A search that sat a round out is past its early ones all the same.
-        searches.iter_mut().filter(|search| round >= MAKER_ROUNDS || !search.waits_for_objects).for_each(|search| search.rounds += 1);
+        searches
+            .iter_mut()
+            .filter(|search| round >= MAKER_ROUNDS || !search.waits_for_objects)
+            .for_each(|search| search.rounds += 1);
         proofs.attempt(&workers, &mut searches, Search::has_explored_everything);
         standings.is_unreachable.clone_from(&proofs.is_unreachable);
     }
@@ -94,7 +99,9 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     );
     findings.tests.iter().flat_map(|test| &test.reached).for_each(|goal| findings.is_unreachable[goal.index()] = false);
     findings.seeds = super::SeedCorpus::of(if plan.keeps_seeds { &searches } else { &[] }, library);
-    let effort = |&function: &FunctionId| searches.iter().filter(|search| search.function == function).map(|search| &search.effort).sum();
+    let effort = |&function: &FunctionId| {
+        searches.iter().filter(|search| search.function == function).map(|search| &search.effort).sum()
+    };
     findings.efforts = plan.functions.iter().map(effort).collect();
     for mut solver in workers.into_solvers() {
         findings.solver += solver.statistics();

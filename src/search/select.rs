@@ -54,10 +54,12 @@ impl Credit {
     pub(super) fn new(subject: &Subject, plan: &Plan, searches: &[Search]) -> Self {
         let (program, mut offers) = (subject.program, Vec::new());
         for search in searches {
-            for (id, sample) in search.corpus.goals.iter().filter_map(|state| Some((state.goal, state.best.as_ref()?))) {
+            for (id, sample) in search.corpus.goals.iter().filter_map(|state| Some((state.goal, state.best.as_ref()?)))
+            {
                 let goal = program.goal(id);
                 let is_own = goal.function == search.function;
-                let is_front_door = is_own && goal.kind == GoalKind::Entry && !program.function(goal.function).is_static;
+                let is_front_door =
+                    is_own && goal.kind == GoalKind::Entry && !program.function(goal.function).is_static;
                 offers.push((id, !is_front_door, sample.log.standing, !is_own));
             }
         }
@@ -75,13 +77,21 @@ impl Credit {
 
     pub fn goals(&self, function: FunctionId, standing: Standing, reached: &[GoalId]) -> Vec<GoalId> {
         let counts = |goal: &&GoalId| {
-            self.demands.get(goal).is_some_and(|&(worst, own)| standing <= worst && own.is_none_or(|own| own == function))
+            self.demands
+                .get(goal)
+                .is_some_and(|&(worst, own)| standing <= worst && own.is_none_or(|own| own == function))
         };
         reached.iter().filter(counts).copied().collect()
     }
 }
 
-pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches: &[Search], (credit, library): (&Credit, &Library)) -> Vec<Test> {
+pub(super) fn tests(
+    workers: &Workers,
+    subject: &Subject,
+    plan: &Plan,
+    searches: &[Search],
+    (credit, library): (&Credit, &Library),
+) -> Vec<Test> {
     let program = subject.program;
     let counted = |candidate: &Candidate| credit.goals(candidate.function, candidate.standing, &candidate.reached);
     let duties = |candidates: &[Candidate]| share_out(program, candidates, counted);
@@ -118,7 +128,13 @@ pub(super) fn tests(workers: &Workers, subject: &Subject, plan: &Plan, searches:
             let mut shrinker = Shrinker::new(worker, input.clone(), Keep::Goals(goals), *steps);
             shrinker.library = Some(library);
             shrinker.polish(Some(reason));
-            Some(Test { function: *function, standing: shrinker.log.standing, reached: shrinker.reached, input: shrinker.input, reason })
+            Some(Test {
+                function: *function,
+                standing: shrinker.log.standing,
+                reached: shrinker.reached,
+                input: shrinker.input,
+                reason,
+            })
         })
     };
     let mut tests: Vec<Test> = kept.into_par_iter().with_max_len(1).filter_map(polish).collect();
@@ -166,7 +182,11 @@ fn candidates(search: &Search, credit: &Credit) -> Vec<Candidate> {
 }
 
 /// Chooses a cover, and gives each goal to the simplest chosen input that reaches it.
-fn share_out(program: &Program, candidates: &[Candidate], counted: impl Fn(&Candidate) -> Vec<GoalId>) -> Vec<(usize, Vec<GoalId>)> {
+fn share_out(
+    program: &Program,
+    candidates: &[Candidate],
+    counted: impl Fn(&Candidate) -> Vec<GoalId>,
+) -> Vec<(usize, Vec<GoalId>)> {
     let row = |candidate: &Candidate| {
         let scenario_cost = cost_of_steps(program, &candidate.input);
         let cost = ROW_COST + scenario_cost + candidate.cost.saturating_sub(scenario_cost).min(MOST_VALUES_COST);

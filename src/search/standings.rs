@@ -75,7 +75,8 @@ impl<'a> Standings<'a> {
 
     pub fn targets(&self, search: &Search) -> Targets {
         let (program, mut targets) = (self.subject.program, Targets::default());
-        let taken: FxHashSet<GoalId> = search.corpus.goals.iter().filter(|state| state.best.is_some()).map(|state| state.goal).collect();
+        let taken: FxHashSet<GoalId> =
+            search.corpus.goals.iter().filter(|state| state.best.is_some()).map(|state| state.goal).collect();
         let is_early = search.rounds < SHARED_ROUND;
         for &function in &search.facts.reach {
             let is_own = function == search.function;
@@ -84,14 +85,20 @@ impl<'a> Standings<'a> {
                 let most = if self.is_hint(goal) { MINOR_WORK_PER_TRIGGER } else { MINOR_WORK_PER_GOAL };
                 let is_major = search.role.is_free() && !self.is_hint(goal);
                 match search.role {
-                    Role::Supplier if program.function(function).origin == Origin::Linked && (best.is_none() || is_own) => targets.minor.push(goal),
+                    Role::Supplier
+                        if program.function(function).origin == Origin::Linked && (best.is_none() || is_own) =>
+                    {
+                        targets.minor.push(goal)
+                    }
                     Role::Supplier => {}
                     _ if !self.plan.wanted[goal.index()] || self.is_unreachable[goal.index()] => {}
                     _ if is_major && is_own && (is_early || best.is_none()) => targets.own.push(goal),
                     _ if search.role.is_free() && is_early && !is_own => {}
                     _ if is_major && best.is_none() && as_callee < CALLERS_WORK_PER_GOAL => targets.callees.push(goal),
                     _ if is_major && best.is_none() || !is_own && search.ceiling == Standing::Static => {}
-                    _ if best.is_none_or(|best| best > search.ceiling) && (as_minor < most || is_own && is_early) => targets.minor.push(goal),
+                    _ if best.is_none_or(|best| best > search.ceiling) && (as_minor < most || is_own && is_early) => {
+                        targets.minor.push(goal)
+                    }
                     _ => {}
                 }
             }
@@ -109,7 +116,9 @@ impl<'a> Standings<'a> {
             patience if own == 0 => patience / 2,
             patience => patience,
         };
-        let minor = MINOR_PATIENCE * upgrades.min(1) + MINOR_PATIENCE_PER_GOAL * upgrades + MINOR_PATIENCE_PER_TRIGGER * hints.min(20);
+        let minor = MINOR_PATIENCE * upgrades.min(1)
+            + MINOR_PATIENCE_PER_GOAL * upgrades
+            + MINOR_PATIENCE_PER_TRIGGER * hints.min(20);
         let minor = if search.role == Role::Supplier { SUPPLIER_PATIENCE } else { minor.min(MOST_MINOR_PATIENCE) };
         // In tenths of `UNIT_WORK`.
         let excess = (unit_work / (UNIT_WORK / 10)).max(10);

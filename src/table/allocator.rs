@@ -39,7 +39,8 @@ impl Allocator {
         let positions = |is_wanted: &dyn Fn(TypeId) -> bool| -> Vec<usize> {
             (0..signature.parameters.len()).filter(|&position| is_wanted(signature.parameters[position])).collect()
         };
-        let is_size = |ty| types.integer(ty).is_some_and(|own| !own.is_signed && own.bytes == types.layout.pointer_bytes);
+        let is_size =
+            |ty| types.integer(ty).is_some_and(|own| !own.is_signed && own.bytes == types.layout.pointer_bytes);
         let mut factors = positions(&is_size);
         if factors.is_empty() {
             factors = positions(&|ty| types.integer(ty).is_some());
@@ -54,7 +55,12 @@ impl Allocator {
         }
     }
 
-    pub fn allocate(&self, machine: &mut Machine, environment: &mut dyn Environment, call: &StubCall) -> Result<Value, Stop> {
+    pub fn allocate(
+        &self,
+        machine: &mut Machine,
+        environment: &mut dyn Environment,
+        call: &StubCall,
+    ) -> Result<Value, Stop> {
         let argument = |position: usize| call.arguments.get(position).copied().unwrap_or_default();
         let size = match self.factors[..] {
             [only] => argument(only),
@@ -62,7 +68,9 @@ impl Allocator {
         };
         match self.old {
             Some(old) => machine.reallocate(environment, argument(old), size),
-            None => machine.allocate_on_heap(size, if self.kind == AllocatorKind::Calloc { PLAIN } else { UNINITIALISED }),
+            None => {
+                machine.allocate_on_heap(size, if self.kind == AllocatorKind::Calloc { PLAIN } else { UNINITIALISED })
+            }
         }
     }
 }

@@ -23,16 +23,25 @@ impl Constants {
         let text = unit.program.files.first().map_or(String::new(), |file| file.text.to_string());
         let tokens = dtl_c::spellings(&text);
         // The unit's own macros are insides, like its static functions.
-        let defined = text.lines().filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define"));
+        let defined =
+            text.lines().filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define"));
         let own: Vec<&str> = defined.filter_map(|rest| rest.split_whitespace().next()).collect();
         let (mut constants, mut values, mut switched) = (Self::default(), FxHashMap::default(), None);
         let is_name = |word: &str| word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
         for (position, (offset, word)) in tokens.iter().enumerate() {
             let words = || tokens[position..].iter().map(|(_, word)| word.as_str());
             if word == "switch" {
-                switched = words().skip(1).take_while(|&word| word != "{").filter(|word| is_name(word) && !unit.is_macro(word)).last();
+                switched = words()
+                    .skip(1)
+                    .take_while(|&word| word != "{")
+                    .filter(|word| is_name(word) && !unit.is_macro(word))
+                    .last();
             }
-            if !unit.is_macro(word) || own.contains(&word.as_str()) || words().nth(1) == Some("(") || matches!(word.as_str(), "true" | "false") {
+            if !unit.is_macro(word)
+                || own.contains(&word.as_str())
+                || words().nth(1) == Some("(")
+                || matches!(word.as_str(), "true" | "false")
+            {
                 continue;
             }
             let value = *values.entry(word).or_insert_with(|| {
@@ -40,10 +49,13 @@ impl Constants {
                 unit.program.types.integer(expression.ty).and(expression.constant)
             });
             let before = tokens[..position].iter().rev().map(|(_, word)| word.as_str());
-            let is_joiner = |word: &&str| JOINERS.contains(word) || unit.is_macro(word) || word.starts_with(|first: char| first.is_ascii_digit());
+            let is_joiner = |word: &&str| {
+                JOINERS.contains(word) || unit.is_macro(word) || word.starts_with(|first: char| first.is_ascii_digit())
+            };
             let joiners: Vec<&str> = before.clone().take_while(is_joiner).collect();
             let is_inside = |function: &&dtl_ir::Function| {
-                function.extent.file.index() == 0 && (function.extent.start..function.extent.end).contains(&(*offset as u32))
+                function.extent.file.index() == 0
+                    && (function.extent.start..function.extent.end).contains(&(*offset as u32))
             };
             let subject = match before.clone().nth(joiners.len()) {
                 Some("case") => switched,
@@ -66,8 +78,12 @@ impl Constants {
         if let Some((name, _)) = family.members.iter().find(|&&(_, own)| own == value) {
             return Some(Expression::name(name));
         }
-        let flags = family.members.iter().filter(|&&(_, own)| family.are_flags && own.is_power_of_two() && value & own != 0);
+        let flags =
+            family.members.iter().filter(|&&(_, own)| family.are_flags && own.is_power_of_two() && value & own != 0);
         let is_whole = flags.clone().fold(0, |all, (_, own)| all | own) == value;
-        flags.map(|(name, _)| Expression::name(name)).reduce(|all, one| all.operation(BinaryOperator::BitOr, one)).filter(|_| is_whole)
+        flags
+            .map(|(name, _)| Expression::name(name))
+            .reduce(|all, one| all.operation(BinaryOperator::BitOr, one))
+            .filter(|_| is_whole)
     }
 }

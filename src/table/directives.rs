@@ -30,7 +30,9 @@ impl Directives {
         for Directive { kind, span } in &syntax.directives {
             use DirectiveKind::*;
             match kind {
-                Unit(_) | Use(_) | Setup(_) | Handlers(_) | After { .. } if is_shared => all.refuse_in_shared(source, *span),
+                Unit(_) | Use(_) | Setup(_) | Handlers(_) | After { .. } if is_shared => {
+                    all.refuse_in_shared(source, *span)
+                }
                 Unit(_) if all.unit.is_some() => {
                     all.refuse(source, *span, "a table has one unit", "name other sources with `link`");
                 }
@@ -61,7 +63,8 @@ impl Directives {
     }
 
     fn refuse_in_shared(&mut self, source: &Source, span: Span) {
-        let hint = "a shared file holds `cflags`, `include`, `link`, `real`, `map`, `check`, `criterion` and `type` lines";
+        let hint =
+            "a shared file holds `cflags`, `include`, `link`, `real`, `map`, `check`, `criterion` and `type` lines";
         self.refuse(source, span, "this belongs in a table, and not in a file that tables use", hint);
     }
 
@@ -84,7 +87,9 @@ impl Directives {
         let text = match file::read_text(path) {
             Ok(text) => text,
             Err(error) if error.location.is_some() => return self.errors.push(error),
-            Err(error) => return self.refuse(source, name.span, &error.message, "paths are relative to the table's own folder"),
+            Err(error) => {
+                return self.refuse(source, name.span, &error.message, "paths are relative to the table's own folder");
+            }
         };
         let (shared, errors) = Table::parse_what_is_sound(path, text, true);
         let folder = Path::new(&name.text).parent().unwrap_or(Path::new(""));
@@ -92,7 +97,8 @@ impl Directives {
         self.errors.extend(errors);
         self.cflags.extend(from_table(&shared.cflags));
         self.includes.extend(shared.includes.clone());
-        self.links.extend(shared.links.iter().map(|link| Link { path: link.path.clone(), cflags: from_table(&link.cflags) }));
+        self.links
+            .extend(shared.links.iter().map(|link| Link { path: link.path.clone(), cflags: from_table(&link.cflags) }));
         self.checks.leaks |= shared.checks.leaks;
         self.checks.overruns |= shared.checks.overruns;
         self.shared.push((line, shared));

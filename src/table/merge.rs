@@ -191,8 +191,11 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
     let used = || existing.into_iter().flat_map(|table| &table.shared).map(|(_, shared)| shared.path());
     let shared = additions.shared_file.iter().filter(|name| !is_among(Path::new(name), &mut used()));
     lines.extend(shared.map(|name| format!("use {}", quote(name))));
-    let linked = || existing.into_iter().flat_map(|table| table.links.iter().map(|link| &link.path).chain(&table.includes));
-    for NewLink { path, cflags } in additions.links.iter().filter(|link| !is_among(&link.path, &mut linked().map(PathBuf::as_path))) {
+    let linked =
+        || existing.into_iter().flat_map(|table| table.links.iter().map(|link| &link.path).chain(&table.includes));
+    for NewLink { path, cflags } in
+        additions.links.iter().filter(|link| !is_among(&link.path, &mut linked().map(PathBuf::as_path)))
+    {
         let flags = cflags.as_ref().map(|flags| format!(" with {}", quoted_flags(flags)));
         lines.push(format!("link {}{}", quote(&path.to_string_lossy()), flags.unwrap_or_default()));
     }

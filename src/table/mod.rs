@@ -1,8 +1,8 @@
 //! A table as the tools understand it: reading it, checking it against its unit, and editing its text.
 
 mod allocator;
-mod constants;
 mod check;
+mod constants;
 mod directives;
 mod edit;
 mod file;

@@ -85,7 +85,8 @@ impl Table {
         if errors.iter().any(is_needed) {
             return Err(errors);
         }
-        let checked = table.load_unit(toolchain).and_then(|mut unit| Ok((super::check_what_fits(&table, &mut unit)?, unit)));
+        let checked =
+            table.load_unit(toolchain).and_then(|mut unit| Ok((super::check_what_fits(&table, &mut unit)?, unit)));
         match checked {
             Ok(((suite, misfits), unit)) if errors.is_empty() => return Ok(((table, unit, suite), misfits)),
             Ok(((_, more), _)) | Err(more) => errors.extend(more),
@@ -194,7 +195,9 @@ impl Table {
         });
         let error = Diagnostic::error(format!("cannot find the C file {}", path.display()));
         match names.find(|(file, name)| file.directory().join(&name.text) == path) {
-            Some((file, name)) => error.at(&file.source, name.span).hint("paths are relative to the table's own folder"),
+            Some((file, name)) => {
+                error.at(&file.source, name.span).hint("paths are relative to the table's own folder")
+            }
             None => error
                 .in_file(self.path())
                 .hint("name the file under test in a `unit \"path.c\"` line, or with `--unit`"),

@@ -8,8 +8,11 @@ pub fn words(name: &str) -> Vec<String> {
     let (mut words, letters) = (vec![String::new()], name.as_bytes());
     for (position, &letter) in letters.iter().enumerate() {
         let follows = |is_it: fn(&u8) -> bool| position > 0 && is_it(&letters[position - 1]);
-        let ends_capitals = follows(u8::is_ascii_uppercase) && letters.get(position + 1).is_some_and(u8::is_ascii_lowercase);
-        if !letter.is_ascii_alphabetic() || letter.is_ascii_uppercase() && (follows(u8::is_ascii_lowercase) || ends_capitals) {
+        let ends_capitals =
+            follows(u8::is_ascii_uppercase) && letters.get(position + 1).is_some_and(u8::is_ascii_lowercase);
+        if !letter.is_ascii_alphabetic()
+            || letter.is_ascii_uppercase() && (follows(u8::is_ascii_lowercase) || ends_capitals)
+        {
             words.push(String::new());
         }
         if let Some(word) = words.last_mut().filter(|_| letter.is_ascii_alphabetic()) {
@@ -31,7 +34,8 @@ pub fn initialises(name: &str) -> bool {
 
 /// It tells something about its arguments.
 pub fn asks(name: &str) -> bool {
-    has_any(name, "is has") || has_any(name, "get at peek top front back find lookup contains size count length len value") && !acts(name)
+    has_any(name, "is has")
+        || has_any(name, "get at peek top front back find lookup contains size count length len value") && !acts(name)
 }
 
 /// It is called for what it does, whatever it returns.

@@ -68,7 +68,11 @@ impl Speller {
             _ => None,
         };
         // A negative `int` is held in 32 bits.
-        let spell = |bits: u64| self.constants.spell(subject, bits).or_else(|| self.constants.spell(subject, bits & 0xFFFF_FFFF).filter(|_| (bits as i64) < 0));
+        let spell = |bits: u64| {
+            self.constants
+                .spell(subject, bits)
+                .or_else(|| self.constants.spell(subject, bits & 0xFFFF_FFFF).filter(|_| (bits as i64) < 0))
+        };
         bits.and_then(spell).unwrap_or(value)
     }
 

@@ -45,7 +45,13 @@ impl Unit {
             };
             let is_weak = self.attributes_of(symbol).is_some_and(|attributes| attributes.is_weak);
             let is_defined = origin.is_in_translation_unit() && is_emitted;
-            let list = if is_defined && is_weak { &mut names.weak } else if is_defined { &mut names.defined } else { &mut names.declared };
+            let list = if is_defined && is_weak {
+                &mut names.weak
+            } else if is_defined {
+                &mut names.defined
+            } else {
+                &mut names.declared
+            };
             list.insert(name.to_string());
         }
         names

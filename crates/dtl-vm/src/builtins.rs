@@ -169,7 +169,12 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn reallocate(&mut self, environment: &mut dyn Environment, pointer: Value, size: Value) -> Result<Value, Stop> {
+    pub fn reallocate(
+        &mut self,
+        environment: &mut dyn Environment,
+        pointer: Value,
+        size: Value,
+    ) -> Result<Value, Stop> {
         if pointer.bits == 0 {
             return self.allocate_on_heap(size, UNINITIALISED);
         }

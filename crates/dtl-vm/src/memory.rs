@@ -81,8 +81,16 @@ impl Memory {
         let nothing = Object { base: 0, size: 0, writable: 0, kind: ObjectKind::Nothing, is_watched: false };
         let first_stream = program.start_up.first_stream.map_or(program.variables.len() as u32, |first| first.0) + 1;
         let (bytes, states, dirty, allocations) = Default::default();
-        let mut memory =
-            Self { objects: vec![nothing], bytes, states, top: 0, start: Snapshot::default(), dirty, first_stream, allocations };
+        let mut memory = Self {
+            objects: vec![nothing],
+            bytes,
+            states,
+            top: 0,
+            start: Snapshot::default(),
+            dirty,
+            first_stream,
+            allocations,
+        };
         for (index, variable) in program.variables.iter().enumerate() {
             let is_input = is_input(VariableId::new(index)) || variable.is_initial_unknown;
             let kind = match variable.scope {

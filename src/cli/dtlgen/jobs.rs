@@ -63,7 +63,10 @@ pub fn jobs(arguments: &Arguments) -> Result<Jobs, Diagnostic> {
         Some(shard) => shard.take(sources.clone()),
         None => sources.clone(),
     };
-    let link = |Source { path, cflags: own }: Source| Link { path, cflags: [own.needed, own.precautions, cflags.clone()].concat() };
+    let link = |Source { path, cflags: own }: Source| Link {
+        path,
+        cflags: [own.needed, own.precautions, cflags.clone()].concat(),
+    };
     let mut project: Vec<Link> = sources.into_iter().chain(others).map(link).collect();
     project.sort_by(|left, right| left.path.cmp(&right.path));
     let beside_sources = || pathdiff::diff_paths(&root, project::resolve(Path::new("."))).unwrap_or(root.clone());
@@ -75,7 +78,9 @@ pub fn jobs(arguments: &Arguments) -> Result<Jobs, Diagnostic> {
 pub fn make_folders(jobs: &[Job]) -> Result<Vec<PathBuf>, Diagnostic> {
     let mut made = Vec::new();
     for folder in jobs.iter().filter(|job| job.source.is_file()).filter_map(|job| job.table.parent()) {
-        made.extend(folder.ancestors().take_while(|folder| *folder != Path::new("") && !folder.exists()).map(Path::to_owned));
+        made.extend(
+            folder.ancestors().take_while(|folder| *folder != Path::new("") && !folder.exists()).map(Path::to_owned),
+        );
         std::fs::create_dir_all(folder)
             .map_err(|error| Diagnostic::error(format!("cannot make {}: {error}", folder.display())))?;
     }
@@ -92,7 +97,8 @@ impl Jobs {
         let shared = path.and_then(|path| Some((links.shared(&path)?, path)));
         if let Some((additions, path)) = &shared {
             let old = table::read_text_if_present(path)?;
-            let text = table::merge(old.as_deref().map(|text| Table::parse(path, text)).transpose()?.as_ref(), additions).text;
+            let text =
+                table::merge(old.as_deref().map(|text| Table::parse(path, text)).transpose()?.as_ref(), additions).text;
             if is_check && old.as_ref() != Some(&text) {
                 print(shared::diff(path, old.as_deref().unwrap_or_default(), &text))?;
                 shared::note(format!("{} is out of date; run dtlgen without --check to update it", path.display()));

@@ -178,7 +178,8 @@ fn work(arguments: &Arguments, options: &Options, Jobs { jobs, project, .. }: &J
 
     let stubs = results.iter().flatten().flatten().flat_map(|generated| &generated.stubs).map(String::as_str).collect();
     let could_link = project.len() > 1 && !arguments.link && !arguments.check;
-    let defined = if could_link { project::defined_among(&stubs, project, &shared::toolchain()) } else { Default::default() };
+    let defined =
+        if could_link { project::defined_among(&stubs, project, &shared::toolchain()) } else { Default::default() };
     let (mut all, mut errors, mut status) = (Vec::new(), Vec::new(), Status::Done);
     for (job, result) in jobs.iter().zip(results) {
         match result {

@@ -22,10 +22,18 @@ impl Writer<'_> {
             self.log.calls.iter().any(|other| other.callee == call.callee && other.step != call.step)
         };
         let has_own_call = self.calls(step).any(|call| call.is_listed && !is_shared(call));
-        if has_own_call && self.input.steps[step].times == 1 && !self.input.is_genuine { self.call_checks(step) } else { Vec::new() }
+        if has_own_call && self.input.steps[step].times == 1 && !self.input.is_genuine {
+            self.call_checks(step)
+        } else {
+            Vec::new()
+        }
     }
 
-    pub(super) fn calls_of(&self, step: usize, callee: FunctionId) -> impl Iterator<Item = (&CallRecord, &Passed)> + Clone {
+    pub(super) fn calls_of(
+        &self,
+        step: usize,
+        callee: FunctionId,
+    ) -> impl Iterator<Item = (&CallRecord, &Passed)> + Clone {
         let calls = self.log.calls.iter().zip(self.log.arguments.iter().map(Vec::as_slice));
         calls.filter(move |(call, _)| (call.step as usize, call.callee) == (step, callee))
     }
@@ -33,7 +41,8 @@ impl Writer<'_> {
     /// Whether the stub's answers are chosen by its arguments, so that the order of its calls does not matter.
     pub(super) fn answers_by_argument(&self, step: usize, callee: FunctionId) -> bool {
         let can_tell = |(call, passed): (&CallRecord, &Passed)| {
-            matches!(call.role, StubRole::Reader(_)) && passed.iter().all(|&argument| self.condition(step, argument).is_some())
+            matches!(call.role, StubRole::Reader(_))
+                && passed.iter().all(|&argument| self.condition(step, argument).is_some())
         };
         !self.log.has_more_calls && self.calls_of(step, callee).all(can_tell)
     }
@@ -50,8 +59,15 @@ impl Writer<'_> {
     /// The parameter of the step that points into the same input as this pointer.
     fn parameter_at(&self, step: usize, pointer: u64) -> Option<Expression> {
         let (call, block) = (&self.input.steps[step], address::object(pointer));
-        let points_there = |&holder| self.leaves(holder).iter().any(|leaf| self.input.pointer(leaf).is_some() && address::object(leaf.bits) == block);
-        let holder = call.arguments.iter().find(|&holder| self.types.pointee(self.input.object(*holder).element).is_some() && points_there(holder))?;
+        let points_there = |&holder| {
+            self.leaves(holder)
+                .iter()
+                .any(|leaf| self.input.pointer(leaf).is_some() && address::object(leaf.bits) == block)
+        };
+        let holder = call
+            .arguments
+            .iter()
+            .find(|&holder| self.types.pointee(self.input.object(*holder).element).is_some() && points_there(holder))?;
         match &self.names.objects.get(holder)?.base {
             Some(Base::Whole(name, _)) if block != 0 => Some(name.clone()),
             _ => None,
@@ -62,22 +78,40 @@ impl Writer<'_> {
         let mut callees: Vec<FunctionId> = self.calls(step).map(|call| call.callee).collect();
         callees.sort_unstable();
         callees.dedup();
-        callees.retain(|&callee| self.calls_of(step, callee).all(|(call, _)| call.is_listed) && !self.answers_by_argument(step, callee));
-        let calls = self.log.calls.iter().zip(&self.log.arguments).filter(|(call, _)| call.step as usize == step && callees.contains(&call.callee));
-        let named: Vec<_> = calls.filter_map(|(call, arguments)| Some((self.callee_name(call.callee)?, call, arguments))).collect();
-        let runs: Vec<Clause> = named.chunk_by(|left, right| left.0 == right.0).map(|run| called(run[0].0.clone(), run.len())).collect();
+        callees.retain(|&callee| {
+            self.calls_of(step, callee).all(|(call, _)| call.is_listed) && !self.answers_by_argument(step, callee)
+        });
+        let calls = self
+            .log
+            .calls
+            .iter()
+            .zip(&self.log.arguments)
+            .filter(|(call, _)| call.step as usize == step && callees.contains(&call.callee));
+        let named: Vec<_> =
+            calls.filter_map(|(call, arguments)| Some((self.callee_name(call.callee)?, call, arguments))).collect();
+        let runs: Vec<Clause> =
+            named.chunk_by(|left, right| left.0 == right.0).map(|run| called(run[0].0.clone(), run.len())).collect();
         if self.log.has_more_calls || named.len() > CALL_LIMIT {
-            self.leaves_out.set(self.log.has_more_calls || runs.len() > CALL_LIMIT || named.iter().any(|(.., passed)| !passed.is_empty()));
+            self.leaves_out.set(
+                self.log.has_more_calls
+                    || runs.len() > CALL_LIMIT
+                    || named.iter().any(|(.., passed)| !passed.is_empty()),
+            );
             return match named.first().filter(|_| runs.len() > CALL_LIMIT) {
                 _ if self.log.has_more_calls => Vec::new(),
-                Some((first, ..)) => vec![called(first.clone(), named.iter().filter(|(name, ..)| name == first).count())],
+                Some((first, ..)) => {
+                    vec![called(first.clone(), named.iter().filter(|(name, ..)| name == first).count())]
+                }
                 None => runs,
             };
         }
         if named.iter().all(|(.., arguments)| arguments.is_empty()) {
             return runs;
         }
-        named.iter().map(|(name, call, arguments)| Clause::of(name.clone().call(self.call_arguments(call, arguments)))).collect()
+        named
+            .iter()
+            .map(|(name, call, arguments)| Clause::of(name.clone().call(self.call_arguments(call, arguments))))
+            .collect()
     }
 
     /// A `?` for each argument that a row can tell from another, and `_` for a buffer that the stub is to fill.
@@ -89,22 +123,37 @@ impl Writer<'_> {
             let is_int = self.types.integer(argument.ty).is_some_and(|own| own.rank == Rank::Int && own.is_signed);
             let question = match self.types.pointee(argument.ty) {
                 Some(target) => self.pointer_argument(call, arguments, position, target),
-                None => (self.types.scalar(argument.ty).is_some() || !argument.is_extra && self.is_small_struct(argument.ty)).then(Expression::pending),
+                None => (self.types.scalar(argument.ty).is_some()
+                    || !argument.is_extra && self.is_small_struct(argument.ty))
+                .then(Expression::pending),
             };
             match question {
                 _ if argument.is_extra && !self.types.can_be_named(argument.ty) => Expression::any(),
-                Some(question) if argument.is_extra && !(lacks_prototype && is_int) => question.cast(self.types.name(argument.ty)),
-                None if argument.is_extra && self.types.scalar(argument.ty).is_some() => Expression::any().cast(self.types.name(argument.ty)),
+                Some(question) if argument.is_extra && !(lacks_prototype && is_int) => {
+                    question.cast(self.types.name(argument.ty))
+                }
+                None if argument.is_extra && self.types.scalar(argument.ty).is_some() => {
+                    Expression::any().cast(self.types.name(argument.ty))
+                }
                 question => question.unwrap_or_else(Expression::any),
             }
         };
         let mut expectations: Vec<Expression> = arguments.iter().enumerate().map(expectation).collect();
-        let is_any = |last: &mut Expression| matches!(&last.kind, ExpressionKind::Any) || matches!(&last.kind, ExpressionKind::As { value, .. } if value.kind == ExpressionKind::Any);
+        let is_any = |last: &mut Expression| {
+            matches!(&last.kind, ExpressionKind::Any)
+                || matches!(&last.kind, ExpressionKind::As { value, .. } if value.kind == ExpressionKind::Any)
+        };
         while expectations.pop_if(is_any).is_some() {}
         expectations
     }
 
-    fn pointer_argument(&self, call: &CallRecord, arguments: &Passed, position: usize, target: TypeId) -> Option<Expression> {
+    fn pointer_argument(
+        &self,
+        call: &CallRecord,
+        arguments: &Passed,
+        position: usize,
+        target: TypeId,
+    ) -> Option<Expression> {
         let ((argument, bits), machine) = (arguments[position], &self.runner.machine);
         if let Some(function) = address::function(bits) {
             let function = self.program.functions.get(function.index());
@@ -118,27 +167,47 @@ impl Writer<'_> {
         let is_filled_by_unit = call.writable >> position.min(31) & 1 == 1
             && !answer.is_some_and(|answer| answer.writes.iter().any(|(way, _)| way.position as usize == position))
             && !self.log.regions.iter().any(|region| region.memory == address::object(bits));
-        let is_literal = machine.memory.object(address::object(bits)).is_some_and(|own| own.kind == ObjectKind::Constant);
-        let is_sent = self.types.get(target).is_const || is_filled_by_unit || is_literal || call.filled >> position.min(31) & 1 == 1;
+        let is_literal =
+            machine.memory.object(address::object(bits)).is_some_and(|own| own.kind == ObjectKind::Constant);
+        let is_sent = self.types.get(target).is_const
+            || is_filled_by_unit
+            || is_literal
+            || call.filled >> position.min(31) & 1 == 1;
         let mut later = arguments[position..].iter().skip_while(|(next, _)| self.types.pointee(next.ty).is_some());
         let length = later.next().filter(|(next, length)| {
             self.types.integer(next.ty).is_some() && (1..=SENT_LIMIT).contains(length) && !argument.is_extra
         });
-        let (length, rank) = (length.map(|&(_, length)| length), self.types.integer(target).map(|integer| integer.rank));
+        let (length, rank) =
+            (length.map(|&(_, length)| length), self.types.integer(target).map(|integer| integer.rank));
         let holds_bytes = argument.pointee.is_some_and(|element| self.types.size(element) == Some(1));
         let variable = self.program.variables.get(VariableId(address::object(bits) - 1).index());
         let has_name = self.parameter_at(call.step as usize, bits).is_some()
-            || variable.is_some_and(|own| own.scope == VariableScope::File && !own.is_static && !matches!(own.origin, Origin::Model | Origin::Linked));
+            || variable.is_some_and(|own| {
+                own.scope == VariableScope::File
+                    && !own.is_static
+                    && !matches!(own.origin, Origin::Model | Origin::Linked)
+            });
         match (rank, length) {
             _ if call.filled >> position.min(31) & 1 == 1 && !argument.is_extra && self.is_small_struct(target) => {
                 Some(Expression::pending().address())
             }
-            (Some(Rank::PlainChar), None) if is_sent && call.filled >> position.min(31) & 1 == 0 || argument.is_extra && text_at(machine, bits).is_some() => Some(Expression::pending()),
+            (Some(Rank::PlainChar), None)
+                if is_sent && call.filled >> position.min(31) & 1 == 0
+                    || argument.is_extra && text_at(machine, bits).is_some() =>
+            {
+                Some(Expression::pending())
+            }
             (Some(Rank::PlainChar), _) if is_literal || self.types.get(target).is_const => Some(Expression::pending()),
             (Some(_), Some(length)) if is_sent => Some(Expression::pending().repeated(length)),
-            (None, Some(length)) if is_sent && self.types.is_void(target) && holds_bytes => Some(Expression::pending().repeated(length)),
+            (None, Some(length)) if is_sent && self.types.is_void(target) && holds_bytes => {
+                Some(Expression::pending().repeated(length))
+            }
             _ if has_name => Some(Expression::pending()),
-            _ if self.types.get(target).is_const && !argument.is_extra && self.types.scalar(target).is_some() && self.types.pointee(target).is_none() => {
+            _ if self.types.get(target).is_const
+                && !argument.is_extra
+                && self.types.scalar(target).is_some()
+                && self.types.pointee(target).is_none() =>
+            {
                 Some(Expression::pending().address())
             }
             _ => None,

@@ -25,8 +25,15 @@ impl Writer<'_> {
             let telling = self.contrast.changes.iter().take(1);
             for change in changes.iter().filter(|change| !change.is_freed).chain(telling) {
                 let is_public = self.runner.is_public(change.root);
-                let mut own = if is_public || self.shows_insides { self.changed_places(change, changes, is_last) } else { Vec::new() };
-                own.retain(|check| checks.iter().all(|known: &Clause| known.subject != check.subject) && self.is_worth_checking(&check.subject));
+                let mut own = if is_public || self.shows_insides {
+                    self.changed_places(change, changes, is_last)
+                } else {
+                    Vec::new()
+                };
+                own.retain(|check| {
+                    checks.iter().all(|known: &Clause| known.subject != check.subject)
+                        && self.is_worth_checking(&check.subject)
+                });
                 self.is_internal.set(self.is_internal.get() || !is_public && !own.is_empty());
                 checks.extend(own);
             }
@@ -50,7 +57,9 @@ impl Writer<'_> {
         }
         let streams = ["stdout", "stderr"].map(|stream| ask(Expression::builtin(stream)));
         // What a failed `assert` prints names the program and the folder, so it is not worth checking.
-        if let Some(call) = self.log.last_call.as_ref().filter(|_| is_last && outcome != Err(dtl_vm::Fault::FailedAssert.into())) {
+        if let Some(call) =
+            self.log.last_call.as_ref().filter(|_| is_last && outcome != Err(dtl_vm::Fault::FailedAssert.into()))
+        {
             for ((check, output), before) in streams.iter().zip(self.runner.machine.output()).zip(call.printed) {
                 self.leaves_out.set(self.leaves_out.get() || output.len() - before > PRINTED_LIMIT);
                 checks.extend((1..=PRINTED_LIMIT).contains(&(output.len() - before)).then(|| check.clone()));
@@ -65,12 +74,19 @@ impl Writer<'_> {
 
     /// Spare room and scratch space are nobody's business.
     fn is_worth_checking(&self, subject: &Expression) -> bool {
-        let is_scratch = |part: &Expression| matches!(&part.kind, ExpressionKind::Name(name) if roles::is_scratch(name));
-        let is_room = matches!(&subject.kind, ExpressionKind::Member { member, .. } if roles::is_capacity(&member.text));
+        let is_scratch =
+            |part: &Expression| matches!(&part.kind, ExpressionKind::Name(name) if roles::is_scratch(name));
+        // Room that the caller has asked for is the caller's business.
+        let function = self.input.steps.last().map(|step| self.program.function(step.function));
+        let is_asked_for = |name: &String| {
+            function.is_some_and(|own| own.name.contains(name.as_str()) || own.parameter_names.contains(name))
+        };
+        let is_room = matches!(&subject.kind, ExpressionKind::Member { member, .. } if roles::is_capacity(&member.text) && !is_asked_for(&member.text));
         let is_buffer = !matches!(subject.kind, ExpressionKind::Unary(..) | ExpressionKind::Member { .. });
         let is_parameter = |part: &Expression| {
             let names = self.input.steps.last().map(|step| &self.program.function(step.function).parameter_names);
-            is_scratch(part) && matches!(&part.kind, ExpressionKind::Name(name) if names.is_some_and(|names| names.contains(name)))
+            is_scratch(part)
+                && matches!(&part.kind, ExpressionKind::Name(name) if names.is_some_and(|names| names.contains(name)))
         };
         !is_room && !(is_buffer && subject.find(&is_parameter).is_some()) && !self.macros.hide_a_member_of(subject)
     }
@@ -161,10 +177,13 @@ impl Writer<'_> {
                 let at = self.address_of(change.root, offset - place.offset).filter(|_| is_last);
                 self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_plain::<8>(at)).unwrap_or(0))
             };
-            let check =
-                as_array(&place).or_else(|| self.cursor_check(change.root, offset - place.offset, &place)).or_else(|| is_scalar.then(|| Clause::equal(place.lvalue.clone(), question(&place))));
+            let check = as_array(&place)
+                .or_else(|| self.cursor_check(change.root, offset - place.offset, &place))
+                .or_else(|| is_scalar.then(|| Clause::equal(place.lvalue.clone(), question(&place))));
             next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
-            let is_room = is_last && self.types.integer(place.ty).is_some() && self.holds_spare_room(change.root, offset - place.offset, place.ty);
+            let is_room = is_last
+                && self.types.integer(place.ty).is_some()
+                && self.holds_spare_room(change.root, offset - place.offset, place.ty);
             checks.extend(check.filter(|check| !is_room && !checks.contains(check)));
         }
         checks
@@ -177,7 +196,10 @@ impl Writer<'_> {
             Root::Variable(variable) => self.program.variable(variable).ty,
         };
         let (machine, start) = (&self.runner.machine, self.address_of(root, 0).unwrap_or(0));
-        let value = self.types.scalar(ty).and_then(|scalar| machine.memory.load_plain_scalar(start + u64::from(offset), scalar));
+        let value = self
+            .types
+            .scalar(ty)
+            .and_then(|scalar| machine.memory.load_plain_scalar(start + u64::from(offset), scalar));
         value.is_some_and(|value| spare_rooms(machine, start, whole).contains(&value))
     }
 
@@ -213,12 +235,19 @@ impl Writer<'_> {
         }
         let bytes = self.runner.machine.memory.bytes(address::object(self.address_of(Root::Object(object), 0)?));
         let text = bytes.iter().take_while(|&&byte| is_printable(byte) || byte.is_ascii_whitespace()).count();
-        let is_text = element_size(self.types, element) == 1 && text < bytes.len() && bytes[text..].iter().all(|&byte| byte == 0);
-        let count = if is_text && text > 0 { (text as u32).max(*offsets.last()?) + 1 } else { size / element_size(self.types, element) };
+        let is_text =
+            element_size(self.types, element) == 1 && text < bytes.len() && bytes[text..].iter().all(|&byte| byte == 0);
+        let count = if is_text && text > 0 {
+            (text as u32).max(*offsets.last()?) + 1
+        } else {
+            size / element_size(self.types, element)
+        };
         let pointer = if has_moved { Expression::builtin("old").call(vec![pointer]) } else { pointer };
         let is_alone = count == 1 && self.types.scalar(element).is_some() && (has_moved || !is_typed);
         let alone = is_alone.then(|| ask(pointer.clone().dereferenced()));
-        alone.or_else(|| self.array_check(&pointer, element, offsets, count, is_text || has_moved && count <= ELEMENT_LIMIT))
+        alone.or_else(|| {
+            self.array_check(&pointer, element, offsets, count, is_text || has_moved && count <= ELEMENT_LIMIT)
+        })
     }
 
     /// How far a pointer has moved along the input that it pointed into.
@@ -227,7 +256,8 @@ impl Writer<'_> {
             Root::Object(object) => object,
             Root::Variable(variable) => self.input.variable(variable)?,
         };
-        let (old, _) = self.pointers(holder).find(|(leaf, _)| leaf.offset == offset && address::object(leaf.bits) != 0)?;
+        let (old, _) =
+            self.pointers(holder).find(|(leaf, _)| leaf.offset == offset && address::object(leaf.bits) != 0)?;
         let new = self.runner.machine.memory.load_plain::<8>(self.address_of(root, offset)?)?;
         let has_size = self.types.pointee(place.ty).and_then(|target| self.types.size(target)).is_some();
         let old_value = Expression::builtin("old").call(vec![place.lvalue.clone()]);
@@ -237,13 +267,22 @@ impl Writer<'_> {
     }
 
     /// One check for so many elements of an array of numbers, unless only a few scattered ones have changed.
-    fn array_check(&self, array: &Expression, element: TypeId, offsets: &[u32], count: u32, is_spelled: bool) -> Option<Clause> {
+    fn array_check(
+        &self,
+        array: &Expression,
+        element: TypeId,
+        offsets: &[u32],
+        count: u32,
+        is_spelled: bool,
+    ) -> Option<Clause> {
         self.types.scalar(element).filter(|_| self.types.pointee(element).is_none() && count > 1)?;
         let stride = element_size(self.types, element);
         let changed = offsets.chunk_by(|left, right| left / stride == right / stride).count();
         match count {
             _ if !is_spelled && changed <= FEW_ELEMENTS && changed as u32 * 3 < count => None,
-            _ if is_spelled || count <= ELEMENT_LIMIT => Some(Clause::equal(array.clone(), Expression::pending().repeated(count))),
+            _ if is_spelled || count <= ELEMENT_LIMIT => {
+                Some(Clause::equal(array.clone(), Expression::pending().repeated(count)))
+            }
             _ => Some(ask(Expression::builtin("crc32").call(vec![array.clone(), Expression::decimal(count * stride)]))),
         }
     }

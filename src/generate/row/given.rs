@@ -205,7 +205,9 @@ impl Writer<'_> {
             Mode::Stops => return (replying(Expression::builtin("stop")), false),
             mode if matches!(call.role, StubRole::Allocator(_)) => {
                 return match call.role {
-                    StubRole::Allocator(kind) if mode != Mode::Fails => (replying(Expression::builtin(kind.name())), false),
+                    StubRole::Allocator(kind) if mode != Mode::Fails => {
+                        (replying(Expression::builtin(kind.name())), false)
+                    }
                     _ => (replying(Speller::null()), false),
                 };
             }

@@ -190,11 +190,13 @@ impl<'a> Author<'a> {
         has_checks: bool,
     ) -> Result<Draft, Unspellable> {
         let (contrast, story) = (std::mem::take(&mut self.contrast), self.story.take());
-        let (mut draft, checks_nothing) = self.draft(unit, input, reason, has_checks, contrast.clone(), story.clone())?;
+        let (mut draft, checks_nothing) =
+            self.draft(unit, input, reason, has_checks, contrast.clone(), story.clone())?;
         if checks_nothing && has_checks && !draft.is_internal && self.runner.schema().interface.has_secrets() {
             draft.title().into_iter().for_each(|title| _ = self.titles.remove(&title));
             let exposed = self.draft(unit, input, reason, true, Contrast { shows_insides: true, ..contrast }, story);
-            draft.exposed = exposed.ok().filter(|(_, checks_nothing)| !checks_nothing).map(|(draft, _)| Box::new(draft));
+            draft.exposed =
+                exposed.ok().filter(|(_, checks_nothing)| !checks_nothing).map(|(draft, _)| Box::new(draft));
         }
         Ok(draft)
     }
@@ -225,7 +227,9 @@ impl<'a> Author<'a> {
             sights.retain(|own| !objects::needs_line(own) || !objects::needs_line(&sight));
             sights.push(sight);
         }
-        sights.retain(|sight| !objects::needs_line(sight) || !self.runner.schema().rules.is_prepared(input.steps[0].function));
+        sights.retain(|sight| {
+            !objects::needs_line(sight) || !self.runner.schema().rules.is_prepared(input.steps[0].function)
+        });
         // An earlier step could overwrite what the row fills in, and a contract could forbid it.
         if has_checks
             && outcome.is_ok()
@@ -275,7 +279,8 @@ impl<'a> Author<'a> {
         writer.name_objects(&changes, !rules.is_prepared(function));
         writer.folded = writer.foldable_steps();
         if !writer.folded.is_empty() {
-            (writer.is_row, writer.names) = (may_be_row && writer.folded.len() + 1 == input.steps.len(), Names::default());
+            (writer.is_row, writer.names) =
+                (may_be_row && writer.folded.len() + 1 == input.steps.len(), Names::default());
             writer.name_objects(&changes, true);
         }
 
@@ -285,7 +290,10 @@ impl<'a> Author<'a> {
         let (checks_nothing, has_later) = (!has_result && tail.then.is_empty() && later.is_empty(), !later.is_empty());
         let reason = &format!("{reason}{}", if writer.leaves_out.get() { LEAVES_OUT } else { "" });
         let syntax = if writer.is_row && writer.names.shared.is_empty() && later.is_empty() {
-            Syntax::Row(Box::new(NewRow { syntax: Row::built(writer.arguments(last), tail), remark: reason.to_owned() }))
+            Syntax::Row(Box::new(NewRow {
+                syntax: Row::built(writer.arguments(last), tail),
+                remark: reason.to_owned(),
+            }))
         } else {
             let plain = format!("{}: {reason}", program.function(function).name);
             let plain = story.as_ref().map_or(plain, |story| story.title.clone());
@@ -358,7 +366,17 @@ impl<'a> Author<'a> {
     /// A zero or NULL argument is written `_` only if no branch reads it and another value would change nothing.
     fn significant_zeros(&mut self, input: &Input) -> FxHashSet<ObjectId> {
         let (program, types) = (self.runner.machine.program, &self.runner.machine.program.types);
-        let path = |runner: &Runner| Vec::from_iter(runner.machine.coverage.reached.iter().copied().filter(|&goal| program.goal(goal).kind != dtl_ir::GoalKind::Hidden));
+        let path = |runner: &Runner| {
+            Vec::from_iter(
+                runner
+                    .machine
+                    .coverage
+                    .reached
+                    .iter()
+                    .copied()
+                    .filter(|&goal| program.goal(goal).kind != dtl_ir::GoalKind::Hidden),
+            )
+        };
         let (outcome, changes) = self.runner.observe(&mut input.clone(), false);
         let behaviour = (self.runner.digest(outcome, &changes), path(&self.runner));
         let is_zero_argument = |leaf: &&Leaf| leaf.source == Source::Argument && leaf.bits == 0;
@@ -385,7 +403,10 @@ impl<'a> Author<'a> {
         if zeros.iter().any(|leaf| leaf.shape != Shape::Pointer && !significant.contains(&leaf.object)) {
             let _ = self.runner.run(&mut input.clone(), true);
             let symbolic = &mut self.runner.machine.symbolic;
-            let tests = symbolic.forks.iter().filter(|fork| !matches!(fork.aim, Aim::Fault(_)) && !crate::search::is_probe(program, fork));
+            let tests = symbolic
+                .forks
+                .iter()
+                .filter(|fork| !matches!(fork.aim, Aim::Fault(_)) && !crate::search::is_probe(program, fork));
             let variables: Vec<_> = tests.take(200).flat_map(|fork| symbolic.terms.variables(fork.target)).collect();
             symbolic.terms.clear();
             let log = self.runner.log();

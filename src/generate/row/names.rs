@@ -201,7 +201,9 @@ impl Writer<'_> {
             let is_shown = changed.contains(&object) && self.types.record(self.input.object(object).element).is_some();
             let owner = |own: &ObjectId| Some(self.names.objects.get(own)?.owner?.0);
             let depth = std::iter::successors(owner(&object), owner).count();
-            is_shown || depth > 0 && depth.is_multiple_of(NESTING_LIMIT) || is_nameless(object) && self.names.objects[&object].owner != Some((leaf.object, leaf.offset))
+            is_shown
+                || depth > 0 && depth.is_multiple_of(NESTING_LIMIT)
+                || is_nameless(object) && self.names.objects[&object].owner != Some((leaf.object, leaf.offset))
         };
         let nameless: Vec<Leaf> = self.log.leaves.iter().filter(needs_name).copied().collect();
         if may_be_scenario && !nameless.is_empty() {
@@ -285,7 +287,8 @@ impl Writer<'_> {
                         Pointer::Result(step) if self.folded.contains(&(step as usize)) => {}
                         Pointer::Result(step) if self.cell_of(step as usize).is_some() => {
                             let Some(cell) = self.cell_of(step as usize) else { continue };
-                            let to_cell = self.log.leaves.iter().find(|leaf| input.pointer(leaf) == Some(Pointer::to(cell)));
+                            let to_cell =
+                                self.log.leaves.iter().find(|leaf| input.pointer(leaf) == Some(Pointer::to(cell)));
                             if let Some(&to_cell) = to_cell.filter(|_| !roots.contains(&cell)) {
                                 self.name_by_let(fresh_name(), to_cell, cell);
                                 roots.push(cell);
@@ -294,7 +297,10 @@ impl Writer<'_> {
                         Pointer::Result(step) => {
                             self.names.results.entry(step as usize).or_insert_with(&mut fresh_name);
                         }
-                        Pointer::Stub(stub) if (parameter.is_some() || position + 1 < input.steps.len()) && !self.names.stubs.contains_key(&stub) => {
+                        Pointer::Stub(stub)
+                            if (parameter.is_some() || position + 1 < input.steps.len())
+                                && !self.names.stubs.contains_key(&stub) =>
+                        {
                             let name = fresh_name();
                             self.names.stubs.insert(stub, Expression::name(&name));
                             self.names.shared.push((name, leaf));

@@ -52,23 +52,33 @@ impl Writer<'_> {
     /// The steps that can stand as values in the step that uses their results. Everything must have its name already.
     pub(super) fn foldable_steps(&self) -> Vec<usize> {
         let (input, mut folded) = (self.input, Vec::new());
-        let pointers = self.log.leaves.iter().filter_map(|leaf| Some((leaf.object, input.pointer(leaf)?))).collect_vec();
-        let is_plain = |step: usize, holder: ObjectId| match (input.object(holder).pointer(0), self.types.pointee(input.object(holder).element)) {
+        let pointers =
+            self.log.leaves.iter().filter_map(|leaf| Some((leaf.object, input.pointer(leaf)?))).collect_vec();
+        let is_plain = |step: usize, holder: ObjectId| match (
+            input.object(holder).pointer(0),
+            self.types.pointee(input.object(holder).element),
+        ) {
             (Some(Pointer::Result(_)), Some(_)) => true,
             (Some(pointer @ Pointer::Into { .. }), Some(target)) => {
                 let is_text = matches!(self.argument(step, holder, false).kind, ExpressionKind::Text(_));
-                is_text && self.types.get(target).is_const && pointers.iter().filter(|(_, own)| *own == pointer).count() == 1
+                is_text
+                    && self.types.get(target).is_const
+                    && pointers.iter().filter(|(_, own)| *own == pointer).count() == 1
             }
             (pointer, Some(_)) => pointer.is_none_or(Pointer::is_null),
             (_, None) => {
                 let is_builtin = |part: &Expression| matches!(part.kind, ExpressionKind::Builtin(_));
-                self.types.scalar(input.object(holder).element).is_some() && self.argument(step, holder, false).find(&is_builtin).is_none()
+                self.types.scalar(input.object(holder).element).is_some()
+                    && self.argument(step, holder, false).find(&is_builtin).is_none()
             }
         };
         for step in (0..input.steps.len() - 1).rev().filter(|_| input.is_genuine) {
             let (call, interface) = (&input.steps[step], &self.runner.schema().interface);
             let users = pointers.iter().filter(|(_, own)| *own == Pointer::Result(step as u32));
-            let user = users.exactly_one().ok().and_then(|(holder, _)| input.steps.iter().position(|own| own.arguments.contains(holder)));
+            let user = users
+                .exactly_one()
+                .ok()
+                .and_then(|(holder, _)| input.steps.iter().position(|own| own.arguments.contains(holder)));
             let is_seen_later = user == Some(input.steps.len() - 1) && self.sights.iter().any(needs_line);
             if user.is_some_and(|user| (step + 1..user).all(|between| folded.contains(&between)))
                 && !is_seen_later
@@ -92,7 +102,10 @@ impl Writer<'_> {
                 value if value.kind == ExpressionKind::Any => self.zero(self.input.object(holder).element),
                 value => value,
             };
-            return Some(Expression::name(&self.program.function(call.function).name).call(call.arguments.iter().map(value).collect()));
+            return Some(
+                Expression::name(&self.program.function(call.function).name)
+                    .call(call.arguments.iter().map(value).collect()),
+            );
         }
         match self.cell_of(step) {
             Some(cell) => Some(self.let_of(cell)?.dereferenced()),
@@ -104,7 +117,11 @@ impl Writer<'_> {
     pub(super) fn cell_of(&self, step: usize) -> Option<ObjectId> {
         let call = &self.input.steps[step];
         let (_, Making::Stores(position)) = self.runner.schema().interface.making(call.function)? else { return None };
-        if let Pointer::Into { object, .. } = self.input.object(call.arguments[position]).pointer(0)? { Some(object) } else { None }
+        if let Pointer::Into { object, .. } = self.input.object(call.arguments[position]).pointer(0)? {
+            Some(object)
+        } else {
+            None
+        }
     }
 
     fn let_of(&self, object: ObjectId) -> Option<Expression> {
@@ -116,7 +133,8 @@ impl Writer<'_> {
 
     /// How a check of the last step names the object. `Some(None)` for the unit's state, which needs no name.
     fn holder(&self, holder: Holder) -> Option<Option<Expression>> {
-        let parameter = |position| self.program.parameter_name(self.input.steps.last()?.function, position).map(Expression::name);
+        let parameter =
+            |position| self.program.parameter_name(self.input.steps.last()?.function, position).map(Expression::name);
         Some(match holder {
             Holder::Result => Some(Expression::builtin("result")),
             Holder::Argument(position) => Some(parameter(position)?),
@@ -139,7 +157,10 @@ impl Writer<'_> {
                 let argument = |(position, &ty): (usize, &dtl_ir::TypeId)| match Some(position) {
                     own if own == viewer.object => object.clone(),
                     own if own == viewer.output => Some(Expression::any().address()),
-                    _ => Some(self.named_number(self.program.parameter_name(viewer.function, position), self.number(ty, self.types.scalar(ty)?, number))),
+                    _ => Some(self.named_number(
+                        self.program.parameter_name(viewer.function, position),
+                        self.number(ty, self.types.scalar(ty)?, number),
+                    )),
                 };
                 let arguments = signature.parameters.iter().enumerate().map(argument).collect::<Option<_>>()?;
                 Some(Expression::name(&self.program.function(viewer.function).name).call(arguments))
@@ -156,7 +177,8 @@ impl Writer<'_> {
     pub(super) fn sight_lines(&self) -> Vec<Step> {
         let lines = |sight: &Sight| {
             let View::Call { viewer, .. } = sight.view else { return None };
-            let pointer = |position: usize| self.input.object(*self.input.steps.last()?.arguments.get(position)?).pointer(0);
+            let pointer =
+                |position: usize| self.input.object(*self.input.steps.last()?.arguments.get(position)?).pointer(0);
             let object = match sight.holder {
                 Holder::State => None,
                 Holder::Argument(position) => Some(match pointer(position)? {

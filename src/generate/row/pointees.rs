@@ -35,14 +35,21 @@ impl Writer<'_> {
     fn question_of_struct(&self, ty: TypeId) -> Expression {
         let Some(record) = self.types.record(ty) else { return Expression::pending() };
         let text = self.input.steps.last().map(|step| self.program.function(step.function).extent);
-        let text = text.and_then(|span| self.program.files.get(span.file.index())?.text.get(span.start as usize..span.end as usize));
+        let text = text.and_then(|span| {
+            self.program.files.get(span.file.index())?.text.get(span.start as usize..span.end as usize)
+        });
         let is_named = |name: &str| words(text.unwrap_or_default()).any(|word| word == name);
         let names = record.members.iter().filter_map(|member| Some((member.name.as_ref()?, member.ty)));
-        let mut members: Vec<_> = names.filter(|(name, _)| if record.is_union { is_named(name) } else { !roles::is_capacity(name) }).collect();
+        let mut members: Vec<_> = names
+            .filter(|(name, _)| if record.is_union { is_named(name) } else { !roles::is_capacity(name) })
+            .collect();
         members.truncate(if record.is_union { 1 } else { usize::MAX });
-        let fields: Vec<Field> = members.iter().map(|(name, ty)| Field::named(name, self.question_of_struct(*ty))).collect();
-        let is_plain = fields.len() == record.members.len() && members.iter().all(|(_, ty)| self.question_of_struct(*ty) == Expression::pending());
-        let has_nameless = record.members.iter().any(|member| member.name.is_none() || self.types.size(member.ty).is_none());
+        let fields: Vec<Field> =
+            members.iter().map(|(name, ty)| Field::named(name, self.question_of_struct(*ty))).collect();
+        let is_plain = fields.len() == record.members.len()
+            && members.iter().all(|(_, ty)| self.question_of_struct(*ty) == Expression::pending());
+        let has_nameless =
+            record.members.iter().any(|member| member.name.is_none() || self.types.size(member.ty).is_none());
         if is_plain || has_nameless || fields.is_empty() { Expression::pending() } else { Expression::braces(fields) }
     }
 

@@ -22,7 +22,9 @@ impl Writer<'_> {
                     None => Expression::decimal(number).cast(self.types.name(leaf.ty)),
                 }
             }
-            Pointer::Result(step) => self.made(step as usize).unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace)),
+            Pointer::Result(step) => {
+                self.made(step as usize).unwrap_or_else(|| self.give_up(Unspellable::NamelessPlace))
+            }
             pointer @ Pointer::Stub(_) => {
                 let shared = self.names.shared.iter().find(|(_, other)| self.input.pointer(other) == Some(pointer));
                 shared.map_or_else(|| Expression::builtin("stub"), |(name, _)| Expression::name(name))

@@ -40,7 +40,11 @@ impl Writer<'_> {
     /// An argument for `...` is `is_extra`. No parameter gives it a type, so it must show its own.
     pub fn argument(&self, step: usize, object: ObjectId, is_extra: bool) -> Expression {
         let call = &self.input.steps[step];
-        let name = call.arguments.iter().position(|&own| own == object).and_then(|own| self.program.parameter_name(call.function, own));
+        let name = call
+            .arguments
+            .iter()
+            .position(|&own| own == object)
+            .and_then(|own| self.program.parameter_name(call.function, own));
         let ty = self.input.object(object).element;
         let is_int = self.types.integer(ty).is_some_and(|integer| integer.rank == Rank::Int && integer.is_signed);
         match self.value(object, 0, ty) {
@@ -156,7 +160,10 @@ impl Writer<'_> {
             } else if let Some(elements) = self.sparse_elements(object, start, member.ty) {
                 fields.extend(elements.into_iter().map(|(index, value)| Field::element(name, index, value)));
             } else {
-                fields.extend(self.value(object, start, member.ty).map(|value| Field::named(name, self.speller.named(name, value))));
+                fields.extend(
+                    self.value(object, start, member.ty)
+                        .map(|value| Field::named(name, self.speller.named(name, value))),
+                );
             }
         }
         fields

@@ -48,7 +48,9 @@ pub fn with_those_of(table: &Table, chosen: &[Criterion]) -> Result<Vec<Criterio
         for name in names {
             let criterion = Criterion::from_str(&name.text, false).map_err(|_| {
                 let known: Vec<String> = Criterion::value_variants().iter().map(|own| own.name()).collect();
-                Diagnostic::error("there is no such criterion").at(&file.source, name.span).hint(format!("there are {}", known.join(", ")))
+                Diagnostic::error("there is no such criterion")
+                    .at(&file.source, name.span)
+                    .hint(format!("there are {}", known.join(", ")))
             })?;
             all.extend((!all.contains(&criterion)).then_some(criterion));
         }

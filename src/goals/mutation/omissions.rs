@@ -30,21 +30,40 @@ fn omissions(program: &Program, id: FunctionId) -> Vec<Mutant> {
     if !function.is_static && body.result_address.is_none() && !function.never_returns {
         let count = body.blocks[0].instructions.len();
         let exit = Patch::Exit(Exit::Return(types.scalar(signature.result).map(|_| Operand::Constant(0))));
-        let patches = (0..=count).map(|index| (Point { block: 0, index }, if index < count { Patch::Removal } else { exit.clone() }));
+        let patches = (0..=count)
+            .map(|index| (Point { block: 0, index }, if index < count { Patch::Removal } else { exit.clone() }));
         add("an empty body".to_owned(), function.span, patches.collect(), (START, Vec::new()));
     }
-    for (position, (&register, &ty)) in body.parameters.iter().zip(&signature.parameters).enumerate().filter(|_| !function.is_static) {
+    for (position, (&register, &ty)) in
+        body.parameters.iter().zip(&signature.parameters).enumerate().filter(|_| !function.is_static)
+    {
         let Some((scalar, name)) = types.scalar(ty).zip(program.parameter_name(id, position)) else { continue };
-        let instruction = Instruction { operation: Operation::Move { to: register, from: Operand::Constant(0) }, span: function.span };
-        let test = Test { comparison: Comparison::NotEqual, scalar, left: Operand::Register(register), right: Operand::Constant(0) };
+        let instruction = Instruction {
+            operation: Operation::Move { to: register, from: Operand::Constant(0) },
+            span: function.span,
+        };
+        let test = Test {
+            comparison: Comparison::NotEqual,
+            scalar,
+            left: Operand::Register(register),
+            right: Operand::Constant(0),
+        };
         let zero = if types.pointee(ty).is_some() { "NULL" } else { "0" };
-        add(format!("{zero} for {name}"), function.span, vec![(START, Patch::Insertion(instruction))], (START, vec![test]));
+        add(
+            format!("{zero} for {name}"),
+            function.span,
+            vec![(START, Patch::Insertion(instruction))],
+            (START, vec![test]),
+        );
     }
     for (block, own) in body.blocks.iter().enumerate() {
         for (index, instruction) in own.instructions.iter().enumerate().filter(|(_, own)| own.span.file.index() == 0) {
             let Operation::Call(call) = &instruction.operation else { continue };
             let Operand::Constant(bits) = call.callee else { continue };
-            if address::function(bits).and_then(|id| program.functions.get(id.index())).is_some_and(|own| own.name == "free") {
+            if address::function(bits)
+                .and_then(|id| program.functions.get(id.index()))
+                .is_some_and(|own| own.name == "free")
+            {
                 let (point, description) = (Point { block, index }, format!("no {}", program.words(instruction.span)));
                 add(description, instruction.span, vec![(point, Patch::Removal)], (point, Vec::new()));
             }

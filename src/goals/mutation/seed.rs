@@ -156,8 +156,16 @@ impl<'a> Seeder<'a> {
     }
 
     fn add(&mut self, kind: Kind, span: Span, edit: TextEdit, change: Change, triggers: Vec<(Point, Vec<Test>)>) {
-        let mutant =
-            Mutant { function: self.function, kind, span, edit, omission: None, original: self.original.clone(), change, triggers };
+        let mutant = Mutant {
+            function: self.function,
+            kind,
+            span,
+            edit,
+            omission: None,
+            original: self.original.clone(),
+            change,
+            triggers,
+        };
         // A mutant that reads an uninitialised local has no defined behaviour, so no row can be expected to catch it.
         let may_skip_writes = matches!(kind, Kind::Logical | Kind::Statement);
         if !may_skip_writes || mutant.body().registers_read_before_written().is_empty() {

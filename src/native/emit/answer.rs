@@ -99,7 +99,8 @@ impl TestWriter<'_, '_> {
 
     fn bind_parameters(&mut self, answer: &Answer) {
         for &(position, binding) in &answer.parameters {
-            self.code.line(format!("dtl_copy(&{0}, dtl_arguments[{position}], sizeof {0});", self.binding(binding).text));
+            self.code
+                .line(format!("dtl_copy(&{0}, dtl_arguments[{position}], sizeof {0});", self.binding(binding).text));
         }
     }
 
@@ -110,6 +111,10 @@ impl TestWriter<'_, '_> {
             AllocatorKind::Calloc => "1, ".to_owned(),
             _ => allocator.old.map(|at| format!("*(void **)dtl_arguments[{at}], ")).unwrap_or_default(),
         };
-        self.code.line(format!("*(void **)dtl_reply = dtl_heap_{}({first}{});", allocator.kind.name(), size.join(" * ")));
+        self.code.line(format!(
+            "*(void **)dtl_reply = dtl_heap_{}({first}{});",
+            allocator.kind.name(),
+            size.join(" * ")
+        ));
     }
 }

@@ -22,7 +22,10 @@ impl Heap {
     pub fn new(suite: &Suite, unit: &Unit) -> Self {
         let program = &unit.program;
         let is_defined = |name: &str| {
-            program.functions.iter().any(|own| own.name == name && !own.policy.is_outside())
+            program
+                .functions
+                .iter()
+                .any(|own| own.name == name && !own.policy.is_outside() && own.origin != dtl_ir::Origin::Table)
                 || program.variables.iter().any(|own| own.name == name && own.scope == dtl_ir::VariableScope::File)
         };
         // A program with a heap of its own keeps it.
@@ -54,7 +57,11 @@ impl Heap {
         code.heading("The allocators");
         code.verbatim(runtime::ALLOCATORS);
         for name in &self.names {
-            let alias = if has_stub(name) { String::new() } else { format!("\n.globl {name}\n.set {name}, dtl_forward_{name}") };
+            let alias = if has_stub(name) {
+                String::new()
+            } else {
+                format!("\n.globl {name}\n.set {name}, dtl_forward_{name}")
+            };
             code.line(format!("__asm__({});", c_string(format!(".hidden {name}{alias}"))));
         }
     }
@@ -64,7 +71,8 @@ impl Heap {
 pub(super) fn hand_over(types: &Types, signature: &FunctionType) -> Vec<String> {
     let statement = |(position, &ty): (usize, &dtl_ir::TypeId)| match types.pointee(ty) {
         Some(target) if types.function(target).is_none() => {
-            let size = types.size(target).map_or(UNTYPED_BYTES, |size| if has_pointers(types, target) { size } else { 0 });
+            let size =
+                types.size(target).map_or(UNTYPED_BYTES, |size| if has_pointers(types, target) { size } else { 0 });
             let may_keep = u8::from(!types.get(target).is_const);
             (size > 0 || may_keep > 0).then(|| format!("dtl_hand_over(dtl_{position}, {may_keep}, {size});"))
         }

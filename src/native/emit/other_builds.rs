@@ -29,14 +29,20 @@ pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let extras = map_flag_paths(&suite.extra_cflags, absolute);
     let load = |more: [Option<&str>; 3]| {
-        let flags = |own: &[String]| own.iter().chain(&extras).cloned().chain(more.into_iter().flatten().map(str::to_owned)).collect();
+        let flags = |own: &[String]| {
+            own.iter().chain(&extras).cloned().chain(more.into_iter().flatten().map(str::to_owned)).collect()
+        };
         Unit::load(&LoadOptions {
             toolchain: unit.toolchain.clone(),
             source: suite.unit.clone(),
             directory: suite.path.parent().unwrap_or(Path::new("")).to_owned(),
             cflags: flags(&suite.cflags),
             includes: suite.includes.clone(),
-            links: suite.links.iter().map(|link| Link { path: link.path.clone(), cflags: flags(&link.cflags) }).collect(),
+            links: suite
+                .links
+                .iter()
+                .map(|link| Link { path: link.path.clone(), cflags: flags(&link.cflags) })
+                .collect(),
         })
     };
     let others = iproduct!(levels, sanitizers, fortifications).map(|flags| [*flags.0, *flags.1, *flags.2]).skip(1);

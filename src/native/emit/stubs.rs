@@ -324,7 +324,8 @@ impl<'a> Stubs<'a> {
                 Some(format!("dtl_library({})", c_string(symbol)))
             }
         };
-        let real = real.map(|real| (if self.heap.watches(name) { format!("(dtl_code)dtl_heap_{name}") } else { real }, route));
+        let real =
+            real.map(|real| (if self.heap.watches(name) { format!("(dtl_code)dtl_heap_{name}") } else { real }, route));
         self.write(code, &Definition { stub, name, signature, nature, real });
     }
 

@@ -9,8 +9,8 @@ use super::question::{Asked, Owner};
 use super::spelling::{declare, is_nameable};
 use super::text::{Code, c_string, comment, field, one_line, operand, rename};
 use crate::table::{
-    Action, BindingId, Call, Callee, Check, CheckKind, Ending, Expression, Input, Location, Pattern,
-    Reply, Snapshot, Step, Test,
+    Action, BindingId, Call, Callee, Check, CheckKind, Ending, Expression, Input, Location, Pattern, Reply, Snapshot,
+    Step, Test,
 };
 use dtl_c::Unit;
 use dtl_ir::{Domain, Scalar, TypeId, Types};

@@ -62,7 +62,9 @@ impl<'a> Portrait<'a> {
             if bits != 0 {
                 self.hasher.write_usize(position);
                 match self.is_shape && !is_pointer {
-                    true => [bits & 0xFFFF_FFFF, bits >> 32].map(|half| half.min(SHAPE_NUMBER_LIMIT)).hash(&mut self.hasher),
+                    true => {
+                        [bits & 0xFFFF_FFFF, bits >> 32].map(|half| half.min(SHAPE_NUMBER_LIMIT)).hash(&mut self.hasher)
+                    }
                     false => self.word(bits, depth),
                 }
             }
@@ -85,14 +87,17 @@ impl InputEnvironment<'_> {
             portrait.word(argument.bits, 0);
             let target = types.pointee(passed.ty).or(types.record(passed.ty).map(|_| passed.ty));
             let (block, start) = (address::object(argument.bits), address::offset(argument.bits));
-            let Some((target, object)) = target.zip(machine.memory.object(block)).filter(|_| block != 0 && start >= 0) else {
+            let Some((target, object)) = target.zip(machine.memory.object(block)).filter(|_| block != 0 && start >= 0)
+            else {
                 continue;
             };
             let later = call.arguments.iter().zip(call.types).skip(position);
             let length = later.filter(|(_, own)| types.integer(own.ty).is_some()).map(|(own, _)| own.bits).next();
             let size = match types.size(target).unwrap_or(1) {
                 size if types.record(target).is_some() => size,
-                size => length.filter(|length| (1..=SENT_LIMIT).contains(length)).map_or(SENT_LIMIT, |length| length * size),
+                size => {
+                    length.filter(|length| (1..=SENT_LIMIT).contains(length)).map_or(SENT_LIMIT, |length| length * size)
+                }
             };
             let end = (start as u64 + size).min(object.size.into()) as usize;
             portrait.contents(block, (start as usize).min(end)..end, 0);
@@ -121,7 +126,12 @@ impl Runner<'_> {
             result.iter().for_each(|result| portrait.word(result.bits, depth(result.bits) * u32::from(is_last)));
         }
         let memory = &self.machine.memory;
-        for (_, root) in self.inputs.roots(&self.machine).into_iter().filter(|&(root, _)| self.inputs.is_public(root) || log.standing.is_internal()) {
+        for (_, root) in self
+            .inputs
+            .roots(&self.machine)
+            .into_iter()
+            .filter(|&(root, _)| self.inputs.is_public(root) || log.standing.is_internal())
+        {
             let is_new = |&word: &u64| {
                 self.inputs.base_region(address::object(word)).is_none()
                     && memory.object(address::object(word)).is_some_and(|object| object.kind == ObjectKind::Heap)
@@ -138,7 +148,9 @@ impl Runner<'_> {
     pub fn inward_digest(&self) -> u64 {
         let mut portrait = Portrait::new(&self.inputs, &self.machine.memory);
         self.inputs.handles(&self.machine).iter().for_each(|handle| portrait.word(handle.address, WHOLE));
-        for (root, memory) in self.inputs.roots(&self.machine).into_iter().filter(|&(root, _)| !self.inputs.is_public(root)) {
+        for (root, memory) in
+            self.inputs.roots(&self.machine).into_iter().filter(|&(root, _)| !self.inputs.is_public(root))
+        {
             if self.machine.memory.object(memory).is_some_and(|object| object.kind != ObjectKind::Freed) {
                 root.hash(&mut portrait.hasher);
                 portrait.contents(memory, 0..self.machine.memory.bytes(memory).len(), WHOLE);

@@ -161,7 +161,8 @@ impl Environment for Fixture<'_, '_> {
         let answers = if self.is_in_call() { self.stubs.answers(call.callee) } else { &[] };
         let mut answer = None;
         if !answers.is_empty() {
-            let fitting = self.aside(machine, self.scope, Phase::Asking, |evaluator| evaluator.fitting(call, answers))?;
+            let fitting =
+                self.aside(machine, self.scope, Phase::Asking, |evaluator| evaluator.fitting(call, answers))?;
             answer = Some(self.stubs.draw(call.callee, &fitting).ok_or(Stop::Rejected)?);
         }
         // A `$stub` of the contract has no name in the input, so that no row could answer for it or list its calls.

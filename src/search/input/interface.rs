@@ -88,7 +88,11 @@ impl Kind {
 /// The key of [`Interface::positions`] for a type, if it could be a kind.
 fn key(types: &Types, target: TypeId) -> Option<Option<RecordId>> {
     match *types.kind(target) {
-        TypeKind::Record(id) if types.records[id.index()].home != Home::System || !types.records[id.index()].is_complete => Some(Some(id)),
+        TypeKind::Record(id)
+            if types.records[id.index()].home != Home::System || !types.records[id.index()].is_complete =>
+        {
+            Some(Some(id))
+        }
         TypeKind::Void => Some(None),
         _ => None,
     }
@@ -116,12 +120,15 @@ impl Interface {
             is_exported && function.body.is_some() && function.name != "main" && !schema.rules.is_prepared(id)
         };
         let callable: Vec<FunctionId> = (0..program.functions.len()).map(FunctionId::new).filter(is_callable).collect();
-        interface.hidden_variables = (0..program.variables.len()).map(VariableId::new).filter(|&id| {
-            let variable = program.variable(id);
-            let is_state = schema.is_input[id.index()] && !variable.is_initial_unknown
-                || matches!(variable.scope, VariableScope::Function(_)) && !variable.is_read_only;
-            variable.is_static && variable.origin == Origin::Unit && is_state
-        }).collect();
+        interface.hidden_variables = (0..program.variables.len())
+            .map(VariableId::new)
+            .filter(|&id| {
+                let variable = program.variable(id);
+                let is_state = schema.is_input[id.index()] && !variable.is_initial_unknown
+                    || matches!(variable.scope, VariableScope::Function(_)) && !variable.is_read_only;
+                variable.is_static && variable.origin == Origin::Unit && is_state
+            })
+            .collect();
         for &function in &callable {
             interface.add(program, &mentions, function);
         }
@@ -161,7 +168,9 @@ impl Interface {
             let is_void = types.is_void(self.kinds[kind].target);
             match allocates || !takes_a_struct && !is_void {
                 _ if is_void && roles::allocator(name).is_some() => {}
-                true if !is_void || roles::initialises(name) => self.kinds[kind].makers.push((function, Making::Returns)),
+                true if !is_void || roles::initialises(name) => {
+                    self.kinds[kind].makers.push((function, Making::Returns))
+                }
                 _ => self.kinds[kind].finders.push(function),
             }
         }
@@ -204,14 +213,17 @@ impl Interface {
         if makers.iter().any(is_clear) {
             makers.retain(is_clear);
         }
-        makers.retain(|&(function, making)| *self.makings.entry(function).or_insert((position, making)) == (position, making));
+        makers.retain(|&(function, making)| {
+            *self.makings.entry(function).or_insert((position, making)) == (position, making)
+        });
     }
 
     /// The structs of the `.c` file, but for those that a caller has to fill in to use an exported function or variable.
     fn private_records(&self, program: &Program) -> BTreeSet<RecordId> {
         let types = &program.types;
         let functions = program.functions.iter().filter(|own| !own.is_static).map(|own| own.ty);
-        let mut pending: Vec<TypeId> = functions.chain(program.variables.iter().filter(|own| !own.is_static).map(|own| own.ty)).collect();
+        let mut pending: Vec<TypeId> =
+            functions.chain(program.variables.iter().filter(|own| !own.is_static).map(|own| own.ty)).collect();
         let mut exposed = BTreeSet::new();
         while let Some(ty) = pending.pop() {
             match types.kind(ty) {
@@ -219,7 +231,9 @@ impl Interface {
                 TypeKind::Record(id) if self.managed(types, ty).is_none() && exposed.insert(*id) => {
                     pending.extend(types.records[id.index()].members.iter().map(|member| member.ty));
                 }
-                _ => pending.extend(types.function(ty).iter().flat_map(|own| own.parameters.iter().chain([&own.result]))),
+                _ => {
+                    pending.extend(types.function(ty).iter().flat_map(|own| own.parameters.iter().chain([&own.result])))
+                }
             }
         }
         let all = (0..types.records.len()).map(RecordId::new);
@@ -260,13 +274,21 @@ impl Interface {
     /// The exported functions that write static variables which this one reads.
     pub fn setters_for(&self, function: FunctionId) -> Vec<FunctionId> {
         let Some(own) = self.state_user(function) else { return Vec::new() };
-        self.state_users.iter().filter(|other| !other.written.is_disjoint(&own.read)).map(|other| other.function).collect()
+        self.state_users
+            .iter()
+            .filter(|other| !other.written.is_disjoint(&own.read))
+            .map(|other| other.function)
+            .collect()
     }
 
     /// The exported functions that read static variables which this one writes.
     pub fn readers_after(&self, function: FunctionId) -> Vec<FunctionId> {
         let Some(own) = self.state_user(function) else { return Vec::new() };
-        self.state_users.iter().filter(|other| !other.read.is_disjoint(&own.written)).map(|other| other.function).collect()
+        self.state_users
+            .iter()
+            .filter(|other| !other.read.is_disjoint(&own.written))
+            .map(|other| other.function)
+            .collect()
     }
 
     /// The functions that tell something about static variables which this one writes, and change none.
@@ -286,7 +308,12 @@ impl Interface {
             pointers.filter(|&inner| !types.is_void(inner)).chain([target])
         };
         let kinds = targets.flat_map(behind).filter_map(|target| self.kind_of(types, target));
-        kinds.filter(|&kind| self.kinds[kind].is_managed() || types.is_void(self.kinds[kind].target) && !self.kinds[kind].finders.is_empty()).collect()
+        kinds
+            .filter(|&kind| {
+                self.kinds[kind].is_managed()
+                    || types.is_void(self.kinds[kind].target) && !self.kinds[kind].finders.is_empty()
+            })
+            .collect()
     }
 
     /// Whether the search could make up something for this function that its callers cannot.
@@ -315,8 +342,16 @@ fn viewer(program: &Program, function: FunctionId, object: Option<usize>, alloca
     let only_reads = object.is_none_or(|position| is_const(signature.parameters[position]));
     let answers = is_number(types, signature.result) || is_text(types, signature.result) || output.is_some();
     let style = match () {
-        _ if signature.is_variadic || !answers || roles::is_capacity(name) || number.is_some() && output.is_some() && !roles::asks(name) => return None,
-        _ if is_text(types, signature.result) && !is_const(signature.result) && allocates && output.is_none() => Style::Printer,
+        _ if signature.is_variadic
+            || !answers
+            || roles::is_capacity(name)
+            || number.is_some() && output.is_some() && !roles::asks(name) =>
+        {
+            return None;
+        }
+        _ if is_text(types, signature.result) && !is_const(signature.result) && allocates && output.is_none() => {
+            Style::Printer
+        }
         _ if !only_reads && number.is_none() && roles::takes_out(name) => Style::Taker,
         _ if only_reads && !roles::acts(name) || roles::asks(name) => Style::Getter,
         _ => return None,

@@ -13,10 +13,19 @@ const PLACE_LIMIT: usize = 4;
 impl Runner<'_> {
     /// After [`Self::observe`]: fills some places that the run wrote without reading or changing them, and adds them to
     /// its changes. `stated` are the leaves that the row spells although the run did not read them, and gains these.
-    pub fn expose_invisible_stores(&self, input: &mut Input, changes: &mut Vec<Change>, stated: &mut Vec<Leaf>, shows_insides: bool) {
+    pub fn expose_invisible_stores(
+        &self,
+        input: &mut Input,
+        changes: &mut Vec<Change>,
+        stated: &mut Vec<Leaf>,
+        shows_insides: bool,
+    ) {
         let (program, limit) = (self.machine.program, stated.len() + PLACE_LIMIT);
         for (root, memory) in self.inputs.roots(&self.machine) {
-            let Some((element, source)) = self.settable(input, root).filter(|_| shows_insides || self.is_public(root)) else { continue };
+            let Some((element, source)) = self.settable(input, root).filter(|_| shows_insides || self.is_public(root))
+            else {
+                continue;
+            };
             let change = changes.iter().position(|change| change.root == root);
             // The NUL after a string, or a zero among other numbers, is seen with them.
             if change.is_some_and(|change| changes[change].is_freed || program.types.record(element).is_none()) {

@@ -2,8 +2,8 @@
 
 use super::runner::InputEnvironment;
 use super::{
-    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at,
-    field_of_type, stub_function,
+    Field, Leaf, Object, ObjectId, Pointer, Region, RegionKind, Shape, Source, element_size, field_at, field_of_type,
+    stub_function,
 };
 use dtl_ir::{BinaryOperator, Domain, Integer, Rank, Scalar, TypeId, TypeKind, VariableId, address, mask};
 use dtl_vm::memory::{ObjectKind, PLAIN, UNREAD, bits_of};
@@ -82,7 +82,9 @@ impl InputEnvironment<'_> {
     fn input_variable(&self, memory: u32) -> Option<VariableId> {
         let variable = VariableId(memory.checked_sub(1)?);
         let is_set_table = || self.schema.is_shared_table[variable.index()] && self.input.variable(variable).is_some();
-        (*self.schema.is_input.get(variable.index())? || is_set_table()).then_some(variable).filter(|_| !self.is_left_alone(memory))
+        (*self.schema.is_input.get(variable.index())? || is_set_table())
+            .then_some(variable)
+            .filter(|_| !self.is_left_alone(memory))
     }
 
     /// Whether this is a static variable that the input may not set.
@@ -129,7 +131,9 @@ impl InputEnvironment<'_> {
                 (self.log.regions[position].start..self.log.regions[position].end).contains(&offset)
             };
             let position = self.regions_over(memory).find(holds);
-            if position.map_or(self.is_left_alone(memory), |own| self.log.set_up.contains(&self.log.regions[own].object)) {
+            if position
+                .map_or(self.is_left_alone(memory), |own| self.log.set_up.contains(&self.log.regions[own].object))
+            {
                 machine.memory.states_mut(memory)[offset as usize] = PLAIN;
                 self.log.blank_reads.extend(self.observer.as_ref().map(|_| (memory, offset)));
                 continue;
@@ -359,7 +363,8 @@ impl InputEnvironment<'_> {
         let ancestors =
             || std::iter::successors(Some(holder), |&object| self.input.object(object).parent).take(FRESH_DEPTH + 1);
         let target = types.pointee(ty).filter(|&target| types.record(target).is_some());
-        if self.input.is_genuine && target.is_some_and(|target| self.schema.interface.managed(types, target).is_some()) {
+        if self.input.is_genuine && target.is_some_and(|target| self.schema.interface.managed(types, target).is_some())
+        {
             return Pointer::Null;
         }
         let is_of_type = |object: &Object, ty: TypeId| {

@@ -80,7 +80,8 @@ impl Mentions {
 
     /// A guess from one pass over the body. It only steers the search.
     fn add_accesses(&mut self, program: &Program, body: &Body) {
-        let mut bases: FxHashMap<Register, Base> = body.parameters.iter().copied().zip((0..).map(Base::Parameter)).collect();
+        let mut bases: FxHashMap<Register, Base> =
+            body.parameters.iter().copied().zip((0..).map(Base::Parameter)).collect();
         for instruction in body.blocks.iter().flat_map(|block| &block.instructions) {
             let base = |operand: &Operand| match *operand {
                 Operand::Register(register) => bases.get(&register).copied(),
@@ -91,7 +92,9 @@ impl Mentions {
                     let base = base(from);
                     bases.extend(base.map(|base| (*to, base)));
                 }
-                Operation::Load { address, .. } | Operation::LoadBits { address, .. } => self.read.extend(base(address)),
+                Operation::Load { address, .. } | Operation::LoadBits { address, .. } => {
+                    self.read.extend(base(address))
+                }
                 Operation::Store { address, .. }
                 | Operation::StoreBits { address, .. }
                 | Operation::Zero { destination: address, .. } => self.written.extend(base(address)),

@@ -31,13 +31,13 @@ pub use contract::Rules;
 pub use digest::SENT_LIMIT;
 pub use interface::{Interface, Kind, Making, Style, Viewer};
 pub use log::*;
-pub use standing::Standing;
-pub use views::{Holder, Sight, View, spare_rooms, text_at};
 pub use observe::{Change, Root};
 pub use runner::{RunResult, Runner};
 pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member};
+pub use standing::Standing;
 pub use stubs::ANSWER_LIMIT;
 pub use tree::*;
+pub use views::{Holder, Sight, View, spare_rooms, text_at};
 
 pub use dtl_vm::OBJECT_LIMIT;
 

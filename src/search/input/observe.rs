@@ -52,14 +52,17 @@ impl InputEnvironment<'_> {
         match root {
             Root::Variable(variable) => !self.schema.interface.is_hidden(variable),
             Root::Object(object) => {
-                let element = self.log.regions.iter().find(|region| region.object == object).map(|region| region.element);
+                let element =
+                    self.log.regions.iter().find(|region| region.object == object).map(|region| region.element);
                 element.is_none_or(|element| !self.schema.interface.is_private(&self.program.types, element))
             }
         }
     }
 
     pub fn note_state_before_last(&mut self, machine: &mut Machine) {
-        let Some(observer) = self.observer.as_ref().filter(|_| self.log.step + 1 == self.input.steps.len()) else { return };
+        let Some(observer) = self.observer.as_ref().filter(|_| self.log.step + 1 == self.input.steps.len()) else {
+            return;
+        };
         let (function, wants_sights) = (self.input.steps[self.log.step].function, observer.sights.is_some());
         let positions = 0..self.program.signature(function).parameters.len();
         let pointers = positions.map(|position| self.passed(self.log.step, position).unwrap_or(0)).collect();

@@ -31,7 +31,9 @@ impl InputEnvironment<'_> {
     /// Of the run that has just ended.
     pub fn standing(&self, machine: &Machine) -> Standing {
         let (program, types, interface) = (self.program, &self.program.types, &self.schema.interface);
-        let is_static = |id: FunctionId| program.functions.get(id.index()).is_some_and(|own| own.is_static && own.origin == Origin::Unit);
+        let is_static = |id: FunctionId| {
+            program.functions.get(id.index()).is_some_and(|own| own.is_static && own.origin == Origin::Unit)
+        };
         if self.input.steps.iter().any(|step| is_static(step.function)) {
             return Standing::Static;
         }
@@ -39,7 +41,9 @@ impl InputEnvironment<'_> {
         for region in self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing) {
             let element = self.input.object(region.object).element;
             let kind = interface.managed(types, element).filter(|_| !types.is_void(element));
-            if interface.is_private(types, element) && (region.is_used || kind.is_none_or(|kind| kind.is_always_allocated())) {
+            if interface.is_private(types, element)
+                && (region.is_used || kind.is_none_or(|kind| kind.is_always_allocated()))
+            {
                 return Standing::Private;
             } else if kind.is_some_and(|kind| region.is_used || kind.is_always_allocated()) {
                 standing = Standing::Forged;
@@ -64,7 +68,12 @@ impl InputEnvironment<'_> {
         if self.input.steps.len() > 1 && self.input.steps.iter().any(has_one_twice) {
             standing = Standing::Forged;
         }
-        for leaf in self.log.leaves.iter().filter(|leaf| leaf.shape == Shape::Pointer || matches!(leaf.source, Source::Variable(_))) {
+        for leaf in self
+            .log
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.shape == Shape::Pointer || matches!(leaf.source, Source::Variable(_)))
+        {
             let initial = super::runner::initial_bits(machine, &self.input, leaf);
             match (leaf.source, self.input.pointer(leaf)) {
                 _ if initial == Some(leaf.bits) => {}
@@ -72,12 +81,16 @@ impl InputEnvironment<'_> {
                 (_, Some(Pointer::Fixed(bits))) => {
                     let variable = address::object(bits).checked_sub(1).map(VariableId);
                     let variable = variable.and_then(|id| program.variables.get(id.index()));
-                    if address::function(bits).is_some_and(is_static) || variable.is_some_and(|own| own.is_static && own.origin == Origin::Unit) {
+                    if address::function(bits).is_some_and(is_static)
+                        || variable.is_some_and(|own| own.is_static && own.origin == Origin::Unit)
+                    {
                         return Standing::Private;
                     }
                 }
                 // The array has grown to the front, so the code used what lies before its argument.
-                (Source::Argument, Some(Pointer::Into { object, offset: 1.., .. })) if self.input.object(object).core.is_none() && !points_at_start(object) => {
+                (Source::Argument, Some(Pointer::Into { object, offset: 1.., .. }))
+                    if self.input.object(object).core.is_none() && !points_at_start(object) =>
+                {
                     standing = Standing::Forged;
                 }
                 _ => {}
@@ -119,7 +132,9 @@ impl InputEnvironment<'_> {
         let call = &self.input.steps[step];
         match self.schema.interface.making(call.function) {
             _ if call.times > 1 => None,
-            Some((_, Making::Stores(position))) => machine.memory.load_plain::<8>(self.passed(step, position)?).map(Value::from),
+            Some((_, Making::Stores(position))) => {
+                machine.memory.load_plain::<8>(self.passed(step, position)?).map(Value::from)
+            }
             _ => result.filter(|_| self.program.types.pointee(self.program.signature(call.function).result).is_some()),
         }
     }

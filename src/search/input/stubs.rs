@@ -9,7 +9,9 @@ use super::outlets::Outlet;
 use super::runner::InputEnvironment;
 use super::{Answer, CallRecord, Mode, OBJECT_LIMIT, Object, ObjectId, RegionKind, Source, StubRole, element_size};
 use dtl_c::library::{self, Extent, Promise};
-use dtl_ir::{CallPolicy, Comparison, Domain, Function, FunctionId, Origin, Scalar, TypeId, address, mask, sign_extend};
+use dtl_ir::{
+    CallPolicy, Comparison, Domain, Function, FunctionId, Origin, Scalar, TypeId, address, mask, sign_extend,
+};
 use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 use dtl_vm::{Machine, Reply, Stop, StubCall, Value};
 
@@ -164,7 +166,16 @@ impl InputEnvironment<'_> {
                 self.log.sent = FxBuildHasher.hash_one((self.log.sent, callee, self.portrait_of_call(machine, call)));
             }
             let role = StubRole::Plain;
-            self.log.calls.push(CallRecord { step, callee, number, has_real_function, role, is_listed, writable: 0, filled });
+            self.log.calls.push(CallRecord {
+                step,
+                callee,
+                number,
+                has_real_function,
+                role,
+                is_listed,
+                writable: 0,
+                filled,
+            });
             if self.observer.is_some() {
                 self.log
                     .arguments
@@ -371,7 +382,12 @@ impl InputEnvironment<'_> {
         let (memory, start) = (address::object(pointer), usize::try_from(address::offset(pointer)).ok()?);
         let kind = machine.memory.object(memory).filter(|_| memory != 0)?.kind;
         let size = match types.record(target) {
-            Some(_) if matches!(kind, ObjectKind::Local | ObjectKind::Heap) && self.regions_over(memory).next().is_none() => types.size(target)?,
+            Some(_)
+                if matches!(kind, ObjectKind::Local | ObjectKind::Heap)
+                    && self.regions_over(memory).next().is_none() =>
+            {
+                types.size(target)?
+            }
             None if types.integer(call.types.get(position + 1)?.ty).is_some() => call.arguments[position + 1].bits,
             _ => return None,
         };

@@ -249,7 +249,9 @@ impl Input {
     /// Puts all the steps of another input at this position. Gives what one of its pointers is here.
     pub fn splice(&mut self, position: usize, other: &Input, pointer: Pointer) -> Pointer {
         self.redirect(|pointer| match pointer {
-            Pointer::Result(step) if step as usize >= position => Some(Pointer::Result(step + other.steps.len() as u32)),
+            Pointer::Result(step) if step as usize >= position => {
+                Some(Pointer::Result(step + other.steps.len() as u32))
+            }
             _ => None,
         });
         let (objects, stubs) = (self.objects.len() as u32, self.stub_count);

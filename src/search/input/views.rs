@@ -45,7 +45,10 @@ pub struct Handle<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum View {
     Freed,
-    Call { viewer: Viewer, number: u64 },
+    Call {
+        viewer: Viewer,
+        number: u64,
+    },
     /// The names on the way, each with whether a pointer leads to it.
     Member(Vec<(String, bool)>),
 }
@@ -107,7 +110,9 @@ impl<'a> InputEnvironment<'a> {
         let Some(step) = self.log.last_call.as_ref() else { return Vec::new() };
         let handle = |holder: Holder, ty: TypeId, address: u64| {
             let kind = self.schema.interface.managed(types, types.pointee(ty)?)?;
-            let is_made = self.base_region(address::object(address)).is_none_or(|region| self.log.set_up.contains(&region.object));
+            let is_made = self
+                .base_region(address::object(address))
+                .is_none_or(|region| self.log.set_up.contains(&region.object));
             (is_made && address::object(address) != 0).then_some(Handle { holder, address, kind })
         };
         let (signature, mut handles) = (self.program.signature(step.function), Vec::new());
@@ -136,7 +141,9 @@ impl<'a> InputEnvironment<'a> {
                 self.ask(machine, &mut onlooker, viewer, (holder, address), &mut sights);
             }
             let rooms = spare_rooms(machine, address, kind.target);
-            let _ = sights.extract_if(start.., |sight| sight.style() != Some(Style::Printer) && rooms.contains(&sight.value)).count();
+            let _ = sights
+                .extract_if(start.., |sight| sight.style() != Some(Style::Printer) && rooms.contains(&sight.value))
+                .count();
             sights[start..].sort_by_key(|sight| (sight.style(), sight.text.len()));
             self.add_members(machine, (holder, address), kind.target, &mut sights);
         }
@@ -147,7 +154,14 @@ impl<'a> InputEnvironment<'a> {
         sights
     }
 
-    fn ask(&self, machine: &mut Machine, onlooker: &mut Onlooker, viewer: Viewer, (holder, object): (Holder, u64), sights: &mut Vec<Sight>) {
+    fn ask(
+        &self,
+        machine: &mut Machine,
+        onlooker: &mut Onlooker,
+        viewer: Viewer,
+        (holder, object): (Holder, u64),
+        sights: &mut Vec<Sight>,
+    ) {
         let numbers: Vec<u64> = match (viewer.style, viewer.number) {
             (_, None) => vec![0],
             (Style::Printer, _) => [0].into_iter().chain((0..FLAG_BITS).map(|bit| 1 << bit)).collect(),
@@ -158,11 +172,15 @@ impl<'a> InputEnvironment<'a> {
                 let mut state = self.portrait(machine, object);
                 let (mut values, mut calls) = (0u64, 0);
                 while calls < MOST_ITEMS as usize {
-                    let Some((value, text)) = self.call_viewer(machine, onlooker, viewer, object, number) else { break };
+                    let Some((value, text)) = self.call_viewer(machine, onlooker, viewer, object, number) else {
+                        break;
+                    };
                     let before = std::mem::replace(&mut state, self.portrait(machine, object));
                     match viewer.style {
                         Style::Taker if before == state && calls > 0 => break,
-                        Style::Taker if before != state => (values, calls) = (values.wrapping_mul(31).wrapping_add(value), calls + 1),
+                        Style::Taker if before != state => {
+                            (values, calls) = (values.wrapping_mul(31).wrapping_add(value), calls + 1)
+                        }
                         _ => return (before == state).then_some((value, 0, text)),
                     }
                 }
@@ -180,9 +198,24 @@ impl<'a> InputEnvironment<'a> {
     }
 
     /// A hash of what one call gives, and its text.
-    fn call_viewer(&self, machine: &mut Machine, onlooker: &mut Onlooker, viewer: Viewer, object: u64, number: u64) -> Option<(u64, Vec<u8>)> {
+    fn call_viewer(
+        &self,
+        machine: &mut Machine,
+        onlooker: &mut Onlooker,
+        viewer: Viewer,
+        object: u64,
+        number: u64,
+    ) -> Option<(u64, Vec<u8>)> {
         let (types, signature) = (&self.program.types, self.program.signature(viewer.function));
-        let cell = machine.allocate(ObjectKind::Heap, viewer.output.map_or(0, |at| types.pointee(signature.parameters[at]).and_then(|ty| types.size(ty)).unwrap_or(1)), PLAIN).ok()?;
+        let cell = machine
+            .allocate(
+                ObjectKind::Heap,
+                viewer
+                    .output
+                    .map_or(0, |at| types.pointee(signature.parameters[at]).and_then(|ty| types.size(ty)).unwrap_or(1)),
+                PLAIN,
+            )
+            .ok()?;
         let argument = |position: usize| match Some(position) {
             own if own == viewer.object => Value::from(object),
             own if own == viewer.output => cell.into(),
@@ -207,7 +240,8 @@ impl<'a> InputEnvironment<'a> {
         let mut pending = VecDeque::from([(Vec::new(), object, ty, true)]);
         let mut seen = Vec::new();
         while let Some((path, at, ty, is_behind_pointer)) = pending.pop_front().filter(|_| sights.len() < limit) {
-            let record = types.record(ty).filter(|record| !record.is_union && !self.schema.interface.is_private(types, ty));
+            let record =
+                types.record(ty).filter(|record| !record.is_union && !self.schema.interface.is_private(types, ty));
             let rooms = spare_rooms(machine, at, ty);
             for member in record.iter().flat_map(|record| &record.members).filter(|member| member.field.is_none()) {
                 let Some(name) = member.name.as_ref().filter(|name| !roles::is_capacity(name)) else { continue };
@@ -218,7 +252,9 @@ impl<'a> InputEnvironment<'a> {
                 };
                 let Some(bits) = machine.memory.load_plain_scalar(at, scalar) else { continue };
                 let value = match types.pointee(member.ty) {
-                    Some(target) if types.integer(target).is_some_and(|own| own.rank == Rank::PlainChar) && bits != 0 => {
+                    Some(target)
+                        if types.integer(target).is_some_and(|own| own.rank == Rank::PlainChar) && bits != 0 =>
+                    {
                         let Some(text) = text_at(machine, bits) else { continue };
                         FxBuildHasher.hash_one(text) | 1
                     }
@@ -247,7 +283,8 @@ pub fn spare_rooms(machine: &Machine, at: u64, ty: TypeId) -> Vec<u64> {
         let stride = types.size(types.pointee(member.ty)?).unwrap_or(1).max(1);
         let block = address::object(memory.load_plain::<8>(at + member.offset)?);
         let size = memory.object(block).filter(|object| object.kind == ObjectKind::Heap)?.size;
-        (memory.states(block).last()? & UNINITIALISED != 0 && u64::from(size) > stride).then_some(u64::from(size) / stride)
+        (memory.states(block).last()? & UNINITIALISED != 0 && u64::from(size) > stride)
+            .then_some(u64::from(size) / stride)
     };
     types.record(ty).into_iter().flat_map(|record| &record.members).filter_map(room).collect()
 }

@@ -6,8 +6,8 @@ use crate::search::input::{
 };
 use crate::search::tuning::mutate::{
     ArrayEdit, Digits, FILL_BYTES, FILLS_BYTE_ARRAY, FILLS_OTHER_ARRAY, FILLS_POINTER_ARRAY, Filling,
-    LARGEST_PLAIN_ELEMENT, MOST_FILL_BYTES, MOST_INSERTED_CHARACTERS, REMOVES_ELEMENT, TAKES_PIECE_OF_CALLEE, TAKES_PIECE_OF_SAME_INPUT,
-    TINY_VALUES,
+    LARGEST_PLAIN_ELEMENT, MOST_FILL_BYTES, MOST_INSERTED_CHARACTERS, REMOVES_ELEMENT, TAKES_PIECE_OF_CALLEE,
+    TAKES_PIECE_OF_SAME_INPUT, TINY_VALUES,
 };
 use dtl_ir::Domain;
 
@@ -147,8 +147,12 @@ impl Mutator<'_> {
         let sources = other
             .into_iter()
             .flat_map(|sample| sample.log.regions.iter().map(|region| sample.input.object(region.object)));
-        let sources: Vec<_> =
-            sources.filter(|source| (types.same(source.element, element) || stride == 1 && element_size(types, source.element) == 1) && source.bytes.len() >= stride).collect();
+        let sources: Vec<_> = sources
+            .filter(|source| {
+                (types.same(source.element, element) || stride == 1 && element_size(types, source.element) == 1)
+                    && source.bytes.len() >= stride
+            })
+            .collect();
         let Some(source) = self.rng.choice(sources) else { return Vec::new() };
         let count = source.bytes.len() / stride;
         let start = if self.rng.bool() { 0 } else { self.rng.usize(..count) };

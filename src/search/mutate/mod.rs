@@ -17,8 +17,9 @@ use super::facts::Facts;
 use super::library::Library;
 use crate::search::input::{Input, Leaf, ObjectId, Shape};
 use crate::search::tuning::mutate::{
-    CHANGES_OBJECTS, CHANGES_POINTER_LEAF, CHANGES_SEQUENCE, COMPACTS, COUNTED_LEAF_LIMIT, Change, ChangeCount, LeafPlace, MANY_CHANGES,
-    NEAR_LEAVES, SEVERAL_CHANGES, SMALL_COUNT_BITS, SPARE_OBJECTS, STARTS_SEQUENCE, TRIES_PER_CHANGE,
+    CHANGES_OBJECTS, CHANGES_POINTER_LEAF, CHANGES_SEQUENCE, COMPACTS, COUNTED_LEAF_LIMIT, Change, ChangeCount,
+    LeafPlace, MANY_CHANGES, NEAR_LEAVES, SEVERAL_CHANGES, SMALL_COUNT_BITS, SPARE_OBJECTS, STARTS_SEQUENCE,
+    TRIES_PER_CHANGE,
 };
 use dtl_ir::Types;
 use dtl_vm::Approach;
@@ -52,7 +53,9 @@ impl<'a> Mutator<'a> {
         if self.input.is_genuine && self.facts.takes_objects && CHANGES_OBJECTS.hit(self.rng) && self.change_objects() {
             return;
         }
-        let sequence_odds = if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1 || self.input.is_genuine && self.facts.takes_objects {
+        let sequence_odds = if self.facts.state_setters.is_empty() && self.base.input.steps.len() == 1
+            || self.input.is_genuine && self.facts.takes_objects
+        {
             STARTS_SEQUENCE
         } else {
             CHANGES_SEQUENCE

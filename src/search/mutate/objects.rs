@@ -22,11 +22,17 @@ impl Mutator<'_> {
         if slots.is_empty() || TAKES_ARGUMENT.miss(self.rng) {
             let leaves = self.base.log.leaves.iter().filter(|leaf| leaf.shape == Shape::Pointer);
             let slot = |leaf: &crate::search::input::Leaf| {
-                Some(Slot { holder: leaf.object, offset: leaf.offset, kind: interface.kind_of(types, types.pointee(leaf.ty)?)? })
+                Some(Slot {
+                    holder: leaf.object,
+                    offset: leaf.offset,
+                    kind: interface.kind_of(types, types.pointee(leaf.ty)?)?,
+                })
             };
             slots = leaves.filter_map(slot).collect();
         }
-        let Some(&slot) = self.rng.choice(&slots).filter(|_| self.input.steps.len() < LONGEST_SEQUENCE) else { return false };
+        let Some(&slot) = self.rng.choice(&slots).filter(|_| self.input.steps.len() < LONGEST_SEQUENCE) else {
+            return false;
+        };
         let is_changed = match (ObjectChange::draw(self.rng), self.pointer_in(slot)) {
             (ObjectChange::Find, _) => self.find(slot),
             (ObjectChange::Share, _) => self.share(slot, self.input.steps.len() - 1),
@@ -56,7 +62,8 @@ impl Mutator<'_> {
 
     /// Has an object made for the slot, before all other steps.
     fn supply(&mut self, slot: Slot) -> bool {
-        let (recipes, makers) = (self.library.recipes(slot.kind), &self.subject.schema.interface.kinds[slot.kind].makers);
+        let (recipes, makers) =
+            (self.library.recipes(slot.kind), &self.subject.schema.interface.kinds[slot.kind].makers);
         let pointer = if !recipes.is_empty() && CALLS_MAKER_ANEW.miss(self.rng) {
             let recipe = &recipes[self.rng.usize(..recipes.len()).min(self.rng.usize(..2 * recipes.len()))];
             self.input.splice(0, &recipe.input, recipe.object)
@@ -91,12 +98,17 @@ impl Mutator<'_> {
         let all = (0..self.input.steps.len()).flat_map(|step| self.slots(step)).filter(|own| own.kind == slot.kind);
         let exists = |pointer: &Pointer| !matches!(*pointer, Pointer::Result(maker) if maker as usize >= step);
         let known: Vec<Pointer> = all.filter_map(|own| self.pointer_in(own)).filter(exists).collect();
-        self.rng.choice(known).map(|pointer| self.input.object_mut(slot.holder).set_pointer(slot.offset, pointer)).is_some()
+        self.rng
+            .choice(known)
+            .map(|pointer| self.input.object_mut(slot.holder).set_pointer(slot.offset, pointer))
+            .is_some()
     }
 
     /// Gives the slot a part of another object, mostly of one that the last step has too.
     fn find(&mut self, slot: Slot) -> bool {
-        let Some(&finder) = self.rng.choice(&self.subject.schema.interface.kinds[slot.kind].finders) else { return false };
+        let Some(&finder) = self.rng.choice(&self.subject.schema.interface.kinds[slot.kind].finders) else {
+            return false;
+        };
         let step = self.insert_call(finder, self.input.steps.len() - 1);
         for own in self.slots(step) {
             self.share(own, step);
@@ -109,10 +121,12 @@ impl Mutator<'_> {
     /// Lets another function work on the slot's object before the last step.
     fn work_on(&mut self, slot: Slot) -> bool {
         let (program, kind) = (self.subject.program, &self.subject.schema.interface.kinds[slot.kind]);
-        let changer = self.rng.choice(&kind.changers).filter(|_| kind.is_managed() || !program.types.is_void(kind.target));
+        let changer =
+            self.rng.choice(&kind.changers).filter(|_| kind.is_managed() || !program.types.is_void(kind.target));
         let Some(&(changer, position)) = changer else { return false };
         let step = self.insert_call(changer, self.input.steps.len() - 1);
-        let (holder, pointer) = (self.input.steps[step].arguments[position], self.pointer_in(slot).unwrap_or(Pointer::Null));
+        let (holder, pointer) =
+            (self.input.steps[step].arguments[position], self.pointer_in(slot).unwrap_or(Pointer::Null));
         self.input.object_mut(holder).set_pointer(0, pointer);
         // Such a function may return the object anew, as `realloc` does.
         let returns_it = program.types.same(program.signature(changer).result, self.input.object(holder).element);
@@ -134,9 +148,12 @@ impl Mutator<'_> {
         let users = objects.flat_map(|(kind, pointer)| {
             interface.kinds[kind].users.iter().map(move |&(user, position)| (user, Some((position, pointer))))
         });
-        let mut all: Vec<_> = interface.readers_after(function).into_iter().map(|reader| (reader, None)).chain(users).collect();
+        let mut all: Vec<_> =
+            interface.readers_after(function).into_iter().map(|reader| (reader, None)).chain(users).collect();
         all.retain(|(function, _)| self.subject.own.contains(function));
-        let Some((function, passed)) = self.rng.choice(all).filter(|_| last + 1 < LONGEST_SEQUENCE) else { return false };
+        let Some((function, passed)) = self.rng.choice(all).filter(|_| last + 1 < LONGEST_SEQUENCE) else {
+            return false;
+        };
         self.input.is_genuine = true;
         let step = self.insert_call(function, last + 1);
         if let Some((position, pointer)) = passed {
@@ -151,14 +168,20 @@ impl Mutator<'_> {
     /// Adds a call with arguments that its own search found, and the calls that make them; or else with blank ones.
     /// Gives its position.
     pub(super) fn insert_call(&mut self, function: FunctionId, mut position: usize) -> usize {
-        match self.rng.choice(self.library.calls(function, self.input.is_genuine)).filter(|_| ADDS_BLANK_CALL.miss(self.rng)) {
+        match self
+            .rng
+            .choice(self.library.calls(function, self.input.is_genuine))
+            .filter(|_| ADDS_BLANK_CALL.miss(self.rng))
+        {
             Some(sample) => {
                 self.input.splice(position, &sample.input, Pointer::Null);
                 position += sample.input.steps.len() - 1;
             }
             None => self.input.insert_step(position, Step::new(function)),
         }
-        for &ty in self.subject.program.signature(function).parameters.iter().skip(self.input.steps[position].arguments.len()) {
+        for &ty in
+            self.subject.program.signature(function).parameters.iter().skip(self.input.steps[position].arguments.len())
+        {
             let argument = self.input.add_value(self.types(), ty);
             self.input.step_mut(position).arguments.push(argument);
         }
@@ -176,7 +199,8 @@ impl Mutator<'_> {
         let (mut needed, mut unrelated) = (self.input.pointers_of(last), Vec::new());
         for step in (0..last).rev() {
             let own = self.input.pointers_of(step);
-            let is_related = needed.contains(&Pointer::Result(step as u32)) || own.iter().any(|own| needed.contains(own));
+            let is_related =
+                needed.contains(&Pointer::Result(step as u32)) || own.iter().any(|own| needed.contains(own));
             match is_related || stays(self.input.steps[step].function, step) {
                 true => needed.extend(own),
                 false => unrelated.push(step),

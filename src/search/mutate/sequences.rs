@@ -64,13 +64,17 @@ impl Mutator<'_> {
                         let bits = self.input.object(object).read(0, integer.bytes.into()).wrapping_add(repeat as u64);
                         self.input.object_mut(object).write(0, integer.bytes.into(), bits);
                     }
-                    (_, Some(Pointer::Into { object: target, .. })) if self.input.is_genuine && !self.base.log.set_up.contains(&target) => {
+                    (_, Some(Pointer::Into { object: target, .. }))
+                        if self.input.is_genuine && !self.base.log.set_up.contains(&target) =>
+                    {
                         let mut copy = self.input.object(target).clone();
                         copy.write(0, 1, copy.read(0, 1).max(u64::from(b'a')) + repeat as u64);
                         let copy = Pointer::to(self.input.add(copy));
                         self.input.object_mut(object).set_pointer(0, copy);
                     }
-                    (_, Some(Pointer::Into { .. })) if !self.input.is_genuine => self.input.object_mut(object).pointers.clear(),
+                    (_, Some(Pointer::Into { .. })) if !self.input.is_genuine => {
+                        self.input.object_mut(object).pointers.clear()
+                    }
                     _ => {}
                 }
             }

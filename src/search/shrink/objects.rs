@@ -49,17 +49,25 @@ impl<'w> Shrinker<'w, '_> {
         if !self.input.is_genuine || self.input.steps.len() == 1 {
             return;
         }
-        let (program, types, interface) = (self.worker.subject.program, self.types(), &self.worker.subject.schema.interface);
+        let (program, types, interface) =
+            (self.worker.subject.program, self.types(), &self.worker.subject.schema.interface);
         let sights = self.worker.runner.look_before(&mut self.input.clone());
-        for Sight { holder, text, .. } in sights.iter().filter(|sight| sight.style() == Some(Style::Printer)).dedup_by(|left, right| left.holder == right.holder) {
+        for Sight { holder, text, .. } in sights
+            .iter()
+            .filter(|sight| sight.style() == Some(Style::Printer))
+            .dedup_by(|left, right| left.holder == right.holder)
+        {
             let Holder::Argument(position) = *holder else { continue };
             let holder = self.input.steps[self.input.steps.len() - 1].arguments[position];
-            let kind = types.pointee(self.input.object(holder).element).and_then(|target| interface.managed(types, target));
+            let kind =
+                types.pointee(self.input.object(holder).element).and_then(|target| interface.managed(types, target));
             let takes_text = |&(maker, making): &(FunctionId, Making)| {
                 let first = program.signature(maker).parameters.first().and_then(|&ty| types.pointee(ty));
-                making == Making::Returns && first.and_then(|target| types.integer(target)).is_some_and(|own| own.rank == Rank::PlainChar)
+                making == Making::Returns
+                    && first.and_then(|target| types.integer(target)).is_some_and(|own| own.rank == Rank::PlainChar)
             };
-            let parsers = kind.iter().flat_map(|kind| kind.makers.iter().copied()).filter(takes_text).map(|(maker, _)| maker);
+            let parsers =
+                kind.iter().flat_map(|kind| kind.makers.iter().copied()).filter(takes_text).map(|(maker, _)| maker);
             let parsers = parsers.sorted_by_key(|&parser| program.signature(parser).parameters.len());
             let mut calls = parsers.flat_map(|parser| {
                 let has_flags = program.signature(parser).parameters.iter().any(|&ty| types.integer(ty).is_some());
@@ -74,19 +82,27 @@ impl<'w> Shrinker<'w, '_> {
                         let argument = input.add_value(types, ty);
                         match types.pointee(ty) {
                             Some(element) if position == 0 => {
-                                let text = Object { bytes: text.clone(), parent: Some(argument), ..Object::new(element, text.len() as u32 + 1) };
+                                let text = Object {
+                                    bytes: text.clone(),
+                                    parent: Some(argument),
+                                    ..Object::new(element, text.len() as u32 + 1)
+                                };
                                 let pointer = Pointer::to(input.add(text));
                                 input.object_mut(argument).set_pointer(0, pointer);
                             }
                             Some(_) => input.object_mut(argument).set_pointer(0, Pointer::Null),
-                            None => input.object_mut(argument).write(0, types.size(ty).unwrap_or(0).min(8) as u32, flags),
+                            None => {
+                                input.object_mut(argument).write(0, types.size(ty).unwrap_or(0).min(8) as u32, flags)
+                            }
                         }
                         step.arguments.push(argument);
                     }
                     input.insert_step(0, step);
                     input.object_mut(holder).set_pointer(0, Pointer::Result(0));
                 };
-                self.replace(parse, |shrinker| shrinker.cost < cost + PARSED_COST * u32::from(shrinker.input.steps.len() < steps))
+                self.replace(parse, |shrinker| {
+                    shrinker.cost < cost + PARSED_COST * u32::from(shrinker.input.steps.len() < steps)
+                })
             });
         }
     }
@@ -96,9 +112,19 @@ impl<'w> Shrinker<'w, '_> {
         let (runner, mut input) = (&mut self.worker.runner, self.input.clone());
         let before = runner.look_before(&mut input);
         runner.observe(&mut input, false).0.ok()?;
-        let is_printed = |holder: Holder| before.iter().any(|own| own.holder == holder && own.style() == Some(Style::Printer));
-        let changed = runner.look().into_iter().filter(|sight| sight.differs_from(&before) && is_printed(sight.holder)).collect_vec();
-        let shows = |holder: Holder| changed.iter().any(|own| own.holder == holder && (own.style() == Some(Style::Printer) || own.view == crate::search::input::View::Freed));
+        let is_printed =
+            |holder: Holder| before.iter().any(|own| own.holder == holder && own.style() == Some(Style::Printer));
+        let changed = runner
+            .look()
+            .into_iter()
+            .filter(|sight| sight.differs_from(&before) && is_printed(sight.holder))
+            .collect_vec();
+        let shows = |holder: Holder| {
+            changed.iter().any(|own| {
+                own.holder == holder
+                    && (own.style() == Some(Style::Printer) || own.view == crate::search::input::View::Freed)
+            })
+        };
         match changed.first()?.holder {
             holder @ Holder::Argument(position) if !shows(holder) => Some(position),
             _ => None,

@@ -163,11 +163,13 @@ impl Shrinker<'_, '_> {
         for device in self.log.devices.clone().into_iter().filter(|device| device.reads > 0 && device.writes > 0) {
             let mut registers = self.input.steps[device.step as usize].registers.iter();
             let values = registers.find(|own| own.address == device.address).map(|own| own.values);
-            let leaves: Vec<Leaf> = self.log.leaves.iter().filter(|leaf| Some(leaf.object) == values).copied().collect();
+            let leaves: Vec<Leaf> =
+                self.log.leaves.iter().filter(|leaf| Some(leaf.object) == values).copied().collect();
             let (path, before, types) = (self.path(), self.input.clone(), self.types());
             let digest = self.digest(&before);
             let ones = !device.last_written & mask(device.scalar.width);
-            let is_changed = self.attempt(|input| leaves.iter().for_each(|leaf| input.set(types, leaf, leaf.bits | ones)));
+            let is_changed =
+                self.attempt(|input| leaves.iter().for_each(|leaf| input.set(types, leaf, leaf.bits | ones)));
             if is_changed && (self.path() != path || self.digest(&self.input.clone()) == digest) {
                 self.insist(|input| *input = before);
             }
@@ -204,8 +206,11 @@ impl Shrinker<'_, '_> {
         });
         // A mutant may need room that the run itself does not use.
         for object in objects.into_iter().filter(|_| !is_trimmed) {
-            let (stride, size) = (element_size(types, self.input.object(object).element), self.input.object(object).size);
-            self.bisect((size / stride).into(), |shrinker, count| shrinker.insist(|input| input.object_mut(object).size = count as u32 * stride));
+            let (stride, size) =
+                (element_size(types, self.input.object(object).element), self.input.object(object).size);
+            self.bisect((size / stride).into(), |shrinker, count| {
+                shrinker.insist(|input| input.object_mut(object).size = count as u32 * stride)
+            });
         }
     }
 

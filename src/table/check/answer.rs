@@ -60,7 +60,12 @@ impl Checker<'_> {
     }
 
     /// The condition that all the `$is` of an answer make. A string is compared by its text.
-    fn guard(&mut self, wanted: &[(usize, &syntax::Expression)], types: &[TypeId], clause: &Clause) -> Option<Option<Expression>> {
+    fn guard(
+        &mut self,
+        wanted: &[(usize, &syntax::Expression)],
+        types: &[TypeId],
+        clause: &Clause,
+    ) -> Option<Option<Expression>> {
         let tests = all(wanted.iter().map(|&(position, value)| {
             if self.types().scalar(types[position]).is_none() {
                 return self.fail(value.span, "`$is` compares numbers, pointers and strings", "write `_` for a struct");
@@ -77,7 +82,12 @@ impl Checker<'_> {
     }
 
     /// In a callback, the stub's parameters hide all other names.
-    fn callbacks(&mut self, clause: &Clause, callee: &Callee, bindings: &[Option<BindingId>]) -> Option<Vec<Expression>> {
+    fn callbacks(
+        &mut self,
+        clause: &Clause,
+        callee: &Callee,
+        bindings: &[Option<BindingId>],
+    ) -> Option<Vec<Expression>> {
         if let Callee::Function(id) = callee {
             let names = self.unit.program.function(*id).parameter_names.iter().zip(bindings);
             let named = names.filter_map(|(name, binding)| Some(Named { name: name.clone(), binding: (*binding)? }));

@@ -214,7 +214,8 @@ impl<'a> Checker<'a> {
             match &directive.kind {
                 DirectiveKind::Real(names) => {
                     for name in names {
-                        let function = if used_at.is_some() { self.unit.function(&name.text) } else { self.real_function(name) };
+                        let function =
+                            if used_at.is_some() { self.unit.function(&name.text) } else { self.real_function(name) };
                         self.real.extend(function);
                     }
                 }

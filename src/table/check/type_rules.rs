@@ -19,14 +19,24 @@ pub(super) struct TypeRule<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn add_type_rule(&mut self, name: &Word, invariant: &'a syntax::Condition, line: Span, used_at: Option<Location>) {
+    pub(super) fn add_type_rule(
+        &mut self,
+        name: &Word,
+        invariant: &'a syntax::Condition,
+        line: Span,
+        used_at: Option<Location>,
+    ) {
         let has_members = |checker: &Self, ty| checker.types().record(ty).is_some_and(|record| record.is_complete);
         if used_at.is_some() && !self.unit.type_named(&name.text).is_ok_and(|ty| has_members(self, ty)) {
             return;
         }
         let Some(ty) = self.named_type(name) else { return };
         if !has_members(self, ty) {
-            self.fail::<()>(name.span, "this is no struct whose members are known", "name the struct itself, without a `*`");
+            self.fail::<()>(
+                name.span,
+                "this is no struct whose members are known",
+                "name the struct itself, without a `*`",
+            );
             return;
         }
         let rule = TypeRule { ty, invariant, file: self.table, line, location: used_at.unwrap_or(self.location(line)) };
@@ -44,7 +54,11 @@ impl<'a> Checker<'a> {
         let rules = if self.unit.program.function(function).is_static { Vec::new() } else { self.type_rules.clone() };
         let mut conditions = Vec::new();
         for (rule, &binding) in itertools::iproduct!(rules, bindings) {
-            if self.types().pointee(self.scope.type_of(binding)).is_some_and(|target| self.types().same(target, rule.ty)) {
+            if self
+                .types()
+                .pointee(self.scope.type_of(binding))
+                .is_some_and(|target| self.types().same(target, rule.ty))
+            {
                 conditions.extend(self.type_condition(rule, binding));
             }
         }
@@ -65,7 +79,8 @@ impl<'a> Checker<'a> {
         let mut functions = if self.type_rules.is_empty() { Vec::new() } else { self.unit.program.own_functions() };
         functions.retain(|&function| sections.iter().all(|section| section.function != Some(function)));
         let (name, header) = (Word::built(""), Span::default());
-        let empty = syntax::Section { name, header, comment: None, contracts: Vec::new(), rows: Vec::new(), span: header };
+        let empty =
+            syntax::Section { name, header, comment: None, contracts: Vec::new(), rows: Vec::new(), span: header };
         let contract = |function| {
             self.scope = Scope::default();
             (function, self.contract(&empty, function))
@@ -75,9 +90,11 @@ impl<'a> Checker<'a> {
 
     fn type_condition(&mut self, rule: TypeRule<'a>, binding: BindingId) -> Option<Condition> {
         let it = Name { named: Named { name: "it".to_owned(), binding }, role: Role::Value };
-        let (table, names) = (std::mem::replace(&mut self.table, rule.file), std::mem::replace(&mut self.scope.names, vec![it]));
+        let (table, names) =
+            (std::mem::replace(&mut self.table, rule.file), std::mem::replace(&mut self.scope.names, vec![it]));
         let stated = self.test(&rule.invariant.expression);
-        let test = stated.and_then(|own| self.compile_text(format!("!it || {IS_FREED}(it) || ({})", own.text), rule.line));
+        let test =
+            stated.and_then(|own| self.compile_text(format!("!it || {IS_FREED}(it) || ({})", own.text), rule.line));
         (self.table, self.scope.names, self.watches_heap) = (table, names, true);
         let words = dtl_grammar::one_line(rule.line.text(rule.file.text()));
         Some(Condition { test: test?, words, location: rule.location })

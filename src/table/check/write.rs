@@ -84,8 +84,7 @@ impl Checker<'_> {
         } else if start.is_const && !start.is_by_value {
             format!("it is {}; write `_` here, and check the arguments after `then`", self.type_name(ty))
         } else {
-            "write `_`, or `$is(value)` to match it; `&value`, a string or a list is stored through one"
-                .to_owned()
+            "write `_`, or `$is(value)` to match it; `&value`, a string or a list is stored through one".to_owned()
         };
         if start.is_const || self.types().pointee(ty).is_none() {
             return self.fail(value.span, message, hint);

@@ -34,7 +34,10 @@ impl Calls<'_> {
             self.next_expected += 1;
         }
         let is_in_group = |&at: &usize| at == self.next_expected || self.expected[at].1.joins_group;
-        (self.next_expected..self.expected.len()).take_while(is_in_group).filter(|&at| self.expected[at].2 > 0).collect()
+        (self.next_expected..self.expected.len())
+            .take_while(is_in_group)
+            .filter(|&at| self.expected[at].2 > 0)
+            .collect()
     }
 }
 
@@ -106,7 +109,9 @@ impl<'t> ReplayEnvironment<'t> {
     fn check_arguments(&mut self, machine: &mut Machine, call: &StubCall, check: &CallCheck) -> Result<(), Stop> {
         self.has_mismatch |= check.arguments.len() > call.arguments.len();
         for ((expected, &actual), passed) in check.arguments.iter().zip(call.arguments).zip(call.types) {
-            self.check(machine, |environment, machine| environment.compare(machine, actual, passed.ty, None, expected))?;
+            self.check(machine, |environment, machine| {
+                environment.compare(machine, actual, passed.ty, None, expected)
+            })?;
         }
         Ok(())
     }

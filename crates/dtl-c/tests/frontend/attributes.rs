@@ -42,7 +42,11 @@ fn a_strong_definition_wins_in_either_order() {
         ),
         ("other.c", b"int a(void) { return 1; }\nint b = 2, c;\n__attribute__((weak)) int d = 64, e = 64;\n#pragma weak f\nint f(void) { return 64; }"),
     ]);
-    let mut unit = try_load(&LoadOptions { links: vec![dtl_c::Link { path: folder.path().join("other.c"), cflags: Vec::new() }], ..options }).unwrap();
+    let mut unit = try_load(&LoadOptions {
+        links: vec![dtl_c::Link { path: folder.path().join("other.c"), cflags: Vec::new() }],
+        ..options
+    })
+    .unwrap();
     assert_eq!(run_main(&unit.program).unwrap().status, 31);
     let weak: Vec<_> =
         ["a", "b", "c", "d", "e", "f"].into_iter().filter(|name| attributes(&mut unit, name).is_weak).collect();

@@ -27,7 +27,13 @@ fn sources_are_joined() {
     ]);
     let (includes, links) = (vec![folder.path().join("fakes.c")], vec![folder.path().join("other.c")]);
     let cflags = ["-Iinc", "-MD", "-MF", "unit.d", "-Werror", "-c", "-o", "unit.o"].map(str::to_owned).to_vec();
-    let mut unit = try_load(&LoadOptions { includes, links: links.into_iter().map(|path| dtl_c::Link { path, cflags: cflags.clone() }).collect(), cflags, ..options }).unwrap();
+    let mut unit = try_load(&LoadOptions {
+        includes,
+        links: links.into_iter().map(|path| dtl_c::Link { path, cflags: cflags.clone() }).collect(),
+        cflags,
+        ..options
+    })
+    .unwrap();
     assert_eq!(run_main(&unit.program).unwrap().status, 31);
     let expected = [
         ("fake", Origin::Included),
