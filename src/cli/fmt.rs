@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shared::{CommandResult, Status, diff, find_tables, print};
+use super::shared::{CommandResult, Status, diff, find_files, print};
 use crate::table;
 use dtl_diagnostic::Source;
 
@@ -20,7 +20,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> CommandResult {
     let (mut status, mut errors) = (Status::Done, Vec::new());
-    for path in find_tables(&arguments.paths)? {
+    for path in find_files(&arguments.paths, &["dtl", table::SHARED_EXTENSION])? {
         match format(&path, arguments.check) {
             Ok(Status::Done) => {}
             Ok(Status::Failed) => status = Status::Failed,

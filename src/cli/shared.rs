@@ -97,6 +97,11 @@ pub fn diff(path: &Path, old: &str, new: &str) -> String {
 /// The files among the paths, and the `.dtl` files under the folders, in order of name. No paths means the current
 /// folder. Hidden folders and links to folders are not entered.
 pub fn find_tables(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
+    find_files(paths, &["dtl"])
+}
+
+/// The same, for the files with any of these extensions.
+pub fn find_files(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>, Diagnostic> {
     let here = [PathBuf::from(".")];
     let mut tables = Vec::new();
     for path in if paths.is_empty() { &here } else { paths } {
@@ -109,7 +114,9 @@ pub fn find_tables(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Diagnostic> {
             |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
         for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
             let found = entry.map_err(|error| Diagnostic::error(error.to_string()))?.into_path();
-            if found.extension().is_some_and(|extension| extension == "dtl") && found.is_file() {
+            if found.extension().is_some_and(|extension| extensions.iter().any(|&own| extension == own))
+                && found.is_file()
+            {
                 tables.push(found.strip_prefix(".").unwrap_or(&found).to_owned());
             }
         }

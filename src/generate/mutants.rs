@@ -203,7 +203,13 @@ impl Hunt<'_> {
         for (mutant, trial) in self.try_out(&unit.program, &suite, true) {
             for (&test, &verdict) in trial.rows.iter().zip(&trial.verdicts) {
                 let row = &mut rows[owners[test].0];
-                let grip = self.grip(verdict, row.draft.is_internal);
+                let (own, grip) = (&self.all.mutants[mutant], self.grip(verdict, row.draft.is_internal));
+                // An exported function is to show its job in a row that calls it.
+                let is_about_job = own.omission.is_some() && own.span == unit.program.function(own.function).span;
+                let steps = &row.test.input.steps;
+                if is_about_job && !steps.iter().rev().take(2).any(|step| step.function == own.function) {
+                    continue;
+                }
                 row.catches.push((mutant, grip));
                 self.best[mutant] = self.best[mutant].max(grip);
             }

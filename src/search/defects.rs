@@ -150,6 +150,14 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     if fault == Fault::BrokenEnsure {
         return has_side_effect;
     }
+    // No caller can fill in a struct that the unit keeps to itself.
+    if log.regions.iter().any(|region| {
+        worker.subject.schema.interface.is_private(&program.types, region.element)
+            && worker.subject.schema.interface.managed(&program.types, region.element).is_some()
+            && !log.set_up.contains(&region.object)
+    }) {
+        return true;
+    }
     // A table that names the set-up has said which sequences a real program makes.
     let rules = &worker.subject.schema.rules;
     let is_allowed = rules.always_follows_graph && rules.graph.as_ref().is_some_and(|graph| !graph.setup.is_empty());

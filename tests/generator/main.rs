@@ -5,6 +5,7 @@ mod cases;
 mod csmith;
 mod defects;
 mod firmware;
+mod front_door;
 mod idioms;
 mod neighbours;
 mod options;

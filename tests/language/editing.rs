@@ -39,6 +39,7 @@ fn additions() -> Additions {
         maps: vec![Map { address: 0x4000_0000, size: 0x100 }],
         functions: vec![rows("f", vec![row(1, "x > 0"), row(2, "")]), rows("g", vec![row(3, "")]), rows("h", vec![])],
         scenarios: vec![(DraftId(4), NewScenario { title: "twice".to_owned(), lines: lines.to_vec() })],
+        ..Additions::default()
     }
 }
 

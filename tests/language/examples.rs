@@ -67,3 +67,24 @@ fn unusual_declarations_can_be_tested() {
         run(Command::new(DTL).args(["test", "--deny-pending"]).arg(data("examples/corners.dtl")));
     assert!(status == 0 && stdout.contains("16 passed"), "{stdout}{stderr}");
 }
+
+/// `stubs.dtl` holds in the compiled code and in the interpreter alike, but for the rows that are marked.
+#[test]
+fn answers_by_argument_callbacks_and_memory_checks_work() {
+    let path = data("examples/stubs.dtl");
+    let (status, stdout, stderr) = run(Command::new(DTL).arg("test").arg(&path));
+    assert_eq!(status, 1, "{stdout}{stderr}");
+    let (table, unit, suite) = Table::open(&path, None, &[], &Default::default()).unwrap();
+    let code = dtl_vm::Code::compile(&unit.program);
+    let mut replayer = dtl::table::replay::Replayer::new(&unit.program, &code, &suite);
+    for test in suite.tests() {
+        let line = table.text().lines().nth(test.location.line as usize - 1).unwrap();
+        let failure =
+            stdout.split("\n\n").find(|part| part.contains(&format!("stubs.dtl:{}: failed", test.location.line)));
+        match line.split_once("// fails: ") {
+            Some((_, words)) => assert!(failure.is_some_and(|text| text.contains(words)), "{line}\n{stdout}"),
+            None => assert_eq!(failure, None),
+        }
+        assert_eq!(replayer.run(test).holds, failure.is_none(), "{line}");
+    }
+}

@@ -46,7 +46,7 @@ fn make_test(sample: &Path) -> (bool, String) {
 fn every_sample_passes() {
     let copy = copy_of_samples();
     let makefiles = files(copy.path(), "*/Makefile");
-    assert!(makefiles.len() >= 11, "{makefiles:?}");
+    assert!(makefiles.len() >= 12, "{makefiles:?}");
     for sample in makefiles.iter().map(|makefile| makefile.parent().unwrap()) {
         let (passed, output) = make_test(sample);
         assert!(passed, "{}:\n{output}", sample.display());

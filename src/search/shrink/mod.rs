@@ -138,6 +138,7 @@ impl<'w, 'a> Shrinker<'w, 'a> {
     }
 
     pub fn shrink(&mut self) {
+        self.become_genuine();
         for _ in 0..PASSES {
             let before = self.cost;
             self.drop_steps();

@@ -25,6 +25,19 @@ impl<'w> Shrinker<'w, '_> {
         is_better(self) || !self.insist(|input| *input = before)
     }
 
+    /// The free search too may let the code's own functions make an object.
+    pub(super) fn become_genuine(&mut self) {
+        let interface = &self.worker.subject.schema.interface;
+        if !self.input.is_genuine
+            && self.input.steps.iter().rev().skip(1).any(|step| interface.making(step.function).is_some())
+        {
+            self.attempt(|input| {
+                input.is_genuine = true;
+                input.variables.retain(|&(variable, _)| !interface.is_hidden(variable));
+            });
+        }
+    }
+
     pub(super) fn simplify_objects(&mut self) {
         self.parse_objects();
         for step in (0..self.input.steps.len() - 1).rev() {

@@ -1,0 +1,1 @@
+"""Judges the tables of whole libraries from outside, with gcc."""

@@ -1,0 +1,38 @@
+"""Whole libraries, beside their maintainers' own tests."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections import Counter
+
+from bench.context import Bench
+from bench.markdown import percent, table
+from bench.process import StepFailed
+
+IS_LONG = True
+GROUPS = ("branches", "faults", "emptied")
+
+
+def row(name: str, counts: Counter[str]) -> list[object]:
+    shares = [
+        f"{percent(counts[f'dtl {group}'], counts[group])} ({percent(counts[f'own {group}'], counts[group])})"
+        for group in GROUPS
+    ]
+    quiet, length = percent(counts["quiet"], counts["tests"]), counts["characters"] // counts["tests"]
+    return [name, *shares, quiet, counts["tests"], length, counts["cpu_s"]]
+
+
+def measure(bench: Bench) -> None:
+    folder, only = bench.folder("libraries"), bench.options.only
+    command = [sys.executable, "-B", "-m", "bench.libraries.score", "--own", "--bin", os.fspath(bench.programs)]
+    command += [f"--gen=--link {bench.options.gen}", "--keep", os.fspath(folder / "kept")]
+    command += ["--json", os.fspath(folder / "counts.json"), *(["--only", *only] if only else [])]
+    if subprocess.run(command, stdout=sys.stderr).returncode:
+        raise StepFailed(shlex.join(command))
+    counts = json.loads((folder / "counts.json").read_text())
+    table(
+        ["Library", "Branches", "Faults", "Emptied", "Quiet", "Tests", "Characters in each", "CPU seconds"],
+        [row(name, Counter(own)) for name, own in counts.items()],
+    )
