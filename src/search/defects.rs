@@ -150,12 +150,15 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     if fault == Fault::BrokenEnsure {
         return has_side_effect;
     }
-    // No caller can fill in a struct that the unit keeps to itself.
-    if log.regions.iter().any(|region| {
-        worker.subject.schema.interface.is_private(&program.types, region.element)
-            && worker.subject.schema.interface.managed(&program.types, region.element).is_some()
-            && !log.set_up.contains(&region.object)
-    }) {
+    // No caller fills in a struct that the unit keeps to itself, or that only its functions allocate.
+    let is_forged = |region: &crate::search::input::Region| {
+        let (interface, object) = (&worker.subject.schema.interface, input.object(region.object));
+        object.core.map(|core| core.ty).into_iter().chain([object.element]).any(|ty| {
+            let kind = interface.managed(&program.types, ty).filter(|_| !program.types.is_void(ty));
+            kind.is_some_and(|kind| kind.is_always_allocated() || interface.is_private(&program.types, ty))
+        })
+    };
+    if log.regions.iter().any(|region| is_forged(region) && !log.set_up.contains(&region.object)) {
         return true;
     }
     // A table that names the set-up has said which sequences a real program makes.

@@ -318,8 +318,12 @@ impl Search {
             self.long_run_work += self.now(worker) - start;
         }
         worker.runner.work += WORK_PER_REACHED_GOAL * worker.runner.machine.coverage.reached.len() as u64;
-        // What a forged object reaches says nothing about where a genuine one could go.
-        if input.is_genuine && worker.runner.log().standing != Standing::Made && !self.corpus.samples.is_empty() {
+        // What a forged object reaches says nothing about where a genuine one could go. And if an earlier step has ended
+        // the process, the input tests another function.
+        let is_astray = input.is_genuine && worker.runner.log().standing != Standing::Made
+            || input.steps.last().is_some_and(|step| step.function != self.function)
+                && !worker.subject.schema.rules.always_follows_graph;
+        if is_astray && !self.corpus.samples.is_empty() {
             return News { ending: outcome.err(), ..News::default() };
         }
         let news = News { ending: outcome.err(), ..self.corpus.consider(worker, &mut self.rng, input, outcome) };

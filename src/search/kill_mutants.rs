@@ -306,7 +306,17 @@ impl<'s> MutantSearch<'_, '_, 's> {
     }
 
     fn finish(self) -> Option<(Test, Contrast)> {
-        let ((verdict, input, steps), contrasts) = (self.best?, RefCell::new(self.contrasts));
+        let ((verdict, mut input, steps), contrasts) = (self.best?, RefCell::new(self.contrasts));
+        // The difference may show before the last step.
+        while input.steps.len() > 1 {
+            let mut shorter = input.clone();
+            shorter.steps.pop();
+            let is_own = shorter.steps.last().is_some_and(|step| self.worker.subject.own.contains(&step.function));
+            if !is_own || contrasts.borrow_mut().of(&mut shorter, steps).verdict < verdict {
+                break;
+            }
+            input = shorter;
+        }
         let types = &self.worker.subject.program.types;
         let still_differs = |input: &Input| {
             (self.allows_overlaps || !input.has_overlaps())

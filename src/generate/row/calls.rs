@@ -105,13 +105,10 @@ impl Writer<'_> {
                 None => runs,
             };
         }
-        if named.iter().all(|(.., arguments)| arguments.is_empty()) {
-            return runs;
-        }
-        named
-            .iter()
-            .map(|(name, call, arguments)| Clause::of(name.clone().call(self.call_arguments(call, arguments))))
-            .collect()
+        let listed: Vec<_> =
+            named.iter().map(|(name, call, arguments)| (name, self.call_arguments(call, arguments))).collect();
+        let runs = listed.chunk_by(|left, right| left == right && left.1.is_empty());
+        runs.map(|run| Clause::of(run[0].0.clone().call(run[0].1.clone())).repeated(run.len())).collect()
     }
 
     /// A `?` for each argument that a row can tell from another, and `_` for a buffer that the stub is to fill.

@@ -150,18 +150,23 @@ impl Writer<'_> {
                     .take_while(move |&inside| u64::from(inside) < size)
                     .collect::<Vec<_>>()
             };
+            // Of the string in an array of characters, if the byte is a part of it.
+            let text_length = |place: &Place| {
+                let TypeKind::Array { element, length } = *self.types.kind(place.ty) else { return None };
+                self.types.integer(element).filter(|own| own.rank == Rank::PlainChar && is_last)?;
+                let at = self.address_of(change.root, offset - place.offset)?;
+                let bytes =
+                    self.runner.machine.memory.bytes(address::object(at)).get(address::offset(at) as usize..)?;
+                let text =
+                    bytes.iter().position(|&byte| byte == 0).filter(|&text| (text as u64) < length.unwrap_or(0))?;
+                (text as u32 >= place.offset && text > 0).then_some(text as u32)
+            };
             let as_array = |place: &Place| match self.types.kind(place.ty) {
                 TypeKind::Array { length: Some(1), .. } => None,
-                TypeKind::Array { element, length } => {
-                    // A NUL that was there before is no change, but with it the characters read as a string.
-                    let changed = within(place);
-                    let is_text = self.types.integer(*element).is_some_and(|integer| integer.rank == Rank::PlainChar)
-                        && changed.last().is_some_and(|&last| u64::from(last) + 1 < length.unwrap_or(0))
-                        && change.bytes[next..next + changed.len()]
-                            .iter()
-                            .all(|(_, byte)| (b' '..=b'~').contains(byte));
-                    let count = changed.last()? / element_size(self.types, *element) + 1 + u32::from(is_text);
-                    self.array_check(&place.lvalue, *element, &changed, count, is_text)
+                TypeKind::Array { element, .. } => {
+                    let (changed, text) = (within(place), text_length(place));
+                    let count = text.unwrap_or(changed.last()? / element_size(self.types, *element)) + 1;
+                    self.array_check(&place.lvalue, *element, &changed, count, text.is_some())
                 }
                 _ => None,
             };
@@ -180,7 +185,9 @@ impl Writer<'_> {
             let check = as_array(&place)
                 .or_else(|| self.cursor_check(change.root, offset - place.offset, &place))
                 .or_else(|| is_scalar.then(|| Clause::equal(place.lvalue.clone(), question(&place))));
-            next += if place.is_bit_field || check.is_none() { 1 } else { within(&place).len().max(1) };
+            let checked =
+                within(&place).into_iter().take_while(|&own| text_length(&place).is_none_or(|text| own <= text));
+            next += if place.is_bit_field || check.is_none() { 1 } else { checked.count().max(1) };
             let is_room = is_last
                 && self.types.integer(place.ty).is_some()
                 && self.holds_spare_room(change.root, offset - place.offset, place.ty);

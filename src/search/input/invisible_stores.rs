@@ -32,6 +32,7 @@ impl Runner<'_> {
                 continue;
             }
             let mut bytes = change.map(|change| changes.remove(change).bytes).unwrap_or_default();
+            let has_changes = !bytes.is_empty();
             let object = match root {
                 Root::Object(object) => Some(object),
                 Root::Variable(variable) => input.variable(variable),
@@ -59,6 +60,10 @@ impl Runner<'_> {
                 else {
                     continue;
                 };
+                // The same goes for the end of a string in a struct.
+                if has_changes && program.types.integer(ty).is_some_and(|own| own.rank == Rank::PlainChar) {
+                    continue;
+                }
                 let range = offset..offset + usize::from(scalar.width / 8);
                 if stated.len() == limit {
                     break;

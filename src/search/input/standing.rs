@@ -39,14 +39,18 @@ impl InputEnvironment<'_> {
         }
         let mut standing = Standing::Made;
         for region in self.log.regions.iter().filter(|region| region.kind == RegionKind::Growing) {
-            let element = self.input.object(region.object).element;
-            let kind = interface.managed(types, element).filter(|_| !types.is_void(element));
-            if interface.is_private(types, element)
-                && (region.is_used || kind.is_none_or(|kind| kind.is_always_allocated()))
+            // A cast may have put a larger struct around it.
+            let object = self.input.object(region.object);
+            for ty in
+                object.core.map(|core| core.ty).into_iter().chain([object.element]).filter(|&ty| !types.is_void(ty))
             {
-                return Standing::Private;
-            } else if kind.is_some_and(|kind| region.is_used || kind.is_always_allocated()) {
-                standing = Standing::Forged;
+                let kind = interface.managed(types, ty);
+                let is_made_up = region.is_used || kind.is_none_or(|kind| kind.is_always_allocated());
+                if is_made_up && interface.is_private(types, ty) {
+                    return Standing::Private;
+                } else if is_made_up && kind.is_some() {
+                    standing = Standing::Forged;
+                }
             }
         }
         let mut answers = self.input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
