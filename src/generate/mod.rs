@@ -100,7 +100,7 @@ pub fn generate(
         true => {
             let behind = behind.iter().copied().filter(|_| !are_mutants_goals);
             let functions: Vec<FunctionId> = chosen_functions(&program, options).into_iter().chain(behind).collect();
-            Mutants::seed(&mut program, &suite, &functions, are_mutants_goals)
+            Mutants::seed(&program, &suite, &functions, are_mutants_goals)
         }
         false => Mutants::default(),
     };
@@ -251,6 +251,9 @@ fn plan(
             wanted: wanted.collect(),
             is_covered: existing.is_covered.clone(),
             is_optional: goals().map(|goal| behind.contains(&program.goal(goal).function)).collect(),
+            avoided: goals()
+                .filter(|goal| exclusions[goal.index()].is_some() && !options.criteria.contains(&Criterion::Mutation))
+                .collect(),
             keeps_seeds: false,
             insists_on_mutants: false,
             effort,

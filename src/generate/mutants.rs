@@ -4,6 +4,7 @@
 //! Whether a row catches a mutant is always judged from its text, as `dtl mutate` judges it.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::coverage::Coverage;
 use super::results::{GoalReport, GoalStatus};
@@ -18,6 +19,7 @@ use dtl_c::Unit;
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{FunctionId, GoalId, Program};
 use dtl_setcover::Row;
+use dtl_vm::RunLimit;
 
 /// How many times a mutant is searched for. It is tried again when the row that was found, once written, misses it.
 const ATTEMPTS: u64 = 3;
@@ -26,11 +28,12 @@ const USUAL_ATTEMPTS: u64 = 2;
 const FIRST_WAVE: usize = 4;
 /// The fixed cost of a row in the set cover, in characters. Its length is added to it.
 const ROW_COST: u32 = 400;
+/// Ample for any input that a search has kept.
+const STEP_LIMIT: u64 = 10_000_000;
 
 #[derive(Default)]
 pub(super) struct Mutants {
     mutants: Vec<Mutant>,
-    triggers: Vec<GoalId>,
     exclusions: Vec<Option<String>>,
     /// They are goals, as under `--criterion mutation`.
     are_goals: bool,
@@ -62,22 +65,18 @@ struct Hunt<'a> {
 }
 
 impl Mutants {
-    /// Seeds mutants into these functions, and adds their triggers to the program.
-    pub fn seed(program: &mut Program, suite: &Suite, functions: &[FunctionId], are_goals: bool) -> Self {
+    /// Seeds mutants into these functions. The program must have no probes.
+    pub fn seed(program: &Program, suite: &Suite, functions: &[FunctionId], are_goals: bool) -> Self {
         let mut targets = mutation::targets(program, suite);
         targets.retain(|function| functions.contains(function));
         let mutants = mutation::seed_with_omissions(program, &targets);
         let exclusions = mutants.iter().map(|mutant| mutant.exclusion(program, suite).map(str::to_owned)).collect();
-        Self { triggers: mutation::add_triggers(program, &mutants), mutants, exclusions, are_goals }
+        Self { mutants, exclusions, are_goals }
     }
 
-    /// Makes the search keep inputs that reach each mutant's trigger. Triggers count as covered, so they get no rows.
     pub fn extend_plan(&self, plan: &mut Plan) {
-        for (trigger, _) in self.triggers.iter().zip(&self.exclusions).filter(|(_, exclusion)| exclusion.is_none()) {
-            (plan.wanted[trigger.index()], plan.is_covered[trigger.index()]) = (true, true);
-            plan.is_optional[trigger.index()] = !self.are_goals;
-            (plan.keeps_seeds, plan.insists_on_mutants) = (true, self.are_goals);
-        }
+        plan.keeps_seeds = self.exclusions.iter().any(Option::is_none);
+        plan.insists_on_mutants = plan.keeps_seeds && self.are_goals;
     }
 
     pub fn choose_rows(
@@ -121,8 +120,23 @@ impl Mutants {
         let mut author = Author::new(unit, Runner::new(subject.program, &subject.code, subject.schema), titles);
         candidates.extend(hunt.search(subject, unit, findings, &mut author)?);
 
+        let mut runner = Runner::new(subject.program, &subject.code, subject.schema);
+        runner.machine.set_limit(RunLimit::steps(STEP_LIMIT));
+        let credited = |test: &Test| findings.credit.goals(test.function, test.standing, &test.reached);
+        // A call that shows nothing by itself needs no row if it is a line of a scenario that does.
+        let unchecked = candidates.iter().filter(|own| own.draft.checks_nothing).flat_map(|own| credited(&own.test));
+        let unchecked: FxHashSet<GoalId> = unchecked.collect();
+        let mut on_the_way = Vec::new();
+        for (position, Candidate { test, draft, .. }) in candidates.iter_mut().enumerate() {
+            let [last, mut all] = runner.goals(&test.input);
+            all.retain(|goal| unchecked.contains(goal) && !last.contains(goal) && !draft.is_internal);
+            on_the_way.push(all);
+            if position >= branch_rows {
+                test.reached = last;
+            }
+        }
         let row = |(position, own): (usize, &Candidate)| {
-            let goals = findings.credit.goals(own.test.function, own.test.standing, &own.test.reached);
+            let goals = [credited(&own.test), on_the_way[position].clone()].concat();
             let catches =
                 own.catches.iter().filter(|&&(mutant, grip)| grip == hunt.best[mutant] && grip > before[mutant]);
             let mutants = catches.map(|(mutant, _)| (subject.program.goals.len() + mutant) as u32);
@@ -227,17 +241,25 @@ impl Hunt<'_> {
     ) -> Result<Vec<Candidate>, Vec<Diagnostic>> {
         let most = if self.all.are_goals { ATTEMPTS } else { USUAL_ATTEMPTS };
         let (mut candidates, mut attempts) = (Vec::new(), vec![0; self.best.len()]);
+        let missed = self.live.iter().copied().filter(|&own| !self.is_settled(own)).collect_vec();
+        if missed.is_empty() {
+            return Ok(candidates);
+        }
+        let mutants = missed.iter().map(|&own| self.all.mutants[own].clone()).collect_vec();
+        let (program, triggers) = mutation::with_triggers(subject.program, &mutants);
+        let subject = &Subject::new(&program, subject.schema);
+        let seeds = findings.seeds.aimed_at(subject, &triggers, self.plan);
+        let triggers: rustc_hash::FxHashMap<usize, GoalId> = missed.iter().copied().zip(triggers).collect();
         for wave in 0..=most {
-            let wanted = self.live.iter().copied().filter(|&own| !self.is_settled(own) && attempts[own] < most);
+            let wanted = missed.iter().copied().filter(|&own| !self.is_settled(own) && attempts[own] < most);
             let wanted = wanted.step_by(if wave == 0 { FIRST_WAVE } else { 1 }).collect_vec();
             let target = |&own: &usize| MutantTarget {
                 mutant: &self.all.mutants[own],
-                trigger: self.all.triggers[own],
+                trigger: triggers[&own],
                 attempt: attempts[own],
                 is_caught_inside: self.best[own].verdict == Detection::Fails,
             };
-            let kills =
-                search::kill_mutants(subject, &findings.seeds, &wanted.iter().map(target).collect_vec(), self.plan);
+            let kills = search::kill_mutants(subject, &seeds, &wanted.iter().map(target).collect_vec(), self.plan);
             let mut found = Vec::new();
             for (own, kill) in wanted.into_iter().zip(kills) {
                 let is_internal =

@@ -5,7 +5,7 @@ use super::corpus::ends_well;
 use super::tuning::budget::{HANG_SPARE_STEPS, HANG_STEP_FACTOR, MOST_MISSING_BYTES};
 use crate::goals::mutation::Detection;
 use crate::search::input::{Change, Input, Leaf, Log, Mode, Pointer, RegionKind, Root, Runner, Shape, Sight, Source};
-use dtl_ir::{FunctionId, Origin, VariableScope, address};
+use dtl_ir::{FunctionId, GoalId, Origin, VariableScope, address};
 use dtl_vm::memory::{PLAIN, UNREAD, bits_of};
 use dtl_vm::{Code, RunLimit, Stop};
 
@@ -33,12 +33,14 @@ pub(super) struct Contrasts<'a> {
     original: Runner<'a>,
     mutant: Runner<'a>,
     pub may_look_inside: bool,
+    /// No row should reach these goals.
+    avoided: &'a [GoalId],
 }
 
 impl<'a> Contrasts<'a> {
-    pub fn new(subject: &'a Subject, mutated: &'a Code) -> Self {
+    pub fn new(subject: &'a Subject, mutated: &'a Code, avoided: &'a [GoalId]) -> Self {
         let runner = |code| Runner::new(subject.program, code, subject.schema);
-        Self { original: runner(&subject.code), mutant: runner(mutated), may_look_inside: false }
+        Self { original: runner(&subject.code), mutant: runner(mutated), may_look_inside: false, avoided }
     }
 
     pub fn work(&self) -> u64 {
@@ -51,7 +53,7 @@ impl<'a> Contrasts<'a> {
         self.original.machine.set_limit(RunLimit::steps(limit));
         self.mutant.machine.set_limit(RunLimit::steps(limit));
         let (expected, changes) = self.original.observe(input, false);
-        if !ends_well(expected) {
+        if !ends_well(expected) || self.avoided.iter().any(|&goal| self.original.machine.coverage.count(goal) > 0) {
             return Contrast::default();
         }
         let mut grown = input.clone();

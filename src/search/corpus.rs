@@ -10,7 +10,7 @@ use super::tuning::corpus::{
     ADDRESS_COST, BITS_PER_COST, CALLS_PER_COST, COMBINATION_LIMIT, DRIFTS_PER_256, FAILING_DRIFT_COST,
     INTEGER_POINTER_COST, INTERIOR_POINTER_COST, LEAF_LIMIT, MADE_VALUE_COST, MOST_NULL_ARGUMENTS, NEAREST_DRIFT_COST,
     NEAREST_DRIFT_PARTS, NULL_ARGUMENT_COST, NUMBER_COST, ODD_ANSWER_COST, PLAIN_LEAF_COST, POINTER_COST,
-    PUNNED_POINTER_COST, SAMPLE_LIMIT, STEP_COST, STEPS_PER_COST, VARIABLE_COST,
+    PUNNED_POINTER_COST, REPETITION_COST, SAMPLE_LIMIT, STEP_COST, STEPS_PER_COST, VARIABLE_COST,
 };
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Log, Mode, ObjectId, Pointer, RunResult, Shape, Source, Standing, Step};
@@ -55,6 +55,8 @@ pub(super) struct Corpus {
     pub goals: Vec<GoalState>,
     /// Hashes of the sets of goals that runs took on their way to an open goal's condition.
     combinations: FxHashSet<u64>,
+    /// The functions that have come just before the last step of a genuine input.
+    preparers: FxHashSet<dtl_ir::FunctionId>,
     /// Whether a run with a new such set is kept. A condition on a flag gives no distance to follow, but the flag depends
     /// on the branches taken before it.
     pub seeks_combinations: bool,
@@ -164,7 +166,15 @@ pub(super) fn cost_of_steps(program: &dtl_ir::Program, input: &Input) -> u32 {
             && input.steps[position].arguments.iter().all(is_plain)
             && input.steps[position + 1..].iter().filter(|step| is_used(step)).count() == 1
     };
-    (0..input.steps.len() - 1).map(|position| if is_value(position) { MADE_VALUE_COST } else { STEP_COST }).sum()
+    (0..input.steps.len() - 1)
+        .map(|position| {
+            if is_value(position) {
+                MADE_VALUE_COST
+            } else {
+                STEP_COST + REPETITION_COST * u32::from(input.steps[position].times > 1)
+            }
+        })
+        .sum()
 }
 
 /// One bit for how often a run took a goal: exact up to 4, then ever coarser. Library code has only four classes.
@@ -272,6 +282,10 @@ impl Corpus {
                 fastrand::Rng::with_seed(u64::from(goal.0) << 2 | u64::from(coverage.count(goal).min(2))).u64(..)
             });
             news.is_novel |= self.combinations.insert(mixed.fold(0, u64::wrapping_add));
+        }
+        // The first input in which some function prepares the way is worth flipping, since its arguments are new leaves.
+        if let Some(step) = input.steps.iter().rev().nth(1).filter(|_| input.is_genuine && is_good) {
+            news.is_novel |= self.preparers.insert(step.function);
         }
         if news.is_novel && (self.samples.len() < SAMPLE_LIMIT || news.takes_new_goal) {
             self.samples.push(keep());

@@ -189,11 +189,6 @@ pub(super) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         }
 }
 
-/// Whether a fork is one of ours, and no test that the code makes.
-pub fn is_probe(program: &Program, fork: &Fork) -> bool {
-    matches!(fork.aim, Aim::Goal(goal) if program.goal(goal).kind == dtl_ir::GoalKind::Hidden && program.function(program.goal(goal).function).origin == Origin::Unit)
-}
-
 /// Runs the input with terms, to see which inputs the failed check reads and whether the code had tested them.
 pub(super) fn judge(
     worker: &mut Worker,
@@ -216,7 +211,6 @@ pub(super) fn judge(
 
     let (code, symbolic) = (&worker.subject.code, &mut worker.runner.machine.symbolic);
     let mut forks = symbolic.forks.clone();
-    forks.retain(|fork| !is_probe(worker.subject.program, fork));
     let is_the_check = |fork: &Fork| match fault {
         Fault::FailedAssert => code.source(fork.site).1.line == code.source(site).1.line,
         _ => fork.aim == Aim::Survival,

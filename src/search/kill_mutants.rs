@@ -10,65 +10,22 @@ use rayon::prelude::*;
 
 use super::contrast::{Contrast, Contrasts};
 use super::corpus::{Sample, ends_well, is_struct_punned};
-use super::facts::Facts;
-use super::function::Search;
-use super::library::Library;
 use super::mutate::{Aim, Mutator};
+use super::seeds::{FunctionSeeds, SeedCorpus};
 use super::shrink::{Keep, Shrinker};
 use super::timeout::Stage;
 use super::tuning::budget::{
     COST_GROWTH, FOLLOWS_UP, LEAD_COST_GROWTH, MOST_BASES, MOST_KNOWN_DIRECT, MOST_KNOWN_INDIRECT, MOST_LOWERED_LEAVES,
     SIMPLEST_KNOWN, USUAL_WORK_PER_MUTANT, VARIANT_BECOMES_BASE, WEAK_DIFFERENCE_PARTS, WORK_PER_MUTANT,
-    WORK_PER_REFUSED_INPUT, steps_for_variant,
+    steps_for_variant,
 };
 use super::worker::{Worker, Workers};
 use super::{Plan, Subject, Test, USUAL_EFFORT};
 use crate::goals::mutation::{Detection, Mutant};
 use crate::search::input::{Input, Standing};
-use dtl_ir::{FunctionId, GoalId};
+use dtl_ir::GoalId;
 use dtl_smt::SolverKind;
 use dtl_vm::{Code, RunLimit};
-
-/// The inputs that the search kept, by the function that they call.
-#[derive(Debug, Default)]
-pub struct SeedCorpus {
-    groups: Vec<FunctionSeeds>,
-    library: Library,
-}
-
-#[derive(Debug)]
-struct FunctionSeeds {
-    function: FunctionId,
-    facts: Arc<Facts>,
-    samples: Vec<Arc<Sample>>,
-}
-
-impl SeedCorpus {
-    pub(super) fn of(searches: &[Search], library: Library) -> Self {
-        let group = |search: &Search| {
-            let best_inputs = search.corpus.goals.iter().filter_map(|state| state.best.as_ref());
-            let mut seen = rustc_hash::FxHashSet::default();
-            let is_useful = |sample: &&Arc<Sample>| ends_well(sample.outcome) && seen.insert(Arc::as_ptr(sample));
-            let mut samples: Vec<_> = best_inputs.chain(&search.corpus.samples).filter(is_useful).cloned().collect();
-            samples.sort_by_key(|sample| sample.cost);
-            FunctionSeeds { function: search.function, facts: search.facts.clone(), samples }
-        };
-        Self { groups: searches.iter().map(group).collect(), library }
-    }
-
-    /// From one search that served many handlers. Each sequence goes to the handler that it calls last.
-    pub(super) fn of_handlers(subject: &Subject, facts: &Facts, mut samples: Vec<Arc<Sample>>) -> Self {
-        samples.sort_by_key(|sample| sample.cost);
-        let by_handler = samples.into_iter().filter_map(|sample| Some((sample.input.steps.last()?.function, sample)));
-        let group = |(function, samples)| FunctionSeeds {
-            function,
-            facts: Arc::new(Facts { reach: subject.reach(function), ..facts.clone() }),
-            samples,
-        };
-        let groups = by_handler.into_group_map().into_iter().sorted_by_key(|(function, _)| *function).map(group);
-        Self { groups: groups.collect(), library: Library::default() }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct MutantTarget<'a> {
@@ -98,7 +55,8 @@ pub fn kill_mutants(
         code.with_body(subject.program, target.mutant.function, &target.mutant.body(), |code| {
             workers.on_behalf_of(target.mutant.function, Stage::Rest, |worker| {
                 let seed = u64::from(target.mutant.span.column) << 8 | target.attempt;
-                let (rng, contrasts, trigger) = (Rng::with_seed(seed), Contrasts::new(subject, code), target.trigger);
+                let (rng, contrasts, trigger) =
+                    (Rng::with_seed(seed), Contrasts::new(subject, code, &plan.avoided), target.trigger);
                 let (bases, leads, worst) = Default::default();
                 let mut search = MutantSearch {
                     worker,
@@ -251,9 +209,6 @@ impl<'s> MutantSearch<'_, '_, 's> {
     }
 
     fn consider(&mut self, group: &'s FunctionSeeds, mut input: Input, steps: u64, is_known: bool) {
-        if !self.allows_overlaps && input.has_overlaps() {
-            return self.worker.runner.work += WORK_PER_REFUSED_INPUT;
-        }
         let runner = &mut self.worker.runner;
         runner.machine.set_limit(RunLimit::steps(steps_for_variant(steps)));
         let outcome = runner.run(&mut input, false);
@@ -264,7 +219,9 @@ impl<'s> MutantSearch<'_, '_, 's> {
             return;
         }
         let types = &self.worker.subject.program.types;
-        if !self.allows_overlaps && runner.log().leaves.iter().any(|leaf| is_struct_punned(types, &input, leaf)) {
+        let is_odd =
+            input.has_overlaps() || runner.log().leaves.iter().any(|leaf| is_struct_punned(types, &input, leaf));
+        if !self.allows_overlaps && is_odd {
             return;
         }
         let steps = runner.machine.steps();

@@ -15,6 +15,7 @@ mod function;
 pub mod input;
 mod prove;
 mod schedule;
+mod seeds;
 mod select;
 mod shrink;
 mod standings;
@@ -26,11 +27,12 @@ mod worker;
 use std::time::{Duration, Instant};
 
 pub use contrast::Contrast;
-pub use defects::{Defect, Severity, is_probe};
+pub use defects::{Defect, Severity};
 pub use events::{Story, explore_events};
 pub use facts::{Subject, reached_from};
-pub use kill_mutants::{MutantTarget, SeedCorpus, kill_mutants};
+pub use kill_mutants::{MutantTarget, kill_mutants};
 pub use schedule::explore;
+pub use seeds::SeedCorpus;
 pub use select::{Credit, Test};
 pub use timeout::Timeout;
 
@@ -51,6 +53,8 @@ pub struct Plan {
     pub is_covered: Vec<bool>,
     /// By goal: it is wanted, but is no reason to search or to add to a table that lacks nothing else.
     pub is_optional: Vec<bool>,
+    /// The goals that the table excludes. No row for a mutant reaches one.
+    pub avoided: Vec<GoalId>,
     /// Keeps the inputs for [`kill_mutants`].
     pub keeps_seeds: bool,
     /// Mutants are goals: it searches even if no other goal lacks a test, and catches them from the inside if need be.

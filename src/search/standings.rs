@@ -4,13 +4,12 @@ use rustc_hash::FxHashSet;
 
 use super::function::{Role, Search};
 use super::tuning::budget::{
-    CALLERS_WORK_PER_GOAL, MINOR_PATIENCE, MINOR_PATIENCE_PER_GOAL, MINOR_PATIENCE_PER_TRIGGER, MINOR_WORK_PER_GOAL,
-    MINOR_WORK_PER_TRIGGER, MOST_MINOR_PATIENCE, MOST_PATIENCE, PATIENCE, PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL,
-    SHARED_ROUND, SUPPLIER_PATIENCE, UNIT_WORK,
+    CALLERS_WORK_PER_GOAL, MINOR_PATIENCE, MINOR_PATIENCE_PER_GOAL, MINOR_WORK_PER_GOAL, MOST_MINOR_PATIENCE,
+    MOST_PATIENCE, PATIENCE, PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL, SHARED_ROUND, SUPPLIER_PATIENCE, UNIT_WORK,
 };
 use super::{Plan, Subject};
 use crate::search::input::Standing;
-use dtl_ir::{GoalId, GoalKind, Origin};
+use dtl_ir::{GoalId, Origin};
 
 pub(super) struct Standings<'a> {
     subject: &'a Subject<'a>,
@@ -28,7 +27,7 @@ pub(super) struct Targets {
     /// Goals that no input reaches yet: in its own function, and in its callees.
     own: Vec<GoalId>,
     callees: Vec<GoalId>,
-    /// Those that are worth less work: it might only reach them with a better standing, or they are hints.
+    /// Those that are worth less work: it might only reach them with a better standing.
     minor: Vec<GoalId>,
 }
 
@@ -50,10 +49,6 @@ impl<'a> Standings<'a> {
 
     pub fn is_open(&self, goal: GoalId) -> bool {
         self.plan.wanted[goal.index()] && self.best[goal.index()].is_none() && !self.is_unreachable[goal.index()]
-    }
-
-    fn is_hint(&self, goal: GoalId) -> bool {
-        self.plan.is_optional[goal.index()] && self.subject.program.goal(goal).kind == GoalKind::Hidden
     }
 
     /// `work` is that of the round, as if at the usual effort.
@@ -82,8 +77,7 @@ impl<'a> Standings<'a> {
             let is_own = function == search.function;
             for &goal in self.subject.goals(function).iter().filter(|goal| !taken.contains(goal)) {
                 let (best, [as_callee, as_minor]) = (self.best[goal.index()], self.spent[goal.index()]);
-                let most = if self.is_hint(goal) { MINOR_WORK_PER_TRIGGER } else { MINOR_WORK_PER_GOAL };
-                let is_major = search.role.is_free() && !self.is_hint(goal);
+                let is_major = search.role.is_free();
                 match search.role {
                     Role::Supplier
                         if program.function(function).origin == Origin::Linked && (best.is_none() || is_own) =>
@@ -93,10 +87,12 @@ impl<'a> Standings<'a> {
                     Role::Supplier => {}
                     _ if !self.plan.wanted[goal.index()] || self.is_unreachable[goal.index()] => {}
                     _ if is_major && is_own && (is_early || best.is_none()) => targets.own.push(goal),
-                    _ if search.role.is_free() && is_early && !is_own => {}
+                    _ if search.ceiling == Standing::Static && is_early => {}
                     _ if is_major && best.is_none() && as_callee < CALLERS_WORK_PER_GOAL => targets.callees.push(goal),
                     _ if is_major && best.is_none() || !is_own && search.ceiling == Standing::Static => {}
-                    _ if best.is_none_or(|best| best > search.ceiling) && (as_minor < most || is_own && is_early) => {
+                    _ if best.is_none_or(|best| best > search.ceiling)
+                        && (as_minor < MINOR_WORK_PER_GOAL || is_own && is_early) =>
+                    {
                         targets.minor.push(goal)
                     }
                     _ => {}
@@ -109,16 +105,13 @@ impl<'a> Standings<'a> {
     /// How much work a search may do without reaching a goal, as if at the usual effort.
     pub fn patience(&self, search: &Search, targets: &Targets, unit_work: u64) -> u64 {
         let (own, callees) = (targets.own.len() as u64, targets.callees.len() as u64);
-        let hints = targets.minor.iter().filter(|&&goal| self.is_hint(goal)).count() as u64;
-        let upgrades = targets.minor.len() as u64 - hints;
+        let upgrades = targets.minor.len() as u64;
         let major = match (PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_CALLEE_GOAL * callees).min(MOST_PATIENCE) {
             _ if own + callees == 0 => 0,
             patience if own == 0 => patience / 2,
             patience => patience,
         };
-        let minor = MINOR_PATIENCE * upgrades.min(1)
-            + MINOR_PATIENCE_PER_GOAL * upgrades
-            + MINOR_PATIENCE_PER_TRIGGER * hints.min(20);
+        let minor = MINOR_PATIENCE * upgrades.min(1) + MINOR_PATIENCE_PER_GOAL * upgrades;
         let minor = if search.role == Role::Supplier { SUPPLIER_PATIENCE } else { minor.min(MOST_MINOR_PATIENCE) };
         // In tenths of `UNIT_WORK`.
         let excess = (unit_work / (UNIT_WORK / 10)).max(10);

@@ -122,7 +122,7 @@ void drain(struct tank *t)
 }
 ";
     let project = Project::new(&[("t.c", source)]);
-    project.output("dtlgen t.c --record");
+    project.output("dtlgen t.c --record --fewest");
     assert_eq!(project.run("dtl mutate t.dtl --fail-under 100").status, 1);
     project.output("dtlgen t.c --criterion branch,mutation --record && dtl test");
     assert_has(&project.output("dtl mutate t.dtl"), &["14 of 14"]);

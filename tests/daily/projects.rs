@@ -92,7 +92,7 @@ fn flags_that_change_meaning_are_kept_and_followed() {
     ]);
     let summary = project.output("dtlgen -p . --record");
     assert_eq!(flags_of(&project, "u.dtl"), ["-fsingle-precision-constant", "-Isdk/include"]);
-    assert!(project.read("u.dtl").contains("() => 7 @recorded  // x == 0.1"), "{summary}");
+    assert!(project.read("u.dtl").contains("() => K @recorded  // x == 0.1"), "{summary}");
 }
 
 #[test]

@@ -123,7 +123,7 @@ fn subtracting_null_to_test_alignment_earns_coverage() {
 #[test]
 fn a_pointer_that_is_picked_can_be_told_from_the_others() {
     let table = covering_table("int *pick(int *a, int *b, int first) { return first ? a : b; }\n");
-    assert_eq!(rows(&table), ["&_, &_, 1 => a @recorded", "&_, &_, 0 => b @recorded"]);
+    assert_eq!(rows(&table), ["&_, &_, 1 => a @recorded", "_, &_, 0 => b @recorded"]);
 }
 
 #[test]

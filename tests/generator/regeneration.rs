@@ -38,7 +38,7 @@ fn new_code_only_appends_and_only_once() {
         project.write("u.dtl", &EDITED.replace('\n', line_end));
         let expected = format!("{EDITED}  0, 42 => ?  // y == 42\n\ng:  // int g(void)\n  () => ?  // always\n");
         for _ in 0..2 {
-            project.output("dtlgen u.c");
+            project.output("dtlgen u.c --fewest && dtlgen u.c");
             assert_eq!(project.read("u.dtl"), expected.replace('\n', line_end));
         }
     }
@@ -103,7 +103,7 @@ fn prune_keeps_every_comment_that_dtlgen_would_not_write() {
 
 #[test]
 fn prune_knows_the_comments_of_every_criterion() {
-    let source = "static int level;
+    let source = "int level;
 static int is_low(int x) { return x < 10; }
 void set(int x) { level = x; }
 int get(int a, int b) { return (a > 3 && b) || is_low(level) ? level + 1 : 0; }
@@ -113,7 +113,7 @@ int get(int a, int b) { return (a > 3 && b) || is_low(level) ? level + 1 : 0; }
         project.output(&format!("dtlgen u.c --criterion {criterion}"));
         assert!(project.read("u.dtl").lines().any(|line| line.starts_with("  ") && line.contains("//")));
         // With a recorded copy of each test, none of the pending ones is needed.
-        project.output("cp u.dtl v.dtl && dtl record v.dtl && sed '1d; s/^scenario \"/&copy of /' v.dtl >> u.dtl");
+        project.output("sed -i /^criterion/d u.dtl && cp u.dtl v.dtl && dtl record v.dtl && sed '1,/^$/d; s/^scenario \"/&copy of /' v.dtl >> u.dtl");
         let summary = project.output("dtlgen u.c --prune");
         assert!(summary.contains(" 0 pending") && !summary.contains("kept only"), "{criterion}: {summary}");
     }

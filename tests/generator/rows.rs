@@ -8,7 +8,7 @@ fn a_comparison_gets_the_two_values_at_its_boundary() {
     let summary = project.output("dtlgen u.c");
     assert_eq!(
         project.read("u.dtl"),
-        "unit \"u.c\"\n\nf:  // int f(int x, int y)\n  101, _ => ?  // x > 100\n  100, _ => ?  // !(x > 100)\n"
+        "unit \"u.c\"\ncheck leaks, overruns\n\nf:  // int f(int x, int y)\n  101, _ => ?  // x > 100\n  100, _ => ?  // !(x > 100)\n"
     );
     assert!(summary.contains("f  3/3 covered; 2 new tests") && summary.contains("`dtl review u.dtl`"), "{summary}");
 }

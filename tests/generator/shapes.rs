@@ -20,8 +20,8 @@ fn a_link_lies_in_the_struct_that_container_of_finds() {
     assert_eq!(
         rows(&table),
         [
-            "&({ .priority = 6 } as struct task).node => 1 @recorded",
-            "&({ .priority = 5 } as struct task).node => 0 @recorded"
+            "&({ .priority = 6 } as struct task).node => 1 @internal @recorded",
+            "&({ .priority = 5 } as struct task).node => 0 @internal @recorded"
         ]
     );
 }
@@ -140,7 +140,7 @@ fn a_failed_allocation_is_a_defect_beside_such_a_stub() {
 fn long_inputs_are_written_briefly() {
     let table = covering_table(
         "#include <string.h>\nint f(const char *s) { return strlen(s) > 99 ? 1 : 0; }\n\
-         static struct { int used, due; } timers[16];\n\
+         struct { int used, due; } timers[16];\n\
          int g(void) { for (int i = 0; i < 16; i++) if (!timers[i].used) return timers[i].used = 1; return -1; }\n",
     );
     assert_has(&table, &["['a'; 100] as char[101] => 1", "given timers = [{ .used = 1 }; 16] => -1"]);

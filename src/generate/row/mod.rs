@@ -54,6 +54,8 @@ pub struct Draft {
     pub result: Option<u64>,
     /// It has the tag [`INTERNAL`].
     pub is_internal: bool,
+    /// Its last step has neither a result nor a check.
+    pub checks_nothing: bool,
     /// For a test that checks nothing, since all that it changes is inside: the same test with checks of that.
     pub exposed: Option<Box<Draft>>,
 }
@@ -190,18 +192,15 @@ impl<'a> Author<'a> {
         has_checks: bool,
     ) -> Result<Draft, Unspellable> {
         let (contrast, story) = (std::mem::take(&mut self.contrast), self.story.take());
-        let (mut draft, checks_nothing) =
-            self.draft(unit, input, reason, has_checks, contrast.clone(), story.clone())?;
-        if checks_nothing && has_checks && !draft.is_internal && self.runner.schema().interface.has_secrets() {
+        let mut draft = self.draft(unit, input, reason, has_checks, contrast.clone(), story.clone())?;
+        if draft.checks_nothing && has_checks && !draft.is_internal && self.runner.schema().interface.has_secrets() {
             draft.title().into_iter().for_each(|title| _ = self.titles.remove(&title));
             let exposed = self.draft(unit, input, reason, true, Contrast { shows_insides: true, ..contrast }, story);
-            draft.exposed =
-                exposed.ok().filter(|(_, checks_nothing)| !checks_nothing).map(|(draft, _)| Box::new(draft));
+            draft.exposed = exposed.ok().filter(|own| !own.checks_nothing).map(Box::new);
         }
         Ok(draft)
     }
 
-    /// Also tells whether the last step has neither a result nor a check.
     fn draft(
         &mut self,
         unit: &mut Unit,
@@ -210,7 +209,7 @@ impl<'a> Author<'a> {
         has_checks: bool,
         mut contrast: Contrast,
         story: Option<crate::search::Story>,
-    ) -> Result<(Draft, bool), Unspellable> {
+    ) -> Result<Draft, Unspellable> {
         let mut input = input.clone();
         self.untype_misaligned(&mut input);
         let steps = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
@@ -324,7 +323,8 @@ impl<'a> Author<'a> {
         let stubs =
             log.calls.iter().filter(|call| !call.has_real_function && call.callee.index() < program.functions.len());
         writer.unspellable.get().map_or(Ok(()), Err)?;
-        let draft = Draft {
+        Ok(Draft {
+            checks_nothing,
             is_internal,
             exposed: None,
             function,
@@ -334,8 +334,7 @@ impl<'a> Author<'a> {
             stubs: stubs.map(|call| call.callee).collect(),
             outcome,
             result: result.map(|value| value.bits),
-        };
-        Ok((draft, checks_nothing))
+        })
     }
 
     /// A table can point into the middle of what a `void *` holds only if that is spelled as bytes.
@@ -403,10 +402,7 @@ impl<'a> Author<'a> {
         if zeros.iter().any(|leaf| leaf.shape != Shape::Pointer && !significant.contains(&leaf.object)) {
             let _ = self.runner.run(&mut input.clone(), true);
             let symbolic = &mut self.runner.machine.symbolic;
-            let tests = symbolic
-                .forks
-                .iter()
-                .filter(|fork| !matches!(fork.aim, Aim::Fault(_)) && !crate::search::is_probe(program, fork));
+            let tests = symbolic.forks.iter().filter(|fork| !matches!(fork.aim, Aim::Fault(_)));
             let variables: Vec<_> = tests.take(200).flat_map(|fork| symbolic.terms.variables(fork.target)).collect();
             symbolic.terms.clear();
             let log = self.runner.log();

@@ -79,6 +79,16 @@ pub fn counted(program: &Program, suite: &Suite, functions: &[FunctionId]) -> Ve
     seed(program, functions).into_iter().filter(|mutant| mutant.exclusion(program, suite).is_none()).collect()
 }
 
+/// A copy of a program that may have probes, in which the mutants' functions have their triggers instead.
+pub fn with_triggers(program: &Program, mutants: &[Mutant]) -> (Program, Vec<GoalId>) {
+    let mut program = program.clone();
+    for own in mutants.chunk_by(|left, right| left.function == right.function) {
+        program.functions[own[0].function.index()].body = Some(Body::clone(&own[0].original));
+    }
+    let triggers = add_triggers(&mut program, mutants);
+    (program, triggers)
+}
+
 /// For each mutant, a hidden goal that a run reaches when it meets the mutant with values that are likely to show it.
 /// A run that reaches neither this goal nor its opposite cannot notice the mutant. No other probe may come before these.
 pub fn add_triggers(program: &mut Program, mutants: &[Mutant]) -> Vec<GoalId> {

@@ -224,11 +224,28 @@ impl Interface {
         let functions = program.functions.iter().filter(|own| !own.is_static).map(|own| own.ty);
         let mut pending: Vec<TypeId> =
             functions.chain(program.variables.iter().filter(|own| !own.is_static).map(|own| own.ty)).collect();
+        // Code elsewhere has to know a struct that its functions take or give.
+        let outside = program
+            .functions
+            .iter()
+            .filter(|own| own.origin == Origin::Undefined)
+            .filter_map(|own| types.function(own.ty));
+        let shared: Vec<TypeId> = outside
+            .flat_map(|own| own.parameters.iter().chain([&own.result]))
+            .filter_map(|&ty| types.pointee(ty))
+            .collect();
+        let is_shared = |ty: TypeId| shared.iter().any(|&own| types.same(own, ty));
         let mut exposed = BTreeSet::new();
         while let Some(ty) = pending.pop() {
             match types.kind(ty) {
                 TypeKind::Pointer(inner) | TypeKind::Array { element: inner, .. } => pending.push(*inner),
-                TypeKind::Record(id) if self.managed(types, ty).is_none() && exposed.insert(*id) => {
+                TypeKind::Record(id)
+                    if (is_shared(ty)
+                        || self
+                            .managed(types, ty)
+                            .is_none_or(|kind| kind.users.iter().all(|(user, _)| self.making(*user).is_some())))
+                        && exposed.insert(*id) =>
+                {
                     pending.extend(types.records[id.index()].members.iter().map(|member| member.ty));
                 }
                 _ => {

@@ -78,6 +78,36 @@ impl InputEnvironment<'_> {
         Stop::Retry
     }
 
+    /// After a run: cuts off what lies before an argument's pointer, if the run had no use for it. An earlier variant of
+    /// the input may have grown it.
+    pub fn drop_unused_front(&mut self, machine: &Machine) -> bool {
+        let is_unused = |leaf: &super::Leaf| {
+            let Some(Pointer::Into { object, offset: offset @ 1.., slides: false }) = self.input.pointer(leaf) else {
+                return None;
+            };
+            let leads_there = |own: &&super::Leaf| matches!(self.input.pointer(own), Some(Pointer::Into { object: other, .. }) if other == object);
+            let front = machine.memory.states(address::object(leaf.bits)).get(..offset as usize)?;
+            let whole = self.input.object(object);
+            let is_plain = whole.core.is_none()
+                && whole.pointers.is_empty()
+                && whole.size > offset
+                && offset.is_multiple_of(element_size(&self.program.types, whole.element));
+            let is_alone = self.log.leaves.iter().filter(leads_there).count() == 1;
+            (is_plain && is_alone && front.iter().all(|&state| state == UNREAD)).then_some((*leaf, object, offset))
+        };
+        let arguments = self
+            .log
+            .leaves
+            .iter()
+            .filter(|leaf| leaf.shape == Shape::Pointer && leaf.source == super::Source::Argument);
+        let Some((leaf, id, offset)) = arguments.into_iter().find_map(is_unused) else { return false };
+        let object = self.input.object_mut(id);
+        object.bytes.drain(..object.bytes.len().min(offset as usize));
+        object.size -= offset;
+        self.input.point(&leaf, Pointer::to(id));
+        true
+    }
+
     /// Gives what a `void *` points to the type of its first use. Bytes are what it holds anyway.
     pub fn retype(&mut self, memory: u32, target: dtl_ir::TypeId) -> Result<(), Stop> {
         let types = &self.program.types;

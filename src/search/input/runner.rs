@@ -46,6 +46,8 @@ pub(super) struct InputEnvironment<'a> {
     pub readings: Vec<Reading>,
     /// A goal that counts even in a step that only prepares the way.
     kept_goal: Option<GoalId>,
+    /// So do all the goals of such a step that is sure to be a line of its own.
+    counts_lines: bool,
 }
 
 impl<'a> Runner<'a> {
@@ -73,6 +75,7 @@ impl<'a> Runner<'a> {
             allocators: FxHashMap::default(),
             readings: Vec::new(),
             kept_goal: None,
+            counts_lines: false,
         };
         Self { machine, inputs, work: 0, runs: 0 }
     }
@@ -93,6 +96,16 @@ impl<'a> Runner<'a> {
     /// Makes this goal count in every step, also in those that only prepare the way.
     pub fn keep_goal(&mut self, goal: Option<GoalId>) {
         self.inputs.kept_goal = goal;
+    }
+
+    /// The goals that a test with this input reaches: in its last call, and in any of its lines.
+    pub fn goals(&mut self, input: &Input) -> [Vec<GoalId>; 2] {
+        [false, true].map(|counts_lines| {
+            self.inputs.counts_lines = counts_lines;
+            let _ = self.run(&mut input.clone(), false);
+            self.inputs.counts_lines = false;
+            self.machine.coverage.reached.clone()
+        })
     }
 
     /// Runs the input, which gains whatever the run needed and it lacked.
@@ -116,6 +129,9 @@ impl<'a> Runner<'a> {
                 }
                 Ok(()) if self.machine.used_address() && !follows_numbers && attempt < RETRY_LIMIT / 2 => {
                     self.inputs.number_pointer(&self.machine)
+                }
+                Ok(()) if !self.machine.used_address() && attempt < RETRY_LIMIT => {
+                    self.inputs.drop_unused_front(&self.machine)
                 }
                 _ => false,
             };
@@ -193,7 +209,9 @@ impl InputEnvironment<'_> {
                 false => self.call_freely(machine, function, times),
             };
             // Nothing checks what these calls do, so they earn no goals.
-            if times > 1 && result.is_ok() || self.is_preparing() {
+            let is_counted =
+                self.counts_lines && self.program.types.pointee(self.program.signature(function).result).is_none();
+            if times > 1 && result.is_ok() || self.is_preparing() && !is_counted {
                 machine.coverage.retain_since(start, |goal| Some(goal) == self.kept_goal);
             }
             self.log.results.push(result?);

@@ -8,7 +8,7 @@ use dtl_ir::{FunctionId, Origin, VariableId, address};
 use dtl_vm::{Machine, Value};
 
 /// From the best to the worst. A goal gets a test of the best standing that reaches it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Standing {
     /// Exported functions, on plain values and on objects that the code's own functions made.
     #[default]

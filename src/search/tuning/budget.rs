@@ -52,13 +52,11 @@ pub const MOST_PATIENCE: u64 = 600_000_000;
 pub const MOST_WORK: u64 = 1_600_000_000;
 /// All the callers of a function together spend this much on one of its goals, however many they are.
 pub const CALLERS_WORK_PER_GOAL: u64 = 300_000_000;
-/// The same for a goal that has an input of a worse standing, and for a mutant's trigger.
+/// The same for a goal that has an input of a worse standing.
 pub const MINOR_WORK_PER_GOAL: u64 = 60_000_000;
-pub const MINOR_WORK_PER_TRIGGER: u64 = 3_000_000;
 /// The patience of a search that has only such goals.
 pub const MINOR_PATIENCE: u64 = 10_000_000;
 pub const MINOR_PATIENCE_PER_GOAL: u64 = 3_000_000;
-pub const MINOR_PATIENCE_PER_TRIGGER: u64 = 200_000;
 pub const MOST_MINOR_PATIENCE: u64 = 100_000_000;
 /// For a function that only makes objects for the others.
 pub const SUPPLIER_PATIENCE: u64 = 2_500_000;
@@ -87,11 +85,17 @@ pub const DEFECT_STEPS: u64 = LONG_STEP_LIMIT / 20;
 
 // Mutants
 
+/// About so many of a search's inputs are run again with triggers.
+pub const MOST_REPLAYED: usize = 300;
+/// So many searches look for a trigger that those inputs miss, with this much work for each and in all.
+pub const SEARCHES_PER_TRIGGER: usize = 2;
+pub const WORK_PER_TRIGGER: u64 = 2_000_000;
+pub const MOST_TRIGGER_WORK: u64 = 30_000_000;
+/// Under `--criterion mutation` they get so many times that.
+pub const INSISTENCE: u64 = 5;
 /// Under `--criterion mutation`, and by default.
 pub const WORK_PER_MUTANT: u64 = 7_000_000;
 pub const USUAL_WORK_PER_MUTANT: u64 = 3_000_000;
-/// What a variant costs that is not even run.
-pub const WORK_PER_REFUSED_INPUT: u64 = 500;
 /// How often an input whose difference stays inside gets a further call, and not some other change.
 pub const FOLLOWS_UP: Odds = Odds(1, 3);
 /// A difference that only a sanitizer or a time-out would show is good enough after one part in so many of the work.

@@ -52,6 +52,8 @@ pub const ROW_COST: u32 = 120;
 pub const MOST_VALUES_COST: u32 = 4 * ROW_COST;
 /// For each step of a scenario after the first.
 pub const STEP_COST: u32 = 200;
+/// For a step that is repeated.
+pub const REPETITION_COST: u32 = 30;
 /// For a call that stands as a value.
 pub const MADE_VALUE_COST: u32 = 25;
 /// For NULL, zero, a flag or a length.
