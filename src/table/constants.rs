@@ -1,15 +1,22 @@
 //! The headers' macros that the unit uses with each member, parameter or function: `cJSON_Array` with `type`.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use dtl_c::Unit;
 use dtl_grammar::{BinaryOperator, Expression};
+use dtl_ir::Origin;
+
+/// Flags may come with a number up to this, as a width or a mode often does.
+const LARGEST_REST: u64 = 31;
 
 /// What may stand between a name and a macro that is one of its values.
 const JOINERS: [&str; 11] = ["==", "!=", "=", "&", "|", "^", "|=", "&=", "~", "(", ")"];
 
+/// By the position of a source among the program's files, and by name.
 #[derive(Default)]
-pub struct Constants(FxHashMap<String, Family>);
+pub struct Constants(FxHashMap<(usize, String), Family>);
 
 #[derive(Default)]
 struct Family {
@@ -20,13 +27,26 @@ struct Family {
 
 impl Constants {
     pub fn new(unit: &mut Unit) -> Self {
-        let text = unit.program.files.first().map_or(String::new(), |file| file.text.to_string());
+        let linked = unit
+            .program
+            .functions
+            .iter()
+            .filter(|own| own.origin == Origin::Linked && !own.is_static && unit.declares(&own.name));
+        let (mut constants, files) = (Self::default(), linked.map(|own| own.extent.file.index()).chain([0]));
+        for file in BTreeSet::from_iter(files) {
+            constants.add(unit, file);
+        }
+        constants
+    }
+
+    fn add(&mut self, unit: &mut Unit, file: usize) {
+        let text = unit.program.files.get(file).map_or(String::new(), |file| file.text.to_string());
         let tokens = dtl_c::spellings(&text);
         // The unit's own macros are insides, like its static functions.
         let defined =
             text.lines().filter_map(|line| line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("define"));
         let own: Vec<&str> = defined.filter_map(|rest| rest.split_whitespace().next()).collect();
-        let (mut constants, mut values, mut switched) = (Self::default(), FxHashMap::default(), None);
+        let (mut values, mut switched) = (FxHashMap::default(), None);
         let is_name = |word: &str| word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
         for (position, (offset, word)) in tokens.iter().enumerate() {
             let words = || tokens[position..].iter().map(|(_, word)| word.as_str());
@@ -54,7 +74,7 @@ impl Constants {
             };
             let joiners: Vec<&str> = before.clone().take_while(is_joiner).collect();
             let is_inside = |function: &&dtl_ir::Function| {
-                function.extent.file.index() == 0
+                function.extent.file.index() == file
                     && (function.extent.start..function.extent.end).contains(&(*offset as u32))
             };
             let subject = match before.clone().nth(joiners.len()) {
@@ -63,27 +83,28 @@ impl Constants {
                 name => name.filter(|name| is_name(name) && joiners.last().is_some_and(|&first| first != "(")),
             };
             let Some((subject, value)) = subject.zip(value) else { continue };
-            let family = constants.0.entry(subject.to_owned()).or_default();
+            let family = self.0.entry((file, subject.to_owned())).or_default();
             family.are_flags |= joiners.iter().any(|joiner| joiner.starts_with(['&', '|']));
             if family.members.iter().all(|&(_, known)| known != value) {
                 family.members.push((word.clone(), value));
             }
         }
-        constants
     }
 
-    /// One macro with this value, or several flags that make it up.
-    pub fn spell(&self, subject: &str, value: u64) -> Option<Expression> {
-        let family = self.0.get(subject)?;
+    /// One macro with this value, or a few flags and a small number that make it up.
+    pub fn spell(&self, file: usize, subject: &str, value: u64) -> Option<Expression> {
+        let family = self.0.get(&(file, subject.to_owned()))?;
         if let Some((name, _)) = family.members.iter().find(|&&(_, own)| own == value) {
             return Some(Expression::name(name));
         }
         let flags =
             family.members.iter().filter(|&&(_, own)| family.are_flags && own.is_power_of_two() && value & own != 0);
-        let is_whole = flags.clone().fold(0, |all, (_, own)| all | own) == value;
-        flags
-            .map(|(name, _)| Expression::name(name))
-            .reduce(|all, one| all.operation(BinaryOperator::BitOr, one))
-            .filter(|_| is_whole)
+        let rest = flags.clone().fold(value, |rest, (_, own)| rest & !own);
+        let names = flags.map(|(name, _)| Expression::name(name)).reduce(either).filter(|_| rest <= LARGEST_REST)?;
+        Some(if rest == 0 { names } else { either(names, Expression::decimal(rest)) })
     }
+}
+
+fn either(left: Expression, right: Expression) -> Expression {
+    left.operation(BinaryOperator::BitOr, right)
 }

@@ -58,6 +58,11 @@ impl Speller {
 
     /// A number in the words that the unit uses with this member, parameter or function. Anything else stays as it is.
     pub fn named(&self, subject: &str, value: Expression) -> Expression {
+        self.named_in(0, subject, value)
+    }
+
+    /// The same for the source at this position among the program's files.
+    pub fn named_in(&self, file: usize, subject: &str, value: Expression) -> Expression {
         let bits = match &value.kind {
             &ExpressionKind::Integer(number) => Some(number as u64),
             &ExpressionKind::Character(byte) => Some(byte.into()),
@@ -70,8 +75,8 @@ impl Speller {
         // A negative `int` is held in 32 bits.
         let spell = |bits: u64| {
             self.constants
-                .spell(subject, bits)
-                .or_else(|| self.constants.spell(subject, bits & 0xFFFF_FFFF).filter(|_| (bits as i64) < 0))
+                .spell(file, subject, bits)
+                .or_else(|| self.constants.spell(file, subject, bits & 0xFFFF_FFFF).filter(|_| (bits as i64) < 0))
         };
         bits.and_then(spell).unwrap_or(value)
     }

@@ -45,7 +45,7 @@ fn static_state_is_set_by_its_setters_and_seen_through_its_getters() {
         int level_get(void) { return level; }
         int step(void) { if (level > 70000) return 1; level++; return 0; }\n";
     let table = covering_table(source);
-    assert!(table.contains("level_set(70001)") && table.contains("then level_get() = 1"), "{table}");
+    assert!(table.contains("level_set(70001)") && table.contains("then level_get() = 70001"), "{table}");
     assert!(!table.contains("@internal") && !table.contains("level ="), "{table}");
 }
 

@@ -150,7 +150,7 @@ impl Writer<'_> {
                     .take_while(move |&inside| u64::from(inside) < size)
                     .collect::<Vec<_>>()
             };
-            // Of the string in an array of characters, if the byte is a part of it.
+            // Of the string in an array of characters.
             let text_length = |place: &Place| {
                 let TypeKind::Array { element, length } = *self.types.kind(place.ty) else { return None };
                 self.types.integer(element).filter(|own| own.rank == Rank::PlainChar && is_last)?;
@@ -159,12 +159,14 @@ impl Writer<'_> {
                     self.runner.machine.memory.bytes(address::object(at)).get(address::offset(at) as usize..)?;
                 let text =
                     bytes.iter().position(|&byte| byte == 0).filter(|&text| (text as u64) < length.unwrap_or(0))?;
-                (text as u32 >= place.offset && text > 0).then_some(text as u32)
+                Some(text as u32)
             };
             let as_array = |place: &Place| match self.types.kind(place.ty) {
                 TypeKind::Array { length: Some(1), .. } => None,
                 TypeKind::Array { element, .. } => {
                     let (changed, text) = (within(place), text_length(place));
+                    // What lies past the end of a string is no array worth showing.
+                    text.is_none_or(|text| place.offset <= text).then_some(())?;
                     let count = text.unwrap_or(changed.last()? / element_size(self.types, *element)) + 1;
                     self.array_check(&place.lvalue, *element, &changed, count, text.is_some())
                 }
@@ -174,6 +176,14 @@ impl Writer<'_> {
             let is_opaque = |place: &Place| {
                 self.types.record(place.ty).is_some_and(|record| record.tag.as_deref() == Some("__jmp_buf_tag"))
             };
+            let is_leftover = |place: &Place| {
+                text_length(place).is_some_and(|text| place.offset > text) && within(place).len() > FEW_ELEMENTS
+            };
+            let leftover = start.clone().descend(self.types, None, is_leftover);
+            if is_leftover(&leftover) {
+                next += within(&leftover).len();
+                continue;
+            }
             let place = start.descend(self.types, self.viewed_type(change.root, offset), |place| {
                 is_opaque(place) || as_array(place).is_some()
             });

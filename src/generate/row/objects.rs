@@ -158,7 +158,8 @@ impl Writer<'_> {
                     own if own == viewer.object => object.clone(),
                     own if own == viewer.output => Some(Expression::any().address()),
                     _ => Some(self.named_number(
-                        self.program.parameter_name(viewer.function, position),
+                        viewer.function,
+                        position,
                         self.number(ty, self.types.scalar(ty)?, number),
                     )),
                 };

@@ -5,7 +5,7 @@ use super::{Unspellable, Writer};
 use crate::search::input::{Leaf, ObjectId, Shape, element_size, flexible_member};
 use crate::table::speller::{Speller, Usage, is_printable};
 use dtl_grammar::{Expression, ExpressionKind, Field};
-use dtl_ir::{Member, Rank, Scalar, TypeId, TypeKind, mask};
+use dtl_ir::{FunctionId, Member, Origin, Rank, Scalar, TypeId, TypeKind, mask};
 use dtl_vm::memory::bits_of;
 
 /// More trailing zeros than this are not spelled out.
@@ -40,11 +40,7 @@ impl Writer<'_> {
     /// An argument for `...` is `is_extra`. No parameter gives it a type, so it must show its own.
     pub fn argument(&self, step: usize, object: ObjectId, is_extra: bool) -> Expression {
         let call = &self.input.steps[step];
-        let name = call
-            .arguments
-            .iter()
-            .position(|&own| own == object)
-            .and_then(|own| self.program.parameter_name(call.function, own));
+        let position = call.arguments.iter().position(|&own| own == object).unwrap_or(usize::MAX);
         let ty = self.input.object(object).element;
         let is_int = self.types.integer(ty).is_some_and(|integer| integer.rank == Rank::Int && integer.is_signed);
         match self.value(object, 0, ty) {
@@ -52,7 +48,7 @@ impl Writer<'_> {
                 let value = value.unwrap_or_else(|| self.zero(ty));
                 if is_int || shows_its_type(&value) { value } else { value.cast(self.types.name(ty)) }
             }
-            Some(value) => self.named_number(name, value),
+            Some(value) => self.named_number(call.function, position, value),
             None if self.significant.contains(&object) => self.zero(ty),
             None => Expression::any(),
         }
@@ -66,9 +62,11 @@ impl Writer<'_> {
         }
     }
 
-    /// In the macros that the unit uses with this member or parameter.
-    pub fn named_number(&self, name: Option<&str>, value: Expression) -> Expression {
-        name.iter().fold(value, |value, name| self.speller.named(name, value))
+    /// In the macros that the function's source uses with the parameter at this position.
+    pub fn named_number(&self, function: FunctionId, position: usize, value: Expression) -> Expression {
+        let (own, name) = (self.program.function(function), self.program.parameter_name(function, position));
+        let file = if own.origin == Origin::Linked { own.extent.file.index() } else { 0 };
+        name.iter().fold(value, |value, name| self.speller.named_in(file, name, value))
     }
 
     pub fn number(&self, ty: TypeId, scalar: Scalar, bits: u64) -> Expression {

@@ -3,8 +3,8 @@
 use super::{Shrinker, is_character};
 use crate::search::input::{Input, Leaf, SPARE_DEVICE, Shape, Source};
 use crate::search::tuning::shrink::{
-    DECIMALS, ENUM_CONSTANTS, EQUAL_NUMBERS, LARGE_NUMBER, PAIRED_NUMBERS, PREFERRED_CHARACTERS, PREFERRED_FLOATS,
-    STRETCH_DIVISOR,
+    DECIMALS, ENUM_CONSTANTS, EQUAL_NUMBERS, FEW_FLAGS, LARGE_NUMBER, PAIRED_NUMBERS, PREFERRED_CHARACTERS,
+    PREFERRED_FLOATS, STRETCH_DIVISOR,
 };
 use dtl_ir::{Domain, Scalar, TypeKind, float_bits, float_value, mask, sign_extend};
 
@@ -147,10 +147,15 @@ impl Shrinker<'_, '_> {
             self.bisect(magnitude, |shrinker, magnitude| {
                 shrinker.attempt(|input| equals.iter().for_each(|leaf| input.set(types, leaf, signed(magnitude))))
             });
-        } else if magnitude > 0xFF && !is_negative && magnitude.count_ones() > 2 {
+        } else if magnitude > 0xFF && !is_negative && magnitude.count_ones() > 1 {
             // Flags: clear every bit that does not matter.
-            let mut bits = magnitude;
-            for part in (0..64).step_by(4).rev().map(|shift| 0xF << shift).filter(|part| magnitude & part != 0) {
+            let (mut bits, width) = (magnitude, if magnitude.count_ones() > FEW_FLAGS { 4 } else { 1 });
+            for part in (0..64)
+                .step_by(width.into())
+                .rev()
+                .map(|shift| mask(width) << shift)
+                .filter(|part| magnitude & part != 0)
+            {
                 bits &= if self.set(leaf, bits & !part) { !part } else { u64::MAX };
             }
         }

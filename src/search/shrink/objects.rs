@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Shrinker;
-use crate::search::input::{Holder, Input, Making, Object, Pointer, Sight, Step, Style};
+use crate::search::input::{Holder, Input, Making, Object, Pointer, Sight, Standing, Step, Style};
 use crate::search::library::Recipe;
 use crate::search::tuning::shrink::{PARSED_COST, PARSER_FLAG_BITS, SIMPLEST_RECIPES, TELLING_RECIPES};
 use dtl_ir::{FunctionId, Rank};
@@ -117,6 +117,33 @@ impl<'w> Shrinker<'w, '_> {
                     shrinker.cost < cost + PARSED_COST * u32::from(shrinker.input.steps.len() < steps)
                 })
             });
+        }
+    }
+
+    /// Gives a real object to a NULL argument that the call does not test. No caller would pass that NULL, so a harmless
+    /// change could crash on it.
+    pub(super) fn replace_idle_nulls(&mut self) {
+        let (types, interface) = (self.types(), &self.worker.subject.schema.interface);
+        let Some(library) = self.library.filter(|_| self.log.standing == Standing::Made) else { return };
+        for holder in self.input.steps[self.input.steps.len() - 1].arguments.clone() {
+            let argument = self.input.object(holder);
+            let target = types
+                .pointee(argument.element)
+                .filter(|&target| !types.is_void(target) && argument.pointer(0).is_some_and(Pointer::is_null));
+            let kind = target
+                .and_then(|target| interface.kind_of(types, target))
+                .filter(|&kind| interface.kinds[kind].is_always_allocated());
+            let Some(recipe) = kind.and_then(|kind| library.recipes(kind).first()) else { continue };
+            let path = self.path();
+            let supply = |input: &mut Input| {
+                let new = input.splice(0, &recipe.input, recipe.object);
+                input.object_mut(holder).set_pointer(0, new);
+                input.is_genuine = true;
+            };
+            let before = self.input.clone();
+            if self.attempt(supply) && self.path() != path {
+                self.insist(|input| *input = before);
+            }
         }
     }
 

@@ -14,6 +14,7 @@ impl Shrinker<'_, '_> {
             self.make_stores_show();
         }
         if !matches!(self.keep, super::Keep::Fault(..)) {
+            self.replace_idle_nulls();
             self.give_telling_pointers();
             self.give_telling_registers();
         }
@@ -177,7 +178,7 @@ impl Shrinker<'_, '_> {
     }
 
     /// The goals of the best run, with how often it takes each and how near it is to the edge of its comparison.
-    fn path(&mut self) -> (Vec<(GoalId, u32)>, Option<u64>) {
+    pub(super) fn path(&mut self) -> (Vec<(GoalId, u32)>, Option<u64>) {
         self.insist(|_| {});
         let coverage = &self.worker.runner.machine.coverage;
         let is_own = |goal: &&GoalId| self.worker.subject.program.is_own_goal(**goal);

@@ -50,3 +50,5 @@ pub const TELLING_RECIPES: usize = 40;
 pub const PARSED_COST: u32 = 100;
 /// A parser that refuses a text is tried with each of so many flags.
 pub const PARSER_FLAG_BITS: u32 = 4;
+/// In a number with up to so many bits set, each is cleared by itself.
+pub const FEW_FLAGS: u32 = 6;
