@@ -1,6 +1,7 @@
 //! From one C file to its table: loads both, searches for what the table lacks, writes rows, and proves them natively.
 
 mod coverage;
+mod defects;
 mod events;
 mod existing;
 mod mutants;
@@ -15,6 +16,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use defects::{DefectReport, DefectStatus};
 pub use events::draw_handlers;
 pub use prune::Pruned;
 pub use remarks::Remarks;
@@ -130,6 +132,8 @@ pub fn generate(
     let mut drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
     mutants.choose_rows((&table, &suite, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
     drafts.expose_the_unchecked();
+    defects::confirm((&table, &suite, &mut unit), &mut findings.defects, &drafts.defects)?;
+    drafts.choose_defect_rows(&suite, &findings, &existing);
     timings.search = start.elapsed() - timings.load;
 
     let verified = verify::verify(&table, &mut unit, &plan.functions, &drafts, &existing, options.record)?;
@@ -256,6 +260,7 @@ fn plan(
                 .collect(),
             keeps_seeds: false,
             insists_on_mutants: false,
+            has_leaks: suite.tests().any(|test| test.has_tag(table::MAY_LEAK)),
             effort,
             timeout,
             solver,
@@ -264,12 +269,14 @@ fn plan(
     )
 }
 
-/// The findings as syntax trees: one entry for each of their tests and defects. A defect that gets no row has `None`.
+/// The findings as syntax trees: one entry for each of their tests and defects. A defect that has no row has `None`.
 ///
 /// A test's [`DraftId`] is its position, and those of the defects follow.
 struct Drafts {
     tests: Vec<Result<Draft, Unspellable>>,
     defects: Vec<Option<Draft>>,
+    /// The positions of the defects whose rows go into the table.
+    new_defects: Vec<usize>,
 }
 
 impl Drafts {
@@ -285,11 +292,11 @@ impl Drafts {
         };
         let tests = findings.tests.iter().enumerate().map(&mut test).collect();
         let defect = |defect: &search::Defect| {
-            let draft = (defect.severity == Severity::Real)
-                .then(|| author.write(unit, &defect.input, &format!("defect: {}", defect.fault), false).ok());
+            let draft = (defect.severity != Severity::Extreme)
+                .then(|| author.write(unit, &defect.input, &defects::text(defect.fault), false).ok());
             draft.flatten()
         };
-        Self { tests, defects: findings.defects.iter().map(defect).collect() }
+        Self { tests, defects: findings.defects.iter().map(defect).collect(), new_defects: Vec::new() }
     }
 
     /// A test that checks the insides is better than one that checks nothing.
@@ -311,16 +318,22 @@ impl Drafts {
         self.tests.get(id.0)?.as_ref().ok()
     }
 
-    /// A failed `assert` has an ordinary row already, and a defect that the table shows needs no second one.
-    fn new_defect_rows<'a>(&'a self, existing: &'a Existing) -> impl Iterator<Item = (DraftId, &'a Draft)> {
-        let is_new = |(_, draft): &(_, &Draft)| match draft.outcome {
-            Err(dtl_vm::Stop::Fault(Fault::FailedAssert)) => false,
-            _ => !existing.faults.iter().any(|known| Some(known.span.line) == draft.fault_line),
+    /// A failed `assert` and a leak have ordinary rows already, and a defect that the table shows needs no second one. A
+    /// table of an earlier release that lacks nothing else stays as it is, although today's search may find more.
+    fn choose_defect_rows(&mut self, suite: &Suite, findings: &Findings, existing: &Existing) {
+        let may_grow = suite.checks != Default::default() || self.spelled().next().is_some();
+        let is_new = |&position: &usize| {
+            let defect = &findings.defects[position];
+            defect.severity == Severity::Real
+                && (may_grow || defect.fault == Fault::BrokenEnsure)
+                && !matches!(defect.fault, Fault::FailedAssert | Fault::Leak)
+                && defects::dismissal(suite, defect.fault, &defect.functions()).is_none()
+                && existing.faults.iter().all(|known| known.span.line != defect.span.line)
         };
-        (self.tests.len()..)
-            .map(DraftId)
-            .zip(&self.defects)
-            .filter_map(|(id, draft)| Some((id, draft.as_ref()?)))
-            .filter(is_new)
+        self.new_defects = (0..self.defects.len()).filter(is_new).collect();
+    }
+
+    fn new_defect_rows(&self) -> impl Iterator<Item = (DraftId, &Draft)> {
+        self.new_defects.iter().filter_map(|&own| Some((DraftId(self.tests.len() + own), self.defects[own].as_ref()?)))
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::defects::{self, DefectReport};
 use super::existing::Existing;
 use super::verify::Verified;
 use super::{Drafts, Job, Pruned};
@@ -15,9 +16,9 @@ use crate::search::{Effort, Findings, Plan, Severity, Subject};
 use crate::table::{DraftId, MAY_LEAK, Suite};
 use dtl_c::{Unit, Unread};
 use dtl_diagnostic::Diagnostic;
-use dtl_ir::{FunctionId, GoalId, Program, Span};
+use dtl_ir::{FunctionId, GoalId, Span};
 use dtl_smt::Statistics;
-use dtl_vm::{Fault, Stop};
+use dtl_vm::Stop;
 
 #[derive(Debug)]
 pub struct Generated {
@@ -31,6 +32,7 @@ pub struct Generated {
     pub functions: Vec<FunctionReport>,
     /// The functions that could not be read at all, and that the table does not exclude.
     pub lost: Vec<String>,
+    /// Of every status.
     pub defects: Vec<DefectReport>,
     /// The functions in which only extreme, untested values overflow.
     pub overflowing: Vec<String>,
@@ -84,17 +86,6 @@ pub enum GoalStatus {
     NotReached(String),
 }
 
-#[derive(Debug)]
-pub struct DefectReport {
-    pub fault: Fault,
-    pub file: PathBuf,
-    pub line: u32,
-    pub function: String,
-    /// The row or scenario that shows it, if a table can spell it.
-    pub row: Option<String>,
-    pub diagnostic: Diagnostic,
-}
-
 pub(super) struct Facts<'a> {
     pub subject: &'a Subject<'a>,
     pub unit: &'a Unit,
@@ -106,6 +97,19 @@ pub(super) struct Facts<'a> {
     pub reached: &'a [Reach],
     /// Of the functions that were asked for.
     pub unread: Vec<&'a Unread>,
+}
+
+impl Generated {
+    pub fn defects(
+        &self,
+        is_wanted: fn(&defects::DefectStatus) -> bool,
+    ) -> impl Iterator<Item = &DefectReport> + Clone {
+        self.defects.iter().filter(move |defect| is_wanted(&defect.status))
+    }
+
+    pub fn warned_defects(&self) -> impl Iterator<Item = &DefectReport> + Clone {
+        self.defects(|status| *status == defects::DefectStatus::Warning)
+    }
 }
 
 impl Facts<'_> {
@@ -177,7 +181,7 @@ impl Facts<'_> {
             table: job.table.clone(),
             functions,
             lost: open().filter(|unread| unread.is_whole).map(|unread| unread.name.clone()).collect(),
-            defects: self.defects(&findings, drafts),
+            defects: defects::reports(program, &verified.suite, &findings.defects, &drafts.defects, self.existing),
             overflowing: extremes.map(|defect| name(defect.function)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs: stubs.map(|&stub| name(stub)).collect::<BTreeSet<_>>().into_iter().collect(),
             stubs_in_project: 0,
@@ -198,37 +202,6 @@ impl Facts<'_> {
             timings,
             solver: findings.solver,
         }
-    }
-
-    /// Those that the search found, and those that the table's own rows show.
-    fn defects(&self, findings: &Findings, drafts: &Drafts) -> Vec<DefectReport> {
-        let program = self.subject.program;
-        let found =
-            findings.defects.iter().zip(&drafts.defects).filter(|(defect, _)| defect.severity == Severity::Real);
-        let found = found.map(|(defect, draft)| {
-            let called = defect.input.steps.last().map(|step| step.function);
-            (defect.fault, defect.span, called, draft.as_ref().map(|draft| draft.call(program)))
-        });
-        let known =
-            self.existing.faults.iter().map(|known| (known.fault, known.span, known.called, Some(known.row.clone())));
-        let mut all: Vec<_> = found.chain(known).collect();
-        all.sort_by_key(|(fault, span, ..)| (span.file, span.line, *fault));
-        all.dedup_by_key(|(fault, span, ..)| (span.file, span.line, *fault));
-        let report = |(fault, span, called, row): (Fault, Span, Option<FunctionId>, Option<String>)| {
-            let diagnostic = program.locate(Diagnostic::warning(fault.to_string()), span);
-            DefectReport {
-                fault,
-                file: program.files[span.file.index()].path.clone(),
-                line: span.line,
-                function: match called.filter(|_| fault == Fault::BrokenEnsure) {
-                    Some(called) => program.function(called).name.clone(),
-                    None => function_at(program, span),
-                },
-                diagnostic: row.iter().fold(diagnostic, |diagnostic, row| diagnostic.hint(format!("shown by {row}"))),
-                row,
-            }
-        };
-        all.into_iter().map(report).collect()
     }
 
     fn warnings(&self, findings: &Findings) -> Vec<Diagnostic> {
@@ -265,13 +238,6 @@ fn add_unread(functions: &mut Vec<FunctionReport>, unread: &Unread, suite: &Suit
     function.goals.retain(|_| !unread.is_whole);
     function.goals.insert(0, GoalReport { span: unread.span, text: unread::GOAL.to_owned(), status });
     function.is_unread = true;
-}
-
-fn function_at(program: &Program, span: Span) -> String {
-    let before = program.functions.iter().filter(|function| {
-        function.body.is_some() && function.span.file == span.file && function.span.line <= span.line
-    });
-    before.max_by_key(|function| function.span.line).map(|function| function.name.clone()).unwrap_or_default()
 }
 
 fn why_not_reached(only_ending: Option<Stop>, effort: &Effort) -> String {

@@ -64,7 +64,7 @@ pub(super) fn verify(
     });
     let mut dropped: BTreeMap<DraftId, String> = unspellable.collect();
     // Inputs that differ only in what a row leaves out give the same row, which is written once.
-    let new = drafts.spelled().chain(drafts.new_defect_rows(existing)).unique_by(|(_, draft)| match &draft.syntax {
+    let new = drafts.spelled().chain(drafts.new_defect_rows()).unique_by(|(_, draft)| match &draft.syntax {
         Syntax::Row(row) => (draft.function, Printer::default().row_on_one_line(&row.syntax)),
         Syntax::Scenario(scenario) => (draft.function, scenario.text()),
     });

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::generate::{FunctionReport, Generated, GoalStatus};
+use crate::generate::{DefectReport, DefectStatus, FunctionReport, Generated, GoalStatus};
 
 /// The goals that are not reached are listed up to this many for a function.
 const GOALS_LISTED: usize = 5;
@@ -80,13 +81,17 @@ pub fn summary(generated: &Generated) -> String {
             counted(generated.mismatches.len(), "row")
         );
     }
-    let _ = writeln!(
-        text,
-        "  {}, {} pending, {}",
-        counted(generated.added, "new test"),
-        generated.pending,
-        counted(generated.defects.len(), "defect")
-    );
+    let unconfirmed = generated.defects(|status| *status == DefectStatus::Unconfirmed);
+    let places = unconfirmed.clone().map(|own| &own.function).unique().join(", ");
+    let (warned, doubts) = (generated.warned_defects().count(), unconfirmed.count());
+    if doubts > 0 {
+        let _ = writeln!(text, "  faults that no caller is known to cause, in: {places} (--report lists them)");
+    }
+    let defects = match doubts + generated.mismatches.iter().filter(|own| own.contains("Sanitizer")).count() {
+        0 => counted(warned, "defect"),
+        doubts => format!("{}, {doubts} unconfirmed", counted(warned, "confirmed defect")),
+    };
+    let _ = writeln!(text, "  {}, {} pending, {defects}", counted(generated.added, "new test"), generated.pending);
     text
 }
 
@@ -112,7 +117,7 @@ pub fn statistics(generated: &Generated) -> String {
 
 /// Times are left out unless asked for, so that the same input gives the same bytes.
 pub fn json(all: &[Generated], has_times: bool) -> String {
-    let (mut functions, mut goals, mut defects) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut functions, mut goals) = (Vec::new(), Vec::new());
     for generated in all {
         let file = generated.source.to_string_lossy();
         for function in &generated.functions {
@@ -132,10 +137,25 @@ pub fn json(all: &[Generated], has_times: bool) -> String {
                 json!({"file": file, "function": function.name, "line": line, "column": column, "text": goal.text, "status": status, "reason": reason})
             }));
         }
-        defects.extend(generated.defects.iter().map(|defect| {
-            json!({"kind": defect.fault, "file": defect.file.to_string_lossy(), "line": defect.line, "function": defect.function, "row": defect.row})
-        }));
     }
+    let defect = |defect: &DefectReport| {
+        let calls = defect
+            .calls
+            .iter()
+            .map(|(function, file, line)| json!({"function": function, "file": file.to_string_lossy(), "line": line}));
+        let reason = if let DefectStatus::Dismissed(reason) = &defect.status { Some(reason) } else { None };
+        json!({
+            "kind": defect.fault,
+            "file": defect.file.to_string_lossy(),
+            "line": defect.line,
+            "function": defect.function,
+            "row": defect.row,
+            "calls": calls.collect_vec(),
+            "object": defect.object,
+            "reason": reason,
+        })
+    };
+    let defects = |is_wanted| all.iter().flat_map(|generated| generated.defects(is_wanted)).map(defect).collect_vec();
     let table = |generated: &Generated| {
         json!({
             "source": generated.source.to_string_lossy(),
@@ -151,6 +171,14 @@ pub fn json(all: &[Generated], has_times: bool) -> String {
     let tables: Vec<Value> = all.iter().map(table).collect();
     format!(
         "{:#}\n",
-        json!({"tables": tables, "functions": functions, "goals": goals, "defects": defects, "mismatches": mismatches})
+        json!({
+            "tables": tables,
+            "functions": functions,
+            "goals": goals,
+            "defects": defects(|status| *status == DefectStatus::Warning),
+            "unconfirmed": defects(|status| *status == DefectStatus::Unconfirmed),
+            "dismissed": defects(|status| matches!(status, DefectStatus::Dismissed(_))),
+            "mismatches": mismatches,
+        })
     )
 }

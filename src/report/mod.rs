@@ -12,6 +12,7 @@ mod listing;
 pub mod measure;
 pub mod path;
 pub mod results;
+pub mod sarif;
 mod template;
 pub mod terminal;
 pub mod truth;

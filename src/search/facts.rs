@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::tuning::corpus::{LITERAL_LIMIT, TEXT_SIZE_LIMIT};
-use crate::search::input::Schema;
 use crate::search::input::mentions::{self, Mentions};
+use crate::search::input::{Bound, Schema};
 use dtl_ir::{FunctionId, GoalId, Origin, Program, VariableId, VariableScope};
 use dtl_vm::Code;
 
@@ -35,6 +35,8 @@ pub(super) struct Facts {
     pub state_setters: Vec<FunctionId>,
     /// It takes a pointer to something that other functions make, find or work on.
     pub takes_objects: bool,
+    /// Where its arrays seem to end, if it is exported.
+    pub bounds: Vec<Bound>,
 }
 
 /// The functions that calls of these can reach.
@@ -119,6 +121,7 @@ impl<'a> Subject<'a> {
                 self.own.iter().copied().filter(shares_state).collect()
             },
             takes_objects: self.takes_objects(function),
+            bounds: if program.function(function).is_static { Vec::new() } else { Bound::all_of(program, function) },
             reach,
         }
     }

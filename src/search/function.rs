@@ -66,6 +66,8 @@ pub(super) struct Search {
     pub open: u32,
     /// It has had a goal to look for. A function that the table already covers is not searched at all.
     pub is_needed: bool,
+    /// How long it goes on after its last goal, to look for defects.
+    pub afterthought: u64,
     /// Ordinary inputs have failed for long enough.
     pub tries_unlikely: bool,
     flip_work: u64,
@@ -114,6 +116,7 @@ impl Search {
             last_news: 0,
             open: 0,
             is_needed: subject.schema.rules.has_promises(subject.program, function),
+            afterthought: AFTERTHOUGHT_WORK,
             tries_unlikely: false,
             flip_work: 0,
             long_run_work: 0,
@@ -124,7 +127,7 @@ impl Search {
     /// Whether there is nothing more to do for a search that has no goal left.
     pub fn is_settled(&self) -> bool {
         let spent = self.effort.work - self.last_closed;
-        self.effort.runs > 0 && (self.has_explored_everything() || spent > AFTERTHOUGHT_WORK)
+        self.effort.runs > 0 && (self.has_explored_everything() || spent > self.afterthought)
     }
 
     pub fn has_explored_everything(&self) -> bool {
@@ -201,6 +204,7 @@ impl Search {
         } else {
             self.mutate_next(worker, library);
         }
+        self.follow_hints(worker);
         self.suspects.examine(worker);
     }
 
@@ -347,6 +351,9 @@ impl Search {
         }
         if self.role != Role::Supplier {
             self.note_bad_end(worker, input, outcome);
+            if outcome.is_ok() {
+                self.note_hints(worker, input, news.is_novel);
+            }
         }
         news
     }

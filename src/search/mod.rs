@@ -59,6 +59,8 @@ pub struct Plan {
     pub keeps_seeds: bool,
     /// Mutants are goals: it searches even if no other goal lacks a test, and catches them from the inside if need be.
     pub insists_on_mutants: bool,
+    /// The table has rows that may leak, so it searches anyway, to tell which leaks a caller can cause.
+    pub has_leaks: bool,
     pub effort: u32,
     /// Cuts the work on each function short, at the price of repeatability.
     pub timeout: Timeout,

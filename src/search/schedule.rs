@@ -12,10 +12,11 @@ use super::prove::Proofs;
 use super::standings::{Standings, Targets};
 use super::timeout::Stage;
 use super::tuning::budget::{
-    FIRST_SLICE, LONGEST_SLICE, MAKER_ROUNDS, MOST_SUPPLIER_WORK, MOST_WORK, SHARED_ROUND, TWIN_TASK_LIMIT,
+    DOUBT_WORK, FIRST_SLICE, LONGEST_SLICE, MAKER_ROUNDS, MOST_SUPPLIER_WORK, MOST_WORK, SHARED_ROUND, TWIN_TASK_LIMIT,
 };
 use super::worker::Workers;
 use super::{Findings, Plan, Subject, USUAL_EFFORT, select};
+use crate::search::input::Standing;
 use dtl_ir::{FunctionId, GoalId};
 
 /// A search with what it is to do in this round.
@@ -41,10 +42,17 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
 
     let lacks_tests = (0..plan.wanted.len()).map(GoalId::new).any(|goal| plan.needs_test(goal))
         || subject.schema.rules.has_invariants();
-    for round in (0..).take_while(|_| lacks_tests || plan.insists_on_mutants) {
+    for round in (0..).take_while(|_| lacks_tests || plan.insists_on_mutants || plan.has_leaks) {
         let mut tasks: Vec<Task> = Vec::new();
+        let doubted = super::defects::doubted_functions(&searches);
         let total_work = unscaled(searches.iter().map(|search| search.effort.work).sum());
         for search in searches.iter_mut().filter(|search| round >= MAKER_ROUNDS || !search.waits_for_objects) {
+            if search.ceiling == Standing::Made
+                && search.role != Role::Supplier
+                && search.facts.reach.iter().any(|own| doubted.contains(own))
+            {
+                (search.afterthought, search.is_needed) = (scaled(DOUBT_WORK).max(search.afterthought), true);
+            }
             let targets = standings.targets(search);
             let (goals, patience) = (targets.all(), scaled(standings.patience(search, &targets, total_work)));
             let idle = search.effort.work - search.last_closed.max(search.last_news.min(search.last_closed + patience));
@@ -95,7 +103,7 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
     findings.credit = select::Credit::new(subject, plan, &searches);
     (findings.tests, findings.defects) = rayon::join(
         || select::tests(&workers, subject, plan, &searches, (&findings.credit, &library)),
-        || select::defects(&workers, &searches),
+        || super::defects::gather(&workers, &searches, &|goal| standings.is_open(goal)),
     );
     findings.tests.iter().flat_map(|test| &test.reached).for_each(|goal| findings.is_unreachable[goal.index()] = false);
     findings.seeds = super::SeedCorpus::of(if plan.keeps_seeds { &searches } else { &[] }, library);

@@ -7,12 +7,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::corpus::{Sample, cost_of_steps, ends_well};
-use super::defects::{self, Defect, Severity};
 use super::function::Search;
 use super::library::Library;
 use super::shrink::{Keep, Shrinker};
 use super::timeout::Stage;
-use super::tuning::budget::DEFECT_STEPS;
 use super::tuning::corpus::{MOST_VALUES_COST, ROW_COST};
 use super::worker::Workers;
 use super::{Plan, Subject};
@@ -199,35 +197,4 @@ fn share_out(
         counted(&candidates[position]).into_iter().filter(|&goal| given.insert(goal)).collect::<Vec<_>>()
     };
     chosen.into_iter().map(|position| (position, duty(position))).filter(|(_, goals)| !goals.is_empty()).collect()
-}
-
-/// One for each kind of fault on a line, with the smallest input that shows it.
-pub(super) fn defects(workers: &Workers, searches: &[Search]) -> Vec<Defect> {
-    let mut all: Vec<&Defect> = searches.iter().flat_map(|search| search.suspects.defects.values()).collect();
-    all.sort_by_key(|defect| {
-        (defect.span.file, defect.span.line, defect.fault, std::cmp::Reverse(defect.severity), defect.cost)
-    });
-    all.dedup_by_key(|defect| (defect.span.file, defect.span.line, defect.fault));
-    let mut causes = FxHashSet::default();
-    all.retain(|defect| {
-        let is_distinct = defect.cause.is_empty() && defect.fault != dtl_vm::Fault::OutOfBounds;
-        is_distinct || causes.insert((defect.input.steps[0].function, defect.fault, &defect.cause))
-    });
-    let shrink = |defect: &Defect| {
-        if defect.severity == Severity::Extreme {
-            return defect.clone();
-        }
-        workers.on_behalf_of(defect.function, Stage::Rest, |worker| {
-            let keep = Keep::Fault(defect.site, defect.fault);
-            let mut shrinker = Shrinker::new(worker, defect.input.clone(), keep, DEFECT_STEPS);
-            shrinker.shrink();
-            shrinker.polish(None);
-            let mut input = shrinker.input;
-            // Shrinking may have made an input that would be excused; the fault is real all the same.
-            let is_still_real =
-                matches!(defects::judge(worker, &mut input, defect.site, defect.fault), Some((Severity::Real, _)));
-            Defect { input: if is_still_real { input } else { defect.input.clone() }, ..defect.clone() }
-        })
-    };
-    all.into_par_iter().map(shrink).collect()
 }

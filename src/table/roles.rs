@@ -58,6 +58,12 @@ pub fn is_capacity(name: &str) -> bool {
     has_any(name, "cap capacity alloc alloced allocated reserved room") || is_size_of_storage
 }
 
+/// It says how many elements an array has.
+pub fn is_length(name: &str) -> bool {
+    let is_joined = |word: &String| word.ends_with("len") || word.ends_with("size") || word.ends_with("length");
+    has_any(name, "n nb sz count cnt num bytes nbytes cap capacity") || words(name).iter().any(is_joined)
+}
+
 /// It is room for the function to work in.
 pub fn is_scratch(name: &str) -> bool {
     has_any(name, "temp tmp scratch work workspace")

@@ -181,9 +181,10 @@ pub enum Operation {
         destination: Operand,
         size: u64,
     },
-    /// Makes a slot uninitialised again, where its declaration is reached inside a loop.
+    /// Makes a slot uninitialised again: where its declaration is reached inside a loop, and where its block ends.
     Forget {
         slot: SlotId,
+        has_ended: bool,
     },
     /// Uninitialised bytes that live until the function returns: a variable-length array, or `alloca`.
     Allocate {

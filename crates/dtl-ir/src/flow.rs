@@ -115,3 +115,37 @@ impl Body {
         (0..count).filter(reaches_entry).map(Register::new).collect()
     }
 }
+
+impl Body {
+    /// The registers that the loops compute, but that decide nothing as long as one of them runs.
+    pub fn idle_counters(&self) -> Vec<Register> {
+        // What is left when the blocks that cannot lead back into a loop are taken away.
+        let mut loops: Vec<bool> = vec![true; self.blocks.len()];
+        let leads_on =
+            |loops: &[bool], block: usize| self.blocks[block].exit.successors().iter().any(|next| loops[next.index()]);
+        while let Some(last) = (0..loops.len()).rfind(|&block| loops[block] && !leads_on(&loops, block)) {
+            loops[last] = false;
+        }
+        let (mut deciding, mut sums): (Vec<Operand>, Vec<&Operation>) = Default::default();
+        for (block, _) in self.blocks.iter().zip(loops).filter(|(_, is_in_loop)| *is_in_loop) {
+            for operation in block.instructions.iter().map(|instruction| &instruction.operation) {
+                match operation {
+                    Operation::Move { .. } | Operation::Binary { .. } | Operation::Convert { .. } => {
+                        sums.push(operation)
+                    }
+                    _ => deciding.extend(operation.operands()),
+                }
+            }
+            match &block.exit {
+                Exit::Branch { test, .. } => deciding.extend([test.left, test.right]),
+                Exit::Switch(switch) => deciding.push(switch.value),
+                _ => {}
+            }
+        }
+        while let Some(operand) = deciding.pop() {
+            let feeders = sums.extract_if(.., |sum| sum.written().map(Operand::Register) == Some(operand));
+            deciding.extend(feeders.flat_map(Operation::operands).collect::<Vec<_>>());
+        }
+        sums.into_iter().filter_map(Operation::written).collect()
+    }
+}

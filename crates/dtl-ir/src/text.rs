@@ -78,7 +78,9 @@ impl Program {
             }
             Operation::Copy { size, .. } => format!("copy {operands}, {size}"),
             Operation::Zero { size, .. } => format!("zero {operands}, {size}"),
-            Operation::Forget { slot } => format!("forget slot {}", slot.0),
+            Operation::Forget { slot, has_ended } => {
+                format!("{} slot {}", if *has_ended { "end" } else { "forget" }, slot.0)
+            }
             Operation::Allocate { .. } => format!("allocate {operands}"),
             Operation::Call(call) => self.call_text(call),
             Operation::VariadicStart { .. } => format!("variadic_start {operands}"),

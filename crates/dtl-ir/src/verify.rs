@@ -84,7 +84,7 @@ impl Verifier<'_> {
             Operation::LoadBits { field, .. } | Operation::StoreBits { field, .. } => {
                 require(field.shift < 8 && (1..=64).contains(&field.width), "a bit-field is out of range")
             }
-            Operation::Forget { slot } => require(slot.index() < self.body.slots.len(), "a slot does not exist"),
+            Operation::Forget { slot, .. } => require(slot.index() < self.body.slots.len(), "a slot does not exist"),
             Operation::Call(ref call) => {
                 let signature = self.program.types.function(call.signature).ok_or("a call has no function type")?;
                 let has_enough = !signature.has_prototype || call.arguments.len() >= signature.parameters.len();

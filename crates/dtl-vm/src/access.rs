@@ -32,7 +32,8 @@ impl Machine<'_> {
         let (bytes, states) = (&bytes[position..position + size], &states[position..position + size]);
         if states.contains(&UNINITIALISED) {
             self.fault_address = address;
-            return Err(Fault::UninitialisedRead.into());
+            let has_ended = self.ended_locals.contains(&address::object(address));
+            return Err(if has_ended { Fault::UseAfterReturn } else { Fault::UninitialisedRead }.into());
         }
         let term = if states.contains(&SYMBOLIC) { self.symbolic.read_bytes(position, bytes, states) } else { None };
         Ok(Value { bits: bits_of(bytes), term })

@@ -146,7 +146,7 @@ impl Machine<'_> {
     pub fn allocate_on_heap(&mut self, size: Value, state: u8) -> Result<Value, Stop> {
         self.check_size(size, ALLOCATION_LIMIT)?;
         let block = self.allocate(ObjectKind::Heap, size.bits, state)?;
-        self.memory.note_allocation(address::object(block), self.site);
+        self.memory.note_allocation(address::object(block), self.unit_site);
         Ok(block.into())
     }
 

@@ -244,6 +244,7 @@ pub(super) enum Instruction {
         size: u64,
     },
     Forget {
+        has_ended: bool,
         address: Cell,
     },
     Allocate {

@@ -189,7 +189,9 @@ impl Compiler<'_> {
                 Instruction::Copy { destination: self.cell(destination), source: self.cell(source), size }
             }
             Operation::Zero { destination, size } => Instruction::Zero { destination: self.cell(destination), size },
-            Operation::Forget { slot } => Instruction::Forget { address: self.body.slots[slot.index()].address.0 },
+            Operation::Forget { slot, has_ended } => {
+                Instruction::Forget { address: self.body.slots[slot.index()].address.0, has_ended }
+            }
             Operation::Allocate { to, size } => Instruction::Allocate { to: to.0, size: self.cell(size) },
             Operation::Call(ref call) => self.call(call),
             Operation::VariadicStart { list } => Instruction::VariadicStart { list: self.cell(list) },

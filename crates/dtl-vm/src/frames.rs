@@ -47,6 +47,15 @@ pub(super) struct Cycle {
     bytes: Vec<u8>,
     interactions: u64,
     has_condition: bool,
+    /// The cells that only count the loop's turns, and so may differ.
+    counters: Vec<usize>,
+}
+
+impl Cycle {
+    fn has_cells(&self, cells: &[u64]) -> bool {
+        let agrees = |(cell, (own, other)): (usize, (&u64, &u64))| own == other || self.counters.contains(&cell);
+        self.cells.len() == cells.len() && self.cells.iter().zip(cells).enumerate().all(agrees)
+    }
 }
 
 /// Where a call's arguments come from and where its result goes.
@@ -83,6 +92,7 @@ impl Machine<'_> {
         if outcome.is_err() {
             let callers = stack.frames.iter().rev().skip(1).map(|frame| frame.site - 1);
             let is_users = |site: &Site| self.program.function(self.code.source(*site).0).origin != Origin::Model;
+            self.stop_callers.splice(..0, callers.clone().rev());
             self.stop_site = self.stop_site.or([self.site].into_iter().chain(callers).find(is_users));
         }
         stack.frames.clear();
@@ -99,6 +109,9 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         if self.steps > self.limit.steps && !self.limit.looks_for_cycles {
             return Err(Stop::OutOfSteps);
+        }
+        if self.program.function(self.code.source(self.site).0).origin == Origin::Unit {
+            self.unit_site = self.site;
         }
         let call = &self.code.calls[call as usize];
         let base = stack.frames.last().map_or(0, |frame| frame.base);
@@ -244,6 +257,7 @@ impl Machine<'_> {
         let frame = stack.frames.pop().expect("a function is running");
         frame.allocations.iter().for_each(|&object| self.memory.retire(object, ObjectKind::Expired));
         self.memory.release(frame.locals.0, frame.locals.1);
+        self.ended_locals.retain(|&own| self.memory.object(own).is_some_and(|own| own.kind == ObjectKind::Local));
         frame
     }
 
@@ -298,9 +312,19 @@ impl Machine<'_> {
         let bytes = self.memory.arena().0;
         match cycle {
             None => {
-                *cycle = Some(Cycle { site, cells: cells.to_vec(), bytes: bytes.to_vec(), interactions, has_condition })
+                let body = self.program.function(self.code.source(site).0).body.as_ref();
+                let counters =
+                    body.iter().flat_map(|body| body.idle_counters()).map(|register| register.0 as usize).collect();
+                *cycle = Some(Cycle {
+                    site,
+                    cells: cells.to_vec(),
+                    bytes: bytes.to_vec(),
+                    interactions,
+                    has_condition,
+                    counters,
+                })
             }
-            Some(start) if start.site == site && start.cells == cells && start.bytes == bytes => {
+            Some(start) if start.site == site && start.has_cells(cells) && start.bytes == bytes => {
                 let is_proof = start.has_condition && start.interactions == interactions;
                 return Err(if is_proof { Fault::EndlessLoop.into() } else { Stop::OutOfSteps });
             }

@@ -3,18 +3,24 @@
 use rustc_hash::FxHashSet;
 
 use super::memory::{Memory, ObjectKind, UNINITIALISED, UNREAD, bits_of};
-use super::{Machine, Site, StubCall};
+use super::{ArgumentType, Fault, Machine, Site, Stop, StubCall};
 use dtl_ir::address;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Allocation {
     pub object: u32,
+    /// The unit's call that led to it.
     pub site: Site,
 }
 
 impl Memory {
     pub(super) fn note_allocation(&mut self, object: u32, site: Site) {
         self.allocations.push(Allocation { object, site });
+    }
+
+    /// Where the unit allocated a block that it is answerable for, or has freed.
+    pub fn allocation_site(&self, object: u32) -> Option<Site> {
+        self.allocations.iter().find(|block| block.object == object).map(|block| block.site)
     }
 
     fn has_kind(&self, object: u32, kind: ObjectKind) -> bool {
@@ -58,12 +64,25 @@ impl Memory {
 }
 
 impl Machine<'_> {
-    /// A stub may keep what it is given: a block, unless that is `const`, and the blocks that a local points to.
-    pub fn hand_over(&mut self, call: &StubCall) {
+    /// A stub may keep what it is given: a block, unless that is `const`, and the blocks that a local points to. It may
+    /// also read it, so a freed block is a fault.
+    pub fn hand_over(&mut self, call: &StubCall) -> Result<(), Stop> {
         if self.memory.allocations.is_empty() {
-            return;
+            return Ok(());
         }
         let types = &self.program.types;
+        let is_data = |passed: &ArgumentType| {
+            types.pointee(passed.ty).is_some_and(|target| !types.is_void(target) || !passed.is_extra)
+        };
+        if let Some((freed, _)) = call
+            .arguments
+            .iter()
+            .zip(call.types)
+            .find(|(own, passed)| is_data(passed) && self.memory.is_freed(own.bits))
+        {
+            self.fault_address = freed.bits;
+            return Err(Fault::UseAfterFree.into());
+        }
         for (argument, passed) in call.arguments.iter().zip(call.types).filter(|(_, passed)| !passed.is_extra) {
             let object = address::object(argument.bits);
             let given: Vec<u32> = match types.pointee(passed.ty) {
@@ -76,5 +95,6 @@ impl Machine<'_> {
             };
             self.memory.allocations.retain(|block| !given.contains(&block.object));
         }
+        Ok(())
     }
 }

@@ -15,12 +15,17 @@ enum Transfer {
 impl Machine<'_> {
     /// Runs the only frame of the stack to its end.
     pub(super) fn run(&mut self, environment: &mut dyn Environment, stack: &mut Stack) -> Result<Option<Value>, Stop> {
-        let mut cycle = None;
+        let (mut cycle, mut cycle_depth) = (None, None);
         loop {
             let transfer = match self.symbolic.is_on {
                 true => self.stretch::<true>(environment, stack, &mut cycle)?,
                 false => self.stretch::<false>(environment, stack, &mut cycle)?,
             };
+            cycle_depth = cycle.as_ref().and(cycle_depth.or(Some(stack.frames.len())));
+            // A function that returns is in no endless loop, however alike its calls are.
+            if matches!(transfer, Transfer::Return(_)) && cycle_depth == Some(stack.frames.len()) {
+                (cycle, cycle_depth) = (None, None);
+            }
             match transfer {
                 Transfer::Call(call) => self.begin_call(environment, stack, call)?,
                 Transfer::Return(value) => {
@@ -241,8 +246,11 @@ impl Machine<'_> {
                 Instruction::Zero { destination, size } => {
                     here!(self.fill(environment, value!(*destination), 0.into(), *size));
                 }
-                Instruction::Forget { address } => {
-                    self.memory.states_mut(address::object(cells[*address as usize])).fill(UNINITIALISED);
+                Instruction::Forget { address, has_ended } => {
+                    let local = address::object(cells[*address as usize]);
+                    self.memory.states_mut(local).fill(UNINITIALISED);
+                    self.ended_locals.retain(|&own| own != local);
+                    self.ended_locals.extend(has_ended.then_some(local));
                 }
                 Instruction::Allocate { to, size } => {
                     let address = here!(self.allocate_on_stack(value!(*size)));

@@ -58,6 +58,12 @@ pub struct Machine<'a> {
     pub(super) output: [Vec<u8>; 2],
     pub(super) site: Site,
     pub(super) stop_site: Option<Site>,
+    /// The calls on the way to `stop_site`, the outermost first.
+    pub(super) stop_callers: Vec<Site>,
+    /// The last call that the unit's own code made.
+    pub(super) unit_site: Site,
+    /// The locals of running functions whose blocks have ended.
+    pub(super) ended_locals: Vec<u32>,
     pub(super) fault_address: u64,
     pub(super) unsupported_reason: String,
     pub(super) used_address: bool,
@@ -99,6 +105,9 @@ impl<'a> Machine<'a> {
             output: Default::default(),
             site: 0,
             stop_site: None,
+            stop_callers: Vec::new(),
+            unit_site: 0,
+            ended_locals: Vec::new(),
             fault_address: 0,
             unsupported_reason: String::new(),
             used_address: false,
@@ -122,7 +131,9 @@ impl<'a> Machine<'a> {
         self.coverage.reset();
         self.symbolic.reset(with_terms);
         self.output.iter_mut().for_each(Vec::clear);
-        self.stop_site = None;
+        (self.stop_site, self.fault_address) = (None, 0);
+        self.stop_callers.clear();
+        self.ended_locals.clear();
         (self.used_address, self.restored_address, self.forged_pointer) = (false, false, false);
         self.null_arguments = 0;
     }
@@ -255,6 +266,11 @@ impl Machine<'_> {
     /// Where the run stopped: the innermost instruction of the user's own code.
     pub fn stop_site(&self) -> Option<Site> {
         self.stop_site
+    }
+
+    /// The calls that were running when the run stopped, the outermost first.
+    pub fn stop_callers(&self) -> &[Site] {
+        &self.stop_callers
     }
 
     /// The address of the access that stopped the run.

@@ -41,6 +41,8 @@ pub enum Fault {
     FailedAssert,
     EndlessLoop,
     BrokenEnsure,
+    /// The machine never stops with this. An environment that counts leaks does.
+    Leak,
 }
 
 impl Stop {
@@ -70,7 +72,7 @@ impl std::fmt::Display for Fault {
             Self::WriteToConstant => "write to a constant",
             Self::OverlappingCopy => "memcpy between overlapping bytes",
             Self::UseAfterFree => "use after free",
-            Self::UseAfterReturn => "use of a local after its function returned",
+            Self::UseAfterReturn => "use of a local after its block has ended",
             Self::DoubleFree => "double free",
             Self::InvalidFree => "free of a pointer that malloc did not return",
             Self::UninitialisedRead => "read of uninitialised memory",
@@ -79,6 +81,7 @@ impl std::fmt::Display for Fault {
             Self::FailedAssert => "failed assert",
             Self::EndlessLoop => "loop that cannot end",
             Self::BrokenEnsure => "broken ensure",
+            Self::Leak => "leak",
         })
     }
 }

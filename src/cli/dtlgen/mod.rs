@@ -92,12 +92,16 @@ pub struct Arguments {
     models_only: bool,
 
     /// Write no table; print the table's machines and the handler graph as Graphviz
-    #[arg(long, conflicts_with_all = ["check", "record", "prune", "migrate", "report"])]
+    #[arg(long, conflicts_with_all = ["check", "record", "prune", "migrate", "report", "sarif"])]
     graph: bool,
 
     /// Write each goal's status and the defects as JSON
     #[arg(long, value_name = "FILE", value_parser = report_path)]
     report: Option<PathBuf>,
+
+    /// Write the defects as SARIF 2.1.0, for a code host
+    #[arg(long, value_name = "FILE", value_parser = report_path)]
+    sarif: Option<PathBuf>,
 
     /// Show where the time went
     #[arg(long)]
@@ -197,6 +201,9 @@ fn work(arguments: &Arguments, options: &Options, Jobs { jobs, project, .. }: &J
     if let Some(path) = &arguments.report {
         write_report(path, generation::json(&all, arguments.stats))?;
     }
+    if let Some(path) = &arguments.sarif {
+        write_report(path, crate::report::sarif::sarif(&all))?;
+    }
     if !arguments.check && !is_standard_output(arguments) && !all.is_empty() {
         print(next_command(&all))?;
     }
@@ -233,7 +240,7 @@ fn solver(chosen: Option<SolverKind>) -> Result<SolverKind, Diagnostic> {
 
 /// Shows one source's results, and tells whether `--check` found a difference or a model is contradicted.
 fn tell(arguments: &Arguments, job: &Job, generated: &Generated) -> CommandResult {
-    let defects = generated.defects.iter().map(|defect| &defect.diagnostic);
+    let defects = generated.warned_defects().map(|defect| &defect.diagnostic);
     diagnostic::report(&generated.warnings.iter().chain(defects).cloned().collect::<Vec<_>>());
     if arguments.stats {
         shared::note(generation::statistics(generated));
@@ -266,7 +273,10 @@ fn next_command(all: &[Generated]) -> String {
         [only] => format!(" {}", shlex::try_quote(&only.table.to_string_lossy()).unwrap_or_default()),
         _ => String::new(),
     };
-    match all.iter().any(|generated| generated.pending > generated.defects.len()) {
+    match all
+        .iter()
+        .any(|generated| generated.pending > generated.warned_defects().filter(|own| own.is_pending()).count())
+    {
         true => format!(
             "Next: fill in each `?` (`dtl review{path}` helps; `dtl record{path}` takes today's results), then `dtl test{path}`\n"
         ),

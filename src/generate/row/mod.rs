@@ -43,8 +43,6 @@ pub const LEAVES_OUT: &str = "; too much to check it all";
 pub struct Draft {
     pub function: FunctionId,
     pub syntax: Syntax,
-    /// The line of the C code at which the run stopped.
-    pub fault_line: Option<u32>,
     /// The pages of the devices that it touches.
     pub pages: BTreeSet<u64>,
     /// The stubs that it calls.
@@ -328,7 +326,6 @@ impl<'a> Author<'a> {
             is_internal,
             exposed: None,
             function,
-            fault_line: self.runner.machine.stop_site().map(|site| code.source(site).1.line),
             syntax,
             pages: log.devices.iter().map(|device| device.address / PAGE * PAGE).collect(),
             stubs: stubs.map(|call| call.callee).collect(),

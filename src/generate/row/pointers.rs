@@ -71,7 +71,8 @@ impl Writer<'_> {
         }
         let count = size.div_ceil(stride).max(1);
         let (mut list, mut spelled) = self.elements(object, 0, element, count, false);
-        let has_length = self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);
+        let has_length = self.input.is_bounded(object)
+            || self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);
         let can_state_size = offset == 0 && self.types.can_be_named(element);
         if (spelled < count && !can_state_size) || (has_length && spelled > count) {
             (list, spelled) = self.elements(object, 0, element, count, true);

@@ -88,5 +88,8 @@ pub fn is_named(program: &Program, goal: GoalId, text: &str) -> bool {
 
 /// Whether this is how the goals of the other criteria are spelled, which exist only when they are asked for.
 pub fn is_beyond_branches(text: &str) -> bool {
-    text.starts_with("catches ") || text.ends_with(" decides") || text.ends_with(" at the edge")
+    text.starts_with("catches ")
+        || text.starts_with("defect: ")
+        || text.ends_with(" decides")
+        || text.ends_with(" at the edge")
 }

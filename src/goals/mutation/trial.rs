@@ -156,7 +156,7 @@ impl Detection {
     pub fn of_fault(fault: Fault) -> Self {
         use Fault::*;
         match fault {
-            DivisionByZero | NullDereference | WildPointer | WriteToConstant | FailedAssert | BrokenEnsure => {
+            DivisionByZero | NullDereference | WildPointer | WriteToConstant | FailedAssert | BrokenEnsure | Leak => {
                 Self::Fails
             }
             EndlessLoop => Self::Hangs,

@@ -260,7 +260,7 @@ impl BodyWalk<'_, '_> {
                 self.all.add((offset, field));
             }
             Operation::Copy { size, .. } | Operation::Zero { size, .. } => self.all.add(size),
-            Operation::Forget { slot } => self.register(self.body.slots[slot.index()].address),
+            Operation::Forget { slot, .. } => self.register(self.body.slots[slot.index()].address),
             Operation::Call(call) => self.call(call),
             Operation::VariadicNext { ty, .. } => self.all.ty(*ty),
             Operation::Move { .. }

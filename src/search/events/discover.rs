@@ -60,6 +60,7 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         // No argument may point into the module's state, which would be a way to set it.
         facts.variables.clear();
         facts.takes_objects = false;
+        facts.bounds.clear();
         facts.state_setters.clone_from(&graph.handlers);
         search.facts = Arc::new(facts);
         let time = plan.timeout.limit.and_then(|timeout| timeout.checked_mul(graph.functions().len() as u32));

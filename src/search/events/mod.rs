@@ -8,7 +8,7 @@ mod pack;
 use std::time::Instant;
 
 use super::worker::Workers;
-use super::{Effort, Findings, Plan, Subject, USUAL_EFFORT, select};
+use super::{Effort, Findings, Plan, Subject, USUAL_EFFORT};
 use crate::goals::events::{Goals, Prover, Routes, Trail};
 use crate::search::tuning::events::PROOF_WORK;
 use crate::table::HandlerGraph;
@@ -58,7 +58,7 @@ pub fn explore_events(
     for state in search.corpus.goals.iter().filter(|state| state.best.is_none()) {
         findings.only_ending[state.goal.index()] = state.best_failing.as_ref().and_then(|sample| sample.outcome.err());
     }
-    findings.defects = select::defects(&workers, std::slice::from_ref(&search));
+    findings.defects = super::defects::gather(&workers, std::slice::from_ref(&search), &|_| false);
     findings.efforts.iter_mut().for_each(|effort| effort.timed_out = search.effort.timed_out);
     findings.efforts[0] = Effort { time: start.elapsed(), ..search.effort };
     for mut solver in workers.into_solvers().chain([prover.solver]) {

@@ -122,6 +122,7 @@ pub enum RegionKind {
 pub struct CallRecord {
     pub step: u32,
     pub callee: FunctionId,
+    pub site: Site,
     /// How many calls of it came before in this step.
     pub number: u32,
     /// An allocator counts as having one.

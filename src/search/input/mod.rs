@@ -3,6 +3,7 @@
 //! Parameters, variables, stub answers and register reads are all leaves of one [`Input`]. A [`Runner`] runs it, fills
 //! in whatever the run asks for and the input does not have yet, and logs what was read.
 
+mod bounds;
 mod container_of;
 mod contract;
 mod contract_call;
@@ -27,6 +28,7 @@ mod stubs;
 mod tree;
 mod views;
 
+pub use bounds::Bound;
 pub use contract::Rules;
 pub use digest::SENT_LIMIT;
 pub use interface::{Interface, Kind, Making, Style, Viewer};

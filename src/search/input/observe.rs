@@ -74,13 +74,21 @@ impl InputEnvironment<'_> {
         self.observer = Some(Observer { before, sights: wants_sights.then(|| self.look(machine)) });
     }
 
-    pub fn note_lost_blocks(&mut self, machine: &mut Machine) {
-        self.log.loses_memory = self.observer.is_some() && self.take_lost_blocks(machine);
+    pub fn note_lost_blocks(&mut self, machine: &mut Machine) -> RunResult {
+        let lost =
+            (self.observer.is_some() || self.input.counts_leaks).then(|| self.take_lost_blocks(machine)).flatten();
+        self.log.loses_memory = lost.is_some();
+        if lost.is_some() && self.input.counts_leaks {
+            machine.blame(lost);
+            return Err(dtl_vm::Fault::Leak.into());
+        }
+        Ok(())
     }
 
-    fn take_lost_blocks(&self, machine: &mut Machine) -> bool {
+    /// Where the first of them was allocated. A block that one of them points to is lost for the same reason.
+    fn take_lost_blocks(&self, machine: &mut Machine) -> Option<dtl_vm::Site> {
         let held = self.log.results.iter().flatten().map(|value| value.bits);
-        !machine.memory.take_lost_blocks(held).is_empty()
+        machine.memory.take_lost_blocks(held).first().map(|block| block.site)
     }
 }
 
@@ -97,6 +105,11 @@ impl Runner<'_> {
         self.inputs.observer = Some(Observer { sights: Some(Vec::new()), ..Observer::default() });
         let _ = self.run(input, false);
         self.inputs.observer.take().and_then(|observer| observer.sights).unwrap_or_default()
+    }
+
+    /// Whether the run that has just ended has lost a block.
+    pub fn loses_memory(&mut self) -> bool {
+        self.inputs.take_lost_blocks(&mut self.machine).is_some()
     }
 
     pub fn is_public(&self, root: Root) -> bool {

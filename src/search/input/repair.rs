@@ -24,6 +24,9 @@ impl InputEnvironment<'_> {
         self.place_in_container(position, offset, false)?;
         self.place_in_container(position, offset.saturating_add_unsigned(size.saturating_sub(1)), false)?;
         let Region { object, end, .. } = self.log.regions[position];
+        if self.input.is_bounded(object) {
+            return Err(Fault::OutOfBounds.into());
+        }
         let (types, element) = (&self.program.types, self.input.object(object).element);
         let flexible = flexible_member(types, element);
         if offset < 0 {

@@ -191,6 +191,7 @@ impl InputEnvironment<'_> {
             return Err(Stop::Rejected);
         }
         self.follow_graph()?;
+        self.apply_bound()?;
         for &(variable, _) in self.input.variables.iter().filter(|(id, _)| self.schema.is_shared_table[id.index()]) {
             let memory = address::object(address::of_variable(variable));
             machine.memory.touch(memory);
@@ -217,8 +218,7 @@ impl InputEnvironment<'_> {
             self.log.results.push(result?);
             self.log.made.push(self.made_by(machine, step, result?));
         }
-        self.note_lost_blocks(machine);
-        Ok(())
+        self.note_lost_blocks(machine)
     }
 
     /// Whether the step that is running is only there for the sake of a later one.

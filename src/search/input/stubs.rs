@@ -67,7 +67,7 @@ impl InputEnvironment<'_> {
         }
         if !call.has_real_function && key.is_none() {
             self.readings.clear();
-            machine.hand_over(call);
+            machine.hand_over(call)?;
         }
         match mode {
             Mode::Stops => return Err(Stop::Stopped),
@@ -169,6 +169,7 @@ impl InputEnvironment<'_> {
             self.log.calls.push(CallRecord {
                 step,
                 callee,
+                site: call.site,
                 number,
                 has_real_function,
                 role,

@@ -18,6 +18,9 @@ pub struct Input {
     /// It does only what a caller could. Static variables keep their values, the code's own functions make its objects,
     /// and the steps before the last one only prepare the way.
     pub is_genuine: bool,
+    /// Rules under which a run has faults that it otherwise hides: an array that does not grow, and no leaks.
+    pub bound: Option<super::Bound>,
+    pub counts_leaks: bool,
 }
 
 /// One value, or an array of them.

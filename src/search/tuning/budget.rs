@@ -74,6 +74,15 @@ pub const TWIN_TASK_LIMIT: usize = 8;
 
 // Defects
 
+/// The afterthought of a search that may find a caller's way to a fault which is only known on a forged state.
+pub const DOUBT_WORK: u64 = 12_000_000;
+/// A run that goes further past a bound than so many bytes takes it for something else.
+pub const LARGEST_OVERRUN: u32 = 8;
+/// How many overruns one search looks at.
+pub const MOST_OVERRUN_CHECKS: usize = 60;
+/// Inputs of up to so many elements are tried with each shorter length, in so many runs of one search.
+pub const LONGEST_CUT_INPUT: u64 = 40;
+pub const MOST_CUT_RUNS: u32 = 3000;
 /// How many runs that stop at one place are looked at with terms.
 pub const EXAMINATION_LIMIT: u32 = 4;
 /// How many questions about faults one search may put to the solver's process.

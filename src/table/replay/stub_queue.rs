@@ -105,7 +105,7 @@ impl Evaluator<'_, '_> {
             Some(table::Reply::Block(allocator)) => Some(allocator.allocate(self.machine, self.environment, call)?),
             Some(table::Reply::Default) | None => None,
         };
-        self.machine.hand_over(call);
+        self.machine.hand_over(call)?;
         call.give(self.machine, self.environment, value).map(Some)
     }
 

@@ -221,7 +221,26 @@ impl Lowering<'_> {
             arguments.reverse();
         }
         let callee_span = self.span(call.callee.extent);
+        if let (Some(room), [.., size]) = (self.room_of_member(callee, call), &arguments[..]) {
+            let (limit, span) = (Operand::Constant(room + 1), Span { end: callee_span.start, ..callee_span });
+            self.emit(Operation::CheckIndex { index: size.value, limit }, span);
+        }
         Call { callee, signature: call.signature, arguments, result: CallResult::Unused, callee_span }
+    }
+
+    /// The size of an array in the middle of a struct, if the call fills so many bytes of it as its last argument says.
+    fn room_of_member(&self, callee: Operand, call: &tree::Call) -> Option<u64> {
+        let Operand::Constant(bits) = callee else { return None };
+        let function = self.unit.program.functions.get(dtl_ir::address::function(bits)?.index())?;
+        let mut destination =
+            call.arguments.first().filter(|_| call.arguments.len() == 3 && function.declared_in_system_header)?;
+        while let Kind::Convert(inner) | Kind::Address(inner) = &destination.kind {
+            destination = inner;
+        }
+        let is_array = matches!(self.types().kind(destination.ty), dtl_ir::TypeKind::Array { length: Some(2..), .. });
+        let is_inner = matches!(destination.kind, Kind::Member { is_last: false, .. });
+        let fills = ["memcpy", "memmove", "memset", "strncpy"].contains(&function.name.as_str());
+        self.types().size(destination.ty).filter(|_| is_array && is_inner && fills)
     }
 
     fn argument(&mut self, argument: &Expression) -> Argument {

@@ -64,6 +64,7 @@ struct Lowering<'a> {
     routine: &'a Routine,
     tokens: &'a [Token],
     in_memory: &'a [bool],
+    block_depth: u32,
     homes: Vec<Option<Home>>,
     body: Body,
     /// The blocks in the order in which they were filled. The last is the current one.
@@ -100,6 +101,7 @@ impl<'a> Lowering<'a> {
             routine,
             tokens,
             in_memory,
+            block_depth: 0,
             homes: vec![None; routine.locals.len()],
             body: Body::default(),
             order: Vec::new(),

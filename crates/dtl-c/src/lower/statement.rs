@@ -19,7 +19,7 @@ impl Lowering<'_> {
                 if let Home::Slot(slot) = self.home(*local)
                     && may_repeat
                 {
-                    self.emit(Operation::Forget { slot }, self.span(*extent));
+                    self.emit(Operation::Forget { slot, has_ended: false }, self.span(*extent));
                 }
             }
             Statement::Allocate(local, bytes) => {
@@ -28,7 +28,18 @@ impl Lowering<'_> {
                 }
             }
             Statement::Defer(call) => self.deferred.push(call.clone()),
-            Statement::Block(statements) => self.scope(statements, |_| ()),
+            Statement::Block(statements) => {
+                self.block_depth += 1;
+                self.scope(statements, |_| ());
+                self.block_depth -= 1;
+                // The function's own block ends with its frame.
+                statements
+                    .iter()
+                    .filter(|_| self.block_depth > 0)
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .for_each(|own| self.end_local(own));
+            }
             Statement::If(condition, then, otherwise) => {
                 let (if_true, if_false, done) = (self.block(), self.block(), self.block());
                 self.decide(condition, if_true, if_false, if_true);
@@ -58,6 +69,18 @@ impl Lowering<'_> {
         self.run_deferred(outer);
         self.deferred.truncate(outer);
         result
+    }
+
+    /// Makes a pointer to a local show as stale, after its block.
+    fn end_local(&mut self, statement: &Statement) {
+        if let Statement::Declare(local, _, extent) = statement
+            && self.routine.locals[local.index()].is_address_taken
+            && let Home::Slot(slot) = self.home(*local)
+        {
+            // No construct has an empty span, so no mutant edits this.
+            let span = self.span(*extent);
+            self.emit(Operation::Forget { slot, has_ended: true }, dtl_ir::Span { end: span.start, ..span });
+        }
     }
 
     fn run_deferred(&mut self, kept: usize) {

@@ -1,0 +1,110 @@
+//! The faults for which the search is to blame, since it passed what no caller would.
+
+use rustc_hash::FxHashSet;
+
+use crate::search::input::{Input, Leaf, Making, Mode, Pointer, Shape, Source};
+use crate::search::worker::Worker;
+use dtl_ir::VariableScope;
+use dtl_vm::Fault;
+
+/// Whether the shape of the input explains the fault of the run that the worker has just made.
+pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
+    let (program, log) = (worker.subject.program, worker.runner.log());
+    let pointers = || log.leaves.iter().filter_map(|leaf| Some((leaf, input.pointer(leaf)?)));
+    let mut targets = FxHashSet::default();
+    let has_alias = pointers().any(|(leaf, pointer)| match pointer {
+        Pointer::Into { object, offset, .. } => {
+            program.types.pointee(leaf.ty).is_some_and(|target| input.is_punned(&program.types, object, offset, target))
+                || i64::from(offset) != input.object(object).core.map_or(0, |core| core.offset)
+                || (!targets.insert(object) && input.steps.len() == 1)
+        }
+        Pointer::Result(_) => !input.is_genuine,
+        Pointer::Number(..=-1 | 1..) => true,
+        Pointer::Fixed(_) => leaf.bits != worker.runner.initial_bits(input, leaf).unwrap_or(0),
+        _ => false,
+    });
+    let is_absent_symbol = |leaf: &Leaf| match leaf.source {
+        Source::Variable(id) => program.variable(id).scope == VariableScope::Presence && leaf.bits == 0,
+        _ => false,
+    };
+    // Code may rely on a weak symbol that the product always has.
+    if log.leaves.iter().any(is_absent_symbol) && fault == Fault::OutOfBounds {
+        return true;
+    }
+    let has_null = pointers().any(|(leaf, _)| leaf.bits == 0) || log.leaves.iter().any(is_absent_symbol);
+    let answers = || input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
+    let has_failed_allocation = || answers().any(|answer| answer.mode == Mode::Fails);
+    let has_side_effect = answers()
+        .flat_map(|answer| &answer.effects)
+        .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno())
+        || answers().any(|answer| answer.mode == Mode::Unlikely)
+        || input.steps.iter().any(|step| !step.interruptions.is_empty())
+        || input.variables.iter().any(|(variable, _)| worker.subject.schema.is_shared_table[variable.index()]);
+    let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
+    let touches_volatile = || {
+        worker
+            .runner
+            .machine
+            .memory
+            .touched_variables()
+            .any(|id| program.types.get(program.variable(id).ty).is_volatile)
+            || log.leaves.iter().any(|leaf| {
+                [leaf.ty, input.object(leaf.object).element].iter().any(|&ty| program.types.get(ty).is_volatile)
+            })
+    };
+    // A contract says itself which inputs it holds for.
+    if fault == Fault::BrokenEnsure {
+        return has_side_effect;
+    }
+    // A table that names the set-up has said which sequences a real program makes.
+    let rules = &worker.subject.schema.rules;
+    let is_allowed = rules.always_follows_graph && rules.graph.as_ref().is_some_and(|graph| !graph.setup.is_empty());
+    !is_allowed && input.steps.iter().any(|step| program.function(step.function).is_static)
+        || has_alias
+        || has_side_effect
+        || !is_allowed && if input.is_genuine { may_misuse(worker, input, fault) } else { mixes_functions }
+        || match fault {
+            // The real function may have set the pointer whose address a stub was given, as `getline` does.
+            Fault::NullDereference if !has_failed_allocation() && log.calls.iter().any(|call| call.writable != 0) => {
+                true
+            }
+            Fault::NullDereference => has_null || worker.runner.machine.forged_pointer(),
+            // Asserting that an allocation worked is a way to handle its failure.
+            Fault::FailedAssert => has_null || has_failed_allocation(),
+            Fault::OutOfBounds if log.overstates_a_transfer => true,
+            // Indexing a NULL argument is reported as out of bounds, since the index is checked first.
+            Fault::OutOfBounds if input.bound.is_some() => false,
+            Fault::OutOfBounds => pointers().any(|(leaf, _)| leaf.bits == 0 && leaf.source == Source::Argument),
+            Fault::WildPointer | Fault::UnrelatedPointers | Fault::Unreachable => true,
+            // Floats have no terms, so we cannot tell whether the code has tested the input behind one.
+            Fault::BadConversion => log.leaves.iter().any(|leaf| leaf.shape != Shape::Pointer && leaf.bits != 0),
+            // A pointer may live on as a number.
+            Fault::Leak => worker.runner.machine.used_address(),
+            Fault::InvalidFree => pointers().next().is_some(),
+            Fault::UseAfterFree | Fault::DoubleFree => input.steps.len() > 1 && !input.is_genuine,
+            // A stub that we kept from writing, or that wrote less than the real function would.
+            Fault::UninitialisedRead => log.calls.iter().any(|call| call.writable != 0),
+            Fault::EndlessLoop => touches_volatile() || has_null,
+            _ => false,
+        }
+}
+
+/// Whether calls that any caller could make may still break a rule of the module: we do not know in what order it allows
+/// its functions to be called, nor which objects belong together.
+fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
+    let (interface, Some((last, earlier))) = (&worker.subject.schema.interface, input.steps.split_last()) else {
+        return true;
+    };
+    let is_made = |holder: &&_| matches!(input.object(**holder).pointer(0), Some(Pointer::Result(_)));
+    let takes_objects = |step: &crate::search::input::Step| step.arguments.iter().filter(is_made).count();
+    let only_makes = earlier.iter().all(|step| interface.making(step.function).is_some() && takes_objects(step) == 0);
+    let has_state = interface.setters_for(last.function).iter().any(|&setter| setter != last.function);
+    let is_set_up_again = matches!(interface.making(last.function), Some((_, Making::Fills(_) | Making::Stores(_))));
+    match fault {
+        Fault::Leak => !earlier.is_empty() && is_set_up_again || input.steps.iter().any(|step| takes_objects(step) > 1),
+        // With no calls before it, the free search has the same input, and knows which variables it reads.
+        _ if has_state && earlier.is_empty() => true,
+        Fault::OutOfBounds | Fault::SignedOverflow | Fault::BadShift => takes_objects(last) > 1,
+        _ => !only_makes || takes_objects(last) > 1 || has_state && fault != Fault::NullDereference,
+    }
+}

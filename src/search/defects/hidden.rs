@@ -1,0 +1,117 @@
+//! Defects that no run ends in by itself: an overrun of an input, which just grows, and a leak. A run that hints at one is
+//! repeated under a rule that makes it a fault.
+
+use rustc_hash::FxHashSet;
+
+use crate::search::corpus::Sample;
+use crate::search::function::Search;
+use crate::search::input::{Bound, Input, Standing};
+use crate::search::tuning::budget::{
+    LARGEST_OVERRUN, LONGEST_CUT_INPUT, MOST_CUT_RUNS, MOST_OVERRUN_CHECKS, steps_for_variant,
+};
+use crate::search::worker::Worker;
+use dtl_ir::GoalId;
+use dtl_vm::{RunLimit, Stop};
+
+#[derive(Clone, Default)]
+pub(in crate::search) struct Hints {
+    /// The overruns that have been looked at, each with the last new goal of its run.
+    seen: FxHashSet<(Bound, Option<GoalId>)>,
+    /// Inputs to repeat when the worker's run is no longer needed, and the steps that they took.
+    waiting: Vec<(Input, u64)>,
+    cut_runs: u32,
+}
+
+/// By how many bytes the run that the worker has just made went past a bound.
+fn excess(worker: &Worker, input: &Input, bound: Bound) -> Option<u32> {
+    let size = bound.size(worker.subject.program, input)?;
+    extent(worker, input, bound)?.checked_sub(size).filter(|&excess| excess > 0)
+}
+
+fn extent(worker: &Worker, input: &Input, bound: Bound) -> Option<u32> {
+    bound.extent(input, worker.runner.log(), &worker.runner.machine.memory)
+}
+
+/// Whether the function takes the bound for one: it uses less of a shorter array, and only the NUL of an empty string.
+fn is_respected(worker: &mut Worker, input: &Input, bound: Bound) -> Option<bool> {
+    let (program, object, mut shorter) = (worker.subject.program, bound.object(input)?, input.clone());
+    let mut extent_of = |input: &mut Input| {
+        let _ = worker.runner.run(input, false);
+        extent(worker, input, bound)
+    };
+    let Some((holder, size)) = bound.length_holder(program, input) else {
+        shorter.object_mut(object).bytes.clear();
+        return Some(extent_of(&mut shorter)? <= 1);
+    };
+    // Many functions return at once for a length of zero, whatever it is the length of.
+    let mut length = input.object(holder).read(0, size);
+    if length == 1 {
+        let (stride, bytes) = (bound.stride(program, input)? as usize, &mut shorter.object_mut(object).bytes);
+        bytes.splice(..0, bytes[..stride.min(bytes.len())].to_vec());
+        length = 2;
+        shorter.object_mut(holder).write(0, size, length);
+    }
+    let used = extent_of(&mut shorter)?;
+    shorter.object_mut(holder).write(0, size, length - 1);
+    let mut longer = shorter.clone();
+    longer.object_mut(holder).write(0, size, length + u64::from(2 * LARGEST_OVERRUN));
+    Some(extent_of(&mut shorter)? < used || extent_of(&mut longer)? > used)
+}
+
+impl Search {
+    /// Looks at a run that has ended well.
+    pub(in crate::search) fn note_hints(&mut self, worker: &mut Worker, input: &Input, is_novel: bool) {
+        if worker.runner.log().standing != Standing::Made || worker.runner.machine.used_address() {
+            return;
+        }
+        let (program, hints, steps) = (worker.subject.program, &mut self.suspects.hints, worker.runner.machine.steps());
+        for &bound in self.facts.bounds.iter().filter(|_| !worker.subject.schema.rules.is_bound(self.function)) {
+            if hints.seen.len() < MOST_OVERRUN_CHECKS
+                && excess(worker, input, bound).is_some_and(|excess| excess <= LARGEST_OVERRUN)
+            {
+                let last = worker.runner.machine.coverage.reached.iter().rfind(|&&goal| program.is_own_goal(goal));
+                if hints.seen.insert((bound, last.copied())) {
+                    hints.waiting.push((Input { bound: Some(bound), ..input.clone() }, steps));
+                }
+            }
+        }
+        if is_novel && worker.runner.loses_memory() {
+            hints.waiting.push((Input { counts_leaks: true, ..input.clone() }, steps));
+        }
+    }
+
+    pub(in crate::search) fn follow_hints(&mut self, worker: &mut Worker) {
+        for (mut input, steps) in std::mem::take(&mut self.suspects.hints.waiting) {
+            worker.runner.machine.set_limit(RunLimit::steps(steps_for_variant(steps)));
+            let free = Input { bound: None, ..input.clone() };
+            if input.bound.is_none_or(|bound| is_respected(worker, &free, bound) == Some(true))
+                && let Err(Stop::Fault(fault)) = worker.runner.run(&mut input, false)
+                && let Some(site) = worker.runner.machine.stop_site()
+            {
+                self.suspects.note(worker, &input, site, fault);
+            }
+        }
+    }
+
+    /// Tries an input with each shorter length, since code goes wrong where its data ends too soon.
+    pub(in crate::search) fn cut_short(&mut self, worker: &mut Worker, sample: &Sample) {
+        let (program, facts) = (worker.subject.program, self.facts.clone());
+        for &bound in facts.bounds.iter().filter(|_| sample.log.standing == Standing::Made) {
+            let Some(((holder, size), object)) =
+                bound.length_holder(program, &sample.input).zip(bound.object(&sample.input))
+            else {
+                continue;
+            };
+            let read = sample.log.leaves.iter().filter(|leaf| leaf.object == object).count() as u64;
+            for length in (1..=read).filter(|_| read <= LONGEST_CUT_INPUT) {
+                self.suspects.hints.cut_runs += 1;
+                if self.suspects.hints.cut_runs > MOST_CUT_RUNS {
+                    return;
+                }
+                let mut input = sample.input.clone();
+                input.object_mut(holder).write(0, size, length);
+                self.try_with_limit(worker, &mut input, steps_for_variant(sample.steps), sample.outcome);
+            }
+        }
+    }
+}
