@@ -51,4 +51,5 @@ fn what_the_outside_can_do_is_reached() {
 #[test]
 fn marked_defects_are_found() {
     check("bugs");
+    check("defects");
 }

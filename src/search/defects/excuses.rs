@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::search::input::{Input, Leaf, Making, Mode, Pointer, Shape, Source};
+use crate::search::input::{Input, Leaf, Making, Mode, Pointer, RegionKind, Shape, Source};
 use crate::search::worker::Worker;
 use dtl_ir::VariableScope;
 use dtl_vm::Fault;
@@ -16,7 +16,8 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
         Pointer::Into { object, offset, .. } => {
             program.types.pointee(leaf.ty).is_some_and(|target| input.is_punned(&program.types, object, offset, target))
                 || i64::from(offset) != input.object(object).core.map_or(0, |core| core.offset)
-                || (!targets.insert(object) && input.steps.len() == 1)
+                || (!targets.insert(object)
+                    && (input.steps.len() == 1 || input.is_genuine && !log.set_up.contains(&object)))
         }
         Pointer::Result(_) => !input.is_genuine,
         Pointer::Number(..=-1 | 1..) => true,
@@ -52,6 +53,23 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
                 [leaf.ty, input.object(leaf.object).element].iter().any(|&ty| program.types.get(ty).is_volatile)
             })
     };
+    let lacks_extra_argument = || {
+        let site = worker.runner.machine.stop_site();
+        site.is_some_and(|site| super::judge::line_of(program, worker.subject.code.source(site).1).contains("va_arg"))
+    };
+    // A callback that gives a line of text would have ended it.
+    let has_endless_text = || {
+        let block = dtl_ir::address::object(worker.runner.machine.fault_address());
+        let is_by_user = log.calls.iter().any(|call| call.writable != 0);
+        let filled = log
+            .regions
+            .iter()
+            .filter(|region| region.memory == block && region.kind == RegionKind::Written && is_by_user);
+        filled.into_iter().any(|region| {
+            let mut leaves = log.leaves.iter().filter(|leaf| leaf.object == region.object);
+            leaves.clone().count() as u32 == region.end - region.start && leaves.all(|leaf| leaf.bits != 0)
+        })
+    };
     // A contract says itself which inputs it holds for.
     if fault == Fault::BrokenEnsure {
         return has_side_effect;
@@ -61,6 +79,7 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
     let is_allowed = rules.always_follows_graph && rules.graph.as_ref().is_some_and(|graph| !graph.setup.is_empty());
     !is_allowed && input.steps.iter().any(|step| program.function(step.function).is_static)
         || has_alias
+        || input.has_overlaps() && input.is_genuine
         || has_side_effect
         || !is_allowed && if input.is_genuine { may_misuse(worker, input, fault) } else { mixes_functions }
         || match fault {
@@ -73,7 +92,8 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
             Fault::FailedAssert => has_null || has_failed_allocation(),
             Fault::OutOfBounds if log.overstates_a_transfer => true,
             // Indexing a NULL argument is reported as out of bounds, since the index is checked first.
-            Fault::OutOfBounds if input.bound.is_some() => false,
+            Fault::OutOfBounds if input.bound.is_some() => log.step + 1 < input.steps.len(),
+            Fault::OutOfBounds if has_endless_text() || lacks_extra_argument() => true,
             Fault::OutOfBounds => pointers().any(|(leaf, _)| leaf.bits == 0 && leaf.source == Source::Argument),
             Fault::WildPointer | Fault::UnrelatedPointers | Fault::Unreachable => true,
             // Floats have no terms, so we cannot tell whether the code has tested the input behind one.
@@ -83,7 +103,9 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
             Fault::InvalidFree => pointers().next().is_some(),
             Fault::UseAfterFree | Fault::DoubleFree => input.steps.len() > 1 && !input.is_genuine,
             // A stub that we kept from writing, or that wrote less than the real function would.
-            Fault::UninitialisedRead => log.calls.iter().any(|call| call.writable != 0),
+            Fault::UninitialisedRead => log.calls.iter().any(|call| {
+                call.writable != 0 || !call.has_real_function && worker.subject.schema.fails_only_on_misuse(call.callee)
+            }),
             Fault::EndlessLoop => touches_volatile() || has_null,
             _ => false,
         }
@@ -101,7 +123,20 @@ fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let has_state = interface.setters_for(last.function).iter().any(|&setter| setter != last.function);
     let is_set_up_again = matches!(interface.making(last.function), Some((_, Making::Fills(_) | Making::Stores(_))));
     match fault {
-        Fault::Leak => !earlier.is_empty() && is_set_up_again || input.steps.iter().any(|step| takes_objects(step) > 1),
+        Fault::Leak => {
+            let wraps = |step: &std::sync::Arc<crate::search::input::Step>| {
+                interface.making(step.function).is_some() && takes_objects(step) > 0
+            };
+            !earlier.is_empty() && is_set_up_again
+                || earlier.iter().any(wraps)
+                || input.steps.iter().any(|step| takes_objects(step) > 1)
+        }
+        // It may expect the object to have been set up by another.
+        Fault::DivisionByZero | Fault::NullDereference
+            if earlier.is_empty() && matches!(interface.making(last.function), Some((_, Making::Fills(_)))) =>
+        {
+            true
+        }
         // With no calls before it, the free search has the same input, and knows which variables it reads.
         _ if has_state && earlier.is_empty() => true,
         Fault::OutOfBounds | Fault::SignedOverflow | Fault::BadShift => takes_objects(last) > 1,

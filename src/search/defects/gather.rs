@@ -37,17 +37,17 @@ pub(in crate::search) fn gather(
         (defect.span.file, defect.span.line, defect.fault, std::cmp::Reverse(defect.severity), defect.cost)
     });
     all.dedup_by_key(|defect| (defect.span.file, defect.span.line, defect.fault));
+    // A loop is caught at any of its jumps.
+    let mut looping = FxHashSet::default();
+    all.retain(|defect| defect.fault != Fault::EndlessLoop || looping.insert((defect.function, defect.severity)));
+    // One bad argument may be out of range in several places.
     let mut causes = FxHashSet::default();
     all.retain(|defect| {
-        let is_distinct =
-            defect.cause.is_empty() && (defect.fault != Fault::OutOfBounds || defect.input.bound.is_some());
-        is_distinct
-            || causes.insert((
-                defect.input.steps[0].function,
-                defect.fault,
-                defect.severity == Severity::Real,
-                &defect.cause,
-            ))
+        let key = (defect.input.steps[0].function, defect.fault, defect.severity == Severity::Real);
+        match &defect.cause[..] {
+            [] => defect.fault != Fault::OutOfBounds || defect.input.bound.is_some() || causes.insert((key, None)),
+            cause => cause.iter().filter(|&&own| !causes.insert((key, Some(own)))).count() == 0,
+        }
     });
     let finish = |defect: &Defect| match defect.severity {
         Severity::Extreme => defect.clone(),

@@ -47,17 +47,23 @@ pub(super) fn judge(
     while let Some(fork) = forks.pop_if(|fork| is_the_check(fork)) {
         culprits.extend(symbolic.terms.variables(fork.target));
     }
-    let mut tested_by = |only_order: bool| -> FxHashSet<Variable> {
-        let branches = forks
-            .iter()
-            .filter(|fork| matches!(fork.aim, Aim::Goal(_)) && (!only_order || code.tests_order(fork.site)))
-            // An `assert` lets nothing through. It only says what the code takes for granted.
-            .filter(|fork| {
-                fault != Fault::FailedAssert || !line_of(program, code.source(fork.site).1).contains("assert")
-            });
-        branches.flat_map(|fork| symbolic.terms.variables(fork.target)).collect()
+    let mut tested_by = |suits: &dyn Fn(&Fork, &str) -> bool| -> FxHashSet<Variable> {
+        // An `assert` lets nothing through. It only says what the code takes for granted.
+        let is_test = |fork: &&Fork| match fork.aim {
+            Aim::Goal(goal) => {
+                suits(fork, &program.goal(goal).text)
+                    && (fault != Fault::FailedAssert || !is_in_assert(program, code.source(fork.site).1))
+            }
+            _ => false,
+        };
+        forks.iter().filter(is_test).flat_map(|fork| symbolic.terms.variables(fork.target)).collect()
     };
-    let (tested, ranged) = (tested_by(false), tested_by(true));
+    let (tested, ranged) = (tested_by(&|_, _| true), tested_by(&|fork, _| code.tests_order(fork.site)));
+    // A test of the sign sets no limit to the size.
+    let limited = tested_by(&|fork, text| {
+        code.tests_order(fork.site)
+            && !text.trim_end_matches(')').strip_suffix('0').is_some_and(|rest| rest.ends_with([' ', '<', '>', '=']))
+    });
     let is_approximate = symbolic.is_approximate;
 
     let (types, log) = (&worker.subject.program.types, worker.runner.log());
@@ -88,6 +94,7 @@ pub(super) fn judge(
         |leaf: &&Leaf| matches!(leaf.shape, Shape::Number(scalar) if leaf.bits >> (scalar.width - 1) == 1);
     let some_tested = culprits.iter().any(|variable| tested.contains(variable));
     let all_ranged = culprits.iter().all(|variable| ranged.contains(variable));
+    let some_limited = culprits.iter().any(|variable| limited.contains(variable));
     let reads_state = leaves.iter().any(is_state);
     // A size that the run used without its term points to no input. A negative or enormous one is the likely cause.
     let is_wild = |leaf: &Leaf| matches!(leaf.shape, Shape::Number(scalar) if scalar.domain != Domain::Float && scalar.width >= 32 && leaf.bits >> 24 != 0);
@@ -105,7 +112,8 @@ pub(super) fn judge(
             let mut made_up = log.leaves.iter().filter(is_state).filter(|leaf| leaf.shape != Shape::Pointer);
             match fault {
                 Fault::SignedOverflow if is_approximate => false,
-                Fault::FailedAssert => made_up.next().is_none(),
+                // `assert(0)` marks what the callers must not bring about.
+                Fault::FailedAssert => false,
                 Fault::UseAfterFree
                 | Fault::DoubleFree
                 | Fault::UninitialisedRead
@@ -114,8 +122,10 @@ pub(super) fn judge(
                 _ => made_up.all(|leaf| leaf.bits == 0),
             }
         }
-        Fault::SignedOverflow => !reads_state && (all_ranged || (some_tested && code.divides(site))),
-        Fault::FailedAssert => !reads_state && some_tested,
+        Fault::SignedOverflow => {
+            !reads_state && if code.divides(site) { some_tested } else { all_ranged && some_limited }
+        }
+        Fault::FailedAssert => all_ranged && leaves.iter().all(|leaf| leaf.source == Source::Argument),
         Fault::DivisionByZero if reads_state => all_ranged && culprits.len() > 1,
         _ if reads_state => all_ranged && !leaves.iter().any(is_negative),
         Fault::DivisionByZero => some_tested || leaves.iter().any(|leaf| leaf.bits != 0),
@@ -133,10 +143,25 @@ pub(super) fn judge(
         is_state(&leaf)
             && (matches!(leaf.source, Source::Variable(_)) || is_changed_by_others && leaf.shape != Shape::Pointer)
     };
-    let severity =
-        if is_by_caller && !log.leaves.iter().any(is_kept_in_order) { Severity::Real } else { Severity::Doubtful };
+    // A number that was given to another function may break a rule of that one.
+    let others =
+        input.steps.iter().filter(|step| input.steps.last().is_some_and(|last| last.function != step.function));
+    let is_setting =
+        |leaf: &Leaf| leaf.shape != Shape::Pointer && others.clone().any(|step| step.arguments.contains(&leaf.object));
+    let blames_setting = leaves
+        .iter()
+        .zip(&culprits)
+        .any(|(leaf, own)| is_setting(leaf) && (!limited.contains(own) || fault == Fault::FailedAssert))
+        || (leaves.is_empty() || is_approximate)
+            && fault != Fault::NullDereference
+            && log.leaves.iter().any(is_setting);
+    let is_sure = is_by_caller && !log.leaves.iter().any(is_kept_in_order) && (!blames_setting || !input.is_genuine);
+    let severity = if is_sure { Severity::Real } else { Severity::Doubtful };
+    let divisors: Vec<Leaf> = leaves.iter().map(|&&leaf| leaf).filter(|leaf| leaf.source == Source::Argument).collect();
+    let is_division = (fault == Fault::DivisionByZero || code.divides(site)) && divisors.len() == leaves.len();
     match (is_real, fault) {
         (true, _) if reads_state && needs_disorder(worker, input, (site, fault), &forks, &culprits) => None,
+        (true, _) if is_division && divides_by_anything(worker, input, &divisors) => None,
         (true, _) => Some((severity, cause)),
         (false, Fault::SignedOverflow) => Some((Severity::Extreme, Vec::new())),
         (false, _) => None,
@@ -149,7 +174,29 @@ fn is_at_bound(worker: &Worker, input: &Input) -> bool {
     worker.runner.log().regions.iter().any(|region| region.memory == block && input.is_bounded(region.object))
 }
 
-fn line_of(program: &Program, span: Span) -> &str {
+/// Whether the function takes an argument as its divisor and refuses no value of it, so that it is as safe as `/` is.
+fn divides_by_anything(worker: &mut Worker, input: &Input, culprits: &[Leaf]) -> bool {
+    let types = &worker.subject.program.types;
+    culprits.iter().any(|leaf| {
+        let large = dtl_ir::mask(leaf.size() as u8 * 8) >> 2;
+        [0, u64::MAX, large].into_iter().all(|bits| {
+            let mut other = input.clone();
+            other.set(types, leaf, bits);
+            let outcome = worker.runner.run(&mut other, true);
+            let divides =
+                worker.runner.machine.symbolic.forks.iter().any(|fork| fork.aim == Aim::Fault(Fault::DivisionByZero));
+            if bits == 0 { matches!(outcome, Err(Stop::Fault(_))) } else { divides || outcome.is_err() }
+        })
+    })
+}
+
+fn is_in_assert(program: &Program, span: Span) -> bool {
+    let text = program.files.get(span.file.index()).and_then(|file| file.text.get(..span.end.max(span.start) as usize));
+    let statement = text.and_then(|before| before.rsplit([';', '{', '}']).next()).unwrap_or_default();
+    statement.to_ascii_lowercase().contains("assert")
+}
+
+pub(super) fn line_of(program: &Program, span: Span) -> &str {
     let text = program.files.get(span.file.index()).map_or("", |file| &file.text);
     let start = text.get(..span.start as usize).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
     text.get(start..).and_then(|rest| rest.lines().next()).unwrap_or_default()

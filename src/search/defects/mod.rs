@@ -42,7 +42,7 @@ pub struct Defect {
     pub(super) cause: Vec<(ObjectId, u32)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
     /// An overflow that needs only extreme values, which the code never tests.
     Extreme,

@@ -27,8 +27,10 @@ impl Bound {
         let bound = |(position, &ty): (usize, &dtl_ir::TypeId)| {
             let target = types.pointee(ty).filter(|&target| types.function(target).is_none())?;
             // With two such numbers, as `qsort` has them, one is the size of an element.
+            let has_two = types.is_void(target)
+                && parameters.get(position + 1).is_some_and(|next| parameters.get(position + 2) == Some(next));
             if is_length(position + 1)
-                && !is_length(position + 2)
+                && !(is_length(position + 2) || has_two)
                 && (types.size(target).is_some() || types.is_void(target))
             {
                 return Some(Self { position, length: Some(position + 1) }).filter(|_| types.record(target).is_none());

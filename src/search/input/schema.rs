@@ -82,6 +82,12 @@ impl Schema {
         self.promises.get(function.index()).and_then(|&promise| promise?.failure).map_or(0, |failure| failure.result)
     }
 
+    /// Whether a function of the C library fails only if it is given a bad argument.
+    pub fn fails_only_on_misuse(&self, function: FunctionId) -> bool {
+        let failure = self.promises.get(function.index()).and_then(|&promise| promise?.failure);
+        failure.is_some_and(|own| own.errors.iter().all(|error| [libc::EFAULT, libc::EINVAL].contains(error)))
+    }
+
     pub fn unsigned(&self, width: u8) -> TypeId {
         self.unsigned[(width / 8).ilog2() as usize]
     }
