@@ -73,7 +73,10 @@ impl Search {
             self.flip(worker, sample, 0);
         } else if let Some(sample) = self.pending.pop_front() {
             self.vary_shape(worker, &sample);
-            self.cut_short(worker, &sample);
+            if self.suspects.is_public(worker.subject.program, self.function) {
+                self.cut_short(worker, &sample);
+                self.try_wide_numbers(worker, &sample);
+            }
             self.flip(worker, sample, 0);
         } else if let Some((sample, inherited)) =
             if self.rng.bool() { self.flips.paths.pop_back() } else { self.flips.paths.pop_front() }

@@ -327,7 +327,10 @@ impl Search {
         let is_astray = input.is_genuine && worker.runner.log().standing != Standing::Made
             || input.steps.last().is_some_and(|step| step.function != self.function)
                 && !worker.subject.schema.rules.always_follows_graph;
-        if is_astray && !self.corpus.samples.is_empty() {
+        let closes_a_goal = worker.runner.machine.coverage.reached.iter().any(|&goal| worker.is_watched(goal));
+        let is_by_luck =
+            input.is_genuine && closes_a_goal && outcome.is_ok() && worker.runner.depends_on_addresses(input);
+        if (is_astray || is_by_luck) && !self.corpus.samples.is_empty() {
             return News { ending: outcome.err(), ..News::default() };
         }
         let news = News { ending: outcome.err(), ..self.corpus.consider(worker, &mut self.rng, input, outcome) };

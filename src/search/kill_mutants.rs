@@ -289,6 +289,11 @@ impl<'s> MutantSearch<'_, '_, 's> {
         }
         shrinker.polish(None);
         let (mut input, reached, standing) = (shrinker.input, shrinker.reached, shrinker.log.standing);
+        // The compiled code's blocks lie elsewhere, and may move from one build to the next.
+        let _ = self.worker.runner.run(&mut input, false);
+        if self.worker.runner.depends_on_addresses(&input) {
+            return None;
+        }
         let contrast = contrasts.borrow_mut().of(&mut input, steps);
         Some((
             Test { function: input.steps.last()?.function, input, reached, standing, reason: self.trigger },

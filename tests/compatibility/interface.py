@@ -13,7 +13,7 @@ COMMANDS = ["dtlgen", "dtlc", "dtl"] + [
 
 FILES = {
     "u.c": "int sensor(void);\n"
-    "int ratio(int x, int y) { if (x > 9 && sensor()) return 1; return x / y; }\n"
+    "int ratio(int x, int y) { if (x > 9 && sensor()) return 1; return y == 77 ? x / (y - 77) : x / y; }\n"
     "int never(unsigned char c) { return c % 2 == 2 ? 1 : 0; }\n",
     "lamp.c": "static int on;\nvoid lamp_init(void) { on = 0; }\n"
     "void press(void) { on = !on; }\nint show(void) { return on ? 7 : 3; }\n",

@@ -43,6 +43,8 @@ pub(super) struct Frame {
 /// A state that a run which is out of steps may come back to.
 pub(super) struct Cycle {
     site: Site,
+    /// Names the loop, at whichever of its jumps the steps have run out.
+    first_jump: Site,
     cells: Vec<u64>,
     bytes: Vec<u8>,
     interactions: u64,
@@ -317,6 +319,7 @@ impl Machine<'_> {
                     body.iter().flat_map(|body| body.idle_counters()).map(|register| register.0 as usize).collect();
                 *cycle = Some(Cycle {
                     site,
+                    first_jump: site,
                     cells: cells.to_vec(),
                     bytes: bytes.to_vec(),
                     interactions,
@@ -326,9 +329,17 @@ impl Machine<'_> {
             }
             Some(start) if start.site == site && start.has_cells(cells) && start.bytes == bytes => {
                 let is_proof = start.has_condition && start.interactions == interactions;
+                if is_proof && self.program.function(self.code.source(site).0).origin != Origin::Model {
+                    self.stop_site = Some(start.first_jump);
+                }
                 return Err(if is_proof { Fault::EndlessLoop.into() } else { Stop::OutOfSteps });
             }
-            Some(start) => start.has_condition |= has_condition,
+            Some(start) => {
+                start.has_condition |= has_condition;
+                if self.code.source(site).0 == self.code.source(start.site).0 {
+                    start.first_jump = start.first_jump.min(site);
+                }
+            }
         }
         Ok(())
     }

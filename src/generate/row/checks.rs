@@ -88,7 +88,7 @@ impl Writer<'_> {
             is_scratch(part)
                 && matches!(&part.kind, ExpressionKind::Name(name) if names.is_some_and(|names| names.contains(name)))
         };
-        !is_room && !(is_buffer && subject.find(&is_parameter).is_some()) && !self.macros.hide_a_member_of(subject)
+        !(is_room || self.macros.hide_a_member_of(subject) || is_buffer && subject.find(&is_parameter).is_some())
     }
 
     /// Whether the expression that names an object still leads to it after the call.

@@ -37,7 +37,7 @@ pub(in crate::search) fn gather(
         (defect.span.file, defect.span.line, defect.fault, std::cmp::Reverse(defect.severity), defect.cost)
     });
     all.dedup_by_key(|defect| (defect.span.file, defect.span.line, defect.fault));
-    // A loop is caught at any of its jumps.
+    // Inputs may go round one loop on different paths.
     let mut looping = FxHashSet::default();
     all.retain(|defect| defect.fault != Fault::EndlessLoop || looping.insert((defect.function, defect.severity)));
     // One bad argument may be out of range in several places.

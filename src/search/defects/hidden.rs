@@ -5,9 +5,10 @@ use rustc_hash::FxHashSet;
 
 use crate::search::corpus::Sample;
 use crate::search::function::Search;
-use crate::search::input::{Bound, Input, Standing};
+use crate::search::input::{Bound, Input, Leaf, Source, Standing};
 use crate::search::tuning::budget::{
-    LARGEST_OVERRUN, LONGEST_CUT_INPUT, MOST_CUT_RUNS, MOST_OVERRUN_CHECKS, steps_for_variant,
+    LARGEST_OVERRUN, LONGEST_CUT_INPUT, MOST_CUT_RUNS, MOST_OVERRUN_CHECKS, MOST_WIDE_RUNS, PAST_A_BYTE,
+    steps_for_variant,
 };
 use crate::search::worker::Worker;
 use dtl_ir::GoalId;
@@ -20,6 +21,7 @@ pub(in crate::search) struct Hints {
     /// Inputs to repeat when the worker's run is no longer needed, and the steps that they took.
     waiting: Vec<(Input, u64)>,
     cut_runs: u32,
+    wide_runs: usize,
 }
 
 /// By how many bytes the run that the worker has just made went past a bound.
@@ -43,19 +45,28 @@ fn is_respected(worker: &mut Worker, input: &Input, bound: Bound) -> Option<bool
         shorter.object_mut(object).bytes.clear();
         return Some(extent_of(&mut shorter)? <= 1);
     };
-    // Many functions return at once for a length of zero, whatever it is the length of.
-    let mut length = input.object(holder).read(0, size);
-    if length == 1 {
-        let (stride, bytes) = (bound.stride(program, input)? as usize, &mut shorter.object_mut(object).bytes);
-        bytes.splice(..0, bytes[..stride.min(bytes.len())].to_vec());
-        length = 2;
-        shorter.object_mut(holder).write(0, size, length);
-    }
-    let used = extent_of(&mut shorter)?;
-    shorter.object_mut(holder).write(0, size, length - 1);
-    let mut longer = shorter.clone();
-    longer.object_mut(holder).write(0, size, length + u64::from(2 * LARGEST_OVERRUN));
-    Some(extent_of(&mut shorter)? < used || extent_of(&mut longer)? > used)
+    let (length, stride) = (input.object(holder).read(0, size), bound.stride(program, input)? as usize);
+    let mut follows_length = |input: &Input, length: u64| {
+        let [shorter, used, longer] = [length - 1, length, length + u64::from(2 * LARGEST_OVERRUN)].map(|length| {
+            let mut other = input.clone();
+            other.object_mut(holder).write(0, size, length);
+            extent_of(&mut other).unwrap_or(0)
+        });
+        // A function may refuse a number that is no length at all.
+        (1..used).contains(&shorter) || longer > used
+    };
+    // With one more element in front, a length of 1 has a shorter one that is not zero.
+    let mut first = input.object(object).bytes.clone();
+    first.resize(stride, 0);
+    let lengthened = |front: Vec<u8>| {
+        let mut longer = input.clone();
+        longer.object_mut(object).bytes.splice(..0, front);
+        longer
+    };
+    Some(
+        follows_length(input, length)
+            || [first, vec![0; stride]].into_iter().any(|front| follows_length(&lengthened(front), length + 1)),
+    )
 }
 
 impl Search {
@@ -90,6 +101,22 @@ impl Search {
             {
                 self.suspects.note(worker, &input, site, fault);
             }
+        }
+    }
+
+    /// Tries each integer argument just past a byte, where a narrow counter wraps. Flips get there only step by step.
+    pub(in crate::search) fn try_wide_numbers(&mut self, worker: &mut Worker, sample: &Sample) {
+        let is_wide = |leaf: &&Leaf| {
+            leaf.source == Source::Argument
+                && leaf.size() > 1
+                && worker.subject.program.types.integer(leaf.ty).is_some()
+        };
+        let leaves: Vec<Leaf> = sample.log.leaves.iter().filter(is_wide).copied().collect();
+        for leaf in leaves.iter().take(MOST_WIDE_RUNS.saturating_sub(self.suspects.hints.wide_runs)) {
+            self.suspects.hints.wide_runs += 1;
+            let mut input = sample.input.clone();
+            input.set(&worker.subject.program.types, leaf, PAST_A_BYTE);
+            self.try_input(worker, &mut input);
         }
     }
 

@@ -13,6 +13,8 @@ use dtl_vm::{Code, Environment, Fault, Interception, Machine, Reply, Site, Stop,
 
 /// How often one input may be mended and run again.
 const RETRY_LIMIT: usize = 12;
+/// The last one has to be zero.
+const PADDINGS: [u32; 6] = [1, 2, 5, 11, 24, 0];
 const HIGHEST_HOST_ADDRESS: u64 = 1 << 48;
 
 /// `Ok` if the last step returned.
@@ -48,6 +50,8 @@ pub(super) struct InputEnvironment<'a> {
     kept_goal: Option<GoalId>,
     /// So do all the goals of such a step that is sure to be a line of its own.
     counts_lines: bool,
+    /// So many blocks are made before the run, which moves all of its own.
+    padding: u32,
 }
 
 impl<'a> Runner<'a> {
@@ -76,6 +80,7 @@ impl<'a> Runner<'a> {
             readings: Vec::new(),
             kept_goal: None,
             counts_lines: false,
+            padding: 0,
         };
         Self { machine, inputs, work: 0, runs: 0 }
     }
@@ -106,6 +111,21 @@ impl<'a> Runner<'a> {
             self.inputs.counts_lines = false;
             self.machine.coverage.reached.clone()
         })
+    }
+
+    /// Whether the input that has just run would go another way, or show something else, if its blocks lay elsewhere. It
+    /// leaves the runner as that run did.
+    pub fn depends_on_addresses(&mut self, input: &Input) -> bool {
+        if !self.machine.used_address() {
+            return false;
+        }
+        let behaviours = PADDINGS.map(|padding| {
+            self.inputs.padding = padding;
+            let (outcome, _) = self.observe(&mut input.clone(), false);
+            let goals = self.machine.coverage.reached.iter().filter(|&&goal| self.machine.program.is_own_goal(goal));
+            (goals.copied().collect::<Vec<_>>(), self.outward_digest(outcome))
+        });
+        behaviours.iter().any(|own| *own != behaviours[0])
     }
 
     /// Runs the input, which gains whatever the run needed and it lacked.
@@ -192,6 +212,7 @@ impl InputEnvironment<'_> {
         }
         self.follow_graph()?;
         self.apply_bound()?;
+        (0..self.padding).try_for_each(|_| machine.allocate(ObjectKind::Heap, 1, UNREAD).map(drop))?;
         for &(variable, _) in self.input.variables.iter().filter(|(id, _)| self.schema.is_shared_table[id.index()]) {
             let memory = address::object(address::of_variable(variable));
             machine.memory.touch(memory);

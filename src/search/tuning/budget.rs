@@ -83,6 +83,9 @@ pub const MOST_OVERRUN_CHECKS: usize = 60;
 /// Inputs of up to so many elements are tried with each shorter length, in so many runs of one search.
 pub const LONGEST_CUT_INPUT: u64 = 40;
 pub const MOST_CUT_RUNS: u32 = 3000;
+/// So many runs of one search try an argument with this value.
+pub const MOST_WIDE_RUNS: usize = 8;
+pub const PAST_A_BYTE: u64 = 257;
 /// How many runs that stop at one place are looked at with terms.
 pub const EXAMINATION_LIMIT: u32 = 4;
 /// How many questions about faults one search may put to the solver's process.
