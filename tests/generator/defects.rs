@@ -148,3 +148,29 @@ fn a_table_of_the_first_release_gets_no_row_for_a_new_kind_of_defect() {
     let finished = project.run("dtlgen u.c --check");
     assert!(finished.status == 0 && finished.stderr.contains("access out of bounds"), "{finished:?}");
 }
+
+#[test]
+fn a_divisor_is_no_length_and_setting_up_twice_or_leaving_out_an_argument_is_no_defect() {
+    let project = unit(
+        "#include <stdarg.h>
+        #include <stdlib.h>
+        size_t hash(const char *text, size_t n_buckets) {
+            size_t value = 0;
+            for (; *text; text++) value = (value * 31 + *text) % n_buckets;
+            return value;
+        }
+        struct table { int *cells; int count; };
+        int table_init(struct table *table) { table->count = 0; table->cells = malloc(8); return table->cells != NULL; }
+        int table_add(struct table *table) { if (table->count > 1) return 0; return ++table->count; }
+        void table_close(struct table *table) { free(table->cells); }
+        int total(const char *format, ...) {
+            va_list list;
+            int sum = 0;
+            va_start(list, format);
+            for (; *format; format++) if (*format == 'c') sum ^= va_arg(list, int);
+            va_end(list);
+            return sum;
+        }\n",
+    );
+    assert_eq!(found(&report(&project, "--effort 20"), "defects"), []);
+}

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use crate::search::input::{Input, Leaf, Making, Mode, Pointer, RegionKind, Shape, Source};
 use crate::search::worker::Worker;
+use crate::table::roles;
 use dtl_ir::VariableScope;
 use dtl_vm::Fault;
 
@@ -90,10 +91,10 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
             Fault::NullDereference => has_null || worker.runner.machine.forged_pointer(),
             // Asserting that an allocation worked is a way to handle its failure.
             Fault::FailedAssert => has_null || has_failed_allocation(),
-            Fault::OutOfBounds if log.overstates_a_transfer => true,
+            Fault::OutOfBounds if log.overstates_a_transfer || lacks_extra_argument() => true,
             // Indexing a NULL argument is reported as out of bounds, since the index is checked first.
             Fault::OutOfBounds if input.bound.is_some() => log.step + 1 < input.steps.len(),
-            Fault::OutOfBounds if has_endless_text() || lacks_extra_argument() => true,
+            Fault::OutOfBounds if has_endless_text() => true,
             Fault::OutOfBounds => pointers().any(|(leaf, _)| leaf.bits == 0 && leaf.source == Source::Argument),
             Fault::WildPointer | Fault::UnrelatedPointers | Fault::Unreachable => true,
             // Floats have no terms, so we cannot tell whether the code has tested the input behind one.
@@ -121,16 +122,23 @@ fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let takes_objects = |step: &crate::search::input::Step| step.arguments.iter().filter(is_made).count();
     let only_makes = earlier.iter().all(|step| interface.making(step.function).is_some() && takes_objects(step) == 0);
     let has_state = interface.setters_for(last.function).iter().any(|&setter| setter != last.function);
-    let is_set_up_again = matches!(interface.making(last.function), Some((_, Making::Fills(_) | Making::Stores(_))));
+    let sets_up = |function| matches!(interface.making(function), Some((_, Making::Fills(_) | Making::Stores(_))));
+    let is_set_up_again = |(position, step): (usize, &std::sync::Arc<crate::search::input::Step>)| {
+        (sets_up(step.function) || roles::initialises(&worker.subject.program.function(step.function).name))
+            && earlier[..position].iter().any(|before| before.function == step.function)
+    };
     match fault {
         Fault::Leak => {
             let wraps = |step: &std::sync::Arc<crate::search::input::Step>| {
                 interface.making(step.function).is_some() && takes_objects(step) > 0
             };
-            !earlier.is_empty() && is_set_up_again
+            !earlier.is_empty() && sets_up(last.function)
+                || input.steps.iter().enumerate().any(is_set_up_again)
                 || earlier.iter().any(wraps)
                 || input.steps.iter().any(|step| takes_objects(step) > 1)
         }
+        // The rules below are about the last call. An earlier one is judged in the search for its own function.
+        _ if worker.runner.log().step < earlier.len() => true,
         // It may expect the object to have been set up by another.
         Fault::DivisionByZero | Fault::NullDereference
             if earlier.is_empty() && matches!(interface.making(last.function), Some((_, Making::Fills(_)))) =>

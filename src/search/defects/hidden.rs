@@ -12,7 +12,7 @@ use crate::search::tuning::budget::{
 };
 use crate::search::worker::Worker;
 use dtl_ir::GoalId;
-use dtl_vm::{RunLimit, Stop};
+use dtl_vm::{Fault, RunLimit, Stop};
 
 #[derive(Clone, Default)]
 pub(in crate::search) struct Hints {
@@ -38,8 +38,9 @@ fn extent(worker: &Worker, input: &Input, bound: Bound) -> Option<u32> {
 fn is_respected(worker: &mut Worker, input: &Input, bound: Bound) -> Option<bool> {
     let (program, object, mut shorter) = (worker.subject.program, bound.object(input)?, input.clone());
     let mut extent_of = |input: &mut Input| {
-        let _ = worker.runner.run(input, false);
-        extent(worker, input, bound)
+        // A number that is a divisor also ends the run early when it is zero.
+        let divides = worker.runner.run(input, false) == Err(Stop::Fault(Fault::DivisionByZero));
+        extent(worker, input, bound).filter(|_| !divides)
     };
     let Some((holder, size)) = bound.length_holder(program, input) else {
         shorter.object_mut(object).bytes.clear();

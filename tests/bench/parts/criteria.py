@@ -22,7 +22,7 @@ def measured(bench: Bench, score: Score, criterion: str) -> tuple[int, int]:
 
 
 def generated(bench: Bench, criterion: str) -> list[Score]:
-    return bench.scores(bench.corpus, *([] if criterion == "branch" else ["--criterion", criterion]))
+    return bench.scores(bench.corpus, "--fewest", "--criterion", criterion)
 
 
 def cost(criterion: str, scores: list[Score]) -> list[object]:
