@@ -141,13 +141,20 @@ fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
         _ if worker.runner.log().step < earlier.len() => true,
         // It may expect the object to have been set up by another.
         Fault::DivisionByZero | Fault::NullDereference
-            if earlier.is_empty() && matches!(interface.making(last.function), Some((_, Making::Fills(_)))) =>
+            if earlier.iter().all(|step| step.function == last.function)
+                && matches!(interface.making(last.function), Some((_, Making::Fills(_)))) =>
         {
             true
         }
         // With no calls before it, the free search has the same input, and knows which variables it reads.
         _ if has_state && earlier.is_empty() => true,
-        Fault::OutOfBounds | Fault::SignedOverflow | Fault::BadShift => takes_objects(last) > 1,
+        Fault::OutOfBounds | Fault::SignedOverflow | Fault::BadShift => {
+            // An object may also have to suit the settings of its module.
+            let is_setter = |function| interface.setters_for(last.function).contains(&function);
+            takes_objects(last) > 1
+                || earlier.iter().any(|step| interface.making(step.function).is_some())
+                    && earlier.iter().any(|step| is_setter(step.function) && interface.making(step.function).is_none())
+        }
         _ => !only_makes || takes_objects(last) > 1 || has_state && fault != Fault::NullDereference,
     }
 }
