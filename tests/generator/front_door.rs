@@ -21,7 +21,8 @@ fn rows_notice_each_fault_and_no_harmless_change() {
     let is_wrong = |(table, name): &&(String, String)| {
         project.run(&format!("dtl test {table} -- -D{name}")).status != i32::from(name.starts_with("FAULT_"))
     };
-    assert_eq!(variants.par_iter().filter(is_wrong).collect::<Vec<_>>(), [&Default::default(); 0]);
+    let wrong: Vec<_> = variants.par_iter().filter(is_wrong).collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
 }
 
 #[test]
