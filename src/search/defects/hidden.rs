@@ -7,7 +7,7 @@ use crate::search::corpus::Sample;
 use crate::search::function::Search;
 use crate::search::input::{Bound, Input, Leaf, Source, Standing};
 use crate::search::tuning::budget::{
-    LARGEST_OVERRUN, LONGEST_CUT_INPUT, MOST_CUT_RUNS, MOST_OVERRUN_CHECKS, MOST_WIDE_RUNS, PAST_A_BYTE,
+    LARGEST_OVERRUN, LONGEST_CUT_INPUT, MOST_CUT_RUNS, MOST_OVERRUN_CHECKS, MOST_WIDE_RUNS, PAST_A_BYTE, STEP_LIMIT,
     steps_for_variant,
 };
 use crate::search::worker::Worker;
@@ -117,7 +117,13 @@ impl Search {
             self.suspects.hints.wide_runs += 1;
             let mut input = sample.input.clone();
             input.set(&worker.subject.program.types, leaf, PAST_A_BYTE);
-            self.try_input(worker, &mut input);
+            // Such a run would make a poor row, so only an endless loop is taken from it.
+            worker.runner.machine.set_limit(RunLimit { steps: STEP_LIMIT, looks_for_cycles: true });
+            if worker.runner.run(&mut input, false) == Err(Stop::Fault(Fault::EndlessLoop))
+                && let Some(site) = worker.runner.machine.stop_site()
+            {
+                self.suspects.note(worker, &input, site, Fault::EndlessLoop);
+            }
         }
     }
 
