@@ -1,4 +1,4 @@
-//! The headers' macros that the unit uses with each member, parameter or function: `cJSON_Array` with `type`.
+//! The headers' macros that the unit uses with each member, parameter or function: `NODE_ARRAY` with `type`.
 
 use std::collections::BTreeSet;
 

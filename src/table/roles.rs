@@ -3,7 +3,7 @@
 
 use super::AllocatorKind;
 
-/// The words of an identifier in lower case: `cJSON_GetArraySize` has `c`, `json`, `get`, `array` and `size`.
+/// The words of an identifier in lower case: `cXML_GetArraySize` has `c`, `xml`, `get`, `array` and `size`.
 pub fn words(name: &str) -> Vec<String> {
     let (mut words, letters) = (vec![String::new()], name.as_bytes());
     for (position, &letter) in letters.iter().enumerate() {
@@ -87,7 +87,7 @@ mod tests {
 
     #[test]
     fn a_name_is_cut_into_words_in_every_style() {
-        assert_eq!(words("cJSON_GetArraySize"), ["c", "json", "get", "array", "size"]);
+        assert_eq!(words("cXML_GetArraySize"), ["c", "xml", "get", "array", "size"]);
         assert_eq!(words("HAL_UARTInit2"), ["hal", "uart", "init"]);
         assert_eq!(words("__ring_pop"), ["ring", "pop"]);
     }
