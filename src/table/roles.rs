@@ -47,6 +47,11 @@ pub fn acts(name: &str) -> bool {
     has_any(name, VERBS) || initialises(name)
 }
 
+/// It gives up an object, or a part of one.
+pub fn releases(name: &str) -> bool {
+    has_any(name, "free delete del destroy close release clear reset fini deinit cleanup dispose remove erase pop")
+}
+
 /// It takes the next item out of a container.
 pub fn takes_out(name: &str) -> bool {
     has_any(name, "pop take dequeue shift next get read receive poll")

@@ -124,7 +124,12 @@ fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let has_state = interface.setters_for(last.function).iter().any(|&setter| setter != last.function);
     let sets_up = |function| matches!(interface.making(function), Some((_, Making::Fills(_) | Making::Stores(_))));
     let is_set_up_again = |(position, step): (usize, &std::sync::Arc<crate::search::input::Step>)| {
-        (sets_up(step.function) || roles::initialises(&worker.subject.program.function(step.function).name))
+        let types = &worker.subject.program.types;
+        let is_output =
+            |holder: &_| types.pointee(input.object(*holder).element).and_then(|ty| types.pointee(ty)).is_some();
+        (sets_up(step.function)
+            || roles::initialises(&worker.subject.program.function(step.function).name)
+            || step.arguments.iter().any(is_output))
             && earlier[..position].iter().any(|before| before.function == step.function)
     };
     match fault {
@@ -135,6 +140,9 @@ fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
             !earlier.is_empty() && sets_up(last.function)
                 || input.steps.iter().enumerate().any(is_set_up_again)
                 || earlier.iter().any(wraps)
+                // Another function may have left the object unfit for this one, but any object can be released.
+                || earlier.iter().any(|step| step.function != last.function && takes_objects(step) > 0)
+                    && !roles::releases(&worker.subject.program.function(last.function).name)
                 || input.steps.iter().any(|step| takes_objects(step) > 1)
         }
         // The rules below are about the last call. An earlier one is judged in the search for its own function.
