@@ -128,7 +128,8 @@ fn drain_standard_error(id: u32) -> io::Result<Receiver<String>> {
 }
 
 /// `None` if the solver has ended already, or if a script around it has sent its errors to a file, a terminal or its
-/// output, none of which is ours to read.
+/// output, none of which is ours to read. A script that has joined the two streams just for this moment looks the same:
+/// should its solver later fill the pipe, the time limit ends the wait.
 fn standard_error(id: u32) -> Option<File> {
     let file = File::open(format!("/proc/{id}/fd/2")).ok()?;
     let (errors, output) = (file.metadata().ok()?, std::fs::metadata(format!("/proc/{id}/fd/1")).ok()?);

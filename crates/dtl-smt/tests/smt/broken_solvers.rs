@@ -110,7 +110,8 @@ fn a_solver_that_hangs_is_killed() {
 #[test]
 fn a_solver_that_fills_its_standard_error_still_answers() {
     let folder = tempfile::tempdir().unwrap();
-    let program = install(folder.path(), r#"head -c 1000000 /dev/zero >&2; exec z3 "$@""#);
+    // Without the subshell, dash itself joins its two streams while `head` runs, which looks like the next test's script.
+    let program = install(folder.path(), r#"(head -c 1000000 /dev/zero >&2); exec z3 "$@""#);
     assert!(matches!(ask(&program, Duration::from_secs(60)).0, Answer::Found(_)));
 }
 
