@@ -9,7 +9,9 @@ DTL_RUNTIME void dtl_check_integer(const char *subject, dtl_bits actual, dtl_bit
     if (words)
         dtl_put("%s (", words);
     dtl_put_integer(expected, style);
-    dtl_put(words ? ")\t" : "\t");
+    if (words)
+        dtl_put_byte(')');
+    dtl_put("\t");
     dtl_put_integer(actual, style);
     dtl_end_failure();
 }
@@ -41,17 +43,11 @@ DTL_RUNTIME static void dtl_put_integers(const char *list, dtl_size count, int s
     dtl_size at;
     dtl_put("[");
     for (at = 0; at < count && at < DTL_LONGEST_TEXT; at++) {
-        dtl_put(at ? ", " : "");
+        if (at)
+            dtl_put(", ");
         dtl_put_integer(dtl_get_bits(list + at * size, 0, size * 8, style == DTL_SIGNED), style);
     }
-    dtl_put(at < count ? ", ...]" : "]");
-}
-
-DTL_RUNTIME static int dtl_same_bytes(const char *left, const char *right, dtl_size size)
-{
-    while (size && *left++ == *right++)
-        size--;
-    return !size;
+    dtl_put_string(at < count ? DTL_TEXT(", ...]") : DTL_TEXT("]"));
 }
 
 DTL_RUNTIME void dtl_check_integers(const char *subject, const volatile void *actual, const void *expected,
@@ -66,57 +62,25 @@ DTL_RUNTIME void dtl_check_integers(const char *subject, const volatile void *ac
     dtl_end_failure();
 }
 
-DTL_RUNTIME void dtl_check_float(const char *subject, long double actual, long double expected,
-                                 enum dtl_precision precision)
-{
-    if (expected != expected ? actual != actual
-                             : actual == expected && !__builtin_signbit(actual) == !__builtin_signbit(expected))
-        return;
-    dtl_begin_failure(subject);
-    dtl_put_float(expected, precision);
-    dtl_put("\t");
-    dtl_put_float(actual, precision);
-    dtl_end_failure();
-}
-
-DTL_RUNTIME void dtl_check_near(const char *subject, long double actual, long double expected, long double tolerance,
-                                enum dtl_precision precision)
-{
-    if (actual == expected || (actual - expected <= tolerance && expected - actual <= tolerance))
-        return;
-    dtl_begin_failure(subject);
-    dtl_put_float(expected, precision);
-    dtl_put(" +/- ");
-    dtl_put_float(tolerance, precision);
-    dtl_put("\t");
-    dtl_put_float(actual, precision);
-    dtl_end_failure();
-}
-
 DTL_RUNTIME void dtl_check_pointer(const char *subject, const volatile void *actual, const volatile void *expected,
                                    const char *words)
 {
-    long distance = (dtl_size)actual - (dtl_size)expected;
+    __PTRDIFF_TYPE__ distance = (dtl_size)actual - (dtl_size)expected;
     if (!distance)
         return;
     dtl_begin_failure(subject);
     if (actual && expected && distance >= -256 && distance <= 256)
-        dtl_put("%s\tthat address %c %ld", words, distance < 0 ? '-' : '+', distance < 0 ? -distance : distance);
+        dtl_put("%s\tthat address %c %d", words, distance < 0 ? '-' : '+', (int)(distance < 0 ? -distance : distance));
     else
-        dtl_put("%s\t%s", words, !actual ? "NULL" : expected ? "another pointer" : "&_");
+        dtl_put("%s\t%s", words, !actual ? DTL_TEXT("NULL") : expected ? DTL_TEXT("another pointer") : DTL_TEXT("&_"));
     dtl_end_failure();
 }
 
 DTL_RUNTIME int dtl_check_not_null(const char *subject, const volatile void *actual)
 {
     if (!actual)
-        dtl_fail_pointer(subject, "&_", actual);
+        dtl_fail_pointer(subject, DTL_TEXT("&_"), actual);
     return actual != 0;
-}
-
-DTL_RUNTIME static int dtl_is_poisoned(const volatile void *address)
-{
-    return dtl_c___asan_address_is_poisoned && dtl_c___asan_address_is_poisoned(address);
 }
 
 DTL_RUNTIME static void dtl_compare_text(const char *subject, const char *actual, dtl_size actual_length,
@@ -126,9 +90,11 @@ DTL_RUNTIME static void dtl_compare_text(const char *subject, const char *actual
         return;
     dtl_begin_failure(subject);
     dtl_put_text(expected, length);
-    dtl_put(actual ? "\t" : "\tNULL");
+    dtl_put("\t");
     if (actual)
         dtl_put_text(actual, actual_length);
+    else
+        dtl_put("NULL");
     dtl_end_failure();
 }
 
@@ -142,31 +108,27 @@ DTL_RUNTIME void dtl_check_text(const char *subject, const volatile void *actual
         if (dtl_is_poisoned(text + at)) {
             dtl_begin_failure(subject);
             dtl_put_text(expected, length);
-            dtl_put(at ? "\ta string without an end" : "\ta pointer to no live object");
+            dtl_put("\t%s", at ? DTL_TEXT("a string without an end") : DTL_TEXT("a pointer to no live object"));
             dtl_end_failure();
             return;
         }
-        if (!text[at] && (at >= length || expected[at]))
+        if (!text[at] && (at >= length || DTL_PEEK(expected + at)))
             break;
     }
     dtl_compare_text(subject, text, at, expected, length);
 }
 
-DTL_RUNTIME void dtl_check_output(int descriptor, const char *expected, dtl_size length)
-{
-    dtl_size printed;
-    const char *text = dtl_read_captured(descriptor, dtl_capture_start[descriptor], &printed);
-    dtl_compare_text(descriptor == 1 ? "$stdout" : "$stderr", text, printed, expected, length);
-}
-
-DTL_RUNTIME void dtl_check_condition(int line, const char *words, int holds)
+DTL_RUNTIME void dtl_check_condition(long line, const char *words, int holds)
 {
     if (holds)
         return;
     dtl_begin_failure(0);
-    dtl_put(line == dtl_report->line ? "\t`%s` does not hold" : "\t`%s` (line %d) does not hold", words, line);
+    dtl_put("\t`%s`", words);
+    if (line != dtl_report->line)
+        dtl_put(" (line %l)", line);
+    dtl_put(" does not hold");
     if (dtl_calls_at_pause)
-        dtl_put(" after call %ld", dtl_calls_at_pause);
+        dtl_put(" after call %l", dtl_calls_at_pause);
     dtl_end_failure();
 }
 
@@ -178,27 +140,18 @@ DTL_RUNTIME void dtl_fail_integer(const char *subject, const char *words, dtl_bi
     dtl_end_failure();
 }
 
-DTL_RUNTIME void dtl_fail_float(const char *subject, const char *words, long double actual,
-                                enum dtl_precision precision)
-{
-    dtl_begin_failure(subject);
-    dtl_put("%s\t", words);
-    dtl_put_float(actual, precision);
-    dtl_end_failure();
-}
-
 DTL_RUNTIME void dtl_fail_pointer(const char *subject, const char *words, const volatile void *actual)
 {
     dtl_begin_failure(subject);
-    dtl_put("%s\t%s", words, actual ? "&_" : "NULL");
+    dtl_put("%s\t%s", words, actual ? DTL_TEXT("&_") : DTL_TEXT("NULL"));
     dtl_end_failure();
 }
 
 /* The CRC-32 of zlib and of Ethernet. */
-DTL_RUNTIME unsigned __dtl_crc32(const volatile void *bytes, dtl_size count)
+DTL_RUNTIME __UINT32_TYPE__ __dtl_crc32(const volatile void *bytes, dtl_size count)
 {
     const unsigned char *next = dtl_writable(bytes);
-    unsigned remainder = ~0u;
+    __UINT32_TYPE__ remainder = 0xFFFFFFFF;
     int bit;
     while (count--)
         for (remainder ^= *next++, bit = 0; bit < 8; bit++)

@@ -1,29 +1,10 @@
-/* Keeps a list of the blocks of a test, to find those that a call loses, overruns or frees twice. */
-
-DTL_C(void *, malloc, (dtl_size));
-DTL_C(void *, realloc, (void *, dtl_size));
-DTL_C(void, free, (void *));
-/* The start of what dl_iterate_phdr tells of a program or a library. */
-struct dtl_module {
-    dtl_size base;
-    const char *name;
-    const struct dtl_segment *segments;
-    unsigned short segment_count;
-    dtl_bits loads, unloads;
-    dtl_size thread_module;
-    char *thread_data;
-};
-DTL_C(int, dl_iterate_phdr, (int (*)(struct dtl_module *, dtl_size, void *), void *));
-
-/* The tests define this if the allocators' own symbols lead here, so that the real ones have to be looked up. */
-extern dtl_code (*const dtl_find_allocator)(const char *symbol) __attribute__((__weak__));
+/* Keeps a list of the blocks of a test, to find those that a call loses, overruns or frees twice. The port's
+   allocator.c has the real allocators. */
 
 enum {
-    DTL_BUCKETS = 1 << 12, DTL_FENCE = 16, DTL_FENCE_BYTE = 0xFD, DTL_FREED_BYTE = 0xDD,
+    DTL_FENCE = 2 * sizeof(void *), DTL_FENCE_BYTE = 0xFD, DTL_FREED_BYTE = 0xDD,
     /* Only so many bytes of a block are filled. A larger one is not kept after it is freed, and may grow in place. */
     DTL_SMALL_BLOCK = 4096,
-    /* Freed blocks are kept up to this total, so that no new block gets the address of one. */
-    DTL_MOST_KEPT = 1 << 26,
     DTL_ENOMEM = 12, DTL_EINVAL = 22
 };
 
@@ -40,30 +21,12 @@ static struct dtl_block {
 static dtl_size dtl_live_count, dtl_owed_count, dtl_unreached_count, dtl_fence_size, dtl_kept_bytes;
 static int dtl_checks_leaks;
 
-/* A sanitizer that is linked into the program has its allocators under other names too. */
-DTL_RUNTIME static dtl_code dtl_allocator(dtl_code *known, const char *symbol, dtl_code plain, dtl_code sanitized)
-{
-    if (!*known)
-        *known = !&dtl_find_allocator ? plain : sanitized ? sanitized : dtl_find_allocator(symbol);
-    return *known;
-}
-#define DTL_ALLOCATOR(name) \
-    static dtl_code dtl_known_##name; \
-    extern void dtl_sanitized_##name(void) __asm__("__interceptor_" #name) __attribute__((__weak__));
-#define DTL_REAL(name) \
-    ((__typeof__(dtl_c_##name) *)dtl_allocator(&dtl_known_##name, #name, (dtl_code)dtl_c_##name, dtl_sanitized_##name))
-DTL_ALLOCATOR(malloc)
-DTL_ALLOCATOR(calloc)
-DTL_ALLOCATOR(realloc)
-DTL_ALLOCATOR(memalign)
-DTL_ALLOCATOR(free)
-
 DTL_RUNTIME static int dtl_is_watching(void)
 {
     return dtl_buckets && !dtl_is_over;
 }
 
-DTL_RUNTIME static void dtl_fill(unsigned char *bytes, int byte, dtl_size size)
+DTL_RUNTIME static void dtl_fill(volatile unsigned char *bytes, int byte, dtl_size size)
 {
     for (size = size < DTL_SMALL_BLOCK ? size : DTL_SMALL_BLOCK; size; size--)
         *bytes++ = byte;
@@ -123,9 +86,7 @@ DTL_RUNTIME static void dtl_check_fence(const struct dtl_block *block)
         at++;
     if (at == dtl_fence_size)
         return;
-    dtl_begin_failure(0);
-    dtl_put("\twrites past the end of a block of %lu bytes", block->size);
-    dtl_end_failure();
+    dtl_fail("writes past the end of a block of %z bytes", block->size);
     dtl_fill(block->start + block->size, DTL_FENCE_BYTE, dtl_fence_size);
 }
 
@@ -133,7 +94,7 @@ DTL_RUNTIME void *dtl_heap_malloc(dtl_size size)
 {
     unsigned char *start = DTL_REAL(malloc)(dtl_with_fence(size));
     if (start && dtl_fence_size)
-        dtl_fill(start, dtl_stack_fill & 0xFF, size);
+        dtl_fill(start, dtl_stack_fill, size);
     return dtl_enlist(start, size, 1);
 }
 
@@ -153,7 +114,7 @@ DTL_RUNTIME void dtl_heap_free(void *start)
 {
     struct dtl_block *block = start && dtl_is_watching() ? *dtl_link_to(start) : 0;
     if (block && block->is_kept) {
-        dtl_fail("frees a block twice", "");
+        dtl_fail("frees a block twice");
         return;
     }
     if (block && !block->is_freed) {
@@ -161,7 +122,7 @@ DTL_RUNTIME void dtl_heap_free(void *start)
         dtl_retire(block);
         if (dtl_fence_size)
             dtl_fill(start, DTL_FREED_BYTE, block->size);
-        if (!dtl_c___asan_address_is_poisoned && block->size <= DTL_SMALL_BLOCK && dtl_kept_bytes < DTL_MOST_KEPT) {
+        if (!DTL_IS_SANITIZED && block->size <= DTL_SMALL_BLOCK && dtl_kept_bytes < DTL_MOST_KEPT) {
             dtl_kept_bytes += block->size + sizeof *block;
             block->is_kept = 1;
             return;
@@ -177,7 +138,7 @@ DTL_RUNTIME void *dtl_heap_realloc(void *start, dtl_size size)
     if (!start)
         return dtl_heap_malloc(size);
     if (block && block->is_kept) {
-        dtl_fail("gives realloc a block that is freed", "");
+        dtl_fail("gives realloc a block that is freed");
         return 0;
     }
     /* A small block always moves, so that a pointer to its old place shows. */
@@ -245,28 +206,6 @@ DTL_RUNTIME __WCHAR_TYPE__ *dtl_heap_wcsdup(const __WCHAR_TYPE__ *text)
     if ((copy = dtl_heap_calloc(length + 1, sizeof *text)))
         dtl_copy(copy, text, length * sizeof *text);
     return copy;
-}
-
-DTL_RUNTIME int dtl_heap_vasprintf(char **result, const char *format, __builtin_va_list values)
-{
-    __builtin_va_list again;
-    int length;
-    __builtin_va_copy(again, values);
-    length = dtl_c_vsnprintf(0, 0, format, again);
-    __builtin_va_end(again);
-    if (length < 0 || !(*result = dtl_heap_malloc(length + 1ul)))
-        return -1;
-    return dtl_c_vsnprintf(*result, length + 1ul, format, values);
-}
-
-DTL_RUNTIME int dtl_heap_asprintf(char **result, const char *format, ...)
-{
-    __builtin_va_list values;
-    int length;
-    __builtin_va_start(values, format);
-    length = dtl_heap_vasprintf(result, format, values);
-    __builtin_va_end(values);
-    return length;
 }
 
 DTL_RUNTIME _Bool __dtl_freed(const volatile void *pointer)

@@ -49,24 +49,16 @@ DTL_RUNTIME static void dtl_reach(struct dtl_block *block)
 DTL_RUNTIME static void dtl_search(dtl_size start, dtl_size size, void (*found)(struct dtl_block *))
 {
     struct dtl_block *block;
-    dtl_size at = (start + sizeof at - 1) & -sizeof at;
-    for (; at + sizeof at <= start + size && dtl_unreached_count; at += sizeof at)
+    const dtl_size step = __alignof__(void *);
+    dtl_size at = (start + step - 1) & -step;
+    for (; at + sizeof at <= start + size && dtl_unreached_count; at += step)
         if ((block = dtl_block_around(*(dtl_size *)at)))
             found(block);
 }
 
-/* The program comes first, and has the unit's variables and the test's own values. */
-DTL_RUNTIME static int dtl_search_variables(struct dtl_module *program, dtl_size size, void *unused)
+DTL_RUNTIME static void dtl_search_variables(dtl_size start, dtl_size size)
 {
-    const struct dtl_segment *segment = program->segments;
-    (void)size, (void)unused;
-    for (; segment < program->segments + program->segment_count; segment++) {
-        if (segment->type == DTL_PT_LOAD && segment->flags & DTL_PF_W)
-            dtl_search(program->base + segment->address, segment->size, dtl_reach);
-        if (segment->type == DTL_PT_TLS && program->thread_data)
-            dtl_search((dtl_size)program->thread_data, segment->size, dtl_reach);
-    }
-    return 1;
+    dtl_search(start, size, dtl_reach);
 }
 
 /* A block that is lost before a call is not the call's doing. No block is reported twice. */
@@ -82,7 +74,8 @@ DTL_RUNTIME static void dtl_inspect_heap(int is_after_call)
         if (!block->is_owed)
             dtl_reach(block);
     }
-    dtl_c_dl_iterate_phdr(dtl_search_variables, 0);
+    if (dtl_unreached_count)
+        dtl_list_variables(dtl_search_variables);
     while ((block = dtl_to_search)) {
         dtl_to_search = block->next_to_search;
         dtl_search((dtl_size)block->start, block->size, dtl_reach);
@@ -94,11 +87,8 @@ DTL_RUNTIME static void dtl_inspect_heap(int is_after_call)
             dtl_excuse(block);
         }
     }
-    if (lost_count && is_after_call && dtl_checks_leaks && dtl_ending == DTL_RETURNS) {
-        dtl_begin_failure(0);
-        dtl_put("\tleaks %lu bytes in %lu block%s", lost_bytes, lost_count, lost_count > 1 ? "s" : "");
-        dtl_end_failure();
-    }
+    if (lost_count && is_after_call && dtl_checks_leaks && dtl_ending == DTL_RETURNS)
+        dtl_fail("leaks %z bytes in %z block%s", lost_bytes, lost_count, lost_count > 1 ? "s" : "");
 }
 
 /* A stub may keep the block that it is given, and those that the `size` bytes of a local point to. */
@@ -122,7 +112,7 @@ DTL_RUNTIME void dtl_hand_over(const volatile void *pointer, int may_keep, dtl_s
     /* The pointer may lead anywhere, so a fault only ends the search. */
     dtl_set_calling(0);
     dtl_way_back = &here;
-    if (!dtl_c___sigsetjmp(&here, 0))
+    if (!DTL_SAVE(&here))
         dtl_search((dtl_size)pointer, size, dtl_excuse);
     dtl_way_back = outer;
     dtl_ending = ending;
@@ -132,8 +122,11 @@ DTL_RUNTIME void dtl_hand_over(const volatile void *pointer, int may_keep, dtl_s
 
 DTL_RUNTIME static void *dtl_new_input(dtl_size size, dtl_size alignment)
 {
-    dtl_size room = dtl_with_fence(size);
-    return dtl_enlist(alignment ? DTL_REAL(memalign)(alignment, room) : DTL_REAL(calloc)(room, 1), size, 0);
+    const dtl_size room = dtl_with_fence(size);
+    void *start = alignment ? DTL_REAL(memalign)(alignment, room) : DTL_REAL(calloc)(room, 1);
+    if (start && alignment)
+        dtl_zero(start, size);
+    return dtl_enlist(start, size, 0);
 }
 
 DTL_RUNTIME void dtl_check_leaks(int is_checked)
@@ -144,8 +137,8 @@ DTL_RUNTIME void dtl_check_leaks(int is_checked)
 /* A sanitizer has fences of its own, and ours would hide an overrun from it. */
 DTL_RUNTIME void dtl_watch_heap(int checks_overruns)
 {
-    dtl_buckets = dtl_pages(DTL_BUCKETS * sizeof *dtl_buckets, DTL_MAP_PRIVATE);
-    dtl_fence_size = checks_overruns && !dtl_c___asan_address_is_poisoned ? DTL_FENCE : 0;
+    dtl_buckets = dtl_apart(DTL_BUCKETS * sizeof *dtl_buckets);
+    dtl_fence_size = checks_overruns && !DTL_IS_SANITIZED ? DTL_FENCE : 0;
     dtl_watched_new = dtl_new_input;
     dtl_heap_inspect = dtl_inspect_heap;
 }

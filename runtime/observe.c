@@ -1,7 +1,7 @@
-/* The program that the tools build for themselves. It prints each test's report as it is, with the bytes behind
-   every `?` and what the pointers among them point into. */
+/* For the programs that the tools build for themselves: reports the bytes behind every `?`, and what the pointers among
+   them point into. */
 
-enum { DTL_LONGEST_STRING = 4096, DTL_STACK_SIZE = 1 << 23 };
+enum { DTL_LONGEST_STRING = 4096 };
 
 /* An input object, and the pointer that led to it when it was built. An observed pointer into the object is spelled
    relative to that one, as in `text + 3`. */
@@ -18,7 +18,7 @@ DTL_RUNTIME void dtl_try(int part)
     enum dtl_ending ending = dtl_ending;
     int status = dtl_status, error = DTL_ERRNO;
     dtl_guard(part);
-    dtl_report->cursor = dtl_report->length;
+    dtl_close_line(0);
     dtl_ending = ending;
     dtl_status = status;
     DTL_ERRNO = error;
@@ -66,7 +66,7 @@ DTL_RUNTIME static int dtl_measure_string(const char *text, dtl_size *length)
     int status = dtl_status;
     volatile int is_whole = 0;
     dtl_way_back = &here;
-    if (!dtl_c___sigsetjmp(&here, 0))
+    if (!DTL_SAVE(&here))
         for (*length = 0; *length < DTL_LONGEST_STRING && dtl_is_live(text + *length); ++*length)
             if ((is_whole = !text[*length]))
                 break;
@@ -78,9 +78,9 @@ DTL_RUNTIME static int dtl_measure_string(const char *text, dtl_size *length)
 
 DTL_RUNTIME static void dtl_put_bytes(const unsigned char *bytes, dtl_size size)
 {
-    for (; size && dtl_report->cursor < DTL_REPORT_SIZE - 3; size--, bytes++) {
-        dtl_report->text[dtl_report->cursor++] = "0123456789abcdef"[*bytes >> 4];
-        dtl_report->text[dtl_report->cursor++] = "0123456789abcdef"[*bytes & 15];
+    for (; size; size--, bytes++) {
+        dtl_put_byte("0123456789abcdef"[*bytes >> 4]);
+        dtl_put_byte("0123456789abcdef"[*bytes & 15]);
     }
 }
 
@@ -91,7 +91,7 @@ DTL_RUNTIME void dtl_observe(int question, const volatile void *address, dtl_siz
     dtl_size at = 0;
     while (at < size && !dtl_is_poisoned(bytes + at))
         at++;
-    dtl_put(at == size ? "bytes\t%d\t" : "bytes\t%d", question);
+    dtl_put("bytes\t%d%s", question, at == size ? "\t" : "");
     dtl_put_bytes(bytes, at == size ? size : 0);
     dtl_end_line();
 }
@@ -113,13 +113,13 @@ DTL_RUNTIME static int dtl_put_target(const void *slot, const char *pointer, int
             && dtl_still_points(anchor))
             oldest = anchor;
     if (oldest) {
-        dtl_put("anchor\t%d\t%ld", oldest->number, (long)(pointer - oldest->pointer));
+        dtl_put("anchor\t%d\t%l", oldest->number, (long)(pointer - oldest->pointer));
         return 1;
     }
     for (symbol = dtl_symbols; symbol->address; symbol++) {
         dtl_size offset = (dtl_size)pointer - (dtl_size)symbol->address;
         if (offset < symbol->size + slack) {
-            dtl_put("symbol\t%ld\t%lu", (long)(symbol - dtl_symbols), offset);
+            dtl_put("symbol\t%l\t%z", (long)(symbol - dtl_symbols), offset);
             return 1;
         }
     }
@@ -134,7 +134,7 @@ DTL_RUNTIME void dtl_observe_pointer(int question, const volatile void *address,
     dtl_copy(&pointer, slot, sizeof pointer);
     if (!pointer)
         return;
-    dtl_put("pointer\t%d\t%lu\t", question, offset);
+    dtl_put("pointer\t%d\t%z\t", question, offset);
     if (!dtl_put_target(slot, pointer, 0) && !dtl_put_target(slot, pointer, 1))
         dtl_put("none\t0\t0");
     if (is_text && dtl_measure_string(pointer, &length)) {
@@ -142,39 +142,4 @@ DTL_RUNTIME void dtl_observe_pointer(int question, const volatile void *address,
         dtl_put_bytes((const unsigned char *)pointer, length);
     }
     dtl_end_line();
-}
-
-DTL_RUNTIME void dtl_observe_output(int question, int descriptor)
-{
-    dtl_size length;
-    const char *text = dtl_read_captured(descriptor, dtl_capture_start[descriptor], &length);
-    if (length <= DTL_LONGEST_TEXT)
-        dtl_observe(question, text, length);
-}
-
-/* The one argument is the byte with which to fill the stack. */
-int dtl_main(int count, char **arguments) __asm__("main");
-DTL_RUNTIME int dtl_main(int count, char **arguments)
-{
-    const struct dtl_test *test;
-    if (count > 1)
-        dtl_stack_fill = (dtl_bits)dtl_c_strtold(arguments[1], 0) * 0x0101010101010101;
-    dtl_stack_top = (dtl_size)&test;
-    for (test = dtl_tests; test->section; test++) {
-        /* The unit's constructors may have printed half a line. */
-        dtl_c_printf("\ntest\n");
-        if (!test->run)
-            continue;
-        dtl_run(test);
-        dtl_c_printf("%s", dtl_report->text);
-        if (dtl_sanitizer_report) {
-            dtl_report->cursor = 0;
-            for (; *dtl_sanitizer_report; dtl_sanitizer_report++)
-                dtl_put("%02x", (unsigned char)*dtl_sanitizer_report);
-            dtl_c_printf("sanitizer\t%s\n", dtl_report->text);
-        }
-    }
-    dtl_c_printf("\ndone\n");
-    dtl_is_over = 1;
-    return 0;
 }

@@ -1,7 +1,22 @@
 /* What the tests use of the runtime. It needs no system header, so that the unit sees only its own. */
 
+#if defined __linux__ || defined __x86_64__ || defined __i386__
 #define DTL_PLAIN __attribute__((__no_sanitize__("address", "undefined"), __no_profile_instrument_function__))
-#define DTL_STUB DTL_PLAIN __attribute__((__section__("dtl_stubs"), __used__))
+#else
+#define DTL_PLAIN
+#endif
+#define DTL_STUB DTL_PLAIN __attribute__((__used__))
+
+/* An AVR has little RAM, so the text of messages stays in flash. The top bit of a pointer says so. */
+#ifdef __AVR__
+#define DTL_FLASH __attribute__((__progmem__))
+#define DTL_IN_FLASH(array) ((const char *)(array) + 0x7FFF + 1)
+#define DTL_TEXT(literal) __extension__({ static const char dtl_text[] DTL_FLASH = literal; DTL_IN_FLASH(dtl_text); })
+#else
+#define DTL_FLASH
+#define DTL_IN_FLASH(array) array
+#define DTL_TEXT(literal) literal
+#endif
 
 /* A test is one function, written as a switch. A call under test, a stub's answer and a check of a stub's arguments are
    numbered parts that the normal flow skips. The runtime runs a part by calling the function again with its number. */
@@ -16,7 +31,7 @@
     dtl_expect((dtl_code)(stub), name, times, part); DTL_PART(part, __VA_ARGS__)
 /* Starts an answer that has `$is`. The runtime first asks whether it fits the call. */
 #define DTL_GUARD(condition) if (dtl_is_asking) { dtl_fits = !!(condition); return; }
-#define DTL_STRING(literal) dtl_duplicate(literal, sizeof literal)
+#define DTL_STRING(literal) dtl_duplicate(DTL_TEXT(literal), sizeof literal)
 #define DTL_EACH(depth, first, end) for (dtl_index[depth] = first; dtl_index[depth] < end; dtl_index[depth]++)
 
 typedef __SIZE_TYPE__ dtl_size;
@@ -27,11 +42,14 @@ enum dtl_ending { DTL_RETURNS, DTL_EXITS, DTL_ABORTS, DTL_STOPS, DTL_CRASHES, DT
 enum dtl_style { DTL_SIGNED, DTL_UNSIGNED, DTL_HEX, DTL_BOOL, DTL_CHAR };
 enum dtl_precision { DTL_FLOAT, DTL_DOUBLE, DTL_LONG_DOUBLE };
 enum dtl_reply { DTL_RETURN, DTL_PASS_ON, DTL_STOP };
-enum dtl_nature { DTL_IS_FAKE = 0, DTL_IS_REAL = 1, DTL_NEVER_RETURNS = 2, DTL_ENDS_PROCESS = 4, DTL_IS_EXIT = 8 };
+enum dtl_nature {
+    DTL_IS_FAKE = 0, DTL_IS_REAL = 1, DTL_NEVER_RETURNS = 2, DTL_ENDS_PROCESS = 4, DTL_IS_EXIT = 8, DTL_IS_ABORT = 16
+};
 
 struct dtl_test {
     const char *section, *title, *tags;
-    int line, is_pending;
+    long line;
+    char is_pending;
     /* NULL for a pending row that has nothing to check. */
     void (*run)(int part);
 };
@@ -42,11 +60,13 @@ struct dtl_range { dtl_size address, size; };
 extern const char dtl_table[];
 extern const struct dtl_test dtl_tests[];
 extern const struct dtl_range dtl_maps[];
+extern const dtl_code dtl_stubs[];
+/* The counters of the loops over repeated elements, outermost first. */
+extern dtl_size dtl_index[];
 
 extern enum dtl_ending dtl_ending;
 extern int dtl_status;
-extern dtl_size dtl_index[];
-void dtl_step(int line, const char *title);
+void dtl_step(long line, const char *title);
 void dtl_call(int part, enum dtl_ending wanted);
 void dtl_pause(long calls_made);
 void dtl_resume(void);
@@ -75,7 +95,7 @@ int dtl_check_not_null(const char *subject, const volatile void *actual);
 void dtl_check_text(const char *subject, const volatile void *actual, dtl_size room, const char *expected,
                     dtl_size length);
 void dtl_check_output(int descriptor, const char *expected, dtl_size length);
-void dtl_check_condition(int line, const char *words, int holds);
+void dtl_check_condition(long line, const char *words, int holds);
 void dtl_fail_integer(const char *subject, const char *words, dtl_bits actual, enum dtl_style);
 void dtl_fail_float(const char *subject, const char *words, long double actual, enum dtl_precision);
 void dtl_fail_pointer(const char *subject, const char *words, const volatile void *actual);
@@ -99,7 +119,8 @@ int dtl_is_console(const void *stream);
 /* The arguments for `...`. A call site has a digit of `enum dtl_kind` for each, and its last named argument if that is
    a string literal or a constant. */
 enum dtl_kind {
-    DTL_AS_INT, DTL_AS_UNSIGNED, DTL_AS_WORD, DTL_AS_DOUBLE, DTL_AS_LONG_DOUBLE, DTL_AS_OTHER, DTL_NOT_PASSED
+    DTL_AS_INT, DTL_AS_UNSIGNED, DTL_AS_INT32, DTL_AS_UINT32, DTL_AS_WORD, DTL_AS_DOUBLE, DTL_AS_LONG_DOUBLE,
+    DTL_AS_OTHER, DTL_NOT_PASSED
 };
 struct dtl_site { const char *text; int has_number; dtl_bits number; const char *kinds; };
 extern struct dtl_extra { dtl_bits word; long double real; } dtl_taken;
@@ -107,7 +128,7 @@ void dtl_begin_extras(const struct dtl_site *sites, const char *text, dtl_bits n
 int dtl_take_extra(int position, enum dtl_kind wanted, const char *subject, const char *words);
 
 /* Room for the arguments of a variadic call that a stub passes on. */
-struct dtl_spill { dtl_bits words[16]; double reals[8]; };
+struct dtl_spill { unsigned long words[16]; double reals[8]; };
 void dtl_spill(struct dtl_spill *spill, __builtin_va_list *rest);
 #define DTL_FOUR(list, at) list[at], list[at + 1], list[at + 2], list[at + 3]
 #define DTL_SPILLED(spill) DTL_FOUR(spill.words, 0), DTL_FOUR(spill.words, 4), DTL_FOUR(spill.words, 8), \
@@ -125,15 +146,18 @@ __WCHAR_TYPE__ *dtl_heap_wcsdup(const __WCHAR_TYPE__ *);
 int dtl_heap_posix_memalign(void **, dtl_size, dtl_size);
 int dtl_heap_asprintf(char **, const char *, ...), dtl_heap_vasprintf(char **, const char *, __builtin_va_list);
 _Bool __dtl_freed(const volatile void *pointer);
-unsigned __dtl_crc32(const volatile void *bytes, dtl_size count);
+__UINT32_TYPE__ __dtl_crc32(const volatile void *bytes, dtl_size count);
 
 dtl_code dtl_library(const char *symbol);
 int dtl_is_outsider(const void *caller);
 
-void dtl_intercept(dtl_code function, dtl_code stub);
+/* A function that the program defines comes to its stub by a breakpoint, or in a rewritten copy by asking. */
+void dtl_intercept(dtl_code function, dtl_code stub), dtl_divert(dtl_code function, dtl_code stub);
 dtl_code dtl_let_through(dtl_code function);
 
+/* A place is watched through the hooks of a rewritten copy, or else by traps. */
 void dtl_watch(const volatile void *address, int size, int is_volatile);
+void dtl_trap(const volatile void *address, int size, int is_volatile);
 void dtl_queue_read(const volatile void *address, int size, dtl_bits value, dtl_bits times);
 void *dtl_written(const volatile void *address, int size, dtl_size *count);
 void *dtl_check_writes(const char *subject, const volatile void *address, int size, dtl_size count, const char *words);

@@ -1,107 +1,125 @@
-/* What a test's process tells its parent: lines of tab-separated fields, in shared memory that outlives any crash. */
+/* Writes the report of a test: lines of tab-separated fields. */
 
-enum { DTL_REPORT_SIZE = 1 << 24, DTL_MOST_FAILURES = 20, DTL_LONGEST_TEXT = 1 << 16 };
+enum { DTL_MOST_FAILURES = 20 };
 
-static struct dtl_report {
-    const char *title;
-    int line, failures, is_finished;
-    /* The text up to `length` is whole lines; a line that is being written ends at `cursor`. */
-    dtl_size length, cursor;
-    char text[DTL_REPORT_SIZE];
-} *dtl_report;
+/* While this is not zero, nothing is written. */
+static char dtl_silence;
 
-DTL_RUNTIME static void dtl_put(const char *format, ...)
+DTL_RUNTIME static void dtl_put_byte(char byte)
 {
-    dtl_size room = DTL_REPORT_SIZE - dtl_report->cursor, length;
+    if (!dtl_silence)
+        dtl_output(byte);
+}
+
+DTL_RUNTIME static void dtl_put_string(const char *text)
+{
+    for (; DTL_PEEK(text); text++)
+        dtl_put_byte(DTL_PEEK(text));
+}
+
+DTL_RUNTIME static void dtl_put_digits(dtl_bits value, unsigned char base, int fewest)
+{
+    char digits[22];
+    int count = 0;
+    for (; value || count < fewest; value /= base)
+        digits[count++] = value % base;
+    while (count--)
+        dtl_put_byte(digits[count] + (digits[count] < 10 ? '0' : 'A' - 10));
+}
+
+DTL_RUNTIME static void dtl_put_signed(dtl_bits value)
+{
+    if (value >> 63)
+        dtl_put_byte('-');
+    dtl_put_digits(value >> 63 ? -value : value, 10, 1);
+}
+
+/* Knows %s, %c, %d for an int, %l for a long and %z for a size. */
+DTL_RUNTIME static void dtl_format(const char *format, ...)
+{
     __builtin_va_list values;
     __builtin_va_start(values, format);
-    length = dtl_c_vsnprintf(dtl_report->text + dtl_report->cursor, room, format, values);
+    for (; DTL_PEEK(format); format++) {
+        const char kind = DTL_PEEK(format) == '%' ? DTL_PEEK(++format) : 0;
+        if (kind == 's')
+            dtl_put_string(__builtin_va_arg(values, const char *));
+        else if (kind == 'd' || kind == 'l')
+            dtl_put_signed(kind == 'd' ? __builtin_va_arg(values, int) : __builtin_va_arg(values, long));
+        else if (kind == 'z')
+            dtl_put_digits(__builtin_va_arg(values, dtl_size), 10, 1);
+        else
+            dtl_put_byte(kind ? __builtin_va_arg(values, int) : DTL_PEEK(format));
+    }
     __builtin_va_end(values);
-    dtl_report->cursor += length < room ? length : room - 1;
 }
+#define dtl_put(format, ...) dtl_format(DTL_TEXT(format), ##__VA_ARGS__, 0)
 
 DTL_RUNTIME static void dtl_end_line(void)
 {
-    dtl_put("\n");
-    if (dtl_report->cursor < DTL_REPORT_SIZE - 1)
-        dtl_report->length = dtl_report->cursor;
+    if (!dtl_silence)
+        dtl_close_line(1);
 }
 
 /* Starts the line "fail LINE TITLE SUBJECT EXPECTED ACTUAL". With no EXPECTED, ACTUAL is the whole message. */
 DTL_RUNTIME static void dtl_begin_failure(const char *subject)
 {
     int depth = 0;
-    dtl_report->cursor = dtl_report->length;
-    dtl_put("fail\t%d\t%s\t", dtl_report->line, dtl_report->title);
-    for (; subject && *subject; subject++) {
-        dtl_put("%c", *subject);
-        if (subject[0] == '[' && subject[1] == ']')
-            dtl_put("%lu", dtl_index[depth++]);
+    dtl_close_line(0);
+    dtl_silence += dtl_report->failures >= DTL_MOST_FAILURES;
+    dtl_put("fail\t%l\t%s\t", dtl_report->line, dtl_report->title);
+    for (; subject && DTL_PEEK(subject); subject++) {
+        dtl_put_byte(DTL_PEEK(subject));
+        if (DTL_PEEK(subject) == '[' && DTL_PEEK(subject + 1) == ']')
+            dtl_put("%z", dtl_index[depth++]);
     }
-    dtl_put("\t");
+    dtl_put_byte('\t');
 }
 
 DTL_RUNTIME static void dtl_end_failure(void)
 {
-    if (dtl_report->failures++ < DTL_MOST_FAILURES)
-        dtl_end_line();
-    dtl_report->cursor = dtl_report->length;
+    dtl_end_line();
+    dtl_silence -= dtl_report->failures++ >= DTL_MOST_FAILURES;
 }
 
-DTL_RUNTIME static void dtl_fail(const char *message, const char *detail)
-{
-    dtl_begin_failure(0);
-    dtl_put("\t%s%s", message, detail);
-    dtl_end_failure();
-}
+/* A failure that is only a message. */
+#define dtl_fail(format, ...) (dtl_begin_failure(0), dtl_put("\t" format, ##__VA_ARGS__), dtl_end_failure())
 
 DTL_RUNTIME static void dtl_put_character(unsigned char character, char quote)
 {
-    if (character == '\n' || character == '\r' || character == '\t')
+    if (character == '\n' || character == '\r' || character == '\t') {
         dtl_put("\\%c", character == '\n' ? 'n' : character == '\r' ? 'r' : 't');
-    else if (character == quote || character == '\\')
+    } else if (character == quote || character == '\\') {
         dtl_put("\\%c", character);
-    else
-        dtl_put(character >= ' ' && character <= '~' ? "%c" : quote == '"' ? "\\%03o" : "\\%o", character);
+    } else if (character >= ' ' && character <= '~') {
+        dtl_put_byte(character);
+    } else {
+        dtl_put_byte('\\');
+        dtl_put_digits(character, 8, quote == '"' ? 3 : 1);
+    }
 }
 
 DTL_RUNTIME static void dtl_put_text(const char *text, dtl_size length)
 {
     dtl_size at;
-    dtl_put("\"");
+    dtl_put_byte('"');
     for (at = 0; at < length && at < DTL_LONGEST_TEXT; at++)
-        dtl_put_character(text[at], '"');
-    dtl_put(at < length ? "\"..." : "\"");
+        dtl_put_character(DTL_PEEK(text + at), '"');
+    dtl_put_string(at < length ? DTL_TEXT("\"...") : DTL_TEXT("\""));
 }
 
 DTL_RUNTIME static void dtl_put_integer(dtl_bits value, enum dtl_style style)
 {
     if (style == DTL_CHAR) {
-        dtl_put("'");
+        dtl_put_byte('\'');
         dtl_put_character(value, '\'');
-        dtl_put("'");
+        dtl_put_byte('\'');
     } else if (style == DTL_BOOL && value < 2) {
-        dtl_put(value ? "true" : "false");
+        dtl_put_string(value ? DTL_TEXT("true") : DTL_TEXT("false"));
+    } else if (style == DTL_SIGNED) {
+        dtl_put_signed(value);
     } else {
-        dtl_put(style == DTL_SIGNED ? "%ld" : style == DTL_HEX ? "0x%lX" : "%lu", value);
+        if (style == DTL_HEX)
+            dtl_put("0x");
+        dtl_put_digits(value, style == DTL_HEX ? 16 : 10, 1);
     }
-}
-
-/* With the fewest digits that give the same value back. */
-DTL_RUNTIME static void dtl_put_float(long double value, enum dtl_precision precision)
-{
-    char text[48];
-    int digits;
-    if (value - value != 0) {
-        dtl_put(value > 0 ? "$inf" : value < 0 ? "-$inf" : "$nan");
-        return;
-    }
-    for (digits = 6; digits <= 36; digits++) {
-        long double back;
-        dtl_c_snprintf(text, sizeof text, "%.*Lg", digits, value);
-        back = dtl_c_strtold(text, 0);
-        if ((precision == DTL_FLOAT ? (float)back : precision == DTL_DOUBLE ? (double)back : back) == value)
-            break;
-    }
-    dtl_put(dtl_c_strchr(text, '.') || dtl_c_strchr(text, 'e') ? "%s" : "%s.0", text);
 }

@@ -12,20 +12,16 @@ struct dtl_calls {
     dtl_bits times, used;
     enum dtl_reply reply;
     /* An answer may have a guard, and an expected call may be in one `$any_order` with the one before it. */
-    int part, has_guard, joins_group;
+    int part;
+    char has_guard, joins_group;
 };
 struct dtl_list { struct dtl_calls *first, *last; int length; };
-
-enum { DTL_MOST_CALLS_SHOWN = 1000 };
 
 static struct dtl_plan {
     struct dtl_list answers, expected, seen;
     struct dtl_calls *next_expected;
     int allows_no_others, has_strayed;
 } dtl_plan;
-
-extern const char dtl_stubs_start[] __asm__("__start_dtl_stubs") __attribute__((__weak__));
-extern const char dtl_stubs_end[] __asm__("__stop_dtl_stubs") __attribute__((__weak__));
 
 DTL_RUNTIME static void dtl_forget_stubs(void)
 {
@@ -35,8 +31,11 @@ DTL_RUNTIME static void dtl_forget_stubs(void)
 DTL_RUNTIME static struct dtl_calls *dtl_append(struct dtl_list *list, dtl_code stub, const char *name, dtl_bits times)
 {
     struct dtl_calls *calls = dtl_new(sizeof *calls);
-    if ((dtl_size)stub < (dtl_size)dtl_stubs_start || (dtl_size)stub >= (dtl_size)dtl_stubs_end) {
-        dtl_fail("a function pointer that the row treats as a stub does not hold one; give it the value $stub", "");
+    const dtl_code *known = dtl_stubs;
+    while (*known && *known != stub)
+        known++;
+    if (!*known) {
+        dtl_fail("a function pointer that the row treats as a stub does not hold one; give it the value $stub");
         dtl_finish();
     }
     calls->stub = stub;
@@ -126,19 +125,19 @@ DTL_RUNTIME static struct dtl_calls *dtl_draw(const struct dtl_passed *call, con
         found = dtl_fits ? answer : found;
     }
     if (first && !found)
-        dtl_fail("no answer fits the arguments of a call of ", name);
+        dtl_fail("no answer fits the arguments of a call of %s", name);
     return found;
 }
 
-/* Tries an entry's checks of the arguments, and takes back what they reported. */
+/* Tries an entry's checks of the arguments, with nothing reported. */
 DTL_RUNTIME static int dtl_has_arguments(const struct dtl_calls *expected, const struct dtl_passed *call)
 {
-    const dtl_size length = dtl_report->length;
-    const int failures = dtl_report->failures;
+    const long failures = dtl_report->failures;
     int is_match;
+    dtl_silence++;
     dtl_run_part(expected, call);
+    dtl_silence--;
     is_match = dtl_report->failures == failures;
-    dtl_report->cursor = dtl_report->length = length;
     dtl_report->failures = failures;
     return is_match;
 }
@@ -187,9 +186,10 @@ DTL_RUNTIME int dtl_called(dtl_code stub, const char *name, int nature, void **a
         answer->used++;
         dtl_run_part(answer, &call);
     }
-    /* With on_exit, the real exit first runs the unit's own handlers, and then ours. */
-    if (is_real && (nature & DTL_ENDS_PROCESS || (nature & DTL_IS_EXIT && !dtl_c_on_exit && dtl_way_back)))
+    if (is_real && (nature & DTL_ENDS_PROCESS || (nature & DTL_IS_EXIT && !DTL_CATCHES_EXIT && dtl_way_back)))
         dtl_leave(DTL_EXITS, *(int *)arguments[0]);
+    if (is_real && nature & DTL_IS_ABORT)
+        dtl_leave(DTL_ABORTS, 0);
     if (!is_real && (nature & DTL_NEVER_RETURNS || (answer && answer->reply == DTL_STOP)))
         dtl_leave(DTL_STOPS, 0);
     return is_real;
@@ -229,8 +229,8 @@ DTL_RUNTIME void *dtl_target(void *base, dtl_size offset, dtl_size size, int arg
         room++;
     if (room < size) {
         dtl_begin_failure(0);
-        dtl_put("\tan answer writes %lu bytes through argument %d, which ", size, argument);
-        dtl_put(target ? "has room for %lu" : "is NULL", room);
+        dtl_put("\tan answer writes %z bytes through argument %d, which ", size, argument);
+        dtl_format(target ? DTL_TEXT("has room for %z") : DTL_TEXT("is NULL"), room);
         dtl_end_failure();
         dtl_finish();
     }
@@ -240,26 +240,27 @@ DTL_RUNTIME void *dtl_target(void *base, dtl_size offset, dtl_size size, int arg
 DTL_RUNTIME static void dtl_put_calls(const struct dtl_calls *calls)
 {
     int shown = 0;
-    for (; calls && shown < DTL_MOST_CALLS_SHOWN; calls = calls->next)
+    for (; calls && shown < DTL_MOST_CALLS_SHOWN; calls = calls->next) {
         if (calls->times)
-            dtl_put(calls->times > 1 ? "%s%s() times %lu" : "%s%s()", shown++ ? ", " : "", calls->name, calls->times);
-    dtl_put(calls ? ", ..." : shown ? "" : "none");
+            dtl_format(shown++ ? DTL_TEXT(", %s()") : DTL_TEXT("%s()"), calls->name);
+        if (calls->times > 1) {
+            dtl_put(" times ");
+            dtl_put_integer(calls->times, DTL_UNSIGNED);
+        }
+    }
+    if (calls || !shown)
+        dtl_put_string(calls ? DTL_TEXT(", ...") : DTL_TEXT("none"));
 }
 
 DTL_RUNTIME static void dtl_check_calls(void)
 {
     if (!dtl_plan.has_strayed && !dtl_next_expected())
         return;
-    dtl_begin_failure("calls");
+    dtl_begin_failure(DTL_TEXT("calls"));
     dtl_put_calls(dtl_plan.expected.first);
     dtl_put("\t");
     dtl_put_calls(dtl_plan.seen.first);
     dtl_end_failure();
-}
-
-DTL_RUNTIME int dtl_is_console(const void *stream)
-{
-    return stream == dtl_c_stdout || stream == dtl_c_stderr;
 }
 
 /* Integers and floats travel in registers of their own and then share the stack. So fetching both kinds separately,
@@ -270,7 +271,7 @@ DTL_RUNTIME void dtl_spill(struct dtl_spill *spill, __builtin_va_list *rest)
     int at;
     __builtin_va_copy(reals, *rest);
     for (at = 0; at < 16; at++)
-        spill->words[at] = __builtin_va_arg(*rest, dtl_bits);
+        spill->words[at] = __builtin_va_arg(*rest, unsigned long);
     for (at = 0; at < 8; at++)
         spill->reals[at] = __builtin_va_arg(reals, double);
     __builtin_va_end(reals);

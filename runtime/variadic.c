@@ -15,6 +15,14 @@ DTL_RUNTIME void dtl_begin_extras(const struct dtl_site *sites, const char *text
     dtl_key_number = number;
 }
 
+DTL_RUNTIME static int dtl_is_key_text(const char *text)
+{
+    dtl_size size = 1;
+    while (text[size - 1])
+        size++;
+    return dtl_same_bytes(text, dtl_key_text, size);
+}
+
 /* The set of ways in which the possible call sites pass this argument. Empty if no known site fits the call. */
 DTL_RUNTIME static int dtl_possible_kinds(int position)
 {
@@ -24,7 +32,7 @@ DTL_RUNTIME static int dtl_possible_kinds(int position)
         for (at = 0; at < position && site->kinds[at];)
             at++;
         at = site->kinds[at] ? site->kinds[at] - '0' : DTL_NOT_PASSED;
-        if (site->text && dtl_key_text && !dtl_c_strcmp(site->text, dtl_key_text))
+        if (site->text && dtl_key_text && dtl_is_key_text(site->text))
             with_this_text |= 1 << at;
         else if (!site->text && (!site->has_number || site->number == dtl_key_number))
             others |= 1 << at;
@@ -32,11 +40,12 @@ DTL_RUNTIME static int dtl_possible_kinds(int position)
     return with_this_text ? with_this_text : others;
 }
 
-/* Where the sites disagree the table's own type decides, except that a possible long is always read whole. */
+/* Where the sites disagree the table's own type decides, except that a possible long is always read whole where
+   each argument takes a word. */
 DTL_RUNTIME static enum dtl_kind dtl_choose_kind(int possible, enum dtl_kind wanted)
 {
     int kind = 0;
-    if (wanted < DTL_AS_WORD && possible & 1 << DTL_AS_WORD)
+    if (sizeof(__INT64_TYPE__) == 8 && wanted < DTL_AS_WORD && possible & 1 << DTL_AS_WORD)
         return DTL_AS_WORD;
     if (!possible || possible & (1 << wanted | 1 << DTL_AS_OTHER))
         return wanted;
@@ -47,7 +56,16 @@ DTL_RUNTIME static enum dtl_kind dtl_choose_kind(int possible, enum dtl_kind wan
 
 DTL_RUNTIME static dtl_bits dtl_extend(dtl_bits word, enum dtl_kind kind)
 {
+    if (kind == DTL_AS_INT32 || kind == DTL_AS_UINT32)
+        return kind == DTL_AS_INT32 ? (dtl_bits)(__INT32_TYPE__)word : (__UINT32_TYPE__)word;
     return kind == DTL_AS_INT ? (dtl_bits)(int)word : kind == DTL_AS_UNSIGNED ? (unsigned)word : word;
+}
+
+DTL_RUNTIME static dtl_bits dtl_fetch(enum dtl_kind kind)
+{
+    if (kind == DTL_AS_WORD)
+        return __builtin_va_arg(dtl_rest, dtl_bits);
+    return kind > DTL_AS_UNSIGNED ? __builtin_va_arg(dtl_rest, __UINT32_TYPE__) : __builtin_va_arg(dtl_rest, unsigned);
 }
 
 /* Fetches the next argument into `dtl_taken`, and returns whether the wanted type can hold its value. If it cannot,
@@ -60,16 +78,16 @@ DTL_RUNTIME int dtl_take_extra(int position, enum dtl_kind wanted, const char *s
     dtl_bits word = 0;
     int fits = kind != DTL_NOT_PASSED;
     if (kind <= DTL_AS_WORD) {
-        word = dtl_extend(__builtin_va_arg(dtl_rest, dtl_bits), kind);
-        real = (long)word;
+        word = dtl_extend(dtl_fetch(kind), kind);
+        real = (__INT64_TYPE__)word;
         if (kind == DTL_AS_WORD && wanted < DTL_AS_WORD) {
             const int may_be_narrow = possible & (1 << DTL_AS_INT | 1 << DTL_AS_UNSIGNED);
             fits = word == dtl_extend(word, wanted) || (may_be_narrow && !(word >> 32));
         }
     } else if (fits) {
         real = kind == DTL_AS_DOUBLE ? __builtin_va_arg(dtl_rest, double) : __builtin_va_arg(dtl_rest, long double);
-        word = real > -9e18 && real < 9e18 ? dtl_extend((dtl_bits)(long)real, wanted) : 0;
-        fits = wanted > DTL_AS_WORD || (long)word == real;
+        word = real > -9e18 && real < 9e18 ? dtl_extend((dtl_bits)(__INT64_TYPE__)real, wanted) : 0;
+        fits = wanted > DTL_AS_WORD || (__INT64_TYPE__)word == real;
     }
     dtl_taken.word = word;
     dtl_taken.real = real;

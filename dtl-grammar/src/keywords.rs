@@ -5,9 +5,12 @@ use std::ops::Range;
 use crate::lexer::{Kind, Token};
 
 /// The words that start a line about the whole file.
-pub const DIRECTIVES: [&str; 13] = [
+pub const DIRECTIVES: [&str; 16] = [
     "unit",
     "use",
+    "compiler",
+    "runner",
+    "region",
     "cflags",
     "include",
     "link",
@@ -122,7 +125,8 @@ impl<'a> Marked<'a> {
         let rest = &line[1..];
         match line[0].span.text(self.source) {
             "exclude" => rest.iter().for_each(|token| self.word(token, &["because"])),
-            "link" => rest.iter().for_each(|token| self.word(token, &["with"])),
+            "region" => rest.iter().for_each(|token| self.word(token, &["between"])),
+            "link" | "runner" => rest.iter().for_each(|token| self.word(token, &["with"])),
             "type" => {
                 let length = rest.iter().take_while(|token| token.span.text(self.source) != "invariant").count();
                 let (name, rule) = rest.split_at(length);

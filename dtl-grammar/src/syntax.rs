@@ -79,6 +79,9 @@ pub struct Directive {
 #[derive(Clone, Debug, PartialEq)]
 pub enum DirectiveKind {
     Unit(Word),
+    Compiler(Word),
+    Runner { command: Word, flags: Option<Word> },
+    Region { name: Word, size: Expression, limits: [Word; 2] },
     Cflags(Word),
     Include(Vec<Word>),
     Link { sources: Vec<Word>, cflags: Option<Word> },

@@ -1,6 +1,6 @@
 //! `dtlc`: checks a table against its unit, and writes it as a C program.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -32,9 +32,9 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE.c")]
     unit: Option<PathBuf>,
 
-    /// What the program reports through
-    #[arg(long, value_enum, default_value_t)]
-    framework: Framework,
+    /// What the program reports through [default: cunit, or tap for another target than this machine]
+    #[arg(long, value_enum)]
+    framework: Option<Framework>,
 
     /// Also write a Makefile rule that names every file the program depends on
     #[arg(long, value_name = "FILE")]
@@ -74,7 +74,8 @@ fn run(arguments: &Arguments) -> CommandResult {
     }
     let stem = arguments.table.file_stem().unwrap_or_default().to_string_lossy();
     let output = arguments.output.clone().unwrap_or_else(|| format!("test_{stem}.c").into());
-    let program = emit::translate(&suite, &unit, arguments.framework, output.parent().unwrap_or(Path::new("")))?;
+    let framework = arguments.framework.unwrap_or(Framework::usual_on(unit.target));
+    let program = emit::translate(&suite, &unit, framework, output.parent().unwrap_or(Path::new("")))?.program;
     let inputs = inputs(&table, &unit);
     for path in [&output].into_iter().chain(&arguments.depfile) {
         refuse_to_overwrite(path, &inputs)?;
@@ -95,7 +96,14 @@ fn run(arguments: &Arguments) -> CommandResult {
 fn flags(table: &Table, extra: &[String]) -> Result<String, Diagnostic> {
     let own = table::map_flag_paths(&table.cflags, |path| table.directory().join(path));
     let source = |link: Link| if link.cflags == table.cflags { Ok(link.path) } else { preprocess(table, link, extra) };
-    let links: Vec<PathBuf> = table.links().into_iter().map(source).collect::<Result<_, _>>()?;
+    let links: Vec<PathBuf> = match copies(table, extra) {
+        None => table.links().into_iter().map(source).collect::<Result<_, _>>()?,
+        Some(copies) => {
+            let name = |link: &Link| Path::new(link.path.file_name().unwrap_or_default()).with_extension("c");
+            let keep = |(link, text): (Link, String)| keep(table, &text, &name(&link), text.as_bytes());
+            table.links().into_iter().zip(copies).map(keep).collect::<Result<_, _>>()?
+        }
+    };
     let links = links.iter().map(|path| path.to_string_lossy().into_owned());
     let words = own.into_iter().chain(extra.iter().cloned()).chain(links).map(|word| {
         // Without quotes where a shell needs none, `$(dtlc --print-flags)` works in a script as well as in a Makefile.
@@ -109,11 +117,19 @@ fn flags(table: &Table, extra: &[String]) -> Result<String, Diagnostic> {
         .map_err(|error| Diagnostic::error(error.to_string()).in_file(table.path()))
 }
 
+/// The rewritten copies of the links, if the table needs them. A table with a mistake needs none, since it gives no program.
+fn copies(table: &Table, extra: &[String]) -> Option<Vec<String>> {
+    table.links().first()?;
+    let (_, unit, suite) = Table::open(table.path(), None, extra, &shared::toolchain()).ok()?;
+    let translation = emit::translate(&suite, &unit, Framework::Tap, Path::new("")).ok()?;
+    Some(translation.links).filter(|links| !links.is_empty())
+}
+
 /// One command cannot give each source its own flags. So a source with other flags goes into it preprocessed.
 fn preprocess(table: &Table, link: Link, extra: &[String]) -> Result<PathBuf, Diagnostic> {
     let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let options = LoadOptions {
-        toolchain: shared::toolchain(),
+        toolchain: table.compiler.clone().unwrap_or_else(shared::toolchain),
         source: link.path,
         directory: table.directory().to_owned(),
         cflags: [
@@ -123,13 +139,19 @@ fn preprocess(table: &Table, link: Link, extra: &[String]) -> Result<PathBuf, Di
         .concat(),
         ..LoadOptions::default()
     };
-    let failure = |error: &dyn std::fmt::Display| Diagnostic::error(error.to_string()).in_file(table.path());
-    let text = dtl_c::preprocessed(&options).map_err(|error| failure(&error))?;
-    let identity = FxBuildHasher.hash_one((absolute(&options.source), &options.cflags, &options.toolchain));
-    let folder =
-        native::cache_folder().unwrap_or_else(|| table.directory().join(".dtl")).join(format!("{identity:016x}"));
-    let path = folder.join(options.source.file_name().unwrap_or_default()).with_extension("i");
-    native::store(&text, &path).map_err(|error| failure(&format!("cannot write {}: {error}", path.display())))?;
+    let text =
+        dtl_c::preprocessed(&options).map_err(|error| Diagnostic::error(error.to_string()).in_file(table.path()))?;
+    let name = Path::new(options.source.file_name().unwrap_or_default()).with_extension("i");
+    keep(table, (absolute(&options.source), &options.cflags, &options.toolchain), &name, &text)
+}
+
+/// Writes a source for the compiler into the user's cache.
+fn keep(table: &Table, identity: impl Hash, name: &Path, text: &[u8]) -> Result<PathBuf, Diagnostic> {
+    let cache = native::cache_folder().unwrap_or_else(|| table.directory().join(".dtl"));
+    let path = cache.join(format!("{:016x}", FxBuildHasher.hash_one(identity))).join(name);
+    native::store(text, &path).map_err(|error| {
+        Diagnostic::error(format!("cannot write {}: {error}", path.display())).in_file(table.path())
+    })?;
     Ok(path)
 }
 

@@ -6,6 +6,7 @@ mod events;
 mod existing;
 mod mutants;
 mod prune;
+mod regions;
 mod remarks;
 mod results;
 mod row;
@@ -31,6 +32,7 @@ use crate::goals::criteria::{self, Criterion};
 use crate::project::{Linking, as_seen_from};
 use crate::search::input::{Interface, Rules, Runner, Schema};
 use crate::search::{self, Findings, Plan, Severity, Story, Subject};
+use crate::table::peripherals::Peripheral;
 use crate::table::{self, Additions, DraftId, Suite, Table};
 use dtl_c::{Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
@@ -51,6 +53,8 @@ pub struct Options {
     pub record: bool,
     pub prune: bool,
     pub migrate: bool,
+    /// The table is only compared with what it would become.
+    pub is_check: bool,
     /// Expand the models, and search for nothing.
     pub models_only: bool,
 }
@@ -94,6 +98,9 @@ pub fn generate(
         table = table.with_text(text)?;
         suite = table::check(&table, &mut unit)?;
     }
+    // A table of the first release gets no rows for what that could not reach, or `--check` would fail it.
+    let is_old = suite.checks == Default::default() && unit.target.is_host();
+    let peripherals = if is_old { Vec::new() } else { Peripheral::all(&mut unit) };
     let mut program = unit.program.clone();
     let (follows_graph, are_mutants_goals) =
         (events::are_chosen(&options.criteria), options.criteria.contains(&Criterion::Mutation));
@@ -108,7 +115,7 @@ pub fn generate(
     };
     let compiler_branches = criteria::compiler_branches::instrument(&mut program);
     criteria::instrument(&mut program, &options.criteria);
-    let mut schema = Schema::new(&mut program);
+    let mut schema = Schema::new(&mut program, &peripherals);
     schema.rules = Rules::new(&mut program, &suite);
     match follows_graph {
         true => events::restrict(&program, &mut schema),
@@ -122,6 +129,9 @@ pub fn generate(
     for criteria::compiler_branches::Part { goal, outcome } in compiler_branches {
         plan.wanted[goal.index()] =
             plan.wanted[outcome.index()] && !plan.is_covered[outcome.index()] && !plan.is_optional[outcome.index()];
+    }
+    if is_old && options.is_check {
+        spare_firmware_habits(&unit, &program, &mut plan);
     }
     mutants.extend_plan(&mut plan);
     let subject = Subject::new(&program, &schema);
@@ -204,7 +214,30 @@ fn open(job: &Job, criteria: &[Criterion]) -> Result<(Table, Unit), Vec<Diagnost
             .into());
     }
     let unit = table.load_unit(&job.toolchain)?;
+    let compiler = (!unit.target.is_host()).then(|| unit.toolchain.command());
+    let regions = if is_new { regions::guess(&unit) } else { Vec::new() };
+    if compiler.is_none() && regions.is_empty() {
+        return Ok((table, unit));
+    }
+    let table =
+        table.with_text(table::merge(Some(&table), &Additions { compiler, regions, ..Additions::default() }).text)?;
+    let unit = if table.regions == unit.regions { unit } else { table.load_unit(&job.toolchain)? };
     Ok((table, unit))
+}
+
+/// Asks for no goal of a function that leads to assembly, an empty endless loop or a register at a low address.
+fn spare_firmware_habits(unit: &Unit, program: &Program, plan: &mut Plan) {
+    let has_habit = |id: &FunctionId| {
+        unit.adapted_functions.contains(id) || dtl_vm::low_registers(program.function(*id)).next().is_some()
+    };
+    if !(0..program.functions.len()).any(|position| has_habit(&FunctionId::new(position))) {
+        return;
+    }
+    let mut spared = program.own_functions();
+    spared.retain(|&id| search::reached_from(program, &[id]).iter().any(has_habit));
+    for (goal, is_wanted) in program.goals.iter().zip(&mut plan.wanted) {
+        *is_wanted &= !spared.contains(&goal.function);
+    }
 }
 
 fn chosen_functions(program: &Program, options: &Options) -> Vec<FunctionId> {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Drafts;
 use super::existing::Existing;
-use super::row::{Draft, PAGE, Syntax};
+use super::row::{Draft, Syntax, page_size};
 use crate::native::{self, End, RecordOptions, RecordStatus, Recorded, TestId};
 use crate::table::replay::Replayer;
 use crate::table::{self, Additions, DraftId, MAY_LEAK, Map, NewRows, Suite, Table};
@@ -178,9 +178,9 @@ fn additions(unit: &Unit, functions: &[FunctionId], drafts: &[(DraftId, &Draft)]
         rows: rows.remove(&function).unwrap_or_default(),
     };
     additions.functions = functions.map(section).collect();
-    let pages: Vec<u64> = pages.into_iter().collect();
-    let neighbours = pages.chunk_by(|left, right| left + PAGE == *right);
-    additions.maps = neighbours.map(|pages| Map { address: pages[0], size: pages.len() as u64 * PAGE }).collect();
+    let (pages, page) = (Vec::<u64>::from_iter(pages), page_size(&unit.program.types.layout));
+    let neighbours = pages.chunk_by(|left, right| left + page == *right);
+    additions.maps = neighbours.map(|pages| Map { address: pages[0], size: pages.len() as u64 * page }).collect();
     additions
 }
 

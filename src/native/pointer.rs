@@ -1,7 +1,7 @@
 //! Spells an observed pointer by what it points at, and never by an address that another run would not have.
 
 use super::program::is_fill;
-use super::test_run::{Pointer, Sighting, Target, little_endian};
+use super::test_run::{Pointer, Sighting, Target};
 use super::value::{Seen, bytes_of};
 use crate::table::speller::Speller;
 use dtl_grammar::Expression;
@@ -9,23 +9,33 @@ use dtl_ir::{TypeId, TypeKind, Types};
 
 /// No object lies this close to address 0, so such a pointer is a number cast to a pointer, like `(void *)-1`.
 const NEAR_ZERO: u64 = 1 << 16;
+const NEAR_ZERO_IN_FIRMWARE: u64 = 0x60;
 
 impl Seen<'_> {
     /// `target` is the type that the pointer at `offset` points to.
     pub fn pointer(&self, target: TypeId, offset: u64) -> Option<Expression> {
-        let address = |sighting: &Sighting| {
-            bytes_of(sighting, offset, self.unit.program.types.layout.pointer_size()).map(little_endian)
-        };
+        let layout = self.types().layout;
+        let address =
+            |sighting: &Sighting| bytes_of(sighting, offset, layout.pointer_size()).map(|bytes| layout.number(bytes));
         let is_device = |at: u64| self.suite.maps.iter().any(|map| at.wrapping_sub(map.address) <= map.size);
+        let signed = |at: u64| dtl_ir::sign_extend(at, layout.pointer_bytes * 8);
+        let near_zero = if self.unit.target.is_bare { NEAR_ZERO_IN_FIRMWARE } else { NEAR_ZERO };
+        if let Some(name) =
+            self.agreed(address).and_then(|at| self.speller.peripherals.pointer(self.types(), target, at))
+        {
+            return Some(name);
+        }
         match self.agreed(address) {
             Some(0) => return Some(Speller::null()),
             Some(at) if is_device(at) => return Some(Expression::verbatim(format!("(void *){at:#X}"))),
-            Some(at) if (at as i64).unsigned_abs() < NEAR_ZERO => {
-                return Some(Expression::verbatim(format!("(void *){}", at as i64)));
+            Some(at) if signed(at).unsigned_abs() < near_zero => {
+                return Some(Expression::verbatim(format!("(void *){}", signed(at))));
             }
             _ => {}
         }
-        self.agreed(|sighting| address(sighting).filter(|&at| at != 0 && !is_fill(at)).map(drop))?;
+        self.agreed(|sighting| {
+            address(sighting).filter(|&at| at != 0 && !is_fill(at, layout.pointer_bytes)).map(drop)
+        })?;
         let place = self.agreed(|sighting| pointer_at(sighting, offset)?.target);
         let text = self.agreed(|sighting| pointer_at(sighting, offset)?.text.as_deref());
         let name = match place {

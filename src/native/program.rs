@@ -4,17 +4,20 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::Command;
 use std::sync::{Mutex, Once, PoisonError};
 use std::time::Duration;
 
+use super::platform::Platform;
 use super::rejection;
 use super::test_run::{self, Failure, TestRun};
-use crate::interrupt::{self, ScratchFolder};
+use super::tools::{absolute, build_error, cache_folder, complaints, finish, store, temporary_error};
+use crate::interrupt::ScratchFolder;
 use crate::native::emit::{self, Harness, Targets};
 use crate::table::{Suite, Test, map_flag_paths};
-use dtl_c::{Link, Toolchain, Unit};
+use dtl_c::{Link, Processor, Target, Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
+use dtl_ir::DataLayout;
 
 /// The positions of a section in its suite, and of a test in that section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -57,20 +60,20 @@ pub struct Build {
 
 /// The source of a test program, in a folder that is removed when this is dropped.
 pub struct Program<'a> {
-    suite: &'a Suite,
-    tests: Vec<&'a Test>,
-    toolchain: Toolchain,
-    harness: Harness,
+    pub(super) suite: &'a Suite,
+    pub(super) tests: Vec<&'a Test>,
+    pub(super) toolchain: Toolchain,
+    pub(super) target: Target,
+    pub(super) layout: DataLayout,
+    pub(super) platform: Platform,
+    pub(super) harness: Harness,
     folder: ScratchFolder,
-    runtime: PathBuf,
+    pub(super) runtime: PathBuf,
     link_digests: Vec<u64>,
 }
 
-struct Built {
-    executable: PathBuf,
-    /// The compiler's complaint about each test that had to be left out, by its position.
-    rejected: BTreeMap<usize, String>,
-}
+/// The compiler's complaint about each test that had to be left out, by its position.
+pub(super) type Rejected = BTreeMap<usize, String>;
 
 /// Bytes for unset memory that differ in every bit.
 const FILLS: [u8; 2] = [0x41, 0xBE];
@@ -81,11 +84,15 @@ impl<'a> Program<'a> {
         let tests: Vec<_> = tests.iter().map(|id| (&suite.sections[id.section], id.get(suite))).collect();
         let harness = Harness::new(suite, unit, &tests)?;
         let folder = ScratchFolder::new().map_err(temporary_error)?;
-        let runtime = runtime_object(&unit.toolchain, folder.path())?;
+        let platform = Platform::new(suite, unit, folder.path())?;
+        let runtime = runtime_object(unit, &platform, folder.path())?;
         Ok(Self {
             suite,
             tests: tests.into_iter().map(|(_, test)| test).collect(),
             toolchain: unit.toolchain.clone(),
+            target: unit.target,
+            layout: unit.program.types.layout,
+            platform,
             harness,
             folder,
             runtime,
@@ -100,26 +107,54 @@ impl<'a> Program<'a> {
 
     /// Builds the program and runs it. Gives an outcome for each test, in the order in which they were chosen.
     pub fn run(&self, build: &Build) -> Result<Vec<TestRun>, Diagnostic> {
-        self.execute(build, &self.build(build)?, FILLS[usize::from(build.is_varied)])
+        let [runs] = self.run_with(build, [FILLS[usize::from(build.is_varied)]], Duration::ZERO)?;
+        Ok(runs)
     }
 
     /// Like [`Self::run`], and after a pause once more with zeros in unset memory, as an ordinary process mostly has them.
     pub(super) fn run_twice(&self, build: &Build, pause: Duration) -> Result<[Vec<TestRun>; 2], Diagnostic> {
-        let built = self.build(build)?;
-        let first = self.execute(build, &built, FILLS[usize::from(build.is_varied)])?;
-        std::thread::sleep(pause);
-        Ok([first, self.execute(build, &built, 0)?])
+        self.run_with(build, [FILLS[usize::from(build.is_varied)], 0], pause)
     }
 
-    fn build(&self, build: &Build) -> Result<Built, Diagnostic> {
+    /// One run for each byte that unset memory is to hold.
+    fn run_with<const N: usize>(
+        &self,
+        build: &Build,
+        fills: [u8; N],
+        pause: Duration,
+    ) -> Result<[Vec<TestRun>; N], Diagnostic> {
+        if build.sanitizer != Sanitizer::None && !self.target.is_host() && self.target.processor != Processor::X86 {
+            return Err(self.error("the sanitizers do not run on this target".to_owned()).hint("leave out --sanitize"));
+        }
         let executable = self.folder().join(if build.is_varied { "varied" } else { "tests" });
-        Ok(Built { rejected: self.compile(build, &executable)?, executable })
+        let links = self.linked_objects(build, &executable).map_err(|error| self.unbuildable(error))?;
+        let mut runs = fills.map(|fill| (fill, Vec::new()));
+        let rejected = if self.target.is_bare {
+            self.run_in_batches(build, (&executable, &links), &mut runs)?
+        } else {
+            let rejected = self.compile(build, &executable, |command| {
+                command.arg(&self.runtime).args(&links).args(&self.platform.link_flags).args(["-lm", "-ldl"]);
+            })?;
+            for (position, (fill, outcomes)) in runs.iter_mut().enumerate() {
+                std::thread::sleep(pause * position as u32);
+                *outcomes = self.execute(build, &executable, *fill)?;
+            }
+            rejected
+        };
+        Ok(runs.map(|(_, mut outcomes)| {
+            for (&position, complaint) in &rejected {
+                let steps = &self.tests[position].steps;
+                let message = format!("the C compiler rejects this test: {complaint}");
+                outcomes[position].failures.push(Failure::of_step(steps, steps.len().saturating_sub(1), message));
+            }
+            outcomes
+        }))
     }
 
-    /// `fill` is the byte that unset memory holds.
-    fn execute(&self, build: &Build, built: &Built, fill: u8) -> Result<Vec<TestRun>, Diagnostic> {
-        let mut command = Command::new(&built.executable);
-        command.arg(fill.to_string()).current_dir(self.table_folder());
+    /// Runs a program for Linux.
+    fn execute(&self, build: &Build, executable: &Path, fill: u8) -> Result<Vec<TestRun>, Diagnostic> {
+        let mut command = self.platform.command(executable);
+        command.arg(fill.to_string());
         // glibc fills new blocks with the complement of its byte, but not those that come from its thread cache.
         command.env("GLIBC_TUNABLES", format!("glibc.malloc.tcache_count=0:glibc.malloc.perturb={}", !fill));
         let symbolize = u8::from(build.flags.iter().any(|flag| flag == "-g"));
@@ -136,49 +171,46 @@ impl<'a> Program<'a> {
             // SAFETY: the closure neither allocates nor locks.
             unsafe { command.pre_exec(fix_addresses) };
         }
-        let output = finish(&mut command).map_err(|error| self.error(format!("cannot run the tests: {error}")))?;
+        let output =
+            finish(&mut command).map_err(|error| self.platform.cannot_start(&error).in_file(&self.suite.path))?;
         let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         pass_on_warning(&errors);
-        let mut outcomes = test_run::parse(&report, &self.harness.asked).ok_or_else(|| {
+        test_run::parse(&report, &self.harness.asked, &self.layout).ok_or_else(|| {
             self.error(format!("the test program ended early ({})\n{}", output.status, errors.trim_end()))
-        })?;
-        for (&position, complaint) in &built.rejected {
-            let steps = &self.tests[position].steps;
-            let message = format!("the C compiler rejects this test: {complaint}");
-            let failure = Failure::of_step(steps, steps.len().saturating_sub(1), message);
-            outcomes[position].failures.push(failure);
-        }
-        Ok(outcomes)
+        })
     }
 
-    /// Gives the complaints about the tests that had to be left out.
-    fn compile(&self, build: &Build, executable: &Path) -> Result<BTreeMap<usize, String>, Diagnostic> {
+    /// `complete` adds what else the compiler needs to make `output` of the tests.
+    pub(super) fn compile(
+        &self,
+        build: &Build,
+        output: &Path,
+        complete: impl Fn(&mut Command),
+    ) -> Result<Rejected, Diagnostic> {
         let text = if build.is_varied { &self.harness.varied_text } else { &self.harness.text };
-        let source = executable.with_extension("c");
-        std::fs::write(&source, text).map_err(temporary_error)?;
-        let hint = "the unit has to build for this machine with the table's `cflags` and `link` lines";
-        let objects =
-            self.linked_objects(build, executable).map_err(|error| error.in_file(&self.suite.path).hint(hint))?;
-        let link = |source: &Path| {
-            let mut command = self.compiler(
-                build,
-                &self.suite.cflags,
-                &[[source, &self.runtime].map(Path::to_owned).to_vec(), objects.clone()].concat(),
-            );
-            complaints(command.args(["-lm", "-ldl"]).arg("-o").arg(executable))
+        let attempt = |source: &Path, text: &str| {
+            std::fs::write(source, text).map_err(temporary_error)?;
+            let mut command = self.compiler(build, &self.suite.cflags, source);
+            complete(&mut command);
+            complaints(command.arg("-o").arg(output))
         };
-        let Some(messages) = link(&source)? else {
-            return Ok(BTreeMap::new());
+        let source = output.with_extension("c");
+        let Some(messages) = attempt(&source, text)? else {
+            return Ok(Rejected::new());
         };
         let rejected = rejection::rejected_tests(&self.harness, &source.to_string_lossy(), &messages);
-        if !rejected.is_empty() {
-            let source = executable.with_extension("rest.c");
-            std::fs::write(&source, rejection::without(&self.harness, text, &rejected)).map_err(temporary_error)?;
-            if link(&source)?.is_none() {
-                return Ok(rejected);
-            }
+        let rest = || attempt(&output.with_extension("rest.c"), &rejection::without(&self.harness, text, &rejected));
+        if !rejected.is_empty() && rest()?.is_none() {
+            return Ok(rejected);
         }
-        Err(build_error(&messages).in_file(&self.suite.path).hint(hint))
+        Err(self.unbuildable(build_error(&messages)))
+    }
+
+    pub(super) fn unbuildable(&self, error: Diagnostic) -> Diagnostic {
+        let machine = if self.target.is_host() { "this machine" } else { "its target" };
+        error
+            .in_file(&self.suite.path)
+            .hint(format!("the unit has to build for {machine} with the table's `cflags` and `link` lines"))
     }
 
     /// The tables of a project link the same sources, so one command compiles each only once.
@@ -187,7 +219,13 @@ impl<'a> Program<'a> {
         let compiled = || COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
         let object = |(number, (link, &digest)): (usize, (&Link, &u64))| {
             let object = executable.with_extension(format!("{number}.o"));
-            let mut command = self.compiler(build, &link.cflags, &[absolute(&link.path)]);
+            if let Some(copy) = self.harness.links.get(number) {
+                let source = object.with_extension("c");
+                std::fs::write(&source, copy).map_err(temporary_error)?;
+                let messages = complaints(self.compiler(build, &link.cflags, &source).args(["-c", "-o"]).arg(&object))?;
+                return messages.map_or(Ok(object), |messages| Err(build_error(&messages)));
+            }
+            let mut command = self.compiler(build, &link.cflags, &absolute(&link.path));
             let key = (digest, format!("{:?}", (&self.toolchain, Vec::from_iter(command.get_args()))));
             if let Some(bytes) = compiled().get(&key) {
                 return std::fs::write(&object, bytes).map(|()| object).map_err(temporary_error);
@@ -201,11 +239,11 @@ impl<'a> Program<'a> {
         self.suite.links.iter().zip(&self.link_digests).enumerate().map(object).collect()
     }
 
-    fn compiler(&self, build: &Build, cflags: &[String], inputs: &[PathBuf]) -> Command {
+    fn compiler(&self, build: &Build, cflags: &[String], source: &Path) -> Command {
         let mut command = self.toolchain.compiler();
         // A compiler that is killed leaves its own temporary files behind.
         command.env("TMPDIR", self.folder());
-        command.current_dir(self.table_folder()).args(inputs);
+        command.current_dir(self.table_folder()).arg(source);
         command.args(dtl_c::reading_flags(&[cflags, &map_flag_paths(&self.suite.extra_cflags, absolute)].concat()));
         command.args(&self.harness.flags).args(["-w", "-pipe", "-fdiagnostics-color=never"]).args(
             match build.sanitizer {
@@ -216,7 +254,7 @@ impl<'a> Program<'a> {
         );
         if build.is_varied {
             // Binding a symbol at its first call leaves the same bytes on the stack in every run.
-            command.arg("-Wl,-z,now").env("SOURCE_DATE_EPOCH", "1000000000");
+            command.args((!self.target.is_bare).then_some("-Wl,-z,now")).env("SOURCE_DATE_EPOCH", "1000000000");
         }
         command.env("LC_ALL", "C").args(&build.flags);
         command
@@ -227,7 +265,7 @@ impl<'a> Program<'a> {
         Path::new(".").join(self.suite.path.parent().unwrap_or(Path::new("")))
     }
 
-    fn error(&self, message: String) -> Diagnostic {
+    pub(super) fn error(&self, message: String) -> Diagnostic {
         Diagnostic::error(message.trim_end()).in_file(&self.suite.path)
     }
 
@@ -241,8 +279,8 @@ impl<'a> Program<'a> {
 }
 
 /// Whether memory holds what [`Program::run`] fills it with, so that nothing has set it.
-pub(super) fn is_fill(word: u64) -> bool {
-    FILLS.iter().any(|&fill| word == u64::from_le_bytes([fill; 8]))
+pub(super) fn is_fill(word: u64, size: u8) -> bool {
+    FILLS.iter().any(|&fill| word == u64::from_le_bytes([fill; 8]) & dtl_ir::mask(size * 8))
 }
 
 /// The runtime warns if it has no sandbox. That is a fact about the machine, so one command says it once.
@@ -253,17 +291,10 @@ fn pass_on_warning(errors: &str) {
     }
 }
 
-fn absolute(path: &Path) -> PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
-}
-
-fn temporary_error(error: std::io::Error) -> Diagnostic {
-    Diagnostic::error(format!("cannot write to a temporary folder: {error}")).hint("set $TMPDIR to a folder with room")
-}
-
 /// The compiled runtime. It takes longer to compile than most units, so it is kept in the user's cache if that works.
-fn runtime_object(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf, Diagnostic> {
-    let (text, mut command) = (emit::observing_runtime(), toolchain.compiler());
+fn runtime_object(unit: &Unit, platform: &Platform, folder: &Path) -> Result<PathBuf, Diagnostic> {
+    let (text, mut command) = (emit::observing_runtime(unit.target) + platform.start_up, unit.toolchain.compiler());
+    command.args(&platform.runtime_flags);
     let mut hasher = DefaultHasher::new();
     (&text, format!("{command:?}"), std::env::consts::ARCH).hash(&mut hasher);
     let cached = cache_folder().map(|cache| cache.join(format!("runtime-{:016x}.o", hasher.finish())));
@@ -272,7 +303,7 @@ fn runtime_object(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf, Diagn
         return Ok(object);
     }
     std::fs::write(&source, text).map_err(temporary_error)?;
-    command.env("TMPDIR", folder).args(["-c", "-O0", "-w", "-fPIC"]).arg(&source).arg("-o").arg(&object);
+    command.env("TMPDIR", folder).args(["-c", "-w"]).arg(&source).arg("-o").arg(&object);
     if let Some(messages) = complaints(&mut command)? {
         return Err(build_error(&messages));
     }
@@ -281,51 +312,4 @@ fn runtime_object(toolchain: &Toolchain, folder: &Path) -> Result<PathBuf, Diagn
         let _ = std::fs::read(&object).and_then(|bytes| store(&bytes, &cached));
     }
     Ok(object)
-}
-
-pub fn cache_folder() -> Option<PathBuf> {
-    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(named.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("dtl"))
-}
-
-/// Puts a file into the cache in one step, so that no other run sees a part of it.
-pub fn store(bytes: &[u8], cached: &Path) -> std::io::Result<()> {
-    let folder = cached.parent().unwrap_or(cached);
-    std::fs::create_dir_all(folder)?;
-    let _uninterrupted = interrupt::postpone();
-    let copy = tempfile::NamedTempFile::new_in(folder)?;
-    std::fs::write(copy.path(), bytes)?;
-    copy.as_file().sync_all()?;
-    copy.persist(cached).map(drop).map_err(|failure| failure.error)
-}
-
-/// Runs the compiler, and gives its messages if it fails.
-fn complaints(command: &mut Command) -> Result<Option<String>, Diagnostic> {
-    let name = command.get_program().to_string_lossy().into_owned();
-    let output = finish(command).map_err(|error| {
-        Diagnostic::error(format!("cannot run the C compiler `{name}`: {error}"))
-            .hint("install gcc, or name a compiler in $CC")
-    })?;
-    Ok((!output.status.success()).then(|| dtl_c::complaint(&output)))
-}
-
-fn build_error(messages: &str) -> Diagnostic {
-    let first: Vec<_> = messages.lines().take(30).collect();
-    Diagnostic::error(format!("the C compiler cannot build the tests:\n{}", first.join("\n")))
-}
-
-/// Runs a command to its end. It dies if this process does.
-fn finish(command: &mut Command) -> std::io::Result<Output> {
-    let die_with_parent = || {
-        // SAFETY: a plain system call, which is allowed between fork and exec.
-        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
-        Ok(())
-    };
-    // SAFETY: the closure neither allocates nor locks.
-    unsafe { command.pre_exec(die_with_parent) };
-    let child = {
-        let _uninterrupted = interrupt::postpone();
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?
-    };
-    child.wait_with_output()
 }

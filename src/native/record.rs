@@ -15,9 +15,6 @@ use dtl_grammar::{EndingKind, Expression, ExpressionKind, Printer, UnaryOperator
 pub(super) const TAG: &str = "recorded";
 const CLOCKS: [&str; 5] = ["time", "gettimeofday", "clock_gettime", "timespec_get", "ftime"];
 
-/// On x86-64, AddressSanitizer keeps its own data here, so a device at such an address cannot be mapped under it.
-const SANITIZER_SHADOW: std::ops::Range<u64> = 0x7FFF_8000..0x8FFF_7000;
-
 #[derive(Clone, Debug, Default)]
 pub struct RecordOptions {
     /// `None` for all that have a `?`. One without a `?` is run, and gets no edit.
@@ -120,12 +117,7 @@ pub fn record(suite: &Suite, unit: &mut Unit, options: &RecordOptions) -> Result
     let plain = Build { time_limit: options.time_limit, ..Build::default() };
     let run_varied = || {
         let varied = Build { is_varied: true, ..plain.clone() };
-        let is_in_the_way = suite.maps.iter().any(|map| {
-            map.address < SANITIZER_SHADOW.end && map.address.saturating_add(map.size) > SANITIZER_SHADOW.start
-        });
-        let sanitized =
-            (!is_in_the_way).then(|| program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }));
-        sanitized.and_then(Result::ok).map_or_else(|| program.run(&varied), Ok)
+        program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }).or_else(|_| program.run(&varied))
     };
     // Two runs in the same second would see the same time, and it would be recorded as a stable value.
     let reads_clock = suite.real.iter().any(|&real| CLOCKS.contains(&unit.program.function(real).name.as_str()));
@@ -254,6 +246,14 @@ impl Recorder<'_> {
     /// With the macros that the unit uses for the member or the function that is asked about.
     fn named(&self, question: &Question, value: Expression) -> Expression {
         let step = &self.test.steps[question.step];
+        if let Owner::Check(position) = question.owner
+            && let CheckKind::Matches { subject: place, .. } | CheckKind::Writes { place, .. } =
+                &step.checks[position].kind
+            && let Some(at) = place.compiled.place.as_ref().and_then(|place| place.constant_address)
+            && dtl_ir::address::object(at) == 0
+        {
+            return self.speller.in_register(at, value);
+        }
         let subject = match question.owner {
             Owner::Ending => step.function().map(|function| self.unit.program.function(function).name.as_str()),
             Owner::Check(position) => match &step.checks[position].kind {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::native::emit::{Asked, Owner};
 use crate::table::Step;
+use dtl_ir::DataLayout;
 
 #[derive(Clone, Debug, Default)]
 pub struct TestRun {
@@ -80,7 +81,7 @@ impl TestRun {
     }
 
     /// Takes in one line of the report.
-    fn read(&mut self, line: &str, asked: &Asked) -> Option<()> {
+    fn read(&mut self, line: &str, asked: &Asked, layout: &DataLayout) -> Option<()> {
         match line.split('\t').collect::<Vec<_>>()[..] {
             ["step"] => self.steps.push(StepRun::default()),
             ["end", kind, status] => self.steps.last_mut()?.end = End::new(kind, status.parse().ok()?)?,
@@ -98,7 +99,7 @@ impl TestRun {
                 let step = self.steps.last_mut()?;
                 // The result is the first thing that a step shows after its call.
                 if question.owner == Owner::Ending && step.end == End::Returned && step.result.is_none() {
-                    step.result = bytes.as_deref().map(little_endian);
+                    step.result = bytes.as_deref().map(|bytes| layout.number(&bytes[..bytes.len().min(8)]));
                 }
                 self.sightings[number].push(Sighting { bytes, pointers: Vec::new() });
             }
@@ -161,25 +162,23 @@ impl fmt::Display for Failure {
     }
 }
 
+/// From the lines about one test.
+pub(super) fn read(lines: &str, asked: &Asked, layout: &DataLayout) -> TestRun {
+    let mut outcome = TestRun { sightings: vec![Vec::new(); asked.questions.len()], ..TestRun::default() };
+    for line in lines.lines() {
+        outcome.read(line, asked, layout);
+    }
+    outcome
+}
+
 /// `None` unless the report is whole.
-pub(super) fn parse(report: &str, asked: &[Asked]) -> Option<Vec<TestRun>> {
+pub(super) fn parse(report: &str, asked: &[Asked], layout: &DataLayout) -> Option<Vec<TestRun>> {
     let (tests, _) = report.rsplit_once("\ndone\n")?;
     let mut parts: Vec<_> = tests.rsplitn(asked.len() + 1, "\ntest\n").collect();
     // What comes before the first test is from the unit's constructors.
     parts.pop();
-    let outcomes = parts.into_iter().rev().zip(asked).map(|(part, asked)| {
-        let mut outcome = TestRun { sightings: vec![Vec::new(); asked.questions.len()], ..TestRun::default() };
-        for line in part.lines() {
-            outcome.read(line, asked);
-        }
-        outcome
-    });
+    let outcomes = parts.into_iter().rev().zip(asked).map(|(lines, asked)| read(lines, asked, layout));
     Some(outcomes.collect::<Vec<_>>()).filter(|outcomes| outcomes.len() == asked.len())
-}
-
-/// The number in the first eight bytes.
-pub(super) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().take(8).rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 fn from_hex(text: &str) -> Option<Vec<u8>> {

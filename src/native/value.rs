@@ -1,12 +1,12 @@
 //! Spells what was observed as an expectation. Only what is the same in every run is kept.
 
-use super::test_run::{Sighting, little_endian};
+use super::test_run::Sighting;
 use crate::native::emit::{Form, Question, Targets, shown_member};
 use crate::table::speller::{Speller, Usage, is_printable};
 use crate::table::{Action, Argument, Input, Suite, Test};
-use dtl_c::Unit;
+use dtl_c::{Processor, Unit};
 use dtl_grammar::{Expression, ExpressionKind, Field};
-use dtl_ir::{BitField, FloatKind, Member, Rank, Record, Scalar, TypeId, TypeKind, Types, mask};
+use dtl_ir::{BitField, FloatKind, Member, Rank, Record, Scalar, TypeId, TypeKind, Types};
 
 /// From this length on, a list of equal values is written as `[0; 64]`.
 const SHORTEST_RUN: usize = 5;
@@ -58,15 +58,17 @@ impl Seen<'_> {
         match types.kind(ty) {
             TypeKind::Integer(_) | TypeKind::Enum(_) => {
                 let size = types.size(ty)?;
-                let bits = little_endian(self.bytes(offset, size)?);
+                let bits = types.layout.number(self.bytes(offset, size)?);
                 self.integer(ty, bits, size as u8 * 8, types.get(ty).is_volatile)
             }
-            TypeKind::Float(FloatKind::LongDouble) if self.unit.target.is_x86_64 => extended(self.bytes(offset, 10)?),
-            TypeKind::Float(FloatKind::LongDouble) => None,
+            TypeKind::Float(FloatKind::LongDouble) if types.layout.long_double_bytes > 8 => {
+                let is_x87 = matches!(self.unit.target.processor, Processor::X86_64 | Processor::X86);
+                extended(self.bytes(offset, 10).filter(|_| is_x87)?)
+            }
             TypeKind::Float(_) => {
                 let size = types.size(ty)?;
                 self.agreed(|sighting| {
-                    Some(Speller::float(little_endian(bytes_of(sighting, offset, size)?), size as u8 * 8))
+                    Some(Speller::float(types.layout.number(bytes_of(sighting, offset, size)?), size as u8 * 8))
                 })
             }
             TypeKind::Pointer(target) => self.pointer(*target, offset),
@@ -97,11 +99,11 @@ impl Seen<'_> {
         shown.into_iter().flat_map(spell).collect()
     }
 
-    fn bit_field(&self, ty: TypeId, offset: u64, BitField { shift, width }: BitField) -> Option<Expression> {
+    fn bit_field(&self, ty: TypeId, offset: u64, field: BitField) -> Option<Expression> {
+        let BitField { shift, width } = field;
         let bits = self.agreed(|sighting| {
             let bytes = bytes_of(sighting, offset, u64::from(shift + width).div_ceil(8))?;
-            let all = bytes.iter().rev().fold(0u128, |all, &byte| all << 8 | u128::from(byte));
-            Some((all >> shift) as u64 & mask(width))
+            Some(self.types().layout.read_field(bytes, field))
         })?;
         self.integer(ty, bits, width, false)
     }
@@ -139,7 +141,7 @@ impl Seen<'_> {
         let types = self.types();
         let value = match types.integer(ty) {
             Some(whole) if is_hexadecimal => (self.bytes(offset, whole.bytes.into()))
-                .and_then(|bytes| self.integer(ty, little_endian(bytes), whole.bytes * 8, true)),
+                .and_then(|bytes| self.integer(ty, types.layout.number(bytes), whole.bytes * 8, true)),
             _ => self.value(ty, offset),
         };
         value.unwrap_or_else(Expression::any)
@@ -198,7 +200,8 @@ fn is_zero(value: &Expression) -> bool {
 /// An x87 `long double`: as a double if it is one, and else as C text, since a table's own literals are doubles.
 fn extended(bytes: &[u8]) -> Option<Expression> {
     const BIAS: i64 = 16383;
-    let (significand, top) = (little_endian(bytes), little_endian(bytes.get(8..)?));
+    let (significand, top) =
+        (u64::from_le_bytes(*bytes.first_chunk()?), u64::from(u16::from_le_bytes(*bytes.last_chunk()?)));
     let (sign, exponent) = (top >> 15, (top & 0x7FFF) as i64 - BIAS);
     let double = |exponent: i64, fraction: u64| {
         Some(Speller::float(sign << 63 | ((exponent + 1023) as u64) << 52 | fraction, 64))

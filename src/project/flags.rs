@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use dtl_c::{Toolchain, is_harmless_flag, lists_flag};
+use dtl_c::{Target, Toolchain, is_harmless_flag, lists_flag};
 use rustc_hash::FxHashMap;
 
 use super::resolve;
@@ -106,6 +106,8 @@ impl Flags {
 
 pub(super) struct FlagReader {
     toolchain: Toolchain,
+    /// It builds for another machine, so the flags for that machine stay.
+    is_cross: bool,
     here: PathBuf,
     roots: Vec<PathBuf>,
     /// Whether this machine's compiler takes a flag.
@@ -116,7 +118,8 @@ pub(super) struct FlagReader {
 
 impl FlagReader {
     pub fn new(toolchain: Toolchain, here: PathBuf, roots: Vec<PathBuf>) -> Self {
-        Self { toolchain, here, roots, known: FxHashMap::default(), foreign: Vec::new() }
+        let is_cross = Target::of(&toolchain).is_some_and(|target| !target.is_host());
+        Self { toolchain, is_cross, here, roots, known: FxHashMap::default(), foreign: Vec::new() }
     }
 
     pub fn flags(&mut self, words: &[String], directory: &Path) -> Flags {
@@ -129,7 +132,12 @@ impl FlagReader {
             let with_value = TAKE_PATHS.iter().chain(&["-D", "-U"]).find(|&flag| word.starts_with(flag));
             // Tests are not optimised, but this part of `-Ofast` changes results.
             let word = if word == "-Ofast" { "-ffast-math" } else { word };
-            if FOREIGN.split_whitespace().any(|flag| word.starts_with(flag)) {
+            let is_foreign = FOREIGN.split_whitespace().any(|flag| word.starts_with(flag));
+            if is_foreign && self.is_cross {
+                // Only nano's headers differ. The other specs choose start-up code and system calls, which the tests bring.
+                let is_for_link = word.contains("specs") && !operand.unwrap_or(word).contains("nano");
+                kept.needed.extend([word].into_iter().chain(operand).filter(|_| !is_for_link).map(str::to_owned));
+            } else if is_foreign {
                 self.foreign.push(operand.map_or(word.to_owned(), |operand| format!("{word} {operand}")));
             } else if takes_a_word {
                 continue;
@@ -137,7 +145,8 @@ impl FlagReader {
                 let value = if word == flag { words.next().unwrap_or_default() } else { &word[flag.len()..] };
                 kept.needed.extend(self.with_value(flag, value, directory));
             } else if word.starts_with("-m") || lists_flag(MEANINGFUL, word) {
-                let list = if self.is_known(word) { &mut kept.needed } else { &mut self.foreign };
+                // One such flag may be refused without another, as -mfloat-abi=hard is without -mfpu.
+                let list = if self.is_cross || self.is_known(word) { &mut kept.needed } else { &mut self.foreign };
                 list.push(word.to_owned());
             } else if word.starts_with("-f") && !is_harmless_flag(word) {
                 let list = if self.is_known(word) { &mut kept.precautions } else { &mut self.foreign };

@@ -21,6 +21,8 @@ use dtl_diagnostic::{Diagnostic, Severity};
 use flags::{FlagError, FlagReader};
 
 const DATABASE_NAME: &str = "compile_commands.json";
+/// The starts of the flags that name another processor.
+const TARGET_FLAGS: [&str; 7] = ["-mcpu", "-mmcu", "-mthumb", "-m32", "--target", "-target", "--cpu"];
 
 /// Paths are relative to the current directory, but for those outside the project, which are absolute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,6 +96,12 @@ impl Project {
         if !reader.foreign.is_empty() {
             let flags = reader.foreign.iter().unique().join(" ");
             project.notes.push(note(format!("tests run on this machine, so these flags are dropped: {flags}")));
+        }
+        let is_for_target = |flag: &String| TARGET_FLAGS.iter().any(|start| flag.starts_with(start));
+        if reader.foreign.iter().any(is_for_target) {
+            let warning =
+                Diagnostic::warning("this database is for another target, and the results will be the host's");
+            project.notes.push(warning.hint("name its compiler in $CC, as in `CC=arm-none-eabi-gcc dtlgen -p ...`"));
         }
         for entry in others.iter().filter(|entry| entry.file.is_file()) {
             let cflags = entry.words().map(|words| reader.flags(&words, &entry.directory));

@@ -43,6 +43,7 @@ pub fn explain(
         fewest: true,
         record: false,
         prune: false,
+        is_check: false,
         migrate: false,
         models_only: false,
     };

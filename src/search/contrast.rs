@@ -6,7 +6,7 @@ use super::tuning::budget::{HANG_SPARE_STEPS, HANG_STEP_FACTOR, MOST_MISSING_BYT
 use crate::goals::mutation::Detection;
 use crate::search::input::{Change, Input, Leaf, Log, Mode, Pointer, RegionKind, Root, Runner, Shape, Sight, Source};
 use dtl_ir::{FunctionId, GoalId, Origin, VariableScope, address};
-use dtl_vm::memory::{PLAIN, UNREAD, bits_of};
+use dtl_vm::memory::{PLAIN, UNREAD};
 use dtl_vm::{Code, RunLimit, Stop};
 
 /// A row says only what the original's run reads and changes. This is what it must say besides.
@@ -65,7 +65,7 @@ impl<'a> Contrasts<'a> {
             for leaf in unsaid.iter().filter(|leaf| leaf.object.index() < input.objects.len()) {
                 match leaf.shape {
                     Shape::Pointer => grown.point(leaf, Pointer::Null),
-                    _ if leaf.offset + leaf.size() > input.object(leaf.object).size => {}
+                    _ if leaf.offset + leaf.size > input.object(leaf.object).size => {}
                     _ => grown.set(&self.original.machine.program.types, leaf, 0),
                 }
             }
@@ -133,9 +133,7 @@ impl<'a> Contrasts<'a> {
             _ => log.regions.iter().any(|region| region.object == leaf.object),
         };
         let (said, mut unsaid): (Vec<Leaf>, Vec<Leaf>) = further.partition(|leaf| {
-            leaf.shape != Shape::Pointer
-                && is_placed(leaf)
-                && leaf.offset + leaf.size() <= input.object(leaf.object).size
+            leaf.shape != Shape::Pointer && is_placed(leaf) && leaf.offset + leaf.size <= input.object(leaf.object).size
         });
         unsaid.retain(|leaf| leaf.bits != 0 && self.mutant.initial_bits(input, leaf) != Some(leaf.bits));
         (said, unsaid)
@@ -211,8 +209,8 @@ impl<'a> Contrasts<'a> {
                 });
             }
             let start = address::offset(at) as usize;
-            let Some(written) = memory.bytes(own).get(start..start + leaf.size() as usize) else { continue };
-            if bits_of(written) != leaf.bits {
+            let Some(written) = memory.bytes(own).get(start..start + leaf.size as usize) else { continue };
+            if memory.decode(written, leaf.scalar()) != leaf.bits {
                 contrast.changes.push(Change { root, bytes: vec![(start as u32, written[0])], is_freed: false });
             }
             contrast.leaves.push(leaf);

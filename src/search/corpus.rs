@@ -114,6 +114,7 @@ pub(super) fn cost(worker: &Worker, input: &Input) -> u32 {
             Some(Pointer::Into { object, offset: 1.., slides: false }) if input.object(object).core.is_none() => {
                 INTERIOR_POINTER_COST
             }
+            _ if worker.subject.schema.is_forged_device(types, input, leaf) => PUNNED_POINTER_COST,
             Some(Pointer::Into { .. }) if is_struct_punned(types, input, leaf) => PUNNED_POINTER_COST,
             Some(Pointer::Number(_)) => INTEGER_POINTER_COST,
             Some(Pointer::Null | Pointer::Unset) => PLAIN_LEAF_COST,

@@ -16,7 +16,6 @@ use super::tuning::flip::{
 };
 use super::worker::Worker;
 use crate::search::input::{Input, Leaf, Mode, Pointer, SPARE_DEVICE, Shape};
-use dtl_ir::{TypeId, Types};
 use dtl_smt::{Answer, Reach};
 use dtl_vm::{Aim, Fault, Fork, RunLimit, Site, Stop};
 
@@ -116,8 +115,9 @@ impl Search {
         // A loop that polls a volatile object never ends on plain memory, so point it at a device register.
         let is_device = |leaf: &&Leaf| {
             is_endless
-                && leaf.bits != SPARE_DEVICE
-                && types.pointee(leaf.ty).is_some_and(|target| is_volatile(types, target))
+                && types.layout.pointer_bytes > 2
+                && (leaf.bits == 0 || dtl_ir::address::object(leaf.bits) != 0)
+                && types.pointee(leaf.ty).is_some_and(|target| types.changes_by_itself(target))
         };
         if let Some(leaf) = sample.log.leaves.iter().rev().find(is_device) {
             let mut variant = sample.clone();
@@ -350,9 +350,4 @@ impl Parent {
         }
         input
     }
-}
-
-fn is_volatile(types: &Types, ty: TypeId) -> bool {
-    types.get(ty).is_volatile
-        || types.record(ty).is_some_and(|record| record.members.iter().any(|member| is_volatile(types, member.ty)))
 }

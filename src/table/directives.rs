@@ -2,16 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use dtl_grammar::{Directive, DirectiveKind, File, Span, Word};
+use dtl_grammar::{Directive, DirectiveKind, ExpressionKind, File, Span, Word};
 
-use super::{MemoryChecks, Table, file, map_flag_paths};
-use dtl_c::Link;
+use super::{MemoryChecks, Runner, Table, file, map_flag_paths};
+use dtl_c::{Link, Toolchain};
 use dtl_diagnostic::{Diagnostic, Source};
+
+const MOST_REGION_BYTES: u128 = 1 << 20;
 
 /// Paths are as in a [`Table`].
 #[derive(Default)]
 pub(super) struct Directives {
     pub unit: Option<PathBuf>,
+    pub compiler: Option<Toolchain>,
+    pub runner: Option<Runner>,
+    pub regions: Vec<dtl_c::Region>,
     pub cflags: Vec<String>,
     pub includes: Vec<PathBuf>,
     pub links: Vec<Link>,
@@ -30,7 +35,7 @@ impl Directives {
         for Directive { kind, span } in &syntax.directives {
             use DirectiveKind::*;
             match kind {
-                Unit(_) | Use(_) | Setup(_) | Handlers(_) | After { .. } if is_shared => {
+                Unit(_) | Use(_) | Region { .. } | Setup(_) | Handlers(_) | After { .. } if is_shared => {
                     all.refuse_in_shared(source, *span)
                 }
                 Unit(_) if all.unit.is_some() => {
@@ -38,6 +43,20 @@ impl Directives {
                 }
                 Unit(name) => all.unit = Some(beside(name)),
                 Use(name) => all.share(source, *span, name, &beside(name)),
+                Compiler(command) => all.name_compiler(source, command),
+                Runner { command, flags } => all.name_runner(source, command, flags.as_ref()),
+                Region { name, size, limits: [first, last] } => match size.kind {
+                    ExpressionKind::Integer(size @ 1..=MOST_REGION_BYTES) => all.regions.push(dtl_c::Region {
+                        name: name.text.clone(),
+                        size: size as u64,
+                        first: first.text.clone(),
+                        last: last.text.clone(),
+                    }),
+                    _ => {
+                        let hint = format!("write its bytes as a number from 1 to {MOST_REGION_BYTES}");
+                        all.refuse(source, size.span, "this is no size for a region", &hint);
+                    }
+                },
                 Cflags(words) => {
                     let words = all.split(source, words);
                     all.cflags.extend(words);
@@ -63,8 +82,7 @@ impl Directives {
     }
 
     fn refuse_in_shared(&mut self, source: &Source, span: Span) {
-        let hint =
-            "a shared file holds `cflags`, `include`, `link`, `real`, `map`, `check`, `criterion` and `type` lines";
+        let hint = "a shared file holds `compiler`, `runner`, `cflags`, `include`, `link`, `real`, `map`, `check`, `criterion` and `type` lines";
         self.refuse(source, span, "this belongs in a table, and not in a file that tables use", hint);
     }
 
@@ -73,6 +91,25 @@ impl Directives {
             self.refuse(source, words.span, "a quote in these flags is never closed", "they are split as by a shell");
             Vec::new()
         })
+    }
+
+    fn name_compiler(&mut self, source: &Source, command: &Word) {
+        let compiler = Toolchain::from_command(&command.text);
+        if shlex::split(&command.text).is_none_or(|words| words.is_empty()) {
+            self.refuse(source, command.span, "this is no command", "write `compiler \"arm-none-eabi-gcc\"`");
+        } else if self.compiler.get_or_insert(compiler.clone()) != &compiler {
+            self.refuse(source, command.span, "a table has one compiler", "make a table for each target");
+        }
+    }
+
+    fn name_runner(&mut self, source: &Source, command: &Word, flags: Option<&Word>) {
+        let words = self.split(source, command);
+        let flags = flags.map(|flags| self.split(source, flags)).unwrap_or_default();
+        if !words.iter().any(|word| word.contains(Runner::PROGRAM)) {
+            let hint = "write `{}` where its path goes, as in `runner \"./flash-and-listen {}\"`";
+            self.refuse(source, command.span, "this command does not name the test program", hint);
+        }
+        self.runner = Some(Runner { words, flags, folder: source.path.parent().unwrap_or(Path::new("")).to_owned() });
     }
 
     fn add_check(&mut self, source: &Source, name: &Word) {
@@ -95,6 +132,8 @@ impl Directives {
         let folder = Path::new(&name.text).parent().unwrap_or(Path::new(""));
         let from_table = |flags: &[String]| map_flag_paths(flags, |path| folder.join(path));
         self.errors.extend(errors);
+        self.compiler = self.compiler.take().or(shared.compiler.clone());
+        self.runner = self.runner.take().or(shared.runner.clone());
         self.cflags.extend(from_table(&shared.cflags));
         self.includes.extend(shared.includes.clone());
         self.links

@@ -20,12 +20,14 @@ pub struct Additions {
     /// Relative to the table's folder, like the paths in `cflags`.
     pub unit: String,
     pub shared_file: Option<String>,
+    pub compiler: Option<String>,
     pub cflags: Vec<String>,
     pub links: Vec<NewLink>,
     /// The words of a `check` line, and of a `criterion` line.
     pub checks: Vec<&'static str>,
     pub criteria: Vec<String>,
     pub maps: Vec<Map>,
+    pub regions: Vec<dtl_c::Region>,
     pub functions: Vec<NewRows>,
     pub scenarios: Vec<(DraftId, NewScenario)>,
 }
@@ -177,6 +179,8 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
     if !has_unit && !additions.unit.is_empty() {
         lines.push(format!("unit {}", quote(&additions.unit)));
     }
+    let compiler = additions.compiler.iter().filter(|_| existing.is_none_or(|table| table.compiler.is_none()));
+    lines.extend(compiler.map(|command| format!("compiler {}", quote(command))));
     let present: Vec<_> = options(existing.map_or(&[], |table| &table.cflags)).collect();
     let flags =
         options(&additions.cflags).filter(|option| !present.iter().any(|old| is_same_setting(old, option))).flatten();
@@ -214,6 +218,9 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
     };
     let maps = additions.maps.iter().filter(|map| !is_covered(map));
     lines.extend(maps.map(|map| format!("map {:#x}, {:#x}", map.address, map.size)));
+    for dtl_c::Region { name, size, first, last } in &additions.regions {
+        lines.push(format!("region {name}, {size} between {first}, {last}"));
+    }
     lines
 }
 

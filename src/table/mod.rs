@@ -11,6 +11,7 @@ mod graph;
 mod merge;
 mod migrate;
 mod parsed;
+pub mod peripherals;
 pub mod replay;
 pub mod roles;
 mod signature;

@@ -6,7 +6,7 @@ use dtl_grammar::{Directive, DirectiveKind, File, Span};
 use itertools::Itertools;
 
 use super::directives::Directives;
-use super::{MemoryChecks, Suite, file, flags};
+use super::{MemoryChecks, Runner, Suite, file, flags};
 use dtl_c::{Link, Toolchain};
 use dtl_diagnostic::{Diagnostic, Source};
 use dtl_vm::UnfinishedConstructor;
@@ -21,6 +21,10 @@ pub struct Table {
     pub syntax: File,
     /// From `unit`, or else the C file of the same stem. A caller may replace it, as `--unit` does.
     pub unit: PathBuf,
+    /// It takes the place of `$CC`.
+    pub compiler: Option<Toolchain>,
+    pub runner: Option<Runner>,
+    pub regions: Vec<dtl_c::Region>,
     /// As the table spells them, so that paths in them are relative to its folder.
     pub cflags: Vec<String>,
     /// For a caller to fill from the command line. Paths in them are relative to the current directory.
@@ -98,11 +102,28 @@ impl Table {
     pub(super) fn parse_what_is_sound(path: &Path, text: String, is_shared: bool) -> (Self, Vec<Diagnostic>) {
         let (syntax, errors) = dtl_grammar::parse(&text);
         let source = Source::new(path, text);
-        let Directives { unit, cflags, includes, links, checks, shared, errors: more } =
+        let Directives { unit, compiler, runner, regions, cflags, includes, links, checks, shared, errors: more } =
             Directives::read(&source, &syntax, is_shared);
         let errors = errors.into_iter().map(|error| error.locate(&source)).chain(more).collect();
         let unit = unit.unwrap_or_else(|| path.with_extension("c"));
-        (Self { source, syntax, unit, cflags, extra_cflags: Vec::new(), includes, links, checks, shared }, errors)
+        let extra_cflags = Vec::new();
+        (
+            Self {
+                source,
+                syntax,
+                unit,
+                compiler,
+                runner,
+                regions,
+                cflags,
+                extra_cflags,
+                includes,
+                links,
+                checks,
+                shared,
+            },
+            errors,
+        )
     }
 
     /// The sources to link, once each. A shared file names the unit too, for the sake of the other tables.
@@ -136,7 +157,9 @@ impl Table {
         let absolute = |path: &Path| std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let with_extras = |own: &[String]| [own, &flags::map_flag_paths(&self.extra_cflags, absolute)].concat();
         dtl_c::LoadOptions {
-            toolchain: toolchain.clone(),
+            toolchain: self.compiler.as_ref().unwrap_or(toolchain).clone(),
+            regions: self.regions.clone(),
+            has_interrupt_point: self.text().contains(&format!("{}(", dtl_c::INTERRUPT_POINT)),
             source: self.unit.clone(),
             directory: self.directory().to_owned(),
             cflags: with_extras(&self.cflags),

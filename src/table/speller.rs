@@ -4,6 +4,7 @@
 use rustc_hash::FxHashSet;
 
 use super::constants::Constants;
+use super::peripherals::Peripherals;
 use dtl_c::Unit;
 use dtl_grammar::{Expression, ExpressionKind, UnaryOperator};
 use dtl_ir::{Domain, Rank, Scalar, TypeId, TypeKind, Types, float_value, mask, sign_extend};
@@ -16,6 +17,7 @@ pub struct Speller {
     /// The values of `errno` that the unit has names for.
     errors: Vec<(u64, &'static str)>,
     constants: Constants,
+    pub peripherals: Peripherals,
 }
 
 /// What is known of a number besides its type.
@@ -34,7 +36,7 @@ impl Speller {
         let error =
             |name: &'static str| Some((unit.is_macro(name).then(|| unit.expression(name, &[]))?.ok()?.constant?, name));
         let errors = dtl_c::library::ERROR_NAMES.iter().map(|(_, name)| *name).filter_map(error).collect();
-        let constants = Constants::new(unit);
+        let (constants, peripherals) = (Constants::new(unit), Peripherals::new(unit));
         let source = unit.program.files.first().map_or("", |file| &file.text);
         let words = source.split(|part: char| !part.is_ascii_alphanumeric());
         let digits = words.filter_map(|word| word.strip_prefix("0x").or_else(|| word.strip_prefix("0X")));
@@ -48,6 +50,7 @@ impl Speller {
             hexadecimal: numbers.collect(),
             errors,
             constants,
+            peripherals,
         }
     }
 
@@ -79,6 +82,17 @@ impl Speller {
                 .or_else(|| self.constants.spell(file, subject, bits & 0xFFFF_FFFF).filter(|_| (bits as i64) < 0))
         };
         bits.and_then(spell).unwrap_or(value)
+    }
+
+    /// A value of the register at this address, or a list of them, with the names of its bits.
+    pub fn in_register(&self, address: u64, value: Expression) -> Expression {
+        match value.kind {
+            ExpressionKind::Integer(bits) => self.peripherals.bits(address, bits as u64).unwrap_or(value),
+            ExpressionKind::Array(values) => {
+                Expression::array(values.into_iter().map(|own| self.in_register(address, own)).collect())
+            }
+            _ => value,
+        }
     }
 
     /// An integer, an enum or a float. `scalar` is narrower than the type for a bit-field.

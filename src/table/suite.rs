@@ -46,6 +46,7 @@ pub struct Suite {
     pub includes: Vec<PathBuf>,
     /// Their flags are like `cflags`.
     pub links: Vec<dtl_c::Link>,
+    pub runner: Option<Runner>,
     pub checks: MemoryChecks,
     /// The tests need to know what becomes of each block: for `checks`, for `$freed`, or for `$malloc` and its kin.
     pub watches_heap: bool,
@@ -58,6 +59,21 @@ pub struct Suite {
     /// What the `type` lines ask of the functions that have no section yet.
     pub implied_contracts: Vec<(FunctionId, Contract)>,
     pub graph: Option<super::HandlerGraph>,
+}
+
+/// The command that runs a test program in place of an emulator.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Runner {
+    pub words: Vec<String>,
+    /// More for the link, such as a board's start-up code and linker script.
+    pub flags: Vec<String>,
+    /// That of the file which names it. Relative paths start here.
+    pub folder: PathBuf,
+}
+
+impl Runner {
+    /// Stands for the program's path.
+    pub const PROGRAM: &str = "{}";
 }
 
 /// What the `check` lines name.

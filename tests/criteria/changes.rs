@@ -124,7 +124,10 @@ fn follows_flags_and_file_names_into_the_copy_and_leaves_the_repository_alone() 
 #[test]
 fn code_that_no_longer_builds_fails_although_no_row_reaches_it() {
     let project = committed();
-    project.write("t.c", &(project.read("t.c") + "void more(void) { __asm__(\"no such instruction\"); }\n"));
+    project.write(
+        "t.c",
+        &(project.read("t.c") + "__attribute__((error(\"gone\"))) void gone(void);\nvoid more(void) { gone(); }\n"),
+    );
     assert_eq!(project.run("dtl test").status, 2);
     assert_eq!(project.run("dtl test --changed-since HEAD").status, 2);
 }

@@ -68,12 +68,10 @@ fn an_optimised_build_folds_no_call_that_a_row_watches() {
 
 #[test]
 fn an_answer_that_no_call_can_reach_is_refused() {
-    let unit = "#include <ctype.h>\nstatic inline __attribute__((always_inline)) int level(void) { return 0; }\n\
-                int f(int c) { return level() + isdigit(c); }\n";
-    let table = "f:\n1 given level() = 1 => 1\n1 => 0 then level() times 0\n1 given isdigit() = 1 => 1\n";
-    let finished = Project::new(&[("u.c", unit), ("u.dtl", table)]).run("dtl test u.dtl");
+    let unit = "#include <ctype.h>\nint f(int c) { return isdigit(c); }\n";
+    let finished = Project::new(&[("u.c", unit), ("u.dtl", "f:\n1 given isdigit() = 1 => 1\n")]).run("dtl test u.dtl");
     assert_eq!(finished.status, 2);
-    for words in ["`level` is `always_inline`", "u.dtl:2:9", "u.dtl:3:13", "`isdigit` is a macro", "u.dtl:4:9"] {
+    for words in ["`isdigit` is a macro", "u.dtl:2:9"] {
         assert!(finished.stderr.contains(words), "{words}: {}", finished.stderr);
     }
 }

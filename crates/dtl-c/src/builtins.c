@@ -1,19 +1,20 @@
 /* What the compiler knows without a declaration, and the functions that extensions.h and __int128 are rewritten to.
    It is read like a model of the library: no preprocessor, and a comparison used as a value is not a branch. */
 
-typedef unsigned long word;
+typedef unsigned long long word;
+typedef unsigned long size_t;
 
-word __dtl_length(const void *pointer);
+size_t __dtl_length(const void *pointer);
 _Bool __dtl_freed(const void *pointer);
-unsigned __dtl_crc32(const void *bytes, word count);
+__UINT32_TYPE__ __dtl_crc32(const void *bytes, size_t count);
 
-void *malloc(word size), *calloc(word count, word size), *realloc(void *block, word size), free(void *block);
-void *memcpy(void *to, const void *from, word size), *memmove(void *to, const void *from, word size);
-void *memset(void *to, int byte, word size);
-int memcmp(const void *left, const void *right, word size);
-word strlen(const char *text);
-int strcmp(const char *left, const char *right), strncmp(const char *left, const char *right, word size);
-_Noreturn void exit(int status), _exit(int status), _Exit(int status), abort(void);
+void *malloc(size_t size), *calloc(size_t count, size_t size), *realloc(void *block, size_t size), free(void *block);
+void *memcpy(void *to, const void *from, size_t size), *memmove(void *to, const void *from, size_t size);
+void *memset(void *to, int byte, size_t size);
+int memcmp(const void *left, const void *right, size_t size);
+size_t strlen(const char *text);
+int strcmp(const char *left, const char *right), strncmp(const char *left, const char *right, size_t size);
+_Noreturn void exit(int status), _exit(int status), _Exit(int status), abort(void), __dtl_halt(void);
 int printf(const char *format, ...), fprintf(void *stream, const char *format, ...);
 int puts(const char *text), putchar(int character);
 
@@ -27,10 +28,15 @@ unary_float tanf, tanhf, tgammaf, truncf;
 binary atan2, copysign, fdim, fmax, fmin, fmod, hypot, nextafter, pow, remainder;
 binary_float atan2f, copysignf, fdimf, fmaxf, fminf, fmodf, hypotf, nextafterf, powf, remainderf;
 
-static word bits_of(double x) { return (union { double number; word bits; }){x}.bits; }
+/* The sign and the exponent are the top bits, whichever size a double has. */
+static word bits_of(double x)
+{
+    return sizeof x == 8 ? (union { double number; word bits; }){x}.bits
+                         : (word)(union { double number; __UINT32_TYPE__ bits; }){x}.bits << 32;
+}
 
 int __builtin_isnan(double x) { return x != x; }
-int __builtin_isfinite(double x) { return bits_of(x) << 1 < 0x7ffUL << 53; }
+int __builtin_isfinite(double x) { return bits_of(x) << 1 < (sizeof x == 8 ? 0x7ffULL << 53 : 0xffULL << 56); }
 int __builtin_signbit(double x) { return bits_of(x) >> 63; }
 int __builtin_isinf_sign(double x) { return x == __builtin_inf() ? 1 : x == -__builtin_inf() ? -1 : 0; }
 int __builtin_isgreater(double a, double b) { return a > b; }
@@ -108,21 +114,21 @@ wide __builtin_dtl_wide_multiply(wide a, wide b)
     return join(product_high(low(a), low(b)) + high(a) * low(b) + low(a) * high(b), low(a) * low(b));
 }
 
-wide __builtin_dtl_wide_shift_left(wide x, long count)
+wide __builtin_dtl_wide_shift_left(wide x, long long count)
 {
     if (count >= 64)
         return join(low(x) << (count - 64), 0);
     return join(high(x) << count | low(x) >> 1 >> (63 - count), low(x) << count);
 }
 
-wide __builtin_dtl_wide_shift_right_unsigned(wide x, long count)
+wide __builtin_dtl_wide_shift_right_unsigned(wide x, long long count)
 {
     if (count >= 64)
         return join(0, high(x) >> (count - 64));
     return join(high(x) >> count, low(x) >> count | high(x) << 1 << (63 - count));
 }
 
-wide __builtin_dtl_wide_shift_right_signed(wide x, long count)
+wide __builtin_dtl_wide_shift_right_signed(wide x, long long count)
 {
     wide sign = join(upper(high(x), 1), upper(high(x), 1));
     return ((x ^ sign) >> count) ^ sign;

@@ -18,6 +18,8 @@ pub enum LoadError {
     Limit { path: PathBuf, line: u32, message: String },
     #[error("the C compiler `{command}` builds for a target that is not supported: {reason}")]
     Target { command: String, reason: String },
+    #[error("the region `{name}` cannot be made: {reason}")]
+    Region { name: String, reason: String },
 }
 
 /// A construct that we cannot handle. It costs one path or one function, never the file.

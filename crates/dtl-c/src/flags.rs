@@ -19,7 +19,8 @@ const FOLLOWED: &str = "-fsigned-char -funsigned-char -fsigned-bitfields -funsig
     -fdollars-in-identifiers -fextended-identifiers -fmath-errno -ftrapping-math -ffp-contract=*";
 /// These choose among instructions that compute the same.
 const INSTRUCTION_SETS: &str = "-m64 -march=* -mtune=* -m*sse* -m*avx* -m*mmx -m*fma* -m*bmi* -m*popcnt -m*lzcnt -maes
-    -mpclmul -msha -mcrc32 -mcx16 -m*red-zone -m*omit-leaf-frame-pointer";
+    -mpclmul -msha -mcrc32 -mcx16 -m*red-zone -m*omit-leaf-frame-pointer -m32 -mcpu=* -mthumb* -marm -mfpu=*
+    -mfloat-abi=* -m*-float -m*-endian -m*unaligned-access -mabi=aapcs* -mlong-calls -mmcu=* -mrelax -mcall-prologues";
 /// These let the compiler give other answers about floating point than IEEE 754 does.
 const INEXACT_FLOATS: &str = "-Ofast -ffast-math -f*-math* -f*signed-zeros -f*honor-* -fsignaling-nans -fapprox-func
     -fexcess-precision=* -ffloat-store -ffp-* -fcx-* -fdenormal-* -mfpmath=* -mdaz-ftz -mrecip* -mlong-double-* -mpc*";

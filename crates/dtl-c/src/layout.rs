@@ -1,5 +1,6 @@
-//! Places the members of a struct or union as gcc does under the System V ABI.
+//! Places the members of a struct or union as gcc does.
 
+use crate::Processor;
 use dtl_ir::{BitField, Member, Record, TypeId, Types};
 
 /// Offsets in the intermediate representation have 32 bits.
@@ -14,8 +15,9 @@ pub struct Field {
     pub alignment: Option<u64>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Rules {
+    pub processor: Processor,
     pub is_packed: bool,
     pub alignment: Option<u64>,
     /// `#pragma pack` caps the alignment of every member, even one that is asked for.
@@ -26,6 +28,9 @@ pub struct Rules {
 pub fn lay_out(types: &Types, record: &mut Record, fields: Vec<Field>, rules: Rules) {
     let (mut next_bit, mut end_bit, mut record_alignment) = (0u64, 0, rules.alignment.unwrap_or(1));
     let capped = |alignment: u64| rules.pack.map_or(alignment, |cap| alignment.min(cap));
+    // On an AVR a bit-field lies wherever the last one ended. On ARM one without a name aligns its struct too.
+    let has_units = !matches!(rules.processor, Processor::Avr { .. });
+    let all_align = matches!(rules.processor, Processor::CortexM { .. } | Processor::Arm | Processor::Aarch64);
     record.members.clear();
     for field in fields {
         let (natural, size) = (types.alignment(field.ty), types.size(field.ty).unwrap_or(0));
@@ -42,13 +47,16 @@ pub fn lay_out(types: &Types, record: &mut Record, fields: Vec<Field>, rules: Ru
                     bit = bit.next_multiple_of(capped(asked) * 8);
                 }
                 // Unless it is packed, a bit-field stays inside one unit of its type.
-                if !is_packed && rules.pack.is_none() && bit % (natural * 8) + bits > size * 8 {
+                if has_units && !is_packed && rules.pack.is_none() && bit % (natural * 8) + bits > size * 8 {
                     bit = bit.next_multiple_of(natural * 8);
                 }
             }
         }
         next_bit = bit + bits;
         end_bit = end_bit.max(next_bit);
+        if all_align && field.name.is_none() {
+            record_alignment = record_alignment.max(if field.width == Some(0) { natural } else { alignment });
+        }
         if field.name.is_some() || field.width.is_none() {
             let is_capped_field = field.width.is_some() && rules.pack.is_some();
             record_alignment =

@@ -4,6 +4,7 @@
 
 mod check;
 mod error;
+mod firmware;
 mod flags;
 mod ignored;
 mod layout;
@@ -26,10 +27,11 @@ use std::path::PathBuf;
 use rustc_hash::FxHashMap;
 
 pub use error::{ExpressionError, LoadError, Warning};
+pub use firmware::{INTERRUPT_POINT, Region, Rewriting, is_processor_register};
 pub use flags::{is_harmless_flag, lists_flag};
 pub use linkage::{ExternalNames, WEAK_PREFIX};
 pub use table::{Binding, Expression, Place};
-pub use target::Target;
+pub use target::{Processor, Target};
 pub use text::preprocess::{complaint, preprocessed, reading_flags};
 pub use toolchain::Toolchain;
 pub use unread::Unread;
@@ -56,6 +58,9 @@ pub struct LoadOptions {
     pub includes: Vec<PathBuf>,
     /// Translation units of their own, joined to the unit by their external names.
     pub links: Vec<Link>,
+    pub regions: Vec<Region>,
+    /// Whether the unit is to call [`INTERRUPT_POINT`].
+    pub has_interrupt_point: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +82,12 @@ pub struct Unit {
     /// The compiler that read it, which is the one to build it with.
     pub toolchain: Toolchain,
     pub target: Target,
+    pub regions: Vec<Region>,
+    /// The function that runs before each read of a `volatile`, if there is an [`INTERRUPT_POINT`].
+    pub poll: Option<FunctionId>,
+    /// The functions with assembly or an empty endless loop.
+    pub adapted_functions: Vec<FunctionId>,
+    assembly_stubs: firmware::AssemblyStubs,
     dialect: target::Dialect,
     /// The macros that are defined at the end of the unit.
     macros: Macros,
@@ -138,6 +149,39 @@ impl Unit {
         self.macros.contains(name)
     }
 
+    /// The macros without parameters whose expansion has a `*` and a number, as the name of a device has. They are sorted.
+    pub fn macros_like_devices(&self) -> Vec<String> {
+        let is_like_device = |name: &&text::token::Name| {
+            let has_parameters = self.macros.definition(name).is_some_and(|text| text.starts_with('('));
+            let tokens = self.macros.expand(&text::token::tokenize(name)).unwrap_or_default();
+            !has_parameters
+                && tokens.len() < 200
+                && !tokens.iter().any(|token| self.is_function_or_variable(&token.text))
+                && tokens.windows(2).any(|pair| pair[0].is("*") && pair[1].is(")"))
+                && tokens.iter().any(|token| token.kind == text::token::Kind::Number)
+        };
+        let mut names: Vec<String> = self.macros.names().filter(is_like_device).map(|name| name.to_string()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// The macros without parameters that have this text in their names.
+    pub fn macros_with(&self, part: &str) -> Vec<String> {
+        let is_plain = |name: &str| self.macros.definition(name).is_some_and(|text| !text.starts_with('('));
+        let mut names: Vec<String> = self
+            .macros
+            .names()
+            .filter(|name| name.contains(part) && is_plain(name))
+            .map(|name| name.to_string())
+            .collect();
+        names.sort_unstable();
+        names
+    }
+
+    fn is_function_or_variable(&self, name: &str) -> bool {
+        matches!(self.symbols.translations[0].scope.names.get(name), Some(Symbol::Function(..) | Symbol::Variable(..)))
+    }
+
     /// Whether the unit's own text, with its headers, declares this name at file scope.
     pub fn declares(&self, name: &str) -> bool {
         self.symbols.translations[0].scope.names.contains_key(name)
@@ -145,7 +189,7 @@ impl Unit {
 
     /// The type that a type name such as `struct job *` spells.
     pub fn type_named(&mut self, text: &str) -> Result<TypeId, ExpressionError> {
-        let tokens = self.expanded(text, &[])?;
+        let (_, tokens) = self.expanded(text, &[])?;
         let ty = on_stack_for(&tokens, || self.compile_type(text, &tokens));
         self.settled(ty)
     }
@@ -156,8 +200,8 @@ impl Unit {
         if let Some(known) = self.expressions.get(&key) {
             return known.clone();
         }
-        let tokens = self.expanded(text, bindings)?;
-        let expression = on_stack_for(&tokens, || self.compile_expression(text, &tokens, bindings));
+        let (copy, tokens) = self.expanded(text, bindings)?;
+        let expression = on_stack_for(&tokens, || self.compile_expression(text, (copy, &tokens), bindings));
         let expression = self.settled(expression);
         self.expressions.entry(key).or_insert(expression).clone()
     }

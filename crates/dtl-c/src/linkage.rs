@@ -194,8 +194,8 @@ impl Unit {
                 section => section.and_then(|name| name.strip_prefix(".init_array.")?.parse().ok()),
             };
             let Some(priority) = priority else { continue };
-            let functions =
-                variable.initial.as_chunks().0.iter().filter_map(|&word| address::function(u64::from_le_bytes(word)));
+            let initial = variable.initial.clone();
+            let functions = self.program.pointers_in(&initial).filter_map(address::function);
             found.extend(functions.map(|function| ((priority, definer, 0), function)));
         }
         found.retain(|(_, function)| function.index() < self.program.functions.len());

@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
 use super::check::{CheckError, Checker};
+use super::firmware::{self, Copy, POLL, hooks};
 use super::linkage::WeakPragma;
 use super::symbols::{Definition, FunctionKey, Scope, Symbol, Translation, TranslationId};
 use super::syntax::{Item, Source, SyntaxError, expand_extensions, next_item};
@@ -37,13 +38,18 @@ impl Unit {
             link_digests: Vec::new(),
             toolchain: options.toolchain.clone(),
             target,
+            regions: Vec::new(),
+            poll: None,
+            adapted_functions: Vec::new(),
+            assembly_stubs: Default::default(),
             dialect,
             macros,
             symbols: Default::default(),
             expressions: Default::default(),
             is_in_doubt: false,
         };
-        unit.declare_all(tokens, Origin::Unit, &weak_pragmas);
+        let copy = firmware::adapt(tokens, (&main, target), &mut unit.assembly_stubs, options.has_interrupt_point);
+        unit.declare_all(copy, Origin::Unit, &weak_pragmas);
         Ok((unit, main))
     }
 
@@ -62,6 +68,10 @@ impl Unit {
             jobs.push(unit.link(link)?);
         }
         unit.lay_out_sections(&jobs);
+        options.regions.iter().try_for_each(|region| unit.place_region(region))?;
+        if let Some(&Symbol::Function(key, _)) = unit.symbols.translations[0].scope.names.get(POLL) {
+            unit.poll = Some(unit.reach_function(key));
+        }
         // The test program must link, so we need every function that the compiler emits, and all that those use.
         for key in (0..unit.symbols.functions.len()).map(FunctionKey::new) {
             let (origin, is_emitted) = (unit.function_entity(key).origin, unit.symbols.function(key).is_emitted);
@@ -77,7 +87,8 @@ impl Unit {
         unit.release_presence_flags();
         // Only the compiler can say whether the author made the mistake or we did.
         if unit.is_in_doubt {
-            jobs.iter().try_for_each(|(_, job)| job.check_syntax())?;
+            let mut own = jobs.iter().filter(|(id, _)| !unit.symbols.translation(*id).copy.is_foreign);
+            own.try_for_each(|(_, job)| job.check_syntax())?;
         }
         unit.warnings.sort_by_key(|warning| warning.span);
         unit.unread.sort_by_key(|unread| unread.span);
@@ -94,17 +105,19 @@ impl Unit {
                 self.dependencies.push(dependency);
             }
         }
-        Ok((self.declare_all(linked.tokens, Origin::Linked, &linked.weak_pragmas), job))
+        let copy = firmware::adapt(linked.tokens, (&job, self.target), &mut self.assembly_stubs, false);
+        Ok((self.declare_all(copy, Origin::Linked, &linked.weak_pragmas), job))
     }
 
-    fn declare_all(&mut self, tokens: Vec<Token>, origin: Origin, weak_pragmas: &[WeakPragma]) -> TranslationId {
+    fn declare_all(&mut self, copy: Copy, origin: Origin, weak_pragmas: &[WeakPragma]) -> TranslationId {
         let (id, tokens) = (
             TranslationId::new(self.symbols.translations.len()),
-            expand_extensions(&tokens, self.dialect.has_c23_keywords && origin != Origin::Model).into(),
+            expand_extensions(copy.tokens(), self.dialect.has_c23_keywords && origin != Origin::Model).into(),
         );
         self.symbols.translations.push(Translation {
             origin,
             tokens,
+            copy,
             scope: Scope::default(),
             inner_names: Default::default(),
             weak_names: weak_pragmas.iter().map(|pragma| pragma.name.clone()).collect(),
@@ -214,9 +227,11 @@ impl Unit {
     }
 
     pub(super) fn policy_of(&mut self, key: FunctionKey) -> CallPolicy {
-        let glibc = self.dialect.glibc;
+        let (glibc, is_bare) = (self.dialect.glibc, self.target.is_bare);
         let function = self.function_entity(key);
+        // Firmware has no console, unless its own code makes one.
         Some(call_policy(function))
+            .filter(|policy| !is_bare || !matches!(policy, CallPolicy::Print { .. }))
             .filter(|policy| !policy.is_outside() || !is_lacking(function, glibc))
             .unwrap_or(CallPolicy::Stub)
     }
@@ -229,10 +244,12 @@ impl Unit {
         let is_parameter =
             |name: &str| definition.parameters.iter().any(|(local, _)| &*definition.locals[local.index()].name == name);
         let is_typedef = |name: &str| self.symbols.translation(id).is_typedef(name) && !is_parameter(name);
+        let mut halts = Vec::new();
         let (routine, troubles) = match source.body(tokens, &is_typedef) {
             Ok(syntax) => {
                 let mut checker = Checker::new(self, id, &source);
                 let routine = checker.body(function, definition, &syntax);
+                halts = std::mem::take(&mut checker.halts);
                 (routine, checker.errors.iter().map(|error| Trouble::of_error(error, &source)).collect())
             }
             Err(error) => {
@@ -256,7 +273,14 @@ impl Unit {
                 self.report(trouble, Some(function));
             }
         }
-        lower::lower(self, function, &routine, &source.tokens);
+        let is_adapted = tokens.iter().any(|token| token.is_adapted);
+        self.adapted_functions.extend((is_adapted || !halts.is_empty()).then_some(function));
+        let mut edits = lower::lower(self, function, &routine, &source.tokens);
+        edits.extend(halts.into_iter().filter_map(|extent| hooks::halt(&source.tokens, extent)));
+        edits.extend(tokens.first().and_then(|brace| hooks::diversion(&self.program, function, brace)));
+        let copy = &mut self.symbols.translations[id.index()].copy;
+        copy.is_needed |= is_adapted;
+        edits.into_iter().for_each(|edit| copy.add(edit));
     }
 
     fn load_model(&mut self, file: &'static ModelFile) -> TranslationId {
@@ -264,20 +288,19 @@ impl Unit {
             return id;
         }
         self.symbols.loaded_models.insert(file.name, TranslationId::new(self.symbols.translations.len()));
+        let layout = &self.program.types.layout;
         let text =
-            file.text.replace("READS_BINARY = 0", &format!("READS_BINARY = {}", u8::from(self.dialect.reads_binary)));
+            if file.holds_for(layout) { file.text_for(layout, self.dialect.reads_binary) } else { String::new() };
         let lexer = Lexer::new(text.as_bytes(), FileId::new(self.program.files.len()));
         self.program.files.push(SourceFile { path: Path::new("<library>").join(file.name), text: String::new() });
-        self.declare_all(
-            lexer.map(|token| Token { origin: Origin::Model, is_system: true, ..token }).collect(),
-            Origin::Model,
-            &[],
-        )
+        let tokens = lexer.map(|token| Token { origin: Origin::Model, is_system: true, ..token }).collect();
+        self.declare_all(Copy::new(tokens, false, false), Origin::Model, &[])
     }
 
     /// A function of the C library, or a builtin, as the compiler knows it without a declaration.
     pub(super) fn library_function(&mut self, name: &str) -> Option<(FunctionKey, TypeId)> {
-        let id = self.load_model(model(name).unwrap_or(&BUILTINS));
+        let file = model(name).filter(|file| file.holds_for(&self.program.types.layout));
+        let id = self.load_model(file.unwrap_or(&BUILTINS));
         match self.symbols.translation(id).scope.names.get(name) {
             Some(&Symbol::Function(key, ty)) => Some((key, ty)),
             _ => None,

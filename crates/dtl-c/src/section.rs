@@ -5,10 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Unit;
 use super::symbols::{Symbol, TranslationId, VariableEntity, VariableKey, literal};
 use super::text::preprocess::Job;
 use super::text::token::{Kind, Name};
+use super::{Processor, Unit};
 use dtl_ir::{Origin, Rank, Span, TypeId, TypeKind, Variable, VariableId, VariableScope, address};
 
 const START: &str = "__start_";
@@ -49,7 +49,7 @@ impl Unit {
                 Some(members) => self.gather(&members, start, stop),
                 None => self.symbols.unknown_sections.extend([start, stop].map(|limit| (limit, name.clone()))),
             }
-            self.mark_as_open(sources, &name, [start, stop]);
+            self.mark_as_open(&name, [start, stop]);
         }
     }
 
@@ -64,7 +64,8 @@ impl Unit {
                 }
                 continue;
             };
-            let labels = labels(assembly, section)?;
+            let is_x86 = matches!(self.target.processor, Processor::X86_64 | Processor::X86);
+            let labels = labels(assembly, section, is_x86)?;
             end = end.next_multiple_of(labels.iter().map(|label| label.alignment).max().unwrap_or(1));
             for Label { name, alignment } in labels {
                 let Some(&Symbol::Variable(key, _)) = self.symbols.translation(*id).scope.names.get(name) else {
@@ -139,38 +140,45 @@ impl Unit {
     }
 
     /// Initial values that point at a member were worked out before it moved.
-    fn relocate_initial_values(&mut self) {
-        for variable in &mut self.program.variables {
-            for position in 0..variable.initial.len() {
-                let Some(word) = variable.initial[position..].first_chunk_mut() else { break };
-                let bits = u64::from_le_bytes(*word);
-                let target = address::variable(bits).and_then(|target| self.symbols.placements.get(&target));
-                if let Some(moved) = target {
-                    *word = moved.wrapping_add_signed(address::offset(bits)).to_le_bytes();
-                }
+    pub(super) fn relocate_initial_values(&mut self) {
+        let layout = self.program.types.layout;
+        let size = usize::from(layout.pointer_bytes);
+        for index in 0..self.program.variables.len() {
+            for position in 0..(self.program.variables[index].initial.len() + 1).saturating_sub(size) {
+                let program = &mut self.program;
+                let bits = program.pointer_at(&program.variables[index].initial, position);
+                let Some(moved) = address::variable(bits).and_then(|target| self.symbols.placements.get(&target))
+                else {
+                    continue;
+                };
+                let room = address::variable(*moved).map_or(0, |whole| program.variable(whole).size);
+                let moved = program.windows.open(&layout, moved.wrapping_add_signed(address::offset(bits)), room);
+                layout.write_number(&mut program.variables[index].initial[position..][..size], moved.unwrap_or(0));
             }
         }
     }
 
     /// Files that the table does not link may add members, so nothing is proved about code that walks the section.
-    fn mark_as_open(&mut self, sources: &[(TranslationId, Job)], section: &str, limits: [VariableId; 2]) {
+    fn mark_as_open(&mut self, section: &str, limits: [VariableId; 2]) {
         for limit in limits {
             self.program.variables[limit.index()].attributes.ignored = Some("section".to_owned());
         }
-        for (id, _) in sources {
-            let translation = &mut self.symbols.translations[id.index()];
+        [START, STOP].into_iter().for_each(|prefix| self.mark_everywhere(&format!("{prefix}{section}"), "section"));
+    }
+
+    /// In the user's sources, code that has this name counts as having an attribute that we ignore.
+    pub(super) fn mark_everywhere(&mut self, name: &str, attribute: &str) {
+        for translation in self.symbols.translations.iter_mut().filter(|own| own.origin != Origin::Model) {
             let Some(first) = translation.tokens.first() else { continue };
-            let mut attribute = first.with_text(Kind::Name, "section");
+            let mut attribute = first.with_text(Kind::Name, attribute);
             attribute.is_system = false;
-            for prefix in [START, STOP] {
-                translation.marks.add(format!("{prefix}{section}").into(), &attribute);
-            }
+            translation.marks.add(name.into(), &attribute);
         }
     }
 }
 
 /// What assembly code puts into a section, in order. `None` if hand-written assembly adds to it.
-fn labels<'a>(assembly: &'a str, section: &str) -> Option<Vec<Label<'a>>> {
+fn labels<'a>(assembly: &'a str, section: &str, aligns_by_bytes: bool) -> Option<Vec<Label<'a>>> {
     let (mut labels, mut is_inside, mut alignment) = (Vec::new(), false, 1);
     for line in assembly.lines() {
         let mut words = line.split([' ', '\t', ',']).filter(|word| !word.is_empty());
@@ -180,6 +188,7 @@ fn labels<'a>(assembly: &'a str, section: &str) -> Option<Vec<Label<'a>>> {
             ".text" | ".data" | ".bss" => is_inside = false,
             ".pushsection" if second == section => return None,
             _ if !is_inside => {}
+            ".align" if !aligns_by_bytes => alignment = 1u64.checked_shl(second.parse().ok()?)?,
             ".align" | ".balign" => alignment = second.parse::<u64>().ok()?.max(1),
             ".p2align" => alignment = 1u64.checked_shl(second.parse().ok()?)?,
             _ => {

@@ -41,6 +41,7 @@ pub struct Scope {
 pub struct Translation {
     pub origin: Origin,
     pub tokens: Arc<[Token]>,
+    pub copy: crate::firmware::Copy,
     pub scope: Scope,
     /// The external names that only blocks declare, or that are called with no declaration.
     pub inner_names: FxHashMap<Name, Symbol>,

@@ -4,6 +4,7 @@ use lang_c::ast;
 use lang_c::span::Node;
 
 use super::check::Checker;
+use super::firmware::{Copy, hooks};
 use super::symbols::{Symbol, TranslationId, declared_function};
 use super::syntax::{Source, expand_extensions};
 use super::text::token::{Kind, Token, tokenize};
@@ -32,11 +33,13 @@ pub struct Expression {
     pub place: Option<Place>,
     /// The positions of the bindings that the text uses, in ascending order.
     pub used_bindings: Vec<usize>,
+    /// Its text beside a rewritten copy that hooks accesses, if it has one that may be to a register.
+    pub hooked: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
-    /// Returns the address; for a bit-field, that of the byte with its lowest bit.
+    /// Returns the address; for a bit-field, that of the byte in which it starts.
     pub address: FunctionId,
     pub constant_address: Option<u64>,
     pub field: Option<BitField>,
@@ -91,7 +94,7 @@ impl Unit {
     pub(super) fn compile_expression(
         &mut self,
         text: &str,
-        tokens: &[Token],
+        (mut copy, tokens): (Copy, &[Token]),
         bindings: &[Binding],
     ) -> Result<Expression, ExpressionError> {
         let (source, syntax) = self.parse("", tokens, bindings)?;
@@ -103,6 +106,11 @@ impl Unit {
             return Err(error.cause.clone());
         }
         let (ty, field) = (checked.ty, checked.field());
+        // An array is never loaded, and yet the test program reads and writes it.
+        if hooks::is_hooked(checker.types(), &checked) {
+            let edit = hooks::access(checker.types(), &source.tokens, &checked, hooks::Access::Reach, "");
+            edit.into_iter().for_each(|edit| copy.add(edit));
+        }
         let is_temporary = match checked.kind {
             tree::Kind::Local(_) => checker.types().scalar(ty).is_some(),
             _ => matches!(checked.kind, tree::Kind::Literal(..)) || checker.types().function(ty).is_some(),
@@ -121,19 +129,20 @@ impl Unit {
         let (labels, body) = (checker.label_cleanups, Statement::Block(Vec::new()));
         let mut routine = Routine { locals: checker.locals, parameters, result: ty, labels, body };
         let constant = value.constant().filter(|_| !is_opaque && self.program.types.scalar(value.ty).is_some());
-        let value = self.add_table_function(text, value, &mut routine, &source);
+        let value = self.add_table_function(text, value, &mut routine, (&source, &mut copy));
         let place = address.map(|address| {
             let constant_address = address.constant();
             Place {
-                address: self.add_table_function(&format!("&({text})"), address, &mut routine, &source),
+                address: self.add_table_function(&format!("&({text})"), address, &mut routine, (&source, &mut copy)),
                 constant_address,
                 field,
             }
         });
-        Ok(Expression { ty, constant, value, place, used_bindings })
+        Ok(Expression { ty, constant, value, place, used_bindings, hooked: copy.as_expression() })
     }
 
-    pub(super) fn expanded(&self, text: &str, bindings: &[Binding]) -> Result<Vec<Token>, ExpressionError> {
+    /// The text after the preprocessor, and its tokens as the checker wants them.
+    pub(super) fn expanded(&self, text: &str, bindings: &[Binding]) -> Result<(Copy, Vec<Token>), ExpressionError> {
         let mut tokens = tokenize(text);
         let mut follows_selector = false;
         for token in &mut tokens {
@@ -142,8 +151,9 @@ impl Unit {
         }
         let tokens = self.macros.expand(&tokens).map_err(|error| ExpressionError::Syntax(error.to_string()))?;
         // The text is in no file, so its spans must not point into one.
-        let tokens = expand_extensions(&tokens, self.dialect.has_c23_keywords);
-        Ok(tokens.into_iter().map(|token| Token { span: Span::default(), ..token }).collect())
+        let copy = Copy::new(tokens, false, false);
+        let tokens = expand_extensions(copy.tokens(), self.dialect.has_c23_keywords);
+        Ok((copy, tokens.into_iter().map(|token| Token { span: Span::default(), ..token }).collect()))
     }
 
     fn parse(
@@ -165,7 +175,7 @@ impl Unit {
         name: &str,
         result: tree::Expression,
         routine: &mut Routine,
-        source: &Source,
+        (source, copy): (&Source, &mut Copy),
     ) -> FunctionId {
         let (extent, parameters) = (result.extent, routine.parameters.iter().map(|&(_, ty)| ty).collect());
         let signature = FunctionType { result: result.ty, parameters, is_variadic: false, has_prototype: true };
@@ -176,7 +186,7 @@ impl Unit {
             routine.parameters.iter().map(|(local, _)| routine.locals[local.index()].name.to_string()).collect();
         self.program.functions.push(Function { origin: Origin::Table, is_static: true, parameter_names, ..function });
         let id = FunctionId::new(self.program.functions.len() - 1);
-        lower::lower(self, id, routine, &source.tokens);
+        lower::lower(self, id, routine, &source.tokens).into_iter().for_each(|edit| copy.add(edit));
         id
     }
 }

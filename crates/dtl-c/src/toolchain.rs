@@ -21,6 +21,15 @@ impl Toolchain {
         words.next().map_or_else(Self::default, |program| Self { program, arguments: words.collect() })
     }
 
+    /// As [`Self::from_command`] reads it.
+    pub fn command(&self) -> String {
+        let word = |word: &String| match shlex::split(word) {
+            Some(words) if words == [word.as_str()] => word.clone(),
+            _ => shlex::try_quote(word).unwrap_or_default().into_owned(),
+        };
+        [&self.program].into_iter().chain(&self.arguments).map(word).collect::<Vec<_>>().join(" ")
+    }
+
     pub fn name(&self) -> &str {
         &self.program
     }

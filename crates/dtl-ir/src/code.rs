@@ -76,7 +76,8 @@ impl Test {
     }
 }
 
-/// The place of a bit-field, counted from the lowest bit of the byte at its address.
+/// The place of a bit-field, counted from the lowest bit of the byte at its address, or on a big-endian target from the
+/// highest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct BitField {
     /// Below 8.

@@ -16,16 +16,18 @@ mod program;
 mod text;
 mod types;
 mod verify;
+mod windows;
 
 pub use attributes::{Alias, Attributes};
 pub use code::*;
 pub use construct::*;
 pub use goal::*;
-pub use layout::DataLayout;
+pub use layout::{DataLayout, FieldPiece};
 pub use operator::*;
 pub use program::*;
 pub use types::*;
 pub use verify::{Violation, verify, verify_body};
+pub use windows::Windows;
 
 /// Declares a typed index into a vector.
 #[macro_export]

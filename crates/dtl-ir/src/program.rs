@@ -6,7 +6,7 @@ use dtl_diagnostic::{Diagnostic, Source};
 
 use super::{
     Attributes, Body, Condition, ConditionId, Construct, Decision, FunctionType, Goal, GoalId, GoalKind, Junction,
-    TypeId, Types, typed_index,
+    TypeId, Types, Windows, typed_index,
 };
 
 typed_index!(FunctionId);
@@ -28,6 +28,8 @@ pub struct Program {
     /// What mutants can edit in the unit's own functions.
     pub constructs: Vec<Construct>,
     pub start_up: StartUp,
+    /// Those of the pointers in initial values.
+    pub windows: Windows,
     /// Something at file scope could not be read. It may use any variable or function.
     pub has_unread_declaration: bool,
 }
@@ -233,6 +235,17 @@ impl Program {
         let mut own: Vec<_> = all.filter(|&id| self.function(id).origin == Origin::Unit).collect();
         own.sort_by_key(|&id| self.function(id).span);
         own
+    }
+
+    /// What these bytes of an initial value are as a pointer.
+    pub fn pointer_at(&self, initial: &[u8], offset: usize) -> u64 {
+        let layout = &self.types.layout;
+        self.windows.widen(layout.number_at(initial, offset, layout.pointer_bytes.into()))
+    }
+
+    /// The same at each place where a pointer can start, unless a struct is packed.
+    pub fn pointers_in<'a>(&'a self, initial: &'a [u8]) -> impl Iterator<Item = u64> + 'a {
+        (0..initial.len()).step_by(self.types.layout.pointer_alignment()).map(|at| self.pointer_at(initial, at))
     }
 
     /// The variable that stands for `errno`, if the program uses it.

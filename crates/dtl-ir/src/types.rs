@@ -125,7 +125,7 @@ pub struct Member {
     /// `None` for an anonymous struct or union.
     pub name: Option<String>,
     pub ty: TypeId,
-    /// In bytes. For a bit-field, that of the byte with its lowest bit.
+    /// In bytes. For a bit-field, that of the byte in which it starts.
     pub offset: u64,
     pub field: Option<BitField>,
 }
@@ -209,8 +209,7 @@ impl Types {
     /// How a value of this type is held in a register; `None` for one that lives in memory. `_Bool` is 8 bits wide.
     pub fn scalar(&self, ty: TypeId) -> Option<Scalar> {
         match self.kind(ty) {
-            TypeKind::Float(FloatKind::Float) => Some(Scalar::float(32)),
-            TypeKind::Float(_) => Some(Scalar::float(64)),
+            TypeKind::Float(kind) => Some(Scalar::float(self.layout.float_width(*kind))),
             TypeKind::Pointer(_) => Some(Scalar::POINTER),
             _ => self.integer(ty).map(|integer| match integer.is_signed {
                 true => Scalar::signed(integer.bytes * 8),
@@ -223,7 +222,7 @@ impl Types {
     pub fn size(&self, ty: TypeId) -> Option<u64> {
         match self.kind(ty) {
             TypeKind::Void | TypeKind::Function(_) => None,
-            TypeKind::Float(FloatKind::LongDouble) => Some(self.layout.long_double_bytes.into()),
+            TypeKind::Float(kind) => Some(self.layout.float_size(*kind).into()),
             TypeKind::Pointer(_) => Some(self.layout.pointer_size()),
             TypeKind::Array { element, length } => self.size(*element)?.checked_mul((*length)?),
             TypeKind::Record(_) => self.record(ty).filter(|record| record.is_complete).map(|record| record.size),
@@ -237,7 +236,7 @@ impl Types {
             TypeKind::Array { element, .. } => self.alignment(*element),
             TypeKind::Record(id) => self.records[id.index()].alignment.max(1),
             TypeKind::Opaque { alignment, .. } => *alignment,
-            _ => self.size(ty).unwrap_or(1),
+            _ => self.size(ty).unwrap_or(1).min(self.layout.largest_alignment.into()),
         })
     }
 

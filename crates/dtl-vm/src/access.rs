@@ -1,33 +1,45 @@
 //! Loads, stores and copies in full: bounds, lifetimes, unread inputs, devices and terms.
 
-use super::memory::{ObjectKind, PLAIN, SYMBOLIC, UNINITIALISED, UNREAD, bits_of};
+use super::memory::{ObjectKind, PLAIN, SYMBOLIC, UNINITIALISED, UNREAD};
 use super::{Environment, Fault, Machine, Stop, Value};
-use dtl_ir::{BinaryOperator, BitField, Domain, Scalar, address, mask};
+use dtl_ir::{BinaryOperator, BitField, Domain, FieldPiece, Scalar, address, mask};
 
-/// An address below this is NULL plus an offset, and no host lets a test map it.
+/// An address below this is NULL plus an offset, unless the program has registers there. No host lets a test map it.
 pub const LOWEST_DEVICE_ADDRESS: u64 = 0x1_0000;
 /// A look-up in a constant table of up to this many entries becomes one term.
 const TABLE_LIMIT: usize = 1024;
 /// What an access costs, in ordinary instructions, when it cannot take the quick way.
 const SLOW_ACCESS_STEPS: u64 = 12;
 
-fn is_device(address: u64) -> bool {
-    (LOWEST_DEVICE_ADDRESS..1 << 32).contains(&address)
-}
-
 impl Machine<'_> {
     pub fn load(&mut self, environment: &mut dyn Environment, address: Value, scalar: Scalar) -> Result<Value, Stop> {
-        let size = usize::from(scalar.width / 8);
-        if let Some(value) = self.look_up(environment, address, scalar) {
+        if self.is_narrowed(scalar) && !self.is_device(address.bits) {
+            let stored = self.load_as(environment, address, self.pointer_number(), true)?;
+            return Ok(self.widen(stored));
+        }
+        self.load_as(environment, address, scalar, scalar.domain == Domain::Pointer)
+    }
+
+    fn load_as(
+        &mut self,
+        environment: &mut dyn Environment,
+        address: Value,
+        scalar: Scalar,
+        is_pointer: bool,
+    ) -> Result<Value, Stop> {
+        let (layout, size) = (self.memory.layout, usize::from(scalar.width / 8));
+        // A term cannot choose among windows.
+        let can_look_up = !is_pointer || !layout.has_narrow_pointers();
+        if let Some(value) = can_look_up.then(|| self.look_up(environment, address, scalar)).flatten() {
             return Ok(value);
         }
         let address = self.settle(environment, address, size as u64);
-        if is_device(address) {
+        if self.is_device(address) {
             self.count_access();
             return environment.read_device(self, address, scalar);
         }
         self.announce_read(environment, address, size as u64)?;
-        let position = self.readable(environment, address, size as u64, scalar.domain == Domain::Pointer)?;
+        let position = self.readable(environment, address, size as u64, is_pointer)?;
         let (bytes, states) = self.memory.arena();
         let (bytes, states) = (&bytes[position..position + size], &states[position..position + size]);
         if states.contains(&UNINITIALISED) {
@@ -35,8 +47,8 @@ impl Machine<'_> {
             let has_ended = self.ended_locals.contains(&address::object(address));
             return Err(if has_ended { Fault::UseAfterReturn } else { Fault::UninitialisedRead }.into());
         }
-        let term = if states.contains(&SYMBOLIC) { self.symbolic.read_bytes(position, bytes, states) } else { None };
-        Ok(Value { bits: bits_of(bytes), term })
+        let term = states.contains(&SYMBOLIC).then(|| self.symbolic.read_bytes(&layout, position, bytes, states));
+        Ok(Value { bits: layout.number(bytes), term: term.flatten() })
     }
 
     pub fn store(
@@ -46,16 +58,49 @@ impl Machine<'_> {
         scalar: Scalar,
         value: Value,
     ) -> Result<(), Stop> {
-        let size = usize::from(scalar.width / 8);
+        let size = self.memory.layout.stored_size(scalar);
         let address = self.settle(environment, address, size as u64);
-        if is_device(address) {
+        if self.is_device(address) {
             self.count_access();
             return environment.write_device(self, address, scalar, value);
         }
         let position = self.writable(environment, address, size as u64)?;
+        let value = self.stored_form(value, scalar)?;
         self.put(position, size, value);
         self.announce_write(environment, address, size as u64);
         Ok(())
+    }
+
+    #[inline]
+    fn is_narrowed(&self, scalar: Scalar) -> bool {
+        scalar.domain == Domain::Pointer && self.memory.layout.has_narrow_pointers()
+    }
+
+    fn pointer_number(&self) -> Scalar {
+        Scalar::unsigned(self.memory.layout.pointer_bytes * 8)
+    }
+
+    /// The number that memory holds for a value. Only a narrow pointer is not that value itself.
+    #[inline]
+    pub fn stored_form(&mut self, value: Value, scalar: Scalar) -> Result<Value, Stop> {
+        if !self.is_narrowed(scalar) {
+            return Ok(value);
+        }
+        let (bits, width) = (self.memory.narrow(value.bits).ok_or(Stop::OutOfMemory)?, self.pointer_number().width);
+        let distance = bits.wrapping_sub(value.bits) & mask(width);
+        Ok(self.symbolic.binary(BinaryOperator::Add, width, value, distance.into()))
+    }
+
+    /// The pointer for an address of the target's width.
+    pub fn widen(&mut self, number: Value) -> Value {
+        let distance = self.memory.widen(number.bits).wrapping_sub(number.bits);
+        self.symbolic.binary(BinaryOperator::Add, 64, number, distance.into())
+    }
+
+    /// Whether a device may lie at this address.
+    #[inline]
+    pub fn is_device(&self, address: u64) -> bool {
+        (LOWEST_DEVICE_ADDRESS..1 << 32).contains(&address) || self.code.low_registers.contains(&address)
     }
 
     fn count_access(&mut self) {
@@ -89,14 +134,15 @@ impl Machine<'_> {
         outcome
     }
 
-    /// Writes up to eight bytes at a position in the arena, with no check.
+    /// Writes a number of up to eight bytes at a position in the arena, with no check.
     #[inline]
     pub fn put(&mut self, position: usize, size: usize, value: Value) {
+        let layout = self.memory.layout;
         let (bytes, states) = self.memory.arena();
-        bytes[position..position + size].copy_from_slice(&value.bits.to_le_bytes()[..size]);
+        layout.write_number(&mut bytes[position..position + size], value.bits);
         states[position..position + size].fill(if value.term.is_some() { SYMBOLIC } else { PLAIN });
         if value.term.is_some() {
-            self.symbolic.write_bytes(position, size, value);
+            self.symbolic.write_bytes(&layout, position, size, value);
         }
     }
 
@@ -112,7 +158,7 @@ impl Machine<'_> {
 
     fn load_pieces(&mut self, environment: &mut dyn Environment, address: u64, field: BitField) -> Result<Value, Stop> {
         let mut value = Value::from(0);
-        for (byte, shift, bits_below, width) in pieces(field) {
+        for FieldPiece { byte, shift, bits_below, width } in self.memory.layout.field_pieces(field) {
             let piece = self.load(environment, address.wrapping_add(byte).into(), Scalar::unsigned(8))?;
             let piece = self.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, piece, shift.into());
             let piece = self.symbolic.binary(BinaryOperator::And, 64, piece, mask(width).into());
@@ -140,7 +186,7 @@ impl Machine<'_> {
         field: BitField,
         value: Value,
     ) -> Result<(), Stop> {
-        for (byte, shift, bits_below, width) in pieces(field) {
+        for FieldPiece { byte, shift, bits_below, width } in self.memory.layout.field_pieces(field) {
             let place = Value::from(address.wrapping_add(byte));
             // The other bits of the byte may well be uninitialised.
             let old = match self.load(environment, place, Scalar::unsigned(8)) {
@@ -170,7 +216,7 @@ impl Machine<'_> {
         }
         let (destination, source) =
             (self.settle(environment, destination, size), self.settle(environment, source, size));
-        if (is_device(destination) || is_device(source)) && size <= 4096 {
+        if (self.is_device(destination) || self.is_device(source)) && size <= 4096 {
             return self.in_pieces(|machine| {
                 (0..size).try_for_each(|offset| {
                     let byte = machine.load(environment, source.wrapping_add(offset).into(), Scalar::unsigned(8))?;
@@ -203,7 +249,7 @@ impl Machine<'_> {
             return Ok(());
         }
         let destination = self.settle(environment, destination, size);
-        if (is_device(destination) || byte.term.is_some()) && size <= 4096 {
+        if (self.is_device(destination) || byte.term.is_some()) && size <= 4096 {
             return self.in_pieces(|machine| {
                 (0..size).try_for_each(|offset| {
                     machine.store(environment, destination.wrapping_add(offset).into(), Scalar::unsigned(8), byte)
@@ -328,7 +374,8 @@ impl Machine<'_> {
         }
         let offset = self.check_bounds(environment, address, size as u64)?;
         let phase = offset.bits % size as u64;
-        let entries: Vec<u64> = self.memory.bytes(number)[phase as usize..].chunks_exact(size).map(bits_of).collect();
+        let entries = self.memory.bytes(number)[phase as usize..].chunks_exact(size);
+        let entries: Vec<u64> = entries.map(|bytes| self.memory.layout.number(bytes)).collect();
         self.steps += entries.len() as u64;
         let index =
             self.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, offset, u64::from(size.ilog2()).into());
@@ -341,13 +388,4 @@ impl Machine<'_> {
         self.symbolic.drop_term(size);
         if size.bits > limit { Err(Stop::OutOfMemory) } else { Ok(()) }
     }
-}
-
-/// For each byte of a bit-field: its offset, the field's first bit in it, the bits of the field before it, and in it.
-fn pieces(field: BitField) -> impl Iterator<Item = (u64, u64, u64, u8)> {
-    let (start, end) = (u64::from(field.shift), u64::from(field.shift) + u64::from(field.width));
-    (0..end.div_ceil(8)).map(move |byte| {
-        let (from, to) = (start.max(byte * 8), end.min(byte * 8 + 8));
-        (byte, from - byte * 8, from - start, (to - from) as u8)
-    })
 }

@@ -4,7 +4,7 @@ use super::math::Math;
 use super::memory::{ObjectKind, PLAIN, UNINITIALISED};
 use super::symbolic::Aim;
 use super::{Environment, Fault, Machine, Stop, Value};
-use dtl_ir::{BinaryOperator, Comparison, Scalar, address};
+use dtl_ir::{BinaryOperator, Comparison, DataLayout, Scalar, address};
 
 /// The largest block that a run may allocate.
 const ALLOCATION_LIMIT: u64 = 4 << 20;
@@ -28,6 +28,7 @@ pub(super) enum Builtin {
     Exit,
     Abort,
     AssertFail,
+    Halt,
     Output,
     FormatFloat,
     ParseFloat,
@@ -41,7 +42,7 @@ pub(super) enum Builtin {
 }
 
 impl Builtin {
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str, layout: &DataLayout) -> Option<Self> {
         let name = name.strip_prefix("__builtin_").unwrap_or(name);
         Some(match name {
             "malloc" | "__dtl_allocate" => Self::Malloc,
@@ -57,7 +58,8 @@ impl Builtin {
             "strncmp" => Self::Strncmp,
             "exit" | "_exit" | "_Exit" | "quick_exit" => Self::Exit,
             "abort" => Self::Abort,
-            "__assert_fail" | "__assert_perror_fail" | "__assert" => Self::AssertFail,
+            "__assert_fail" | "__assert_perror_fail" | "__assert" | "__assert_func" => Self::AssertFail,
+            "__dtl_halt" => Self::Halt,
             "__dtl_output" => Self::Output,
             "__dtl_format_float" => Self::FormatFloat,
             "__dtl_parse_float" => Self::ParseFloat,
@@ -67,7 +69,7 @@ impl Builtin {
             "__dtl_crc32" => Self::Crc32,
             "setjmp" | "_setjmp" | "sigsetjmp" | "__sigsetjmp" => Self::SetJump,
             "longjmp" | "_longjmp" | "siglongjmp" | "__longjmp_chk" => Self::LongJump,
-            _ => Self::Math(Math::named(name)?),
+            _ => Self::Math(Math::named(name, layout)?),
         })
     }
 }
@@ -120,6 +122,7 @@ impl Machine<'_> {
             }
             Builtin::Exit => Err(Stop::Exited(first.bits as u8)),
             Builtin::Abort => Err(Stop::Aborted),
+            Builtin::Halt => Err(Stop::Stopped),
             Builtin::AssertFail => Err(Fault::FailedAssert.into()),
             Builtin::Output => self.write_output(environment, first.bits, second.bits, third.bits),
             Builtin::FormatFloat => self.format_float(environment, first, second.bits, third.bits, fourth),
@@ -231,7 +234,8 @@ impl Machine<'_> {
             let (left, right) =
                 (self.load_byte(environment, sides[0] + offset)?, self.load_byte(environment, sides[1] + offset)?);
             if left.bits != right.bits || (ends_at_nul && left.bits == 0) || offset + 1 == limit {
-                difference = self.symbolic.binary(BinaryOperator::Subtract, 32, left, right);
+                difference =
+                    self.symbolic.binary(BinaryOperator::Subtract, self.memory.layout.int_width(), left, right);
                 break;
             }
         }

@@ -13,6 +13,8 @@ pub type Site = u32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Code {
+    /// The addresses near NULL at which the program has registers, as an AVR does.
+    pub low_registers: std::ops::Range<u64>,
     pub(super) instructions: Vec<Instruction>,
     /// Beside each instruction: what it computes, if it only reads and writes cells.
     pub(super) computations: Vec<Option<Computation>>,
@@ -227,11 +229,17 @@ pub(super) enum Instruction {
     Load16(Access),
     Load32(Access),
     Load64(Access),
+    /// Of a narrow pointer, or of a big-endian number.
+    LoadEncoded(Access),
     LoadVolatile(Access),
     Store8(Access),
     Store16(Access),
     Store32(Access),
     Store64(Access),
+    StoreEncoded(Access),
+    /// From a narrow pointer to a number of its width, and back.
+    Narrow(Operands),
+    Widen(Operands),
     LoadBits(Access, BitField),
     StoreBits(Access, BitField),
     Copy {

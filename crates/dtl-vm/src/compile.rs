@@ -13,6 +13,7 @@ use dtl_ir::{
 impl Code {
     pub fn compile(program: &Program) -> Self {
         let mut code = Self { functions: vec![Callable::Stub; program.functions.len()], ..Self::default() };
+        code.low_registers = low_register_range(program);
         code.opposites = vec![None; program.goals.len()];
         for (condition, value) in
             program.conditions.iter().flat_map(|condition| [(condition, false), (condition, true)])
@@ -20,7 +21,10 @@ impl Code {
             code.opposites[condition.goal(value).index()] = Some(condition.goal(!value));
         }
         for (index, function) in program.functions.iter().enumerate() {
-            match (&function.body, Builtin::named(&function.name).filter(|_| function.policy.is_outside())) {
+            match (
+                &function.body,
+                Builtin::named(&function.name, &program.types.layout).filter(|_| function.policy.is_outside()),
+            ) {
                 (_, Some(builtin)) => code.functions[index] = Callable::Builtin(builtin),
                 (Some(body), None) => code.define(program, FunctionId::new(index), body),
                 (None, None) if function.policy == CallPolicy::Stub => {}
@@ -83,6 +87,31 @@ impl Code {
     }
 }
 
+/// The registers below the usual devices that a function of the user's names.
+pub fn low_registers(function: &dtl_ir::Function) -> impl Iterator<Item = u64> {
+    let body = function
+        .body
+        .iter()
+        .filter(|body| body.is_interruptible && !matches!(function.origin, Origin::Model | Origin::Table));
+    let instructions = body.flat_map(|body| &body.blocks).flat_map(|block| &block.instructions);
+    let named = instructions.filter_map(|instruction| match instruction.operation {
+        Operation::Load { address: Operand::Constant(at), .. }
+        | Operation::Store { address: Operand::Constant(at), .. }
+        | Operation::LoadBits { address: Operand::Constant(at), .. }
+        | Operation::StoreBits { address: Operand::Constant(at), .. } => Some(at),
+        _ => None,
+    });
+    // Code writes to the very first addresses in order to crash.
+    named.filter(|at| (0x10..super::LOWEST_DEVICE_ADDRESS).contains(at))
+}
+
+/// From the first to the last of those, and on a target with 16-bit pointers all from 0x20 to 0x1FF.
+fn low_register_range(program: &Program) -> std::ops::Range<u64> {
+    let usual = [0x20, 0x1F8].into_iter().filter(|_| program.types.layout.pointer_bytes == 2);
+    let low: Vec<u64> = program.functions.iter().flat_map(low_registers).chain(usual).collect();
+    low.iter().min().zip(low.iter().max()).map_or(0..0, |(&first, &last)| first..last + 8)
+}
+
 struct Compiler<'a> {
     code: &'a mut Code,
     program: &'a Program,
@@ -142,11 +171,23 @@ impl Compiler<'_> {
             Operation::Compare { to, test } => {
                 (to, test.left, test.right, Formula::Compare(test.comparison, test.scalar))
             }
+            Operation::Convert { source, target, .. } if self.is_narrowed(source) || self.is_narrowed(target) => {
+                return None;
+            }
             Operation::Convert { to, from, source, target } => (to, from, from, Formula::Convert(source, target)),
             Operation::Offset { to, base, index, scale } => (to, base, index, Formula::Offset(scale)),
             _ => return None,
         };
         Some(Computation { to: to.0, left: self.cell(left), right: self.cell(right), formula })
+    }
+
+    fn is_narrowed(&self, scalar: Scalar) -> bool {
+        scalar.domain == Domain::Pointer && self.program.types.layout.has_narrow_pointers()
+    }
+
+    /// Whether memory holds something else than the low bytes of the register, the lowest first.
+    fn is_encoded(&self, scalar: Scalar) -> bool {
+        self.is_narrowed(scalar) || self.program.types.layout.is_big_endian && scalar.width > 8
     }
 
     fn access(&mut self, value: Operand, address: Operand, offset: u32, scalar: Scalar) -> Access {
@@ -165,6 +206,16 @@ impl Compiler<'_> {
             Operation::View { pointer, target } => Instruction::View { pointer: self.cell(pointer), target },
             Operation::Load { to, address, offset, scalar, is_volatile: true } => {
                 Instruction::LoadVolatile(self.access(Operand::Register(to), address, offset, scalar))
+            }
+            Operation::Convert { to, from, source, target } => {
+                let operands = Operands { to: to.0, left: self.cell(from), right: 0, width: target.width };
+                if self.is_narrowed(source) { Instruction::Narrow(operands) } else { Instruction::Widen(operands) }
+            }
+            Operation::Load { to, address, offset, scalar, .. } if self.is_encoded(scalar) => {
+                Instruction::LoadEncoded(self.access(Operand::Register(to), address, offset, scalar))
+            }
+            Operation::Store { address, offset, scalar, value } if self.is_encoded(scalar) => {
+                Instruction::StoreEncoded(self.access(value, address, offset, scalar))
             }
             Operation::Load { to, address, offset, scalar, is_volatile: false } => {
                 let by_size = [Instruction::Load8, Instruction::Load16, Instruction::Load32, Instruction::Load64];

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::memory::{Memory, ObjectKind, UNINITIALISED, UNREAD, bits_of};
+use super::memory::{Memory, ObjectKind, UNINITIALISED, UNREAD};
 use super::{ArgumentType, Fault, Machine, Site, Stop, StubCall};
-use dtl_ir::address;
+use dtl_ir::{Scalar, address};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Allocation {
@@ -33,8 +33,10 @@ impl Memory {
 
     /// Each aligned word of an object that has a value, and so may be a pointer.
     pub fn words(&self, object: u32) -> impl Iterator<Item = u64> {
-        let words = self.bytes(object).chunks_exact(8).zip(self.states(object).chunks_exact(8));
-        words.filter(|(_, states)| states[0] & (UNINITIALISED | UNREAD) == 0).map(|(bytes, _)| bits_of(bytes))
+        let words = self.bytes(object).windows(self.layout.pointer_bytes.into()).zip(self.states(object));
+        let set =
+            words.step_by(self.layout.pointer_alignment()).filter(|(_, state)| *state & (UNINITIALISED | UNREAD) == 0);
+        set.map(|(bytes, _)| self.decode(bytes, Scalar::POINTER))
     }
 
     /// The blocks that nothing reaches from these pointers, a variable, an input, or a block that was handed over. The

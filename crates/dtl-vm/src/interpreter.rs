@@ -96,9 +96,13 @@ impl Machine<'_> {
             };
         }
         macro_rules! load {
-            ($access:expr, $size:literal) => {{
+            ($access:expr, $size:literal) => {
+                load!($access, |at| self.memory.load_plain::<$size>(at))
+            };
+            ($access:expr, |$at:ident| $plain:expr) => {{
                 let address = value!($access.address);
-                let plain = self.memory.load_plain::<$size>(address.bits.wrapping_add($access.offset.into()));
+                let $at = address.bits.wrapping_add($access.offset.into());
+                let plain = $plain;
                 match plain.filter(|_| address.term.is_none()) {
                     Some(bits) => assign!($access.value, bits.into()),
                     None => {
@@ -109,12 +113,13 @@ impl Machine<'_> {
             }};
         }
         macro_rules! store {
-            ($access:expr, $size:literal) => {{
+            ($access:expr, $size:literal) => {
+                store!($access, |at, bits| self.memory.store_plain::<$size>(at, bits))
+            };
+            ($access:expr, |$at:ident, $bits:ident| $plain:expr) => {{
                 let (address, value) = (value!($access.address), value!($access.value));
-                let target = address.bits.wrapping_add($access.offset.into());
-                if address.term.or(value.term).is_some()
-                    || self.memory.store_plain::<$size>(target, value.bits).is_none()
-                {
+                let ($at, $bits) = (address.bits.wrapping_add($access.offset.into()), value.bits);
+                if address.term.or(value.term).is_some() || $plain.is_none() {
                     let address = self.symbolic.displace(address, $access.offset.into());
                     here!(self.store(environment, address, $access.scalar, value));
                 }
@@ -219,6 +224,21 @@ impl Machine<'_> {
                 Instruction::Load16(access) => load!(access, 2),
                 Instruction::Load32(access) => load!(access, 4),
                 Instruction::Load64(access) => load!(access, 8),
+                Instruction::LoadEncoded(access) => {
+                    load!(access, |at| self.memory.load_plain_scalar(at, access.scalar))
+                }
+                Instruction::StoreEncoded(access) => {
+                    store!(access, |at, bits| self.memory.store_plain_scalar(at, access.scalar, bits))
+                }
+                Instruction::Narrow(Operands { to, left, .. }) => {
+                    self.note_conversion(cells[*left as usize], false);
+                    assign!(*to, here!(self.stored_form(value!(*left), dtl_ir::Scalar::POINTER)));
+                }
+                Instruction::Widen(Operands { to, left, .. }) => {
+                    let pointer = self.widen(value!(*left));
+                    require!(self.note_conversion(pointer.bits, true), Fault::WildPointer);
+                    assign!(*to, pointer);
+                }
                 Instruction::LoadVolatile(access) => {
                     let address = self.symbolic.displace(value!(access.address), access.offset.into());
                     here!(environment.before_volatile_read(self, address.bits, access.scalar));
@@ -258,7 +278,12 @@ impl Machine<'_> {
                     assign!(*to, address.into());
                 }
                 Instruction::VariadicStart { list } => {
-                    here!(self.fill(environment, value!(*list), 0.into(), 24));
+                    here!(self.fill(
+                        environment,
+                        value!(*list),
+                        0.into(),
+                        self.memory.layout.argument_list_bytes.into()
+                    ));
                     here!(self.store(environment, value!(*list), dtl_ir::Scalar::POINTER, frame.extras.into()));
                 }
                 Instruction::VariadicNext { to, list, ty } => {

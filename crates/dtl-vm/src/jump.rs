@@ -21,7 +21,7 @@ impl Machine<'_> {
     pub(super) fn long_jump(&mut self, stack: &mut Stack) -> Result<(), Stop> {
         let [buffer, value] =
             std::array::from_fn(|position| stack.arguments.get(position).copied().unwrap_or_default());
-        let mark = self.memory.load_plain::<8>(buffer.bits).unwrap_or(0) ^ JUMP_KEY;
+        let mark = self.memory.load_plain_scalar(buffer.bits, Scalar::unsigned(64)).unwrap_or(0) ^ JUMP_KEY;
         let (depth, site) = ((mark >> 32) as usize, mark as Site);
         let frame = depth.checked_sub(1).and_then(|position| stack.frames.get(position));
         let call = match (frame, self.code.instructions.get(site as usize)) {

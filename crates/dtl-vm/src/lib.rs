@@ -22,6 +22,7 @@ mod whole_program;
 
 pub use access::LOWEST_DEVICE_ADDRESS;
 pub use code::{ArgumentType, Code, Site};
+pub use compile::low_registers;
 pub use coverage::{Approach, Coverage};
 pub use environment::{Environment, Reply, StubCall};
 pub use heap::Allocation;

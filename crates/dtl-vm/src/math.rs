@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_int, c_long};
 
 use super::{Environment, Machine, Stop, Value};
-use dtl_ir::{BinaryOperator, Scalar, address, float_bits, float_value, mask};
+use dtl_ir::{BinaryOperator, DataLayout, Scalar, address, float_bits, float_value, mask};
 
 /// What a call costs, in ordinary instructions.
 const MATH_STEPS: u64 = 20;
@@ -88,7 +88,19 @@ host_functions! {
 }
 
 impl Math {
-    pub fn named(name: &str) -> Option<Self> {
+    pub fn named(name: &str, layout: &DataLayout) -> Option<Self> {
+        let takes_int = ["ldexp", "scalbn", "ilogb", "finite", "isnan", "isinf", "jn", "yn"];
+        let takes_long = ["scalbln", "lround", "lrint"];
+        let is_among = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
+        // These cross to the host in its own sizes.
+        if layout.int_bytes != 4 && is_among(&takes_int) || layout.long_bytes != 8 && is_among(&takes_long) {
+            return None;
+        }
+        let single = (layout.double_bytes == 4).then(|| Self::of_host(&format!("{name}f"))).flatten();
+        single.or_else(|| Self::of_host(name).filter(|_| layout.double_bytes == 8 || name.ends_with('f')))
+    }
+
+    fn of_host(name: &str) -> Option<Self> {
         match name {
             "fabs" | "fabsl" => Some(Self::Absolute(64)),
             "fabsf" => Some(Self::Absolute(32)),
@@ -139,7 +151,8 @@ impl Machine<'_> {
         errno::set_errno(errno::Errno(0));
         let result = function();
         if let (code @ 1.., Some(variable)) = (errno::errno().0, self.errno) {
-            self.store(environment, address::of_variable(variable).into(), Scalar::signed(32), (code as u64).into())?;
+            let int = Scalar::signed(self.memory.layout.int_width());
+            self.store(environment, address::of_variable(variable).into(), int, (code as u64).into())?;
         }
         Ok(result)
     }
@@ -199,7 +212,12 @@ impl Machine<'_> {
         let value = self.with_errno(environment, || unsafe {
             if is_single { f64::from(libc::strtof(start, &mut end)) } else { libc::strtod(start, &mut end) }
         })?;
-        self.store(environment, used, Scalar::unsigned(64), (end as u64 - start as u64).into())?;
+        self.store(
+            environment,
+            used,
+            Scalar::unsigned(self.memory.layout.pointer_bytes * 8),
+            (end as u64 - start as u64).into(),
+        )?;
         Ok(float_bits(value, 64).into())
     }
 }

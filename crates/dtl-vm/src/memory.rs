@@ -1,6 +1,6 @@
 //! Objects in one arena, with a state for every byte. A reset undoes only what a run touched.
 
-use dtl_ir::{Program, Scalar, VariableId, VariableScope, address};
+use dtl_ir::{DataLayout, Domain, Program, Scalar, VariableId, VariableScope, Windows, address};
 
 /// A byte's state. Zero is an ordinary, initialised byte, so one comparison clears a whole access.
 pub const PLAIN: u8 = 0;
@@ -43,6 +43,8 @@ pub struct Object {
 
 #[derive(Clone, Debug)]
 pub struct Memory {
+    pub layout: DataLayout,
+    pub(super) windows: Windows,
     objects: Vec<Object>,
     bytes: Vec<u8>,
     states: Vec<u8>,
@@ -66,6 +68,7 @@ struct Snapshot {
     objects: Vec<Object>,
     bytes: Vec<u8>,
     states: Vec<u8>,
+    windows: Windows,
 }
 
 /// A position to which memory can return when a function does.
@@ -82,6 +85,8 @@ impl Memory {
         let first_stream = program.start_up.first_stream.map_or(program.variables.len() as u32, |first| first.0) + 1;
         let (bytes, states, dirty, allocations) = Default::default();
         let mut memory = Self {
+            layout: program.types.layout,
+            windows: program.windows.clone(),
             objects: vec![nothing],
             bytes,
             states,
@@ -104,8 +109,10 @@ impl Memory {
                 continue;
             }
             let stream = STREAM_NAMES.iter().position(|&name| name == variable.name && variable.initial.is_empty());
-            let stream = stream.map(|position| memory.stream(position).to_le_bytes());
-            let initial = stream.as_ref().map_or(&variable.initial[..], |bytes| bytes);
+            let stream = stream.and_then(|position| memory.narrow(memory.stream(position)));
+            let stream =
+                stream.map(|bits| Vec::from_iter(memory.layout.bytes(bits, memory.layout.pointer_bytes.into())));
+            let initial = stream.as_ref().unwrap_or(&variable.initial);
             let bytes = memory.bytes_mut(index as u32 + 1);
             let length = initial.len().min(bytes.len());
             bytes[..length].copy_from_slice(&initial[..length]);
@@ -122,7 +129,7 @@ impl Memory {
 
     pub fn checkpoint(&self) -> Checkpoint {
         let (bytes, states) = (self.bytes[..self.top].to_vec(), self.states[..self.top].to_vec());
-        let state = Snapshot { objects: self.objects.clone(), bytes, states };
+        let state = Snapshot { objects: self.objects.clone(), bytes, states, windows: self.windows.clone() };
         Checkpoint { state, dirty: self.dirty.clone(), allocations: self.allocations.clone() }
     }
 
@@ -132,6 +139,7 @@ impl Memory {
         self.bytes[..self.top].copy_from_slice(&state.bytes);
         self.states[..self.top].copy_from_slice(&state.states);
         self.objects.clone_from(&state.objects);
+        self.windows.clone_from(&state.windows);
         self.dirty.clone_from(dirty);
         self.allocations.clone_from(allocations);
         self.top
@@ -156,7 +164,52 @@ impl Memory {
         self.objects.truncate(self.start.objects.len());
         self.top = self.start.bytes.len();
         self.allocations.clear();
+        if self.layout.has_narrow_pointers() {
+            self.windows.clone_from(&self.start.windows);
+        }
         restored
+    }
+
+    /// Until the next reset, objects get other addresses on a target with narrow pointers.
+    pub fn shift_windows(&mut self, count: u32) {
+        self.windows.skipped = u64::from(count) * 131;
+    }
+
+    /// A pointer as the target has it. `None` if the target's addresses are used up.
+    pub fn narrow(&mut self, pointer: u64) -> Option<u64> {
+        // An input grows while it is used, and the numbers that were made of its address have to stay good.
+        let spare = if self.layout.pointer_bytes == 2 { 64 } else { super::OBJECT_LIMIT };
+        let room = self.object(address::object(pointer)).map_or(0, |object| {
+            u64::from(object.size) + if object.kind == ObjectKind::Heap || object.size == 0 { spare } else { 0 }
+        });
+        self.windows.open(&self.layout, pointer, room).or_else(|| {
+            let (objects, lasting) = (&self.objects, self.start.objects.len() as u32);
+            let is_alive = |own: &Object| !matches!(own.kind, ObjectKind::Freed | ObjectKind::Expired);
+            self.windows.retain(|number| {
+                !(lasting..address::FIRST_FUNCTION).contains(&number)
+                    || objects.get(number as usize).is_some_and(is_alive)
+            });
+            self.windows.open(&self.layout, pointer, room)
+        })
+    }
+
+    /// The pointer that a number of the target's stands for.
+    #[inline]
+    pub fn widen(&self, bits: u64) -> u64 {
+        self.windows.widen(bits)
+    }
+
+    /// The value that a load of this scalar makes of these bytes.
+    #[inline]
+    pub fn decode(&self, bytes: &[u8], scalar: Scalar) -> u64 {
+        let bits = self.layout.number(bytes);
+        if scalar.domain == Domain::Pointer { self.widen(bits) } else { bits }
+    }
+
+    /// The bytes of a value that the run has stored.
+    pub fn encode(&self, bits: u64, scalar: Scalar) -> impl Iterator<Item = u8> + use<> {
+        let narrow = (scalar.domain == Domain::Pointer).then(|| self.windows.narrow(&self.layout, bits));
+        self.layout.bytes(narrow.flatten().unwrap_or(bits), self.layout.stored_size(scalar))
     }
 
     /// The `FILE *` at this position of [`STREAM_NAMES`].
@@ -313,9 +366,9 @@ impl Memory {
             .then(|| object.base as usize + offset as usize)
     }
 
-    /// The common case of a load: in bounds, and every byte plain.
+    /// The common case of a load: in bounds, every byte plain, and the lowest first.
     #[inline(always)]
-    pub fn load_plain<const SIZE: usize>(&self, address: u64) -> Option<u64> {
+    pub(super) fn load_plain<const SIZE: usize>(&self, address: u64) -> Option<u64> {
         let position = self.position(address, SIZE as u64).filter(|_| !self.is_watched(address))?;
         let (mut states, mut bytes) = ([0; 8], [0; 8]);
         states[..SIZE].copy_from_slice(self.states.get(position..position + SIZE)?);
@@ -325,12 +378,26 @@ impl Memory {
 
     pub fn load_plain_scalar(&self, address: u64, scalar: Scalar) -> Option<u64> {
         let by_size = [Self::load_plain::<1>, Self::load_plain::<2>, Self::load_plain::<4>, Self::load_plain::<8>];
-        by_size[(scalar.width / 8).ilog2() as usize](self, address)
+        let size = self.layout.stored_size(scalar);
+        let bits = by_size[size.ilog2() as usize](self, address)?;
+        Some(self.decode(&bits.to_le_bytes()[..size], scalar))
+    }
+
+    pub fn load_pointer(&self, address: u64) -> Option<u64> {
+        self.load_plain_scalar(address, Scalar::POINTER)
+    }
+
+    pub(super) fn store_plain_scalar(&mut self, address: u64, scalar: Scalar, bits: u64) -> Option<()> {
+        let by_size = [Self::store_plain::<1>, Self::store_plain::<2>, Self::store_plain::<4>, Self::store_plain::<8>];
+        let bits = if scalar.domain == Domain::Pointer { self.narrow(bits)? } else { bits };
+        let (size, mut bytes) = (self.layout.stored_size(scalar), [0; 8]);
+        self.layout.write_number(&mut bytes[..size], bits);
+        by_size[size.ilog2() as usize](self, address, u64::from_le_bytes(bytes))
     }
 
     /// The common case of a store.
     #[inline(always)]
-    pub fn store_plain<const SIZE: usize>(&mut self, address: u64, bits: u64) -> Option<()> {
+    pub(super) fn store_plain<const SIZE: usize>(&mut self, address: u64, bits: u64) -> Option<()> {
         let object = self.objects.get(address::object(address) as usize)?;
         let offset = address::offset(address);
         if offset < 0 || offset + SIZE as i64 > i64::from(object.writable) || object.is_watched {
@@ -341,10 +408,4 @@ impl Memory {
         self.states.get_mut(position..position + SIZE)?.fill(PLAIN);
         Some(())
     }
-}
-
-/// The little-endian number in up to eight bytes.
-#[inline]
-pub fn bits_of(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }

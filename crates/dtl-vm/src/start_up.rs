@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::memory::{ObjectKind, bits_of};
+use super::memory::ObjectKind;
 use super::{Code, Environment, Machine, Reply, RunLimit, Stop, StubCall};
 use dtl_ir::{
     Function, FunctionId, GoalId, Origin, Program, Rank, Span, TypeKind, Variable, VariableId, VariableScope, address,
@@ -47,6 +47,9 @@ pub fn run_constructors(
     let (machine, finished, stop) = run(&before, &code, is_real);
     keep_variables(program, &machine);
     keep_blocks(program, &machine);
+    program.windows.clone_from(&machine.memory.windows);
+    let lasting = program.variables.len() as u32;
+    program.windows.retain(|object| object <= lasting || object >= address::FIRST_FUNCTION);
     let Some(stop) = stop else { return Ok(()) };
     let unfinished = program.start_up.constructors.split_off(finished);
     mark_unknown(program, &unfinished);
@@ -136,10 +139,11 @@ fn mark_unknown(program: &mut Program, functions: &[FunctionId]) {
             let body = function.body.as_ref().filter(|_| seen.insert(address::object(bits)));
             body.into_iter().for_each(|body| body.visit_constants(&mut |bits| pending.push(bits)));
         } else if let Some(id) = address::variable(bits).filter(|&id| Some(id) != errno)
-            && let Some(variable) = program.variables.get_mut(id.index())
+            && id.index() < program.variables.len()
             && seen.insert(address::object(bits))
         {
-            pending.extend(variable.initial.chunks_exact(8).map(bits_of));
+            pending.extend(program.pointers_in(&program.variable(id).initial));
+            let variable = &mut program.variables[id.index()];
             let is_constant = variable.is_read_only || variable.scope == VariableScope::Presence;
             variable.is_initial_unknown = !is_constant && !variable.declared_in_system_header;
         }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::code::{Branch, Formula, Site, SwitchTable};
 use super::memory::SYMBOLIC;
 use super::{Fault, Value};
-use dtl_ir::{BinaryOperator, Comparison, Domain, GoalId, Scalar, float_bits, mask};
+use dtl_ir::{BinaryOperator, Comparison, DataLayout, Domain, GoalId, Scalar, float_bits, mask};
 use dtl_smt::{Path, Term, Terms, Variable};
 
 /// Past either limit a run goes on concretely, and its path is known to be incomplete.
@@ -327,13 +327,13 @@ impl Symbolic {
         }
     }
 
-    pub(super) fn write_bytes(&mut self, position: usize, size: usize, value: Value) {
+    pub(super) fn write_bytes(&mut self, layout: &DataLayout, position: usize, size: usize, value: Value) {
         let term = self.term(value, size as u8 * 8);
         if self.bytes.len() < position + size {
             self.bytes.resize(position + size, None);
         }
         for (index, byte) in self.bytes[position..position + size].iter_mut().enumerate() {
-            *byte = Some((term, index as u8));
+            *byte = Some((term, layout.byte_position(index, size) as u8));
         }
     }
 
@@ -346,13 +346,21 @@ impl Symbolic {
     }
 
     /// Joins bytes into one term, taking neighbours that come from one stored value as a single piece.
-    pub(super) fn read_bytes(&mut self, position: usize, bytes: &[u8], states: &[u8]) -> Option<Term> {
+    pub(super) fn read_bytes(
+        &mut self,
+        layout: &DataLayout,
+        position: usize,
+        bytes: &[u8],
+        states: &[u8],
+    ) -> Option<Term> {
         let mut joined = None;
         let mut index = 0;
         while index < bytes.len() {
-            let source = |index: usize| if states[index] == SYMBOLIC { self.bytes[position + index] } else { None };
+            let at = |index: usize| layout.byte_position(index, bytes.len());
+            let source =
+                |index: usize| if states[at(index)] == SYMBOLIC { self.bytes[position + at(index)] } else { None };
             let (piece, length) = match source(index) {
-                None => (self.terms.constant(8, bytes[index].into()), 1),
+                None => (self.terms.constant(8, bytes[at(index)].into()), 1),
                 Some((term, first)) => {
                     let follows = |next: &usize| source(*next) == Some((term, first + (next - index) as u8));
                     let length = (index..bytes.len()).take_while(follows).count();

@@ -36,6 +36,9 @@ pub fn usage(source: &str, line: &Line) -> &'static str {
     match word {
         _ if line.place.is_in_statechart() => statechart::usage(word, line),
         "unit" => "write `unit \"path.c\"`",
+        "compiler" => "write `compiler \"arm-none-eabi-gcc\"`",
+        "runner" => "write `runner \"./flash-and-listen {}\"`",
+        "region" => "write `region bss, 16 between _sbss, _ebss`",
         "cflags" => "write `cflags \"-Iinclude -DNDEBUG\"`",
         "include" => "write `include \"helpers.c\"`",
         "link" => "write `link \"crc.c\", \"util.c\"`",

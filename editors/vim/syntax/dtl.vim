@@ -8,7 +8,7 @@ syntax match dtlKeyword /\<\%(given\|then\|times\|do\|only\|as\|exits\|aborts\|s
 syntax match dtlKeyword /^\s*\%(scenario\|machine\|property\|interaction\|let\|always\|assume\|ensure\|exclude\|invariant\|var\|event\|state\|region\|refused\|with\|accepted\|clock\|depth\|entry\|exit\|alt\|opt\|loop\|par\|neg\)\>\%(\s*\%(,\|->\|\.\|=[^>]\)\)\@!/
 " The words inside a model's lines are common names in C, so they count only before an operand.
 syntax match dtlKeyword /\<\%(of\|on\|if\|in\|when\|after\|within\|every\|emit\|deep\|history\|sends\|else\|and\|implies\|next\|eventually\|always\|until\|release\)\ze\s\+[[:alnum:]_(!{]/
-syntax match dtlDirective /^\s*\%(unit\|use\|check\|criterion\|type\|cflags\|include\|link\|real\|map\|setup\|handlers\|after\)\ze\s\+["[:alnum:]_]/
+syntax match dtlDirective /^\s*\%(unit\|use\|compiler\|runner\|region\|check\|criterion\|type\|cflags\|include\|link\|real\|map\|setup\|handlers\|after\)\ze\s\+["[:alnum:]_]/
 syntax match dtlMember /\%(\.\|->\)\h\w*/
 syntax match dtlSection /^\s*\h\w*\ze\s*:/
 syntax keyword dtlConstant true false NULL _

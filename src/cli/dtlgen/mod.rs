@@ -136,6 +136,7 @@ fn run(arguments: &Arguments) -> CommandResult {
         record: arguments.record,
         prune: arguments.prune,
         migrate: arguments.migrate,
+        is_check: arguments.check,
         models_only: arguments.models_only,
     };
     let mut jobs = jobs(arguments)?;

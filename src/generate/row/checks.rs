@@ -9,9 +9,8 @@ use crate::table::speller::is_printable;
 use dtl_grammar::{BinaryOperator, Clause, Expression, ExpressionKind};
 use dtl_ir::{Origin, Rank, TypeId, TypeKind, VariableId, VariableScope, address};
 
-/// With more places, writes to one register or printed bytes than this, the row says that it leaves some out.
+/// With more places or printed bytes than this, the row says that it leaves some out.
 const PLACE_LIMIT: usize = 48;
-const WRITE_LIMIT: u32 = 256;
 const PRINTED_LIMIT: usize = 4000;
 /// A longer array is checked by its CRC, unless it is text.
 const ELEMENT_LIMIT: u32 = 32;
@@ -39,21 +38,18 @@ impl Writer<'_> {
             }
             self.leaves_out.set(self.leaves_out.get() || checks.len() > PLACE_LIMIT);
             checks.truncate(PLACE_LIMIT);
-            for check in if is_last { self.sight_checks() } else { Vec::new() } {
+            for check in if is_last {
+                self.sight_checks().into_iter().chain(self.processor_checks()).collect()
+            } else {
+                Vec::new()
+            } {
                 let is_new = checks.iter().all(|known| known.subject != check.subject);
                 checks.extend((is_new && self.is_worth_checking(&check.subject)).then_some(check));
             }
-            let written = self.log.devices.iter().filter(|device| device.step as usize == step && device.writes > 0);
-            checks.extend(written.map(|device| {
-                let name = self.register(device);
-                let can_be_watched = cfg!(target_arch = "x86_64") && device.writes <= WRITE_LIMIT;
-                self.leaves_out.set(self.leaves_out.get() || device.writes > WRITE_LIMIT);
-                let is_scripted = self.input.steps[step]
-                    .registers
-                    .iter()
-                    .any(|register| register.address == device.address && !register.is_plain);
-                ask(if can_be_watched || is_scripted { Expression::builtin("writes").call(vec![name]) } else { name })
-            }));
+        }
+        // What is written before a reset is all that such a call does.
+        if outcome.is_ok() || outcome == Err(dtl_vm::Stop::Stopped) {
+            checks.extend(self.register_checks(step));
         }
         let streams = ["stdout", "stderr"].map(|stream| ask(Expression::builtin(stream)));
         // What a failed `assert` prints names the program and the folder, so it is not worth checking.
@@ -190,7 +186,7 @@ impl Writer<'_> {
             let is_scalar = self.types.scalar(place.ty).is_some();
             let question = |place: &Place| {
                 let at = self.address_of(change.root, offset - place.offset).filter(|_| is_last);
-                self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_plain::<8>(at)).unwrap_or(0))
+                self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_pointer(at)).unwrap_or(0))
             };
             let check = as_array(&place)
                 .or_else(|| self.cursor_check(change.root, offset - place.offset, &place))
@@ -275,7 +271,7 @@ impl Writer<'_> {
         };
         let (old, _) =
             self.pointers(holder).find(|(leaf, _)| leaf.offset == offset && address::object(leaf.bits) != 0)?;
-        let new = self.runner.machine.memory.load_plain::<8>(self.address_of(root, offset)?)?;
+        let new = self.runner.machine.memory.load_pointer(self.address_of(root, offset)?)?;
         let has_size = self.types.pointee(place.ty).and_then(|target| self.types.size(target)).is_some();
         let old_value = Expression::builtin("old").call(vec![place.lvalue.clone()]);
         let is_input = self.log.regions.iter().any(|region| region.memory == address::object(new));

@@ -73,7 +73,7 @@ impl Writer<'_> {
             TypeKind::Array { element, .. } if self.types.record(*element).is_some() => {
                 element_size(self.types, *element)
             }
-            _ => leaf.size(),
+            _ => leaf.size,
         };
         let is_sparse = changed.last().is_some_and(|last| (last.offset / stride(last)) as usize > 8 * changed.len());
         let parts = (!is_unsized && (changed.len() <= PARTS_SHOWN || is_sparse || is_prepared))
@@ -86,30 +86,6 @@ impl Writer<'_> {
                 .filter(|_| is_used);
             value.map(|value| Clause::equal(Expression::name(&variable.name), value)).into_iter().collect()
         })
-    }
-
-    fn registers(&self, step: usize) -> Vec<Clause> {
-        let setting = |device: &crate::search::input::DeviceRecord| {
-            let mut registers = self.input.steps[step].registers.iter();
-            let register = registers
-                .find(|register| (register.address, register.scalar.width) == (device.address, device.scalar.width))?;
-            let mut values: Vec<u64> = self.leaves(register.values).iter().map(|leaf| leaf.bits).collect();
-            while values.len() > 1 && values[values.len() - 1] == values[values.len() - 2] {
-                values.pop();
-            }
-            let name = self.register(device);
-            match &values[..] {
-                [] => None,
-                [only] if register.is_plain || device.writes == 0 => {
-                    (*only != 0 || step > 0).then(|| Clause::equal(name, Speller::bits(*only)))
-                }
-                _ => Some(Clause::equal(
-                    Expression::builtin("reads").call(vec![name]),
-                    Expression::array(values.into_iter().map(Speller::bits).collect()),
-                )),
-            }
-        };
-        self.log.devices.iter().filter(|device| device.step as usize == step).filter_map(setting).collect()
     }
 
     /// `$reads` for a `volatile` that changes between reads.

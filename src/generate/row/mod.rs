@@ -9,6 +9,7 @@ mod objects;
 mod outputs;
 mod pointees;
 mod pointers;
+mod registers;
 mod unions;
 mod values;
 
@@ -19,22 +20,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use macros::Macros;
 use names::Names;
+use registers::RegisterName;
+pub use registers::page_size;
 
 use crate::search::Contrast;
-use crate::search::input::{
-    Change, DeviceRecord, Input, Leaf, Log, ObjectId, Pointer, RunResult, Runner, Shape, Sight, Source,
-};
+use crate::search::input::{Change, Input, Leaf, Log, ObjectId, Pointer, RunResult, Runner, Shape, Sight, Source};
 use crate::table::speller::Speller;
 use crate::table::{INTERNAL, NewRow, NewScenario};
 use dtl_c::Unit;
 use dtl_grammar::{Action, EndingKind, Expression, Line, Printer, Row, Step, Tail, Word};
 use dtl_ir::{FunctionId, Program, Types};
-use dtl_vm::{Aim, Code, RunLimit};
+use dtl_vm::{Aim, RunLimit};
 
 const STEP_LIMIT: u64 = 10_000_000;
 /// What is tried in place of a zero, to see whether it matters. The second is large as an integer and as a float.
 const OTHER_VALUES: [u64; 3] = [1, 0x4175_5555_4B55_5555, u64::MAX];
-pub const PAGE: u64 = 0x1000;
 /// Ends the remark of a test whose call does more than its checks say.
 pub const LEAVES_OUT: &str = "; too much to check it all";
 
@@ -129,7 +129,6 @@ pub struct Author<'a> {
     runner: Runner<'a>,
     speller: Speller,
     macros: Macros,
-    register_names: FxHashMap<(u64, u8), Expression>,
     titles: FxHashSet<String>,
     /// Makes the next test a scenario with this title, in which every step has checks.
     pub story: Option<crate::search::Story>,
@@ -149,7 +148,8 @@ struct Writer<'a> {
     leaves: FxHashMap<ObjectId, Vec<Leaf>>,
     names: Names,
     sentinels: Vec<macros::Sentinel>,
-    register_names: &'a FxHashMap<(u64, u8), Expression>,
+    /// One for each of the log's devices.
+    register_names: Vec<RegisterName>,
     /// The arguments that are zero and yet matter.
     significant: FxHashSet<ObjectId>,
     is_row: bool,
@@ -175,7 +175,6 @@ impl<'a> Author<'a> {
             runner,
             speller: Speller::new(unit),
             macros: Macros::new(unit),
-            register_names: FxHashMap::default(),
             titles: titles.into_iter().collect(),
             story: None,
         }
@@ -212,6 +211,9 @@ impl<'a> Author<'a> {
         self.untype_misaligned(&mut input);
         let steps = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
         self.runner.machine.set_limit(RunLimit { steps, looks_for_cycles: !has_checks });
+        if has_checks {
+            self.give_buffers_to_registers(&mut input);
+        }
         let significant = self.significant_zeros(&input);
         let earlier = if story.is_some() { self.changes_of_earlier_steps(&input) } else { Vec::new() };
         let before = if has_checks { self.runner.look_before(&mut input) } else { Vec::new() };
@@ -237,10 +239,7 @@ impl<'a> Author<'a> {
             self.runner.expose_invisible_stores(&mut input, &mut changes, &mut contrast.leaves, shows_insides);
         }
         let (program, code, log) = (self.runner.machine.program, self.runner.machine.code, self.runner.log());
-        for device in &log.devices {
-            let key = (device.address, device.scalar.width);
-            self.register_names.entry(key).or_insert_with(|| register_name(unit, program, code, device));
-        }
+        let (register_names, page) = (self.register_names(unit, &input), page_size(&program.types.layout));
         let has_number = log.leaves.iter().any(|leaf| matches!(input.pointer(leaf), Some(Pointer::Number(_))));
         let conditions = self.runner.machine.coverage.reached.iter().filter(|_| has_number);
         let sentinels = macros::sentinels(unit, conditions.map(|&goal| program.goal(goal).text.as_str()));
@@ -268,7 +267,7 @@ impl<'a> Author<'a> {
             leaves: FxHashMap::default(),
             names: Names::default(),
             sentinels,
-            register_names: &self.register_names,
+            register_names,
             significant,
             unspellable: None.into(),
         };
@@ -327,7 +326,7 @@ impl<'a> Author<'a> {
             exposed: None,
             function,
             syntax,
-            pages: log.devices.iter().map(|device| device.address / PAGE * PAGE).collect(),
+            pages: log.devices.iter().map(|device| device.address / page * page).collect(),
             stubs: stubs.map(|call| call.callee).collect(),
             outcome,
             result: result.map(|value| value.bits),
@@ -411,27 +410,6 @@ impl<'a> Author<'a> {
     }
 }
 
-/// The source's own words for a register, if they mean the same at the end of the unit.
-fn register_name(unit: &mut Unit, program: &Program, code: &Code, device: &DeviceRecord) -> Expression {
-    let words = program.words(code.source(device.site).1);
-    let is_plain = |words: &str| words.chars().all(|part| part.is_ascii_alphanumeric() || "_->.[]".contains(part));
-    let means_register = !words.is_empty()
-        && !words.contains('`')
-        && unit.expression(&words, &[]).is_ok_and(|expression| {
-            let width = unit.program.types.scalar(expression.ty).map(|scalar| scalar.width);
-            let place = expression.place.filter(|place| place.field.is_none());
-            place.and_then(|place| place.constant_address) == Some(device.address) && width == Some(device.scalar.width)
-        });
-    match means_register {
-        true if is_plain(&words) => Expression::from_c(&words),
-        true => Expression::verbatim(words),
-        false => {
-            let ty = ["char", "short", "int", "long long"][(device.scalar.width / 8).ilog2() as usize];
-            Expression::verbatim(format!("*(volatile unsigned {ty} *)0x{:08X}", device.address))
-        }
-    }
-}
-
 impl Writer<'_> {
     fn gather_leaves(&mut self) {
         for leaf in self.log.leaves.iter().chain(&self.contrast.leaves).filter(|leaf| leaf.shape != Shape::Length) {
@@ -450,23 +428,6 @@ impl Writer<'_> {
     /// The pointers of an object that the run read.
     fn pointers(&self, object: ObjectId) -> impl Iterator<Item = (&Leaf, Pointer)> {
         self.leaves(object).iter().filter_map(|leaf| Some((leaf, self.input.pointer(leaf)?)))
-    }
-
-    /// The name of a register: `port->data` if one of the row's pointers leads to it, or else the source's own words.
-    fn register(&self, device: &DeviceRecord) -> Expression {
-        let through =
-            |leaf: &Leaf| {
-                let Pointer::Number(_) = self.input.pointer(leaf)? else { return None };
-                let (target, offset) = (self.types.pointee(leaf.ty)?, device.address.checked_sub(leaf.bits)?);
-                let place = names::Place::new(self.leaf_place(leaf)?.lvalue.dereferenced(), target, offset as u32)
-                    .descend(self.types, None, |_| false);
-                let is_whole = place.offset == 0
-                    && !place.is_bit_field
-                    && self.types.scalar(place.ty)?.width == device.scalar.width;
-                (is_whole && offset < self.types.size(target)?).then_some(place.lvalue)
-            };
-        let name = self.log.leaves.iter().filter(|_| self.is_row).find_map(through);
-        name.unwrap_or_else(|| self.register_names[&(device.address, device.scalar.width)].clone())
     }
 
     fn give_up<T: Default>(&self, reason: Unspellable) -> T {

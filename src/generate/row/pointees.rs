@@ -62,7 +62,7 @@ impl Writer<'_> {
         let is_read = |offset: usize| {
             self.log.regions.iter().filter(|region| region.memory == block).any(|region| {
                 let offset = (address::offset(pointer) as usize + offset) as u32;
-                self.leaves(region.object).iter().any(|leaf| (leaf.offset..leaf.offset + leaf.size()).contains(&offset))
+                self.leaves(region.object).iter().any(|leaf| (leaf.offset..leaf.offset + leaf.size).contains(&offset))
             })
         };
         let is_written = |offset: usize| states[offset] & (UNINITIALISED | UNREAD) == 0 && !is_read(offset);

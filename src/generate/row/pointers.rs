@@ -192,7 +192,8 @@ impl Writer<'_> {
             return Some(Expression::name(&self.program.functions.get(function.index())?.name));
         }
         let Some(variable) = address::object(bits).checked_sub(1) else {
-            return Some(Expression::hexadecimal(bits).cast(self.types.name(ty)));
+            let name = self.speller.peripherals.pointer(self.types, self.types.pointee(ty)?, bits);
+            return Some(name.unwrap_or_else(|| Expression::hexadecimal(bits).cast(self.types.name(ty))));
         };
         let (variable, offset) =
             (self.program.variables.get(VariableId(variable).index())?, u32::try_from(address::offset(bits)).ok()?);

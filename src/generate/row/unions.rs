@@ -3,8 +3,7 @@
 use super::names::member_at;
 use super::{Unspellable, Writer};
 use crate::search::input::{Leaf, ObjectId, Shape, element_size, field_of_type};
-use dtl_ir::{Domain, FloatKind, Member, Rank, TypeId, TypeKind, float_bits, float_value, mask};
-use dtl_vm::memory::bits_of;
+use dtl_ir::{DataLayout, Domain, FloatKind, Member, Rank, TypeId, TypeKind, float_bits, float_value};
 
 /// A byte of the input that is not zero, or is a part of a pointer.
 #[derive(Clone, Copy)]
@@ -30,8 +29,11 @@ impl Writer<'_> {
         let leaves: Vec<&Leaf> = self.leaves_in(object, offset, size).iter().filter(|leaf| leaf.bits != 0).collect();
         let (Some(first), Some(record)) = (leaves.first(), self.types.record(ty)) else { return Vec::new() };
         let inside = offset..offset.saturating_add(size);
-        let bytes: Vec<Byte> =
-            leaves.iter().flat_map(|leaf| bytes_of(leaf)).filter(|byte| inside.contains(&byte.offset)).collect();
+        let bytes: Vec<Byte> = leaves
+            .iter()
+            .flat_map(|leaf| bytes_of(self.types.layout, leaf))
+            .filter(|byte| inside.contains(&byte.offset))
+            .collect();
         let effects = |member| bytes.iter().map(|&byte| self.member_effect(offset, member, byte)).collect();
         let mut members: Vec<(&Member, Vec<Effect>)> =
             record.members.iter().map(|member| (member, effects(member))).collect();
@@ -70,10 +72,8 @@ impl Writer<'_> {
     fn member_effect(&self, record: u32, member: &Member, byte: Byte) -> Effect {
         let start = record + member.offset as u32;
         let Some(field) = member.field else { return self.effect(start, member.ty, byte) };
-        let own = u128::from(mask(field.width)) << field.shift;
-        let own =
-            byte.offset.checked_sub(start).and_then(|inside| own.checked_shr(inside.saturating_mul(8))).unwrap_or(0);
-        let bits = own as u8 & byte.bits;
+        let own = byte.offset.checked_sub(start).and_then(|at| self.types.layout.field_pieces(field).nth(at as usize));
+        let bits = own.map_or(0, |piece| piece.mask()) & byte.bits;
         Effect { bits, is_wrong: bits != 0 && byte.leaf.shape == Shape::Pointer }
     }
 
@@ -95,7 +95,11 @@ impl Writer<'_> {
             return effects.filter(|effect| !(can_avoid && effect.is_wrong)).fold(Effect::default(), both);
         }
         let Some(scalar) = self.types.scalar(ty) else { return Effect::default() };
-        let bits = bits_of(&self.bytes(byte.leaf.object, start, u32::from(scalar.width / 8)));
+        let bits = self.types.layout.number(&self.bytes(
+            byte.leaf.object,
+            start,
+            self.types.layout.stored_size(scalar) as u32,
+        ));
         let is_right = match self.types.kind(ty) {
             _ if byte.leaf.shape == Shape::Pointer => scalar.domain == Domain::Pointer && byte.leaf.offset == start,
             TypeKind::Pointer(_) => false,
@@ -111,8 +115,8 @@ impl Writer<'_> {
     }
 }
 
-fn bytes_of(leaf: &Leaf) -> impl Iterator<Item = Byte<'_>> {
+fn bytes_of(layout: DataLayout, leaf: &Leaf) -> impl Iterator<Item = Byte<'_>> {
     let bits = if leaf.shape == Shape::Pointer { u64::MAX } else { leaf.bits };
-    let bytes = (leaf.offset..).zip(bits.to_le_bytes()).take(leaf.size() as usize);
+    let bytes = (leaf.offset..).zip(layout.bytes(bits, leaf.size as usize));
     bytes.filter(|&(_, bits)| bits != 0).map(move |(offset, bits)| Byte { offset, bits, leaf })
 }

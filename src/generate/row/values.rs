@@ -5,8 +5,7 @@ use super::{Unspellable, Writer};
 use crate::search::input::{Leaf, ObjectId, Shape, element_size, flexible_member};
 use crate::table::speller::{Speller, Usage, is_printable};
 use dtl_grammar::{Expression, ExpressionKind, Field};
-use dtl_ir::{FunctionId, Member, Origin, Rank, Scalar, TypeId, TypeKind, mask};
-use dtl_vm::memory::bits_of;
+use dtl_ir::{FunctionId, Member, Origin, Rank, Scalar, TypeId, TypeKind};
 
 /// More trailing zeros than this are not spelled out.
 const ZEROS_SHOWN: usize = 3;
@@ -18,7 +17,7 @@ impl Writer<'_> {
     pub(super) fn leaves_in(&self, object: ObjectId, offset: u32, size: u32) -> &[Leaf] {
         let leaves = self.leaves(object);
         let (start, end) = (
-            leaves.partition_point(|leaf| leaf.offset + leaf.size() <= offset),
+            leaves.partition_point(|leaf| leaf.offset + leaf.size <= offset),
             leaves.partition_point(|leaf| leaf.offset < offset.saturating_add(size)),
         );
         &leaves[start..end.max(start)]
@@ -27,7 +26,7 @@ impl Writer<'_> {
     pub(super) fn bytes(&self, object: ObjectId, offset: u32, size: u32) -> Vec<u8> {
         let mut bytes = vec![0; size as usize];
         for leaf in self.leaves_in(object, offset, size).iter().filter(|leaf| leaf.shape != Shape::Pointer) {
-            for (position, byte) in (leaf.offset..).zip(leaf.bits.to_le_bytes()).take(leaf.size() as usize) {
+            for (position, byte) in (leaf.offset..).zip(self.types.layout.bytes(leaf.bits, leaf.size as usize)) {
                 if let Some(place) = position.checked_sub(offset).and_then(|position| bytes.get_mut(position as usize))
                 {
                     *place = byte;
@@ -98,7 +97,11 @@ impl Writer<'_> {
             }
             _ => {
                 let scalar = self.types.scalar(ty)?;
-                Some(self.number(ty, scalar, bits_of(&self.bytes(object, offset, u32::from(scalar.width / 8)))))
+                Some(self.number(
+                    ty,
+                    scalar,
+                    self.types.layout.number(&self.bytes(object, offset, u32::from(scalar.width / 8))),
+                ))
             }
         }
     }
@@ -133,9 +136,7 @@ impl Writer<'_> {
                 continue;
             };
             if let (Some(field), Some(scalar)) = (member.field, self.types.scalar(member.ty)) {
-                let bytes = self.bytes(object, start, 16);
-                let bits = (u128::from_le_bytes(bytes.try_into().unwrap_or_default()) >> field.shift) as u64
-                    & mask(field.width);
+                let bits = self.types.layout.read_field(&self.bytes(object, start, 9), field);
                 let number = self.number(member.ty, Scalar { width: field.width, ..scalar }, bits);
                 fields.extend((bits != 0).then(|| Field::named(name, number)));
             } else if record.is_open_ended

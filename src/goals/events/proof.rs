@@ -175,7 +175,7 @@ impl Walk {
 /// The state in which the program starts.
 fn initial(ground: &mut Ground) -> Walk {
     let (mut walk, program) = (Walk::anywhere(ground), ground.program);
-    let values = ground.shared.values(|variable| &program.variable(variable).initial);
+    let values = ground.shared.values(&program.types.layout, |variable| &program.variable(variable).initial);
     for ((value, bits), cell) in walk.values.iter_mut().zip(values).zip(&ground.shared.cells) {
         *value = cell.scalar.map(|scalar| ground.terms.constant(scalar.width, bits));
     }

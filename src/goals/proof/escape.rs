@@ -6,7 +6,6 @@ use dtl_ir::{
     Attributes, Body, Call, CallPolicy, CallResult, Exit, Function, FunctionId, Operand, Operation, Origin, Program,
     TypeKind, Variable, VariableId, address,
 };
-use dtl_vm::memory::bits_of;
 
 /// What can happen to one variable.
 #[derive(Clone, Copy, Debug, Default)]
@@ -79,9 +78,7 @@ pub fn accesses(program: &Program) -> Vec<Access> {
         // A pointer in a packed struct may lie at any offset.
         let is_record = program.types.record(innermost(program, variable)).is_some();
         let starts = (0..variable.initial.len()).step_by(if is_record { 1 } else { pointer_size });
-        for bits in
-            starts.map(|start| bits_of(&variable.initial[start..variable.initial.len().min(start + pointer_size)]))
-        {
+        for bits in starts.map(|start| program.pointer_at(&variable.initial, start)) {
             if let Some(target) = variable_at(program, bits) {
                 flows.edges.entry(Node::Address(target)).or_default().push(Node::Outside);
             }

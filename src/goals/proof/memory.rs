@@ -8,7 +8,6 @@ use dtl_ir::{
     BinaryOperator, BitField, Comparison, Origin, Program, Scalar, TypeId, Variable, VariableId, VariableScope, address,
 };
 use dtl_smt::Term;
-use dtl_vm::memory::bits_of;
 
 /// A look-up in a constant table of up to this many entries becomes one term.
 const TABLE_LIMIT: u64 = 1024;
@@ -360,13 +359,13 @@ fn constant_of<'a>(ground: &Ground<'a>, object: u32) -> Option<&'a Variable> {
 fn constant_bits(ground: &Ground, at: u64, size: u64) -> Option<u64> {
     let variable = constant_of(ground, address::object(at))?;
     let start = u64::try_from(address::offset(at)).ok().filter(|start| start + size <= variable.size)?;
-    let bits = |start: u64, size: u64| {
-        let [start, end] = [start, start + size].map(|offset| variable.initial.len().min(offset as usize));
-        bits_of(&variable.initial[start..end])
-    };
-    let word = ground.program.types.layout.pointer_size();
-    let splits_address = size < word && is_address(ground.program, bits(start - start % word, word));
-    (!splits_address).then(|| bits(start, size))
+    let (program, layout) = (ground.program, &ground.program.types.layout);
+    let words = (start + 1).saturating_sub(layout.pointer_size())..start + size;
+    let mut words = words.filter(|at| at.is_multiple_of(layout.pointer_alignment() as u64));
+    // A narrow address is not the pointer that a register would hold.
+    let splits_address = (size < layout.pointer_size() || layout.has_narrow_pointers())
+        && words.any(|at| is_address(program, program.pointer_at(&variable.initial, at as usize)));
+    (!splits_address).then(|| layout.number_at(&variable.initial, start as usize, size as usize))
 }
 
 /// The followed cell that is exactly these bytes.

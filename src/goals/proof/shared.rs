@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::escape::{Access, accesses};
 use dtl_ir::{BitField, Domain, Origin, Program, Scalar, TypeId, VariableId, VariableScope, address};
-use dtl_vm::memory::bits_of;
 
 #[derive(Clone, Debug)]
 pub struct Cell {
@@ -75,11 +74,11 @@ impl Shared {
     }
 
     /// The value of each followed cell, given the bytes of each variable. The others are zero.
-    pub fn values<'m>(&self, bytes: impl Fn(VariableId) -> &'m [u8]) -> Vec<u64> {
+    pub fn values<'m>(&self, layout: &dtl_ir::DataLayout, bytes: impl Fn(VariableId) -> &'m [u8]) -> Vec<u64> {
         let value = |cell: &Cell| {
             let bytes = bytes(cell.variable);
             let [start, end] = [cell.addresses.start, cell.addresses.end].map(|at| address::offset(at) as usize);
-            cell.scalar.map_or(0, |_| bits_of(&bytes[start.min(bytes.len())..end.min(bytes.len())]))
+            cell.scalar.map_or(0, |_| layout.number_at(bytes, start, end - start))
         };
         self.cells.iter().map(value).collect()
     }

@@ -351,10 +351,13 @@ impl Walk {
             Operation::Convert { from, source, target, .. } => {
                 let term = self.term(ground, from, source.width);
                 let is_exact = ![source.domain, target.domain].contains(&Domain::Pointer);
-                Some(match is_exact || ground.terms.as_constant(term).is_some() {
-                    true => ground.terms.convert(source, target, term).into(),
-                    false => self.unknown(ground, target.width),
-                })
+                Some(
+                    match is_exact || !is_narrowed(ground, Scalar::POINTER) && ground.terms.as_constant(term).is_some()
+                    {
+                        true => ground.terms.convert(source, target, term).into(),
+                        false => self.unknown(ground, target.width),
+                    },
+                )
             }
             Operation::Offset { base, index, scale, .. } => {
                 let (base, limit) = (self.symbol(ground, base), self.symbol(ground, index).limit);
@@ -373,6 +376,17 @@ impl Walk {
                     self.assign(register, Some(checked));
                 }
                 return self.constraints.push(is_inside);
+            }
+            // Memory holds a narrow pointer in another form than a register does, so the walk loses track of it.
+            Operation::Load { address, offset, scalar, .. } if is_narrowed(ground, scalar) => {
+                let pointer = self.pointer(ground, address, offset);
+                self.note_read(ground, pointer, Some(ground.program.types.layout.pointer_size()), None);
+                Some(self.unknown(ground, scalar.width))
+            }
+            Operation::Store { address, offset, scalar, value } if is_narrowed(ground, scalar) => {
+                let (pointer, symbol) = (self.pointer(ground, address, offset), self.symbol(ground, value));
+                self.expose(ground, symbol);
+                return self.write(ground, pointer, Some(ground.program.types.layout.pointer_size()), None);
             }
             Operation::Load { address, offset, scalar, is_volatile, .. } => {
                 let pointer = self.pointer(ground, address, offset);
@@ -537,4 +551,8 @@ pub fn conjunction(ground: &mut Ground, parts: impl IntoIterator<Item = Term>) -
         parts = parts.chunks(2).map(|pair| ground.terms.and(pair[0], pair[pair.len() - 1])).collect();
     }
     parts.pop().unwrap_or_else(|| ground.terms.constant(1, 1))
+}
+
+fn is_narrowed(ground: &Ground, scalar: Scalar) -> bool {
+    scalar == Scalar::POINTER && ground.program.types.layout.has_narrow_pointers()
 }

@@ -2,7 +2,6 @@
 
 use super::lvalue::Lvalue;
 use super::test::TestWriter;
-use super::text::c_string;
 use crate::table::{Allocator, AllocatorKind, Answer, CallCheck, Callee, Reply};
 use dtl_ir::TypeId;
 
@@ -15,7 +14,8 @@ impl TestWriter<'_, '_> {
                 let stub = self.emitter.stubs.for_function(*id, passes_on);
                 if self.emitter.stubs.is_intercepted(*id) {
                     let function = self.emitter.stubs.c_name(*id);
-                    self.code.line(format!("dtl_intercept((dtl_code){function}, (dtl_code){stub});"));
+                    let means = if self.emitter.rewriting.is_some() { "dtl_divert" } else { "dtl_intercept" };
+                    self.code.line(format!("{means}((dtl_code){function}, (dtl_code){stub});"));
                 }
                 stub
             }
@@ -73,7 +73,7 @@ impl TestWriter<'_, '_> {
             Callee::Pointer(pointer) => self.words(pointer.location),
         };
         let used = call.arguments.iter().rposition(|expected| self.has_work(expected)).map_or(0, |last| last + 1);
-        self.part("DTL_EXPECT", &format!("{stub}, {}, {}, ", c_string(&name), call.times), |writer| {
+        self.part("DTL_EXPECT", &format!("{stub}, {}, {}, ", self.text(&name), call.times), |writer| {
             for (position, (expected, &ty)) in call.arguments.iter().zip(&parameters).enumerate() {
                 let label = format!("argument {} of {name}()", position + 1);
                 writer.expect(&Lvalue::at(writer.types, &format!("dtl_arguments[{position}]"), ty, label), expected);

@@ -5,7 +5,7 @@ use super::lvalue::{Lvalue, element_type, is_array};
 use super::question::Form;
 use super::spelling::{declare, precision, style};
 use super::test::{RESULT_LABEL, TestWriter};
-use super::text::{c_string, field, operand};
+use super::text::{field, operand};
 use crate::table::{Check, CheckKind, Condition, Expectation, Expression, Input, Pattern, Run, Stream, Value};
 use dtl_ir::{Domain, TypeKind};
 
@@ -17,7 +17,7 @@ impl TestWriter<'_, '_> {
             CheckKind::Prints { stream, expected } => {
                 let descriptor = if *stream == Stream::Output { 1 } else { 2 };
                 if let Pattern::Text(text) = &expected.pattern {
-                    self.code.line(format!("dtl_check_output({descriptor}, {}, {});", c_string(text), text.len()));
+                    self.code.line(format!("dtl_check_output({descriptor}, {}, {});", self.text(text), text.len()));
                 } else if matches!(expected.pattern, Pattern::Unknown) && self.emitter.is_observing {
                     let question = self.ask(expected.ty, Form::Output, Some(expected.location));
                     self.code.line(format!("dtl_observe_output({question}, {descriptor});"));
@@ -28,7 +28,7 @@ impl TestWriter<'_, '_> {
     }
 
     pub fn condition(&mut self, condition: &Condition) {
-        let (words, test) = (c_string(field(&condition.words)), self.expression(&condition.test));
+        let (words, test) = (self.text(field(&condition.words)), self.expression(&condition.test));
         self.code.line(format!("dtl_check_condition({}, {words}, !!({test}));", condition.location.line));
     }
 
@@ -65,15 +65,15 @@ impl TestWriter<'_, '_> {
     fn check_comparison(&mut self, check: &Check, left: &Expression, whole: &Expression) {
         let (types, actual) = (self.types, self.place(left));
         let words = self.words(check.location);
-        let wanted = c_string(words.strip_prefix(actual.label.as_str()).unwrap_or(&words).trim());
-        let arguments = format!("{}, {wanted}, {}", c_string(&actual.label), actual.text);
+        let wanted = self.text(words.strip_prefix(actual.label.as_str()).unwrap_or(&words).trim());
+        let arguments = format!("{}, {wanted}, {}", self.text(&actual.label), actual.text);
         self.code.open(format!("if (!({}))", self.expression(whole)));
         self.code.end(match types.scalar(actual.ty).filter(|_| left.text != whole.text).map(|scalar| scalar.domain) {
             Some(Domain::Float) => format!("dtl_fail_float({arguments}, {});", precision(types, actual.ty)),
             Some(Domain::Signed | Domain::Unsigned) => {
                 format!("dtl_fail_integer({arguments}, {});", style(types, actual.ty, words.contains("0x")))
             }
-            _ => format!("dtl_check_condition({}, {}, 0);", check.location.line, c_string(&words)),
+            _ => format!("dtl_check_condition({}, {}, 0);", check.location.line, self.text(&words)),
         });
     }
 
@@ -90,7 +90,7 @@ impl TestWriter<'_, '_> {
             }
             Pattern::Elements(runs) => {
                 let count: u64 = runs.iter().map(|run| run.count).sum();
-                let (subject, words) = (c_string(&label), c_string(self.words(expected.location)));
+                let (subject, words) = (self.text(&label), self.text(self.words(expected.location)));
                 self.code.open("{");
                 self.code.line(format!("void *dtl_log = dtl_check_writes({subject}, {register}, {count}, {words});"));
                 self.code.open("if (dtl_log) {");
@@ -126,7 +126,7 @@ impl TestWriter<'_, '_> {
             Pattern::Near { value, tolerance } => {
                 let (value, tolerance) = (self.scalar(value), self.scalar(tolerance));
                 let precision = precision(types, expected.ty);
-                let subject = subject(place);
+                let subject = self.subject(place);
                 self.code
                     .line(format!("dtl_check_near({subject}, {}, {value}, {tolerance}, {precision});", place.text));
             }
@@ -135,8 +135,8 @@ impl TestWriter<'_, '_> {
                     [expected.ty, place.ty].into_iter().filter(|&ty| is_array(types, ty)).find_map(|ty| types.size(ty));
                 // A text that is longer than its array lies in a flexible member such as `data[1]`.
                 let room = room.filter(|&room| room >= text.len() as u64);
-                let arguments = format!("{}, {}, {}", subject(place), place.elements(types), room.unwrap_or(0));
-                self.code.line(format!("dtl_check_text({arguments}, {}, {});", c_string(text), text.len()));
+                let arguments = format!("{}, {}, {}", self.subject(place), place.elements(types), room.unwrap_or(0));
+                self.code.line(format!("dtl_check_text({arguments}, {}, {});", self.text(text), text.len()));
             }
             Pattern::Elements(runs) if is_pointer => {
                 self.unless_null(place, |writer| writer.expect_elements(place, expected, runs));
@@ -153,7 +153,7 @@ impl TestWriter<'_, '_> {
             Pattern::Pointee(target) if !self.has_work(target) => {
                 self.code.line(format!(
                     "dtl_check_not_null({}, (const void *){});",
-                    subject(place),
+                    self.subject(place),
                     operand(&place.text)
                 ));
             }
@@ -164,7 +164,7 @@ impl TestWriter<'_, '_> {
     }
 
     fn unless_null(&mut self, pointer: &Lvalue, write: impl FnOnce(&mut Self)) {
-        self.code.open(format!("if (dtl_check_not_null({}, {})) {{", subject(pointer), pointer.text));
+        self.code.open(format!("if (dtl_check_not_null({}, {})) {{", self.subject(pointer), pointer.text));
         write(self);
         self.code.close("}");
     }
@@ -188,7 +188,7 @@ impl TestWriter<'_, '_> {
         if let Some(values) = literals.filter(|values| values.len() >= SHORTEST_TABLE) {
             let (ty, count, table) = (values[0].ty, values.len(), self.table(values.iter().copied()));
             let (size, style) = (self.size(ty), style(types, ty, self.words(whole.location).contains("0x")));
-            let (subject, actual) = (subject(place), place.elements(types));
+            let (subject, actual) = (self.subject(place), place.elements(types));
             return self
                 .code
                 .line(format!("dtl_check_integers({subject}, {actual}, {table}, {count}, {size}, {style});"));
@@ -221,13 +221,13 @@ impl TestWriter<'_, '_> {
             return self.compare_scalars(&actual, &self.scalar(value), &words, is_literal);
         }
         // The checker has taken structs and arrays apart, so this is a type such as __int128, which only C can compare.
-        let (words, left) = (c_string(format!("{} = {words}", place.label)), operand(&place.text));
+        let (words, left) = (self.text(format!("{} = {words}", place.label)), operand(&place.text));
         let right = operand(&self.scalar(value));
         self.code.line(format!("dtl_check_condition({}, {words}, {left} == {right});", self.line));
     }
 
     fn compare_scalars(&mut self, actual: &Lvalue, expected: &str, words: &str, is_literal: bool) {
-        let (types, subject, text) = (self.types, subject(actual), &actual.text);
+        let (types, subject, text) = (self.types, self.subject(actual), &actual.text);
         let line = match types.kind(actual.ty) {
             TypeKind::Float(_) => {
                 format!("dtl_check_float({subject}, {text}, {expected}, {});", precision(types, actual.ty))
@@ -242,20 +242,20 @@ impl TestWriter<'_, '_> {
             }
             TypeKind::Integer(_) => {
                 let style = style(types, actual.ty, words.starts_with("0x"));
-                let words = if is_literal { "0".to_owned() } else { c_string(words) };
+                let words = if is_literal { "0".to_owned() } else { self.text(words) };
                 format!("dtl_check_integer({subject}, {text}, {expected}, {style}, {words});")
             }
             _ => {
                 let is_code = element_type(types, actual.ty).is_some_and(|target| types.function(target).is_some());
                 let cast = |text: &str| if is_code { format!("(void *){}", operand(text)) } else { text.to_owned() };
-                format!("dtl_check_pointer({subject}, {}, {}, {});", cast(text), cast(expected), c_string(words))
+                format!("dtl_check_pointer({subject}, {}, {}, {});", cast(text), cast(expected), self.text(words))
             }
         };
         self.code.line(line);
     }
-}
 
-/// A failure of the result as a whole names no subject.
-fn subject(place: &Lvalue) -> String {
-    if place.label == RESULT_LABEL { "0".to_owned() } else { c_string(field(&place.label)) }
+    /// A failure of the result as a whole names no subject.
+    fn subject(&self, place: &Lvalue) -> String {
+        if place.label == RESULT_LABEL { "0".to_owned() } else { self.text(field(&place.label)) }
+    }
 }

@@ -1,11 +1,13 @@
 //! Sends the unit's calls of `malloc` and its kin to the runtime, which keeps a list of the blocks.
 
+use itertools::Itertools;
+
 use super::runtime;
-use super::surroundings::rename_symbol;
+use super::surroundings::{has_untouched_links, rename_symbol};
 use super::text::{Code, c_string};
 use crate::table::{Suite, has_pointers};
 use dtl_c::Unit;
-use dtl_ir::{FunctionType, Types};
+use dtl_ir::{Function, FunctionType, Types};
 
 /// The runtime has a `dtl_heap_NAME` for each.
 const ALLOCATORS: &str = "malloc calloc realloc reallocarray free memalign aligned_alloc posix_memalign strdup strndup
@@ -16,6 +18,9 @@ const UNTYPED_BYTES: u64 = 64;
 /// The allocators that go to the runtime. All of them do, since another build of the unit may call one that this does not.
 pub(super) struct Heap {
     names: Vec<&'static str>,
+    /// Whether the tests have the runtime keep its list.
+    pub is_watched: bool,
+    has_untouched_links: bool,
 }
 
 impl Heap {
@@ -28,9 +33,16 @@ impl Heap {
                 .any(|own| own.name == name && !own.policy.is_outside() && own.origin != dtl_ir::Origin::Table)
                 || program.variables.iter().any(|own| own.name == name && own.scope == dtl_ir::VariableScope::File)
         };
+        let is_bare = unit.target.is_bare;
+        let has_allocator =
+            |own: &Function| own.policy.is_outside() && ALLOCATORS.split_ascii_whitespace().contains(own.name.as_str());
+        // With no operating system the runtime has the only heap that is sure to work.
+        let is_watched = suite.watches_heap || is_bare && program.functions.iter().any(has_allocator);
         // A program with a heap of its own keeps it.
-        let is_watched = suite.watches_heap && !["malloc", "free", "realloc"].into_iter().any(is_defined);
-        Self { names: ALLOCATORS.split_ascii_whitespace().filter(|name| is_watched && !is_defined(name)).collect() }
+        let is_taken = is_watched && !["malloc", "free", "realloc"].into_iter().any(is_defined);
+        let is_provided = |name: &&str| is_taken && !is_defined(name) && !(is_bare && name.ends_with("printf"));
+        let names = ALLOCATORS.split_ascii_whitespace().filter(is_provided).collect();
+        Self { names, is_watched, has_untouched_links: has_untouched_links(suite, unit) }
     }
 
     pub fn watches(&self, name: &str) -> bool {
@@ -38,20 +50,20 @@ impl Heap {
     }
 
     /// Whether the allocators' own symbols have to lead to the runtime, for the sake of linked sources.
-    pub fn takes_symbols(&self, suite: &Suite) -> bool {
-        !self.names.is_empty() && !suite.links.is_empty()
+    pub fn takes_symbols(&self) -> bool {
+        !self.names.is_empty() && self.has_untouched_links
     }
 
     /// The lines before the unit. An allocator that `has_stub` gets there through that.
     pub fn redirect(&self, code: &mut Code, suite: &Suite, has_stub: impl Fn(&str) -> bool) {
-        for name in self.names.iter().filter(|name| suite.links.is_empty() && !has_stub(name)) {
+        for name in self.names.iter().filter(|name| !self.has_untouched_links && !has_stub(name)) {
             rename_symbol(code, suite, name, &format!("dtl_heap_{name}"));
         }
     }
 
     /// The lines after the unit. The symbols are hidden, so that the C library keeps its own allocators.
-    pub fn define(&self, code: &mut Code, suite: &Suite, has_stub: impl Fn(&str) -> bool) {
-        if !self.takes_symbols(suite) {
+    pub fn define(&self, code: &mut Code, has_stub: impl Fn(&str) -> bool) {
+        if !self.takes_symbols() {
             return;
         }
         code.heading("The allocators");

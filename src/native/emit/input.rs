@@ -10,9 +10,6 @@ use dtl_ir::{TypeId, TypeKind, Types};
 /// From so many literals on, a list is copied from a constant, which is shorter and quicker to compile.
 pub(super) const SHORTEST_TABLE: usize = 4;
 
-/// What `calloc` promises.
-const HEAP_ALIGNMENT: u64 = 16;
-
 /// Expressions may point into objects that come later, so they are stored in a pass of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Pass {
@@ -148,7 +145,7 @@ impl TestWriter<'_, '_> {
     fn copy_bytes(&mut self, place: &Lvalue, bytes: &[u8]) {
         let length = bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
         if length > 0 {
-            self.code.line(format!("dtl_copy({}, {}, {length});", place.address(), c_string(&bytes[..length])));
+            self.code.line(format!("dtl_copy({}, {}, {length});", place.address(), self.text(&bytes[..length])));
         }
     }
 
@@ -196,7 +193,9 @@ impl TestWriter<'_, '_> {
             };
             let block = match whole_text {
                 Some(text) => format!("DTL_STRING({})", c_string(text)),
-                None if alignment > HEAP_ALIGNMENT => format!("dtl_new_aligned({}, {alignment})", object.size),
+                None if alignment > types.layout.largest_alignment.into() => {
+                    format!("dtl_new_aligned({}, {alignment})", object.size)
+                }
                 None => format!("dtl_new({})", object.size),
             };
             let pointer = match object.offset {

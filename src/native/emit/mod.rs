@@ -1,6 +1,7 @@
 //! Writes a suite as one C file: a prelude, the unit, the stubs, the tests and the runtime.
 
 mod answer;
+mod copy;
 mod expectation;
 mod heap;
 mod input;
@@ -24,10 +25,10 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 pub use question::{Asked, Form, Owner, Question, Symbol, Targets, shown_member};
-pub use runtime::observing_runtime;
+pub use runtime::{EMULATOR_LINKER_SCRIPT, EMULATOR_START_UP, observing_runtime};
 
 use crate::table::{Section, Suite, Test};
-use dtl_c::Unit;
+use dtl_c::{Rewriting, Target, Unit};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::{EnumId, TypeId};
 use stubs::Stubs;
@@ -39,25 +40,42 @@ use text::{Code, c_string, comment};
 pub const SIGNATURE: &str = "written by dtlc";
 
 /// What the finished program reports through.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Framework {
     /// CUnit: link with -lcunit
-    #[default]
     Cunit,
     /// The Test Anything Protocol: needs no library
     Tap,
 }
 
-/// The whole test program. It includes the unit by its path from `folder`, where it is to be saved.
-pub fn translate(suite: &Suite, unit: &Unit, framework: Framework, folder: &Path) -> Result<String, Diagnostic> {
+impl Framework {
+    pub fn usual_on(target: Target) -> Self {
+        if target.is_host() { Self::Cunit } else { Self::Tap }
+    }
+}
+
+/// What `dtlc` writes.
+pub struct Translation {
+    /// It includes the unit by its path from the folder where it is to be saved, or holds a copy of it.
+    pub program: String,
+    /// What to build in place of each link; empty if the links stay as they are.
+    pub links: Vec<String>,
+}
+
+pub fn translate(suite: &Suite, unit: &Unit, framework: Framework, folder: &Path) -> Result<Translation, Diagnostic> {
+    if framework == Framework::Cunit && unit.target.is_bare {
+        let error = Diagnostic::error("CUnit needs an operating system, and this target has none");
+        return Err(error.in_file(&suite.path).hint("leave out --framework"));
+    }
     let readings = other_builds::read(suite, unit);
     let mut emitter = Emitter::new(suite, unit, &readings, false);
     let tests = suite.sections.iter().flat_map(|section| section.tests.iter().map(move |test| (section, test)));
-    let (tests, _) = emitter.tests(tests.map(|(section, test)| (section, test, !test.is_skipped())))?;
+    let (tests, _) = emitter.tests(tests.map(|(section, test)| (section, test, !test.is_skipped())));
     let folder = real_path(folder)?;
+    // gcov looks for the files that a copy names from wherever it runs.
     let relative = |path: &Path| {
         let path = real_path(path)?;
-        Ok(pathdiff::diff_paths(&path, &folder).unwrap_or(path))
+        Ok(pathdiff::diff_paths(&path, &folder).filter(|_| emitter.rewriting.is_none()).unwrap_or(path))
     };
     let libraries = if framework == Framework::Cunit { "-lcunit -lm" } else { "-lm" };
     let heading = format!(
@@ -65,8 +83,10 @@ pub fn translate(suite: &Suite, unit: &Unit, framework: Framework, folder: &Path
          Build it with the unit's own flags: cc $(CFLAGS) FILE.c {libraries} */\n\n",
         comment(&emitter.table_name())
     );
-    let program = emitter.program(&emitter.includes(relative)?, &tests);
-    Ok(heading + &program + &runtime::text(framework, emitter.needs(), unit))
+    let (program, links) = emitter.sources(&heading, &relative, &tests)?;
+    let users: Vec<&str> = links.iter().chain([&program]).map(String::as_str).collect();
+    let runtime = runtime::text(framework, &users, unit);
+    Ok(Translation { program: program + &runtime, links })
 }
 
 /// A test program without its runtime, which also shows the value of each `?`.
@@ -76,6 +96,8 @@ pub struct Harness {
     /// The same lines with the unit's path spelled in another way. A value that depends on `__FILE__` then differs
     /// between two builds, as it will between two machines.
     pub varied_text: String,
+    /// As in a [`Translation`].
+    pub links: Vec<String>,
     /// What the compiler needs after the table's own flags.
     pub flags: Vec<String>,
     /// One for each test.
@@ -90,17 +112,17 @@ impl Harness {
     pub fn new(suite: &Suite, unit: &Unit, tests: &[(&Section, &Test)]) -> Result<Self, Diagnostic> {
         let readings = other_builds::read(suite, unit);
         let mut emitter = Emitter::new(suite, unit, &readings, true);
-        let (mut tests, asked) = emitter.tests(tests.iter().map(|&(section, test)| (section, test, true)))?;
+        let (mut tests, asked) = emitter.tests(tests.iter().map(|&(section, test)| (section, test, true)));
         let symbols = question::symbols(unit, &mut tests);
         let detour = |path: &Path| Ok(Path::new("/./").join(real_path(path)?.strip_prefix("/").unwrap_or(path)));
-        let text = emitter.program(&emitter.includes(real_path)?, &tests);
-        let varied_text = emitter.program(&emitter.includes(detour)?, &tests);
+        let (text, links) = emitter.sources("", &real_path, &tests)?;
+        let (varied_text, _) = emitter.sources("", &detour, &tests)?;
         // The source cannot tell the compiler these things for the linked files.
         let mut flags: Vec<_> = emitter.stubs.watched_builtins().map(|name| format!("-fno-builtin-{name}")).collect();
         if !other_builds::depends_on_optimisation(unit) {
             flags.push("-O0".to_owned());
         }
-        Ok(Self { bodies: test::bodies(&text), text, varied_text, flags, asked, symbols })
+        Ok(Self { bodies: test::bodies(&text), text, varied_text, links, flags, asked, symbols })
     }
 }
 
@@ -109,6 +131,10 @@ struct Emitter<'a> {
     suite: &'a Suite,
     unit: &'a Unit,
     is_observing: bool,
+    /// `None` if the tests build the untouched sources.
+    rewriting: Option<Rewriting>,
+    /// How many loops over elements are open at most.
+    deepest_loop: usize,
     /// The unit's names, which a local variable of a test must not hide.
     file_scope_names: FxHashSet<String>,
     stubs: Stubs<'a>,
@@ -129,6 +155,8 @@ impl<'a> Emitter<'a> {
             suite,
             unit,
             is_observing,
+            rewriting: copy::rewriting(suite, unit),
+            deepest_loop: 0,
             file_scope_names: unit.names().into_iter().chain(aliases).collect(),
             stubs: Stubs::new(suite, unit, other_readings),
             storage: Storage::default(),
@@ -143,38 +171,51 @@ impl<'a> Emitter<'a> {
         self.suite.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
+    /// A string for the runtime to read, inside a function.
+    fn text(&self, bytes: impl AsRef<[u8]>) -> String {
+        if self.unit.target.is_avr() { format!("DTL_TEXT({})", c_string(bytes)) } else { c_string(bytes) }
+    }
+
     /// Writes a function for each test that is to run, and the list of them all.
-    fn tests<'t>(
-        &mut self,
-        tests: impl Iterator<Item = (&'t Section, &'t Test, bool)>,
-    ) -> Result<(Code, Vec<Asked>), Diagnostic> {
+    fn tests<'t>(&mut self, tests: impl Iterator<Item = (&'t Section, &'t Test, bool)>) -> (Code, Vec<Asked>) {
         let (mut code, mut list, mut asked) = (Code::default(), Vec::new(), Vec::new());
+        let is_bare = self.unit.target.is_bare;
         for (number, (section, test, is_run)) in (1..).zip(tests) {
             let function = if is_run { format!("dtl_test_{number}") } else { "0".to_owned() };
-            if is_run {
-                asked.push(TestWriter::new(self, test, &mut code).write(&function));
-            }
             let title = match (section.function, test.steps.last()) {
                 (Some(_), Some(step)) => &step.title,
                 _ => &section.name,
             };
             let tags: String = test.tags.iter().map(|tag| format!("@{tag} ")).collect();
             let [section, title, tags] = [&section.name, title, &tags].map(|text| c_string(text::field(text)));
-            let (line, is_pending) = (test.location.line, u8::from(test.is_pending()));
-            list.push(format!("{{ {section}, {title}, {tags}, {line}, {is_pending}, {function} }},"));
-        }
-        if !self.unit.target.is_x86_64 && (self.watches_registers || self.stubs.intercepts()) {
-            let message = "`$reads`, `$writes` and stubs for functions that the program defines work on x86-64 only";
-            return Err(Diagnostic::error(message).in_file(&self.suite.path).hint("run these rows on x86-64"));
+            let rest = format!("{}, {}, {function}", test.location.line, u8::from(test.is_pending()));
+            let batch = format!("#if DTL_HAS_ROW({number})");
+            if is_bare {
+                // With no arguments to choose tests by, there is no use for the section and the tags.
+                code.line(format!("{batch}\nstatic const char dtl_title_{number}[] DTL_FLASH = {title};"));
+                list.push(format!("{batch}\n    {{ \"\", DTL_IN_FLASH(dtl_title_{number}), 0, {rest} }},\n#endif"));
+            } else {
+                list.push(format!("{{ {section}, {title}, {tags}, {rest} }},"));
+            }
+            if is_run {
+                asked.push(TestWriter::new(self, test, &mut code).write(&function));
+            }
+            if is_bare {
+                code.line("#endif");
+            }
         }
         code.line(format!("const char dtl_table[] = {};", c_string(text::field(&self.table_name()))));
-        code.line(format!("const int dtl_permissions = {};", permissions::for_real_functions(self.stubs.made_real())));
+        if !is_bare {
+            let permissions = permissions::for_real_functions(self.stubs.made_real());
+            code.line(format!("const int dtl_permissions = {permissions};"));
+        }
+        code.line(format!("dtl_size dtl_index[{}];", self.deepest_loop + 1));
         code.list("const struct dtl_test dtl_tests[]", list, "{ 0, 0, 0, 0, 0, 0 }");
         let mut maps: Vec<_> = self.suite.maps.iter().filter(|map| map.size > 0).collect();
         maps.sort_by_key(|map| map.address);
         let maps = maps.iter().map(|map| format!("{{ {:#X}, {:#X} }},", map.address, map.size));
         code.list("const struct dtl_range dtl_maps[]", maps, "{ 0, 0 }");
-        Ok((code, asked))
+        (code, asked)
     }
 
     fn includes(&self, spell: impl Fn(&Path) -> Result<PathBuf, Diagnostic>) -> Result<String, Diagnostic> {
@@ -190,18 +231,37 @@ impl<'a> Emitter<'a> {
         [&self.suite.unit].into_iter().chain(&self.suite.includes).map(line).collect()
     }
 
-    /// The whole program except for the runtime.
-    fn program(&self, includes: &str, tests: &Code) -> String {
+    /// The whole program except for the runtime, and the copies of the links. `spell` gives the name of a source.
+    fn sources(
+        &self,
+        heading: &str,
+        spell: &dyn Fn(&Path) -> Result<PathBuf, Diagnostic>,
+        tests: &Code,
+    ) -> Result<(String, Vec<String>), Diagnostic> {
         let mut code = Code::default();
-        code.verbatim(runtime::PRELUDE);
+        code.verbatim(heading);
+        code.verbatim(&runtime::prelude(self.unit.target));
         if self.is_observing {
             code.verbatim(runtime::OBSERVING_PRELUDE);
         }
         code.heading("The unit");
         self.before_unit(&mut code);
         self.redirect_weak_symbols(&mut code);
-        code.verbatim(includes);
+        let (rest, name) = (self.rest(tests), |path: &Path| spell(path).unwrap_or_else(|_| path.to_owned()));
+        match &self.rewriting {
+            None => code.verbatim(&self.includes(spell)?),
+            Some(rewriting) => {
+                self.copy_of_unit(rewriting, &name, &mut code);
+                code.verbatim(&self.unit.definitions_for(&rest));
+            }
+        }
         code.blank();
+        Ok((code.into_string() + &rest, self.copies_of_links(&name)))
+    }
+
+    /// What follows the unit.
+    fn rest(&self, tests: &Code) -> String {
+        let mut code = Code::default();
         self.after_unit(&mut code);
         self.define_weak_pointers(&mut code);
         self.stubs.define(&mut code);
@@ -218,16 +278,6 @@ impl<'a> Emitter<'a> {
         }
         code.verbatim(tests.as_str());
         code.into_string()
-    }
-
-    fn needs(&self) -> runtime::Needs {
-        runtime::Needs {
-            checks_extras: !self.variadics.is_empty(),
-            interposes: self.stubs.takes_symbols(),
-            intercepts: self.stubs.intercepts(),
-            watches_registers: self.watches_registers,
-            watches_heap: self.suite.watches_heap,
-        }
     }
 }
 

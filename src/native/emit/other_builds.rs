@@ -20,7 +20,7 @@ pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
     };
     let asks_for_sanitizer = |text: &str| text.contains("__SANITIZE_") || text.contains("_sanitizer");
     let mut texts = texts(unit, true).chain(suite.cflags.iter().chain(&suite.extra_cflags).cloned());
-    let sanitizers: &[_] = match texts.any(|text| asks_for_sanitizer(&text)) {
+    let sanitizers: &[_] = match !unit.target.is_bare && texts.any(|text| asks_for_sanitizer(&text)) {
         true => &[None, Some("-fsanitize=address"), Some("-fsanitize=address,undefined"), Some("-fsanitize=thread")],
         false => &[None],
     };
@@ -34,6 +34,8 @@ pub(super) fn read(suite: &Suite, unit: &Unit) -> Vec<Unit> {
         };
         Unit::load(&LoadOptions {
             toolchain: unit.toolchain.clone(),
+            regions: unit.regions.clone(),
+            has_interrupt_point: unit.poll.is_some(),
             source: suite.unit.clone(),
             directory: suite.path.parent().unwrap_or(Path::new("")).to_owned(),
             cflags: flags(&suite.cflags),

@@ -176,7 +176,7 @@ pub(super) fn symbols(unit: &Unit, code: &mut Code) -> Vec<Symbol> {
     let is_known = |name: &String| known.binary_search(name).is_ok() && !unit.is_macro(name);
     let variables = program.variables.iter().filter(|variable| {
         let is_ours = variable.origin.is_in_translation_unit()
-            || (variable.origin == Origin::Undefined && !is_library_variable(variable))
+            || (variable.origin == Origin::Undefined && !is_library_variable(unit, variable))
             || (variable.origin == Origin::Linked && !variable.is_static);
         is_ours && variable.scope == VariableScope::File && !variable.is_thread_local
     });

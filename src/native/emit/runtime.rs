@@ -1,55 +1,110 @@
 //! The C files of `runtime/`, put together for one program.
 
+use rustc_hash::FxHashSet;
+
 use super::Framework;
 use super::text::{Code, identifiers};
-use dtl_c::Unit;
+use dtl_c::{Processor, Target, Unit};
 
 macro_rules! runtime_file {
     ($($name:literal),+) => { concat!($(include_str!(concat!("../../../runtime/", $name)), "\n"),+) };
 }
 
-pub(super) const PRELUDE: &str = runtime_file!("prelude.h", "sandbox.h");
+pub(super) const PRELUDE: &str = runtime_file!("prelude.h");
 pub(super) const OBSERVING_PRELUDE: &str = runtime_file!("observe.h");
+pub(super) const COPY: &str = runtime_file!("pasted.h", "copy.h");
 pub(super) const PASTED_TEXT: &str = runtime_file!("pasted.h");
 pub(super) const UNOPTIMISED: &str = runtime_file!("unoptimised.h");
-pub(super) const FOREIGN_ASSEMBLY: &str = runtime_file!("foreign.h");
-pub(super) const ALLOCATORS: &str = runtime_file!("allocators.h");
-pub(super) const ATOMIC_READS: &str = runtime_file!("atomic.h");
-pub(super) const INTERRUPT_HANDLERS: &str = runtime_file!("interrupt.h");
+pub(super) const ALLOCATORS: &str = runtime_file!("linux/allocators.h");
+pub(super) const ATOMIC_READS: &str = runtime_file!("linux/atomic.h");
+pub(super) const INTERRUPT_HANDLERS: &str = runtime_file!("linux/interrupt.h");
+pub const EMULATOR_START_UP: &str = runtime_file!("bare/mps2.c");
+pub const EMULATOR_LINKER_SCRIPT: &str = runtime_file!("bare/mps2.ld");
 
-const CORE: &str =
-    runtime_file!("system.c", "memory.c", "report.c", "call.c", "check.c", "stub.c", "isolate.c", "sandbox.c");
-const VARIADIC: &str = runtime_file!("variadic.c");
-const INTERPOSE: &str = runtime_file!("interpose.c");
-const INTERCEPT: &str = runtime_file!("intercept.c");
-const DEVICE: &str = runtime_file!("device.c");
-const HEAP: &str = runtime_file!("heap.c", "leak.c");
-const CUNIT: &str = runtime_file!("verdict.c", "cunit.c");
-const TAP: &str = runtime_file!("verdict.c", "tap.c");
-const OBSERVE: &str = runtime_file!("observe.c");
+const CORE: &str = runtime_file!("port.h", "report.c", "memory.c", "call.c", "check.c", "stub.c");
 
-/// The optional parts.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Needs {
-    pub checks_extras: bool,
-    pub interposes: bool,
-    pub intercepts: bool,
-    pub watches_registers: bool,
-    pub watches_heap: bool,
+/// The words by which a program shows that it needs a part, and that part. A part follows those that it builds on.
+type Part = (&'static str, &'static str);
+
+const FLOATS: &str = "dtl_check_float dtl_check_near dtl_fail_float dtl_begin_extras";
+const HEAP: &str = "dtl_watch_heap";
+const PORTABLE: [Part; 7] = [
+    (FLOATS, runtime_file!("float.c")),
+    ("dtl_begin_extras", runtime_file!("variadic.c")),
+    ("dtl_divert dtl_intercept dtl_let_through", runtime_file!("divert.c")),
+    ("dtl_watch dtl_trap dtl_place", runtime_file!("watch.c")),
+    ("dtl_place", runtime_file!("hook.c")),
+    (HEAP, runtime_file!("heap.c")),
+    (HEAP, runtime_file!("leak.c")),
+];
+
+/// What differs between Linux and a target with no operating system.
+struct System {
+    prelude: &'static str,
+    before_core: &'static str,
+    after_core: &'static str,
+    before_portable: &'static [Part],
+    after_portable: &'static [Part],
+    tap: &'static str,
+    observe: &'static str,
 }
 
-/// The runtime as it stands at the end of a test program, out of reach of the unit's macros.
-pub(super) fn text(framework: Framework, needs: Needs, unit: &Unit) -> String {
-    let optional = [
-        (needs.checks_extras, VARIADIC),
-        (needs.interposes, INTERPOSE),
-        (needs.intercepts, INTERCEPT),
-        (needs.watches_registers, DEVICE),
-        (needs.watches_heap, HEAP),
-    ];
-    let optional = optional.into_iter().filter_map(|(is_needed, part)| is_needed.then_some(part));
-    let adaptor = if framework == Framework::Cunit { CUNIT } else { TAP };
-    let text: String = [CORE].into_iter().chain(optional).chain([adaptor]).collect();
+const LINUX: System = System {
+    prelude: runtime_file!("linux/sandbox.h"),
+    before_core: runtime_file!("linux/system.c"),
+    after_core: runtime_file!("linux/port.c", "linux/isolate.c", "linux/sandbox.c"),
+    before_portable: &[
+        (FLOATS, runtime_file!("linux/decimal.c")),
+        ("dtl_library", runtime_file!("linux/interpose.c")),
+        (HEAP, runtime_file!("linux/allocator.c")),
+    ],
+    after_portable: &[
+        ("dtl_intercept", runtime_file!("linux/intercept.c")),
+        ("dtl_trap", runtime_file!("linux/trap.c")),
+    ],
+    tap: runtime_file!("linux/verdict.c", "linux/tap.c"),
+    observe: runtime_file!("observe.c", "linux/observe.c"),
+};
+const CUNIT: &str = runtime_file!("linux/verdict.c", "linux/cunit.c");
+
+const BARE: System = System {
+    prelude: runtime_file!("bare/port.h"),
+    before_core: runtime_file!("bare/system.c"),
+    after_core: runtime_file!("bare/run.c"),
+    before_portable: &[(FLOATS, runtime_file!("bare/decimal.c")), (HEAP, runtime_file!("bare/allocator.c"))],
+    after_portable: &[],
+    tap: runtime_file!("bare/tap.c"),
+    observe: runtime_file!("observe.c", "bare/observe.c"),
+};
+
+fn system(target: Target) -> &'static System {
+    if target.is_bare { &BARE } else { &LINUX }
+}
+
+/// What a program has before the unit.
+pub(super) fn prelude(target: Target) -> String {
+    [PRELUDE, system(target).prelude].concat()
+}
+
+fn assemble(target: Target, is_used: impl Fn(&str) -> bool, main: &str) -> String {
+    let system = system(target);
+    let parts = system.before_portable.iter().chain(&PORTABLE).chain(system.after_portable);
+    let parts = parts.filter(|(words, _)| words.split(' ').any(&is_used)).map(|(_, text)| *text);
+    let port = match target.processor {
+        Processor::CortexM { .. } if target.is_bare => runtime_file!("bare/cortex_m.c"),
+        Processor::Avr { .. } => runtime_file!("bare/avr.c"),
+        _ => "",
+    };
+    [system.before_core, CORE, system.after_core].into_iter().chain(parts).chain([main, port]).collect()
+}
+
+/// The runtime as it stands at the end of a test program, out of reach of the unit's macros. `users` are the texts that
+/// call it, each from a prelude on.
+pub(super) fn text(framework: Framework, users: &[&str], unit: &Unit) -> String {
+    let own = users.iter().map(|text| text.replacen(PRELUDE, "", 1)).collect::<String>();
+    let used: FxHashSet<&str> = identifiers(&own).into_iter().map(|range| &own[range]).collect();
+    let main = if framework == Framework::Cunit { CUNIT } else { system(unit.target).tap };
+    let text = assemble(unit.target, |word| used.contains(word), main);
     let mut words: Vec<_> = identifiers(&text).into_iter().map(|range| &text[range]).collect();
     words.sort_unstable();
     words.dedup();
@@ -58,20 +113,24 @@ pub(super) fn text(framework: Framework, needs: Needs, unit: &Unit) -> String {
     for name in words.into_iter().filter(|word| !word.starts_with("__") && unit.is_macro(word)) {
         code.line(format!("#undef {name}"));
     }
+    if unit.target.is_bare && !unit.target.is_clang {
+        code.line("#pragma GCC reset_options");
+    }
     code.blank();
     code.verbatim(text.trim_end());
     code.into_string() + "\n"
 }
 
 /// The whole runtime of a [`super::Harness`], as a source file of its own.
-pub fn observing_runtime() -> String {
-    [PRELUDE, OBSERVING_PRELUDE, CORE, VARIADIC, INTERPOSE, INTERCEPT, DEVICE, HEAP, OBSERVE].concat()
+pub fn observing_runtime(target: Target) -> String {
+    prelude(target) + OBSERVING_PRELUDE + &assemble(target, |_| true, system(target).observe)
 }
 
 /// Whether the runtime calls a library function of this name.
 pub(super) fn calls(name: &str) -> bool {
     static NAMES: std::sync::LazyLock<Vec<&str>> = std::sync::LazyLock::new(|| {
-        let lines = [CORE, INTERPOSE, HEAP, OBSERVE].into_iter().flat_map(str::lines);
+        let parts = LINUX.before_portable.iter().map(|(_, text)| *text);
+        let lines = parts.chain([LINUX.before_core]).flat_map(str::lines);
         lines.filter_map(|line| line.strip_prefix("DTL_C(")?.split(", ").nth(1)).collect()
     });
     NAMES.contains(&name)

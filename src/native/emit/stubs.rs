@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::heap::{self, Heap};
 use super::runtime;
 use super::spelling::{declare, declare_alike, is_nameable};
-use super::surroundings::{includes_by_flag, rename_symbol};
+use super::surroundings::{has_untouched_links, includes_by_flag, rename_symbol};
 use super::text::{Code, c_string};
 use super::variadic;
 use crate::table::{StubId, Suite};
@@ -16,6 +16,9 @@ use dtl_ir::{Function, FunctionId, FunctionType, Operand, Origin, Program, TypeI
 
 /// These end the process without running any exit handler, so they get a stub that tells the runtime first.
 const SILENT_EXITS: [&str; 3] = ["_exit", "_Exit", "quick_exit"];
+
+/// With no operating system there is no signal to catch, so these get a stub too.
+const ABORTS: [&str; 3] = ["abort", "__assert_func", "__assert"];
 
 /// The compiler turns calls of these into calls of others, even without optimisation, unless they go by another name.
 const REWRITTEN_BY_COMPILER: [&str; 8] =
@@ -53,7 +56,7 @@ enum Route {
     Renamed,
     /// The stub has the function's own symbol: for linked sources, and where a declaration has fixed the symbol.
     TakenOver,
-    /// The program defines the function, and the runtime puts a breakpoint on it.
+    /// The program defines the function, and the runtime diverts it or puts a breakpoint on it.
     Intercepted,
 }
 
@@ -83,7 +86,8 @@ impl<'a> Stubs<'a> {
                 || (function.origin == Origin::Model && function.is_static);
             let is_needed = matches!(stubs.policy(id), CallPolicy::Stub | CallPolicy::Print { stream: Some(_) })
                 || SILENT_EXITS.contains(&function.name.as_str())
-                || function.name == "exit";
+                || function.name == "exit"
+                || unit.target.is_bare && ABORTS.contains(&function.name.as_str());
             if function.policy.is_outside() && !is_internal && is_needed {
                 let passes_on = stubs.policy(id) != CallPolicy::Stub;
                 stubs.functions.entry(&function.name).or_insert(Stubbed { id, passes_on, is_watched: false });
@@ -108,7 +112,7 @@ impl<'a> Stubs<'a> {
         // gcc does not rename a program's own `index`, since it has declared that name first.
         let reuses_builtin = function.policy == CallPolicy::Stub && library::may_be_built_in(function);
         let keeps_its_symbol = function.symbol.is_some() || is_wrapped || reuses_builtin || function.is_static;
-        match keeps_its_symbol || !self.suite.links.is_empty() {
+        match keeps_its_symbol || has_untouched_links(self.suite, self.unit) {
             _ if !function.policy.is_outside() => Route::Intercepted,
             true => Route::TakenOver,
             false => Route::Renamed,
@@ -178,14 +182,14 @@ impl<'a> Stubs<'a> {
         self.functions.contains_key(self.function(id).name.as_str()) && self.route(id) == Route::Intercepted
     }
 
-    pub fn intercepts(&self) -> bool {
-        self.functions.values().any(|stubbed| self.route(stubbed.id) == Route::Intercepted)
+    pub fn watches_heap(&self) -> bool {
+        self.heap.is_watched
     }
 
-    pub fn takes_symbols(&self) -> bool {
+    fn takes_symbols(&self) -> bool {
         self.functions.values().any(|stubbed| self.route(stubbed.id) == Route::TakenOver)
             || self.of_other_builds.iter().any(Self::takes_symbols)
-            || self.heap.takes_symbols(self.suite)
+            || self.heap.takes_symbols()
     }
 
     /// The parameters of the function's stub. Without a prototype, they are what the unit's longest call passes.
@@ -262,8 +266,11 @@ impl<'a> Stubs<'a> {
                 &Definition { stub, name: "$stub", signature, nature: "DTL_IS_FAKE".to_owned(), real: None },
             );
         }
-        self.heap.define(code, self.suite, |name| self.functions.contains_key(name));
-        if self.suite.watches_heap && self.takes_symbols() {
+        let named = [self].into_iter().chain(&self.of_other_builds).flat_map(|own| own.functions.keys());
+        let all = named.map(|name| name.to_string()).chain((1..=self.pointers.len()).map(|number| number.to_string()));
+        code.list("const dtl_code dtl_stubs[]", all.map(|name| format!("(dtl_code)dtl_stub_{name},")), "0");
+        self.heap.define(code, |name| self.functions.contains_key(name));
+        if self.heap.is_watched && self.takes_symbols() && !self.unit.target.is_bare {
             code.line("dtl_code (*const dtl_find_allocator)(const char *) = dtl_library;");
         }
     }
@@ -302,12 +309,17 @@ impl<'a> Stubs<'a> {
             }
             _ => "DTL_IS_REAL".to_owned(),
         };
-        if function.policy.is_outside() && SILENT_EXITS.contains(&name) {
-            nature += " | DTL_ENDS_PROCESS";
-        }
-        if function.policy.is_outside() && name == "exit" {
-            nature += " | DTL_IS_EXIT";
-        }
+        let is_bare = self.unit.target.is_bare;
+        let ending = match name {
+            _ if !function.policy.is_outside() => None,
+            _ if SILENT_EXITS.contains(&name) || is_bare && name == "exit" => Some(" | DTL_ENDS_PROCESS"),
+            _ if is_bare && ABORTS.contains(&name) => Some(" | DTL_IS_ABORT"),
+            "exit" => Some(" | DTL_IS_EXIT"),
+            _ => None,
+        };
+        nature.extend(ending);
+        // The runtime itself ends such a call, and the real function may not link.
+        let passes_on = passes_on && !(is_bare && ending.is_some());
         if function.never_returns {
             nature += " | DTL_NEVER_RETURNS";
         }
@@ -364,8 +376,11 @@ impl<'a> Stubs<'a> {
         let called =
             format!("dtl_called((dtl_code){stub}, {}, {nature}, dtl_passed, {result}, {rest})", c_string(name));
         if let Some((real, route)) = real {
-            let outsider =
-                if *route == Route::TakenOver { "dtl_is_outsider(__builtin_return_address(0)) || " } else { "" };
+            let outsider = if *route == Route::TakenOver && !self.unit.target.is_bare {
+                "dtl_is_outsider(__builtin_return_address(0)) || "
+            } else {
+                ""
+            };
             code.open(format!("if ({outsider}{called}) {{"));
             code.line(format!("dtl_code dtl_real = {real};"));
             if last.is_some() {
@@ -380,7 +395,7 @@ impl<'a> Stubs<'a> {
         } else {
             code.line(format!("{called};"));
         }
-        if self.suite.watches_heap && nature != "DTL_IS_REAL" {
+        if self.heap.is_watched && nature != "DTL_IS_REAL" {
             heap::hand_over(types, signature).into_iter().for_each(|statement| code.line(statement));
         }
         if has_result {

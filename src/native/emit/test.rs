@@ -7,7 +7,7 @@ use super::input::Pass;
 use super::lvalue::{Lvalue, is_array};
 use super::question::{Asked, Owner};
 use super::spelling::{declare, is_nameable};
-use super::text::{Code, c_string, comment, field, one_line, operand, rename};
+use super::text::{Code, comment, field, one_line, operand, rename};
 use crate::table::{
     Action, BindingId, Call, Callee, Check, CheckKind, Ending, Expression, Input, Location, Pattern, Reply, Snapshot,
     Step, Test,
@@ -93,7 +93,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             self.code.line(format!("static {};", declare(self.types, binding.ty, local)));
         }
         self.code.line("DTL_BEGIN");
-        if self.emitter.suite.watches_heap {
+        if self.emitter.stubs.watches_heap() {
             self.code.line(format!("dtl_watch_heap({});", u8::from(self.emitter.suite.checks.overruns)));
         }
         for (position, step) in test.steps.iter().enumerate() {
@@ -107,7 +107,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
     }
 
     fn write_step(&mut self, step: &Step, is_last: bool) {
-        self.code.line(format!("dtl_step({}, {});", step.location.line, c_string(field(&step.title))));
+        self.code.line(format!("dtl_step({}, {});", step.location.line, self.text(field(&step.title))));
         let first_anchor = self.asked.anchors.len();
         match &step.action {
             Action::Call(call) => self.arguments(call),
@@ -174,7 +174,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             for run in &reads.values {
                 let (value, ty) = (self.scalar(&run.element), run.element.ty);
                 let bits = match self.types.scalar(ty) {
-                    Some(Scalar::POINTER) => format!("(dtl_size)({value})"),
+                    Some(Scalar { domain: Domain::Pointer, .. }) => format!("(dtl_size)({value})"),
                     Some(Scalar { domain: Domain::Float, width }) => {
                         format!("dtl_get_bits(&({}){{ {value} }}, 0, {width}, 0)", declare(self.types, ty, ""))
                     }
@@ -271,7 +271,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             (Ending::Returns(Some(expected)), Some(result)) => self.expect(result, expected),
             (Ending::Exits(expected), _) => match &expected.pattern {
                 Pattern::Equal(value) => {
-                    let words = c_string(self.words(expected.location));
+                    let words = self.text(self.words(expected.location));
                     self.code.line(format!("dtl_check_status({}, {words});", self.scalar(value)));
                 }
                 _ => self.expect(&Lvalue::new("dtl_status", expected.ty, "exit status"), expected),
@@ -319,7 +319,8 @@ impl<'w, 'a> TestWriter<'w, 'a> {
     fn watch(&mut self, place: &Expression) -> String {
         self.emitter.watches_registers = true;
         let (register, is_volatile) = (self.watched(place), self.types.changes_by_itself(place.compiled.ty));
-        self.code.line(format!("dtl_watch({register}, {});", u8::from(is_volatile)));
+        let function = if self.emitter.hooks_accesses() { "dtl_watch" } else { "dtl_trap" };
+        self.code.line(format!("{function}({register}, {});", u8::from(is_volatile)));
         register
     }
 
@@ -342,6 +343,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         }
         self.code.open(format!("DTL_EACH({}, {}, {}) {{", self.loops, range.start, range.end));
         let element = array.element(self.types, ty, &format!("dtl_index[{}]", self.loops), "");
+        self.emitter.deepest_loop = self.emitter.deepest_loop.max(self.loops);
         self.loops += 1;
         write(self, &element);
         self.loops -= 1;
@@ -363,7 +365,8 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             let named = expression.uses().filter(|named| named.name == name).last()?;
             Some(self.locals[named.binding.index()].as_str())
         };
-        let text = one_line(&rename(&expression.text, local));
+        let hooked = expression.compiled.hooked.as_ref().filter(|_| self.emitter.hooks_accesses());
+        let text = one_line(&rename(hooked.unwrap_or(&expression.text), local));
         if self.unit.is_macro(&text) { format!("({text})") } else { text }
     }
 
@@ -375,6 +378,10 @@ impl<'w, 'a> TestWriter<'w, 'a> {
         // Only a const bit-field would need its address, and the checker refuses to set one.
         lvalue.field = place.and_then(|place| place.field);
         lvalue
+    }
+
+    pub fn text(&self, bytes: impl AsRef<[u8]>) -> String {
+        self.emitter.text(bytes)
     }
 
     /// The table's own text, on one line.

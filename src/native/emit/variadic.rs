@@ -1,5 +1,6 @@
 //! Checks the arguments that a stub gets for `...`, in the types that the unit passes. See `runtime/variadic.c`.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 
 use super::lvalue::{Lvalue, is_array};
@@ -18,6 +19,9 @@ use dtl_ir::{
 enum Kind {
     Int,
     Unsigned,
+    /// These two are for a target whose `int` is narrower.
+    Int32,
+    Uint32,
     Word,
     Double,
     LongDouble,
@@ -26,14 +30,19 @@ enum Kind {
 
 impl Kind {
     fn of(types: &Types, ty: TypeId) -> Self {
+        let of_integer = |width: u8, is_signed: bool| match (width.cmp(&types.layout.int_width()), is_signed) {
+            (Ordering::Less, _) | (Ordering::Equal, true) => Self::Int,
+            (Ordering::Equal, false) => Self::Unsigned,
+            _ if width > 32 => Self::Word,
+            (_, true) => Self::Int32,
+            (_, false) => Self::Uint32,
+        };
         match (types.kind(ty), types.scalar(ty)) {
             (TypeKind::Float(FloatKind::LongDouble), _) => Self::LongDouble,
             (TypeKind::Float(_), _) => Self::Double,
-            (TypeKind::Array { .. }, _) => Self::Word,
+            (TypeKind::Array { .. } | TypeKind::Pointer(_), _) => of_integer(types.layout.pointer_bytes * 8, false),
             (_, None) => Self::Other,
-            (_, Some(scalar)) if scalar.width > 32 => Self::Word,
-            (_, Some(scalar)) if scalar.width == 32 && scalar.domain == Domain::Unsigned => Self::Unsigned,
-            _ => Self::Int,
+            (_, Some(scalar)) => of_integer(scalar.width, scalar.domain != Domain::Unsigned),
         }
     }
 
@@ -41,6 +50,8 @@ impl Kind {
         match self {
             Self::Int => "DTL_AS_INT",
             Self::Unsigned => "DTL_AS_UNSIGNED",
+            Self::Int32 => "DTL_AS_INT32",
+            Self::Uint32 => "DTL_AS_UINT32",
             Self::Word => "DTL_AS_WORD",
             Self::Double => "DTL_AS_DOUBLE",
             Self::LongDouble => "DTL_AS_LONG_DOUBLE",
@@ -169,7 +180,7 @@ impl TestWriter<'_, '_> {
         } else {
             let blame = match expected.pattern {
                 Pattern::Anything | Pattern::Unknown => "0, 0".to_owned(),
-                _ => format!("{}, {}", c_string(&label), c_string(self.words(expected.location))),
+                _ => format!("{}, {}", self.text(&label), self.text(self.words(expected.location))),
             };
             let take = format!("dtl_take_extra({position}, {}, {blame})", kind.name());
             if !self.has_work(expected) {
@@ -179,7 +190,7 @@ impl TestWriter<'_, '_> {
             match kind {
                 Kind::Double | Kind::LongDouble => "dtl_taken.real",
                 _ if types.integer(ty).is_some() => "dtl_taken.word",
-                _ => "(void *)dtl_taken.word",
+                _ => "(void *)(dtl_size)dtl_taken.word",
             }
             .to_owned()
         };

@@ -186,10 +186,11 @@ impl<'a> Fingerprint<'a> {
         // In a packed struct, an address may start at any byte.
         let (bytes, mut plain_from, mut position) = (&variable.initial, 0, 0);
         while position < bytes.len() {
-            let (mut word, end) = ([0; 8], bytes.len().min(position + 8));
-            word[..end - position].copy_from_slice(&bytes[position..end]);
-            if self.address(u64::from_le_bytes(word)) {
-                self.add(&bytes[plain_from..position]);
+            let (program, layout) = (self.program, &self.program.types.layout);
+            let end = bytes.len().min(position + usize::from(layout.pointer_bytes));
+            if self.address(program.pointer_at(bytes, position)) {
+                // A number may only happen to look like a narrow address.
+                self.add(&bytes[plain_from..if layout.has_narrow_pointers() { end } else { position }]);
                 (plain_from, position) = (end, end);
             } else {
                 position += 1;

@@ -11,8 +11,8 @@ use crate::table::{
 impl Fingerprint<'_> {
     /// The files that directives name show in the code that a row runs. The command line's flags are the same for both.
     pub fn directives(&mut self, suite: &Suite) {
-        let Suite { cflags, links, checks, real, maps, .. } = suite;
-        self.add((cflags, checks));
+        let Suite { cflags, links, checks, real, maps, runner, .. } = suite;
+        self.add((cflags, checks, runner.as_ref().map(|runner| (&runner.words, &runner.flags))));
         self.each(links, |all, link| all.add(&link.cflags));
         self.each(real, |all, &function| all.function_name(function));
         self.each(maps, |all, map| all.add((map.address, map.size)));
@@ -171,7 +171,7 @@ impl Fingerprint<'_> {
 
     /// A constant is used as it is. Anything else is computed by functions, whose code [`Self::run`] adds.
     fn expression(&mut self, expression: &Expression) {
-        let dtl_c::Expression { ty, constant, value, place, used_bindings } = &expression.compiled;
+        let dtl_c::Expression { ty, constant, value, place, used_bindings, hooked: _ } = &expression.compiled;
         self.ty(*ty);
         self.each(constant, |all, &bits| all.constant(bits));
         self.function(*value);

@@ -14,6 +14,7 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
     let pointers = || log.leaves.iter().filter_map(|leaf| Some((leaf, input.pointer(leaf)?)));
     let mut targets = FxHashSet::default();
     let has_alias = pointers().any(|(leaf, pointer)| match pointer {
+        _ if worker.subject.schema.is_forged_device(&program.types, input, leaf) => true,
         Pointer::Into { object, offset, .. } => {
             program.types.pointee(leaf.ty).is_some_and(|target| input.is_punned(&program.types, object, offset, target))
                 || i64::from(offset) != input.object(object).core.map_or(0, |core| core.offset)

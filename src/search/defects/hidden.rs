@@ -108,9 +108,7 @@ impl Search {
     /// Tries each integer argument just past a byte, where a narrow counter wraps. Flips get there only step by step.
     pub(in crate::search) fn try_wide_numbers(&mut self, worker: &mut Worker, sample: &Sample) {
         let is_wide = |leaf: &&Leaf| {
-            leaf.source == Source::Argument
-                && leaf.size() > 1
-                && worker.subject.program.types.integer(leaf.ty).is_some()
+            leaf.source == Source::Argument && leaf.size > 1 && worker.subject.program.types.integer(leaf.ty).is_some()
         };
         let leaves: Vec<Leaf> = sample.log.leaves.iter().filter(is_wide).copied().collect();
         for leaf in leaves.iter().take(MOST_WIDE_RUNS.saturating_sub(self.suspects.hints.wide_runs)) {

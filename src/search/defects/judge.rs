@@ -129,7 +129,7 @@ pub(super) fn judge(
         Fault::DivisionByZero if reads_state => all_ranged && culprits.len() > 1,
         _ if reads_state => all_ranged && !leaves.iter().any(is_negative),
         Fault::DivisionByZero => some_tested || leaves.iter().any(|leaf| leaf.bits != 0),
-        _ => some_tested || leaves.iter().all(|leaf| leaf.source == Source::Target && leaf.size() == 1),
+        _ => some_tested || leaves.iter().all(|leaf| leaf.source == Source::Target && leaf.size == 1),
     };
     let cause = leaves.iter().filter(|leaf| leaf.source == Source::Argument).map(|leaf| (leaf.object, leaf.offset));
     let cause = cause.collect();
@@ -178,7 +178,7 @@ fn is_at_bound(worker: &Worker, input: &Input) -> bool {
 fn divides_by_anything(worker: &mut Worker, input: &Input, culprits: &[Leaf]) -> bool {
     let types = &worker.subject.program.types;
     culprits.iter().any(|leaf| {
-        let large = dtl_ir::mask(leaf.size() as u8 * 8) >> 2;
+        let large = dtl_ir::mask(leaf.size as u8 * 8) >> 2;
         [0, u64::MAX, large].into_iter().all(|bits| {
             let mut other = input.clone();
             other.set(types, leaf, bits);

@@ -347,7 +347,8 @@ impl<'e, 'a, 'r> Explorer<'e, 'a, 'r> {
         let steps = self.steps(input, outcome)?;
         let memory = &self.worker.runner.machine.memory;
         let is_set_up = outcome.is_ok() && steps.len() >= self.graph.setup.len();
-        let state = is_set_up.then(|| self.routes.ground.shared.values(|variable| memory.bytes(variable.0 + 1)));
+        let state = is_set_up
+            .then(|| self.routes.ground.shared.values(&memory.layout, |variable| memory.bytes(variable.0 + 1)));
         self.sequences.add(&mut self.rng, input, &steps, state);
         for route in self.sequences.taken[self.routes_seen..].iter().map(|&route| self.routes.get(route)) {
             self.edges.extend(route.goals.iter().map(|&edge| (route.handler, edge)));

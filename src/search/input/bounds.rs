@@ -76,7 +76,7 @@ impl Bound {
     pub fn extent(self, input: &Input, log: &Log, memory: &Memory) -> Option<u32> {
         let object = self.object(input)?;
         let leaves = log.leaves.iter().filter(|leaf| leaf.object == object && leaf.shape != Shape::Length);
-        let read = leaves.map(|leaf| leaf.offset + leaf.size()).max().unwrap_or(0);
+        let read = leaves.map(|leaf| leaf.offset + leaf.size).max().unwrap_or(0);
         let block = log.regions.iter().find(|region| region.object == object).filter(|_| self.length.is_some());
         let is_alive = |region: &&super::Region| !memory.is_freed(address::of_object(region.memory));
         let written = block

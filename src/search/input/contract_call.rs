@@ -161,8 +161,9 @@ impl<'t> Fixture<'t, '_> {
     fn sets_variables(&self, machine: &Machine) -> bool {
         self.inputs.log.leaves.iter().any(|leaf| {
             let Source::Variable(variable) = leaf.source else { return false };
-            let range = leaf.offset as usize..(leaf.offset + leaf.size()) as usize;
-            machine.memory.initial_bytes(variable).get(range).map(dtl_vm::memory::bits_of) != Some(leaf.bits)
+            let range = leaf.offset as usize..(leaf.offset + leaf.size) as usize;
+            machine.memory.initial_bytes(variable).get(range).map(|bytes| machine.memory.decode(bytes, leaf.scalar()))
+                != Some(leaf.bits)
         })
     }
 

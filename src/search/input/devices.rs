@@ -3,13 +3,11 @@
 use super::runner::InputEnvironment;
 use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Shape, Source};
 use dtl_ir::{BinaryOperator, Domain, Scalar};
-use dtl_vm::{Machine, Stop, Value};
+use dtl_vm::{Fault, LOWEST_DEVICE_ADDRESS, Machine, Stop, Value};
 
 /// After this many reads in one step a register or a `volatile` keeps its value.
 pub(super) const READ_LIMIT: u32 = 12;
 const REGISTER_LIMIT: usize = 200;
-/// AddressSanitizer keeps its own tables here, so no test could map these addresses under it.
-const SHADOW: std::ops::Range<u64> = 0x7FFF_8000..0x8FFF_7000;
 
 /// The bits of a register that a contract decides, so that the input may not.
 #[derive(Clone, Copy, Default)]
@@ -39,15 +37,13 @@ impl InputEnvironment<'_> {
         let is_spare = address.wrapping_sub(SPARE_DEVICE) < OBJECT_LIMIT
             && address.is_multiple_of(size(scalar))
             && self.log.leaves.iter().any(|leaf| leaf.bits == SPARE_DEVICE);
-        if !is_spare && !self.schema.is_near_device(address) {
+        let is_low = address < LOWEST_DEVICE_ADDRESS;
+        let has_null = self.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0);
+        // A member or an index may have carried a NULL of ours there.
+        if is_low && has_null && !self.schema.low_registers.contains(&address) {
+            return Err(Fault::NullDereference.into());
+        } else if !is_low && !is_spare && !self.schema.is_near_device(address) {
             return Err(Stop::Rejected);
-        }
-        if SHADOW.contains(&address) {
-            // A large index may have carried a NULL of ours there.
-            if self.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0) {
-                return Err(Stop::Rejected);
-            }
-            return Err(machine.unsupported("a fixed address that a test cannot map on this host"));
         }
         if self.log.devices.len() >= REGISTER_LIMIT || scalar.domain == Domain::Pointer {
             return Err(Stop::Rejected);

@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use super::observe::Change;
 use super::runner::{InputEnvironment, RunResult, Runner};
-use dtl_ir::address;
-use dtl_vm::memory::{Memory, ObjectKind, UNINITIALISED, UNREAD, bits_of};
+use dtl_ir::{Scalar, address};
+use dtl_vm::memory::{Memory, ObjectKind, UNINITIALISED, UNREAD};
 use dtl_vm::{Machine, StubCall};
 
 /// The most blocks that one hash looks into.
@@ -52,12 +52,13 @@ impl<'a> Portrait<'a> {
 
     fn contents(&mut self, block: u32, range: std::ops::Range<usize>, depth: u32) {
         let (bytes, states) = (&self.memory.bytes(block)[range.clone()], &self.memory.states(block)[range]);
-        for (position, (bytes, states)) in bytes.chunks(8).zip(states.chunks(8)).enumerate() {
+        let size = usize::from(self.memory.layout.pointer_bytes);
+        for (position, (bytes, states)) in bytes.chunks(size).zip(states.chunks(size)).enumerate() {
             let mut word = [0; 8];
             for ((own, &byte), &state) in word.iter_mut().zip(bytes).zip(states) {
                 *own = if state & (UNINITIALISED | UNREAD) == 0 { byte } else { 0 };
             }
-            let bits = bits_of(&word);
+            let bits = self.memory.decode(&word[..size], Scalar::POINTER);
             let is_pointer = address::object(bits) != 0 && self.memory.object(address::object(bits)).is_some();
             if bits != 0 {
                 self.hasher.write_usize(position);

@@ -93,15 +93,14 @@ impl<'t, 'a> Fixture<'t, 'a> {
     }
 
     fn fix_field(&mut self, address: u64, field: BitField) {
-        let bits = u128::from(mask(field.width)) << field.shift;
-        for (byte, bits) in (address..).zip(bits.to_le_bytes()).filter(|(_, bits)| *bits != 0) {
-            *self.fixed.entry(byte).or_default() |= bits;
+        for piece in self.inputs.program.types.layout.field_pieces(field) {
+            *self.fixed.entry(address + piece.byte).or_default() |= piece.mask();
         }
     }
 
     fn fixed_mask(&self, address: u64, size: u64) -> u64 {
         let bytes = (address..address + size).map(|byte| self.fixed.get(&byte).copied().unwrap_or(0));
-        bytes.rev().fold(0, |all, byte| all << 8 | u64::from(byte))
+        self.inputs.program.types.layout.number(&bytes.collect::<Vec<_>>())
     }
 
     fn is_preparing(&self) -> bool {
@@ -188,7 +187,7 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
-        let size = size_of_access(scalar);
+        let size = size_of_access(machine, scalar);
         if self.is_in_call() {
             self.devices.before_read(machine, address, size);
         }
@@ -204,11 +203,11 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn write_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
-        self.devices.write(machine, address, size_of_access(scalar), value);
+        self.devices.write(machine, address, size_of_access(machine, scalar), value);
         if self.phase == Phase::Calling {
             return self.inputs.write_device(machine, address, scalar, value);
         }
-        self.fix(address, size_of_access(scalar));
+        self.fix(address, size_of_access(machine, scalar));
         Ok(())
     }
 
@@ -220,7 +219,7 @@ impl Environment for Fixture<'_, '_> {
     }
 
     fn before_volatile_read(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<(), Stop> {
-        match self.phase == Phase::Calling && !self.devices.is_watched(address, size_of_access(scalar)) {
+        match self.phase == Phase::Calling && !self.devices.is_watched(address, size_of_access(machine, scalar)) {
             true => self.inputs.before_volatile_read(machine, address, scalar),
             false => Ok(()),
         }

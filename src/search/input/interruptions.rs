@@ -4,7 +4,7 @@ use super::devices::READ_LIMIT;
 use super::runner::InputEnvironment;
 use super::{Region, RegionKind, Source, VolatileRecord, field_at};
 use dtl_ir::{Domain, Scalar, address};
-use dtl_vm::memory::{UNREAD, bits_of};
+use dtl_vm::memory::UNREAD;
 use dtl_vm::{Machine, Stop};
 
 const PLACE_LIMIT: usize = 16;
@@ -33,7 +33,11 @@ impl InputEnvironment<'_> {
                 if self.input.object(values).size <= reads * size {
                     let bits = match is_unread {
                         true => self.input.object(object).read(offset, size),
-                        false => bits_of(&machine.memory.arena().0[position..position + size as usize]),
+                        false => self
+                            .program
+                            .types
+                            .layout
+                            .number(&machine.memory.arena().0[position..position + size as usize]),
                     };
                     let values = self.input.object_mut(values);
                     values.write(reads * size, size, bits);
@@ -62,7 +66,7 @@ impl InputEnvironment<'_> {
         let offset = address::offset(at) as u32;
         let places = &mut self.log.volatiles;
         let known = places.iter().position(|own| (own.step, own.object, own.offset) == (step, object, offset));
-        if known.is_none() && places.len() < PLACE_LIMIT && cfg!(target_arch = "x86_64") {
+        if known.is_none() && places.len() < PLACE_LIMIT {
             let field = field_at(types, self.input.object(object).element, offset, false);
             let ty = field.filter(|field| field.offset == offset).and_then(|field| field.ty);
             places.extend(ty.map(|ty| VolatileRecord { step, object, offset, ty, reads: 0, last: None }));

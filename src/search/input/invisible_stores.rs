@@ -5,7 +5,7 @@ use super::observe::{Change, Root};
 use super::runner::Runner;
 use super::{Input, Leaf, Shape, Source, field_at};
 use dtl_ir::{Domain, Rank, TypeId, TypeKind, float_bits};
-use dtl_vm::memory::{PLAIN, bits_of};
+use dtl_vm::memory::PLAIN;
 
 /// The most places that one row fills for this.
 const PLACE_LIMIT: usize = 4;
@@ -47,7 +47,7 @@ impl Runner<'_> {
                 .filter(|leaf| Some(leaf.object) == object && leaf.shape != Shape::Length);
             let scripted = self.log().volatiles.iter().filter(|own| Some(own.object) == object && own.last.is_some());
             let taken = known
-                .flat_map(|leaf| leaf.offset..leaf.offset + leaf.size())
+                .flat_map(|leaf| leaf.offset..leaf.offset + leaf.size)
                 .chain(scripted.map(|place| place.offset))
                 .chain(self.log().blank_reads.iter().filter(|(own, _)| *own == memory).map(|(_, offset)| *offset))
                 .chain(bytes.iter().map(|(offset, _)| *offset));
@@ -64,12 +64,18 @@ impl Runner<'_> {
                 if has_changes && program.types.integer(ty).is_some_and(|own| own.rank == Rank::PlainChar) {
                     continue;
                 }
-                let range = offset..offset + usize::from(scalar.width / 8);
+                let range = offset..offset + program.types.layout.stored_size(scalar);
                 if stated.len() == limit {
                     break;
                 } else if is_invisible.get(range.clone()).is_some_and(|flags| !flags.contains(&false)) {
                     let written = &self.machine.memory.bytes(memory)[range];
-                    stated.push(self.fill(input, root, source, (offset as u32, ty), bits_of(written)));
+                    stated.push(self.fill(
+                        input,
+                        root,
+                        source,
+                        (offset as u32, ty),
+                        program.types.layout.number(written),
+                    ));
                     bytes.push((offset as u32, written[0]));
                 }
             }
@@ -113,7 +119,8 @@ impl Runner<'_> {
             }
             Some(scalar) => (Shape::Number(scalar), 1),
         };
-        let leaf = Leaf { object, offset, ty, shape, bits, source };
+        let size = types.scalar(ty).map_or(1, |scalar| types.layout.stored_size(scalar)) as u32;
+        let leaf = Leaf { object, offset, ty, shape, bits, source, size };
         if shape == Shape::Pointer {
             let pointer = if bits == 0 { super::Pointer::Null } else { input.fresh_target(types, object, ty) };
             input.point(&leaf, pointer);

@@ -6,7 +6,7 @@ use super::{
     stub_function,
 };
 use dtl_ir::{BinaryOperator, Domain, Integer, Rank, Scalar, TypeId, TypeKind, VariableId, address, mask};
-use dtl_vm::memory::{ObjectKind, PLAIN, UNREAD, bits_of};
+use dtl_vm::memory::{ObjectKind, PLAIN, UNREAD};
 use dtl_vm::{Machine, Stop, Value};
 
 /// A pointer this many objects away from an argument or a variable starts out NULL.
@@ -154,12 +154,14 @@ impl InputEnvironment<'_> {
                 continue;
             };
             let ty = field.ty.unwrap_or(self.schema.unsigned(8));
-            let field_size = types.scalar(ty).map_or(1, |scalar| u32::from(scalar.width / 8));
+            let scalar = types.scalar(ty).unwrap_or(COUNT);
+            let field_size = types.layout.stored_size(scalar) as u32;
             let value = self.read_leaf(machine, object, field.offset, ty, source)?;
             // Numbers that happen to spell one of our addresses would mean nothing to the compiled code.
             if is_pointer && value.bits != 0 && types.pointee(ty).is_none() {
                 return Err(Stop::Rejected);
             }
+            let value = machine.stored_form(value, scalar)?;
             let bytes = (start + field.offset) as usize..(start + field.offset + field_size).min(end) as usize;
             let base = machine.memory.range(memory).start;
             if bytes.len() == field_size as usize
@@ -175,7 +177,7 @@ impl InputEnvironment<'_> {
                         BinaryOperator::ShiftRightUnsigned,
                         64,
                         value,
-                        (index as u64 * 8).into(),
+                        (types.layout.byte_position(index, field_size as usize) as u64 * 8).into(),
                     );
                     machine.put(base + byte, 1, piece);
                 }
@@ -189,7 +191,8 @@ impl InputEnvironment<'_> {
     fn unshared_part(&self, machine: &Machine, position: usize, field: Field, offset: u32) -> Field {
         let Region { object, start, memory, .. } = self.log.regions[position];
         let scalar = field.ty.and_then(|ty| self.program.types.scalar(ty));
-        let (inside, end) = (offset - start, field.offset + scalar.map_or(1, |scalar| u32::from(scalar.width / 8)));
+        let size = scalar.map_or(1, |scalar| self.program.types.layout.stored_size(scalar));
+        let (inside, end) = (offset - start, field.offset + size as u32);
         let is_unread = |from: u32, to: u32| {
             let states = machine.memory.states(memory).get((start + from) as usize..(start + to) as usize);
             to <= end && states.is_some_and(|states| states.iter().all(|&state| state == UNREAD))
@@ -198,7 +201,7 @@ impl InputEnvironment<'_> {
             leaf.object == object
                 && leaf.shape != Shape::Length
                 && leaf.offset < end
-                && field.offset < leaf.offset + leaf.size()
+                && field.offset < leaf.offset + leaf.size
         };
         if is_unread(field.offset, end) || !self.log.leaves.iter().rev().any(overlaps) {
             return field;
@@ -245,7 +248,8 @@ impl InputEnvironment<'_> {
         machine.charge(LEAF_STEPS);
         let types = &self.program.types;
         let scalar = types.scalar(ty).ok_or(Stop::Rejected)?;
-        let stored = self.input.object(object).read(offset, u32::from(scalar.width / 8));
+        let size = types.layout.stored_size(scalar) as u32;
+        let stored = self.input.object(object).read(offset, size);
         let (shape, value) = match types.kind(ty) {
             TypeKind::Integer(integer) if integer.rank == Rank::Bool => {
                 let flag = self.variable(machine, 1, stored & 1);
@@ -264,7 +268,7 @@ impl InputEnvironment<'_> {
             }
             _ => (Shape::Number(scalar), self.variable(machine, scalar.width, stored)),
         };
-        self.log.leaves.push(Leaf { object, offset, ty, shape, bits: value.bits, source });
+        self.log.leaves.push(Leaf { object, offset, ty, shape, bits: value.bits, source, size });
         Ok(value)
     }
 
@@ -298,7 +302,7 @@ impl InputEnvironment<'_> {
         let ty = self.input.object(object).element;
         let length = self.count_of(machine, size, ty);
         let bits = u64::from(size / element_size(&self.program.types, ty));
-        self.log.leaves.push(Leaf { object, offset: 0, ty, shape: Shape::Length, bits, source });
+        self.log.leaves.push(Leaf { object, offset: 0, ty, shape: Shape::Length, bits, source, size: 8 });
         length
     }
 
@@ -330,7 +334,7 @@ impl InputEnvironment<'_> {
             Pointer::Fixed(address) => address.into(),
             Pointer::Number(number) => {
                 let number = self.variable(machine, NUMBER.width, u64::from(number as u32));
-                machine.symbolic.convert(NUMBER, Scalar::unsigned(64), number)
+                machine.symbolic.convert(NUMBER, Scalar::unsigned(self.program.types.layout.pointer_bytes * 8), number)
             }
             Pointer::Stub(stub) => address::of_function(stub_function(stub)).into(),
             Pointer::Result(step) => self.log.made.get(step as usize).copied().flatten().ok_or(Stop::Rejected)?,
@@ -352,11 +356,7 @@ impl InputEnvironment<'_> {
         if let Source::Variable(variable) = source
             && self.input.variable(variable) == Some(holder)
         {
-            let initial = &self.program.variable(variable).initial;
-            let bits = bits_of(
-                &initial[initial.len().min(offset as usize)
-                    ..initial.len().min(offset as usize + usize::from(self.program.types.layout.pointer_bytes))],
-            );
+            let bits = self.program.pointer_at(&self.program.variable(variable).initial, offset as usize);
             return if bits == 0 { Pointer::Unset } else { Pointer::Fixed(bits) };
         }
         let types = &self.program.types;

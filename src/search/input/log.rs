@@ -64,6 +64,8 @@ pub struct Leaf {
     /// Its value in the run; for a pointer, the address.
     pub bits: u64,
     pub source: Source,
+    /// In bytes.
+    pub size: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -171,11 +173,11 @@ pub struct VolatileRecord {
 }
 
 impl Leaf {
-    pub fn size(&self) -> u32 {
+    pub fn scalar(&self) -> Scalar {
         match self.shape {
-            Shape::Number(scalar) => u32::from(scalar.width / 8),
-            Shape::Flag => 1,
-            Shape::Pointer | Shape::Length => 8,
+            Shape::Number(scalar) => scalar,
+            Shape::Flag => Scalar::unsigned(8),
+            Shape::Pointer | Shape::Length => Scalar::POINTER,
         }
     }
 }
@@ -204,7 +206,7 @@ impl Log {
 
 impl Input {
     pub fn get(&self, leaf: &Leaf) -> u64 {
-        self.object(leaf.object).read(leaf.offset, leaf.size())
+        self.object(leaf.object).read(leaf.offset, leaf.size)
     }
 
     /// For a sliding pointer or a length, `bits` counts elements of `element_size` bytes.
@@ -221,7 +223,7 @@ impl Input {
             (Shape::Pointer, Some(Pointer::Number(_))) => self.point(leaf, Pointer::Number(bits as i32)),
             (Shape::Pointer, _) => {}
             (Shape::Flag, _) => self.object_mut(leaf.object).write(leaf.offset, 1, bits & 1),
-            (Shape::Number(_), _) => self.object_mut(leaf.object).write(leaf.offset, leaf.size(), bits),
+            (Shape::Number(_), _) => self.object_mut(leaf.object).write(leaf.offset, leaf.size, bits),
         }
     }
 

@@ -69,9 +69,7 @@ impl Mentions {
                 is_address = true;
                 let initial = &program.variable(variable).initial;
                 if self.variables.insert(variable) && initial.len() <= TABLE_LIMIT {
-                    pending.extend(
-                        initial.chunks_exact(program.types.layout.pointer_bytes.into()).map(dtl_vm::memory::bits_of),
-                    );
+                    pending.extend(program.pointers_in(initial));
                 }
             }
         }

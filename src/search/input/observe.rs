@@ -138,8 +138,8 @@ impl Runner<'_> {
                 .iter()
                 .filter(|leaf| Some(leaf.object) == object && leaf.shape != super::Shape::Length)
             {
-                let place = old.iter_mut().skip(leaf.offset as usize).take(leaf.size() as usize);
-                place.zip(leaf.bits.to_le_bytes()).for_each(|(old, byte)| *old = byte);
+                let place = old.iter_mut().skip(leaf.offset as usize).take(leaf.size as usize);
+                place.zip(memory.encode(leaf.bits, leaf.scalar())).for_each(|(old, byte)| *old = byte);
             }
             if let Some((bytes, states)) = before.get(&number) {
                 old.iter_mut()
@@ -151,7 +151,7 @@ impl Runner<'_> {
             // What the row's own `$reads` has stored is no change that the code made.
             for place in self.inputs.log.volatiles.iter().filter(|place| Some(place.object) == object) {
                 let size = super::element_size(&self.machine.program.types, place.ty) as usize;
-                let stored = place.last.iter().flat_map(|value| value.bits.to_le_bytes()).take(size);
+                let stored = place.last.iter().flat_map(|value| memory.layout.bytes(value.bits, size.min(8)));
                 old.iter_mut().skip(place.offset as usize).zip(stored).for_each(|(old, byte)| *old = byte);
             }
             let differs =

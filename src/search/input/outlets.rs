@@ -5,7 +5,7 @@ use super::{Link, OBJECT_LIMIT, RegionKind, Way};
 use crate::table::has_pointers;
 use dtl_c::library::Extent;
 use dtl_ir::{TypeId, TypeKind, address};
-use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD, bits_of};
+use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 use dtl_vm::{Machine, StubCall};
 
 /// How many pointers are followed from an argument, and how many elements of an array are looked into.
@@ -209,6 +209,6 @@ impl PointerWalk<'_> {
         let range = address::offset(at) as usize..address::offset(at) as usize + usize::from(size);
         let is_set =
             memory.states(address::object(at))[range.clone()].iter().all(|state| state & (UNREAD | UNINITIALISED) == 0);
-        is_set.then(|| bits_of(&memory.bytes(address::object(at))[range]))
+        is_set.then(|| memory.decode(&memory.bytes(address::object(at))[range], dtl_ir::Scalar::POINTER))
     }
 }

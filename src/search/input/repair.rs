@@ -172,7 +172,8 @@ impl InputEnvironment<'_> {
     pub fn fill_unset_pointer(&mut self) -> bool {
         let is_unset = |leaf: &&super::Leaf| self.input.pointer(leaf) == Some(Pointer::Unset);
         let Some(&leaf) = self.log.leaves.iter().rev().find(is_unset) else { return false };
-        let target = self.input.fresh_target(&self.program.types, leaf.object, leaf.ty);
+        let device = self.schema.peripherals_for(&self.program.types, leaf.ty).next();
+        let target = device.unwrap_or_else(|| self.input.fresh_target(&self.program.types, leaf.object, leaf.ty));
         self.input.point(&leaf, target);
         true
     }

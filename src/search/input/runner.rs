@@ -161,9 +161,10 @@ impl<'a> Runner<'a> {
         }
         // A number that was made to be near one of our addresses may lie on the other side of the real one.
         let is_address = |leaf: &super::Leaf| {
+            let bits = if leaf.size == 4 { self.machine.memory.widen(leaf.bits) } else { leaf.bits };
             matches!(leaf.shape, super::Shape::Number(_))
-                && address::object(leaf.bits) != 0
-                && (leaf.bits < HIGHEST_HOST_ADDRESS || address::offset(leaf.bits).unsigned_abs() < 1 << 24)
+                && address::object(bits) != 0
+                && (bits < HIGHEST_HOST_ADDRESS || address::offset(bits).unsigned_abs() < 1 << 24)
         };
         if self.machine.used_address() && self.inputs.log.leaves.iter().any(is_address) {
             outcome = Err(Stop::Rejected);
@@ -191,8 +192,10 @@ impl<'a> Runner<'a> {
 pub(super) fn initial_bits(machine: &Machine, input: &Input, leaf: &super::Leaf) -> Option<u64> {
     let Source::Variable(variable) = leaf.source else { return None };
     let initial = machine.memory.initial_bytes(variable);
-    let bytes = initial.get(leaf.offset as usize..(leaf.offset + leaf.size()) as usize);
-    bytes.filter(|_| input.variable(variable) == Some(leaf.object)).map(dtl_vm::memory::bits_of)
+    let bytes = initial.get(leaf.offset as usize..(leaf.offset + leaf.size) as usize);
+    bytes
+        .filter(|_| input.variable(variable) == Some(leaf.object))
+        .map(|bytes| machine.memory.decode(bytes, leaf.scalar()))
 }
 
 /// What making and starting a run, and building one term, cost in ordinary instructions.
@@ -212,6 +215,7 @@ impl InputEnvironment<'_> {
         }
         self.follow_graph()?;
         self.apply_bound()?;
+        machine.memory.shift_windows(self.padding);
         (0..self.padding).try_for_each(|_| machine.allocate(ObjectKind::Heap, 1, UNREAD).map(drop))?;
         for &(variable, _) in self.input.variables.iter().filter(|(id, _)| self.schema.is_shared_table[id.index()]) {
             let memory = address::object(address::of_variable(variable));

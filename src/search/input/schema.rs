@@ -4,13 +4,14 @@ use itertools::Itertools;
 
 use super::{Input, Object, ObjectId, Pointer};
 use crate::goals::proof::{Access, accesses, is_table};
+use crate::table::peripherals::Peripheral;
 use dtl_c::library::{self, Promise};
 use dtl_ir::{
     CallPolicy, CallResult, FunctionId, Member, Operand, Operation, Origin, Program, Rank, TypeId, TypeKind, Types,
     Variable, VariableId, VariableScope, address,
 };
 use dtl_vm::LOWEST_DEVICE_ADDRESS;
-use dtl_vm::memory::{STREAM_NAMES, bits_of};
+use dtl_vm::memory::STREAM_NAMES;
 
 #[derive(Clone, Debug)]
 pub struct Schema {
@@ -31,6 +32,10 @@ pub struct Schema {
     unsigned: [TypeId; 4],
     /// The constants of the program that could be fixed addresses, sorted.
     addresses: Vec<u64>,
+    /// The addresses below the usual devices that the code reads or writes by name.
+    pub(super) low_registers: Vec<u64>,
+    /// The devices that the headers name, each with its type.
+    peripherals: Vec<(u64, TypeId)>,
 }
 
 /// A scalar inside an object.
@@ -42,9 +47,14 @@ pub struct Field {
 }
 
 impl Schema {
-    pub fn new(program: &mut Program) -> Self {
-        let unsigned = [Rank::Char, Rank::Short, Rank::Int, Rank::Long]
-            .map(|rank| program.types.intern(TypeKind::Integer(program.types.layout.integer(rank, false))));
+    pub fn new(program: &mut Program, peripherals: &[Peripheral]) -> Self {
+        let peripherals = peripherals.iter().filter(|own| program.types.record(own.ty).is_some());
+        let peripherals: Vec<_> = peripherals.map(|own| (own.address, own.ty)).unique().collect();
+        let unsigned = [1, 2, 4, 8].map(|bytes| {
+            let layout = program.types.layout;
+            let integer = layout.sized_integer(bytes, false).unwrap_or(layout.integer(Rank::LongLong, false));
+            program.types.intern(TypeKind::Integer(integer))
+        });
         let void = program.types.intern(TypeKind::Void);
         let errno = program.errno().filter(|_| mentions_errno(program));
         let promises = program.functions.iter().map(|function| {
@@ -68,8 +78,26 @@ impl Schema {
             void,
             promises: promises.collect(),
             unsigned,
-            addresses: possible_addresses(program),
+            addresses: possible_addresses(program)
+                .into_iter()
+                .chain(peripherals.iter().map(|own| own.0))
+                .sorted()
+                .collect(),
+            low_registers: program.functions.iter().flat_map(dtl_vm::low_registers).collect(),
+            peripherals,
         }
+    }
+
+    /// The devices that a pointer of this type is meant for.
+    pub fn peripherals_for<'a>(&'a self, types: &'a Types, ty: TypeId) -> impl Iterator<Item = Pointer> + Clone + 'a {
+        let fits = move |(_, own): &&(u64, TypeId)| types.pointee(ty).is_some_and(|target| types.same(target, *own));
+        self.peripherals.iter().filter(fits).map(|&(address, _)| Pointer::Fixed(address))
+    }
+
+    /// Whether it points to a struct that we made up, where a real program has one of its devices.
+    pub fn is_forged_device(&self, types: &Types, input: &Input, leaf: &super::Leaf) -> bool {
+        self.peripherals_for(types, leaf.ty).next().is_some()
+            && matches!(input.pointer(leaf), Some(Pointer::Into { .. }))
     }
 
     pub(super) fn is_near_device(&self, address: u64) -> bool {
@@ -94,12 +122,15 @@ impl Schema {
 }
 
 fn mentions_errno(program: &Program) -> bool {
-    let location = program.functions.iter().position(|function| function.name == "__errno_location");
-    let location = location.map(|index| address::of_function(FunctionId::new(index)));
+    let ways = (0..program.functions.len()).map(FunctionId::new);
+    let ways = ways.filter(|&id| matches!(&*program.function(id).name, "__errno_location" | "__errno"));
+    // avr-libc has a plain variable.
+    let plain = program.errno().filter(|&id| program.variable(id).declared_in_system_header);
+    let ways: Vec<u64> = ways.map(address::of_function).chain(plain.map(address::of_variable)).collect();
     let own = program.functions.iter().filter(|function| matches!(function.origin, Origin::Unit | Origin::Header));
     let mut is_mentioned = false;
     own.flat_map(|function| &function.body)
-        .for_each(|body| body.visit_constants(&mut |bits| is_mentioned |= Some(bits) == location));
+        .for_each(|body| body.visit_constants(&mut |bits| is_mentioned |= ways.contains(&bits)));
     is_mentioned
 }
 
@@ -117,7 +148,7 @@ fn possible_addresses(program: &Program) -> Vec<u64> {
         body.visit_constants(&mut |bits| addresses.push(bits));
     }
     for variable in program.variables.iter().filter(|variable| variable.scope != VariableScope::Literal) {
-        addresses.extend(variable.initial.chunks_exact(4).map(bits_of));
+        addresses.extend(variable.initial.chunks_exact(4).map(|bytes| program.types.layout.number(bytes)));
     }
     addresses.retain(|address| (LOWEST_DEVICE_ADDRESS..1 << 32).contains(address) && address.is_multiple_of(2));
     addresses.sort_unstable();
@@ -205,7 +236,7 @@ fn field_that(types: &Types, element: TypeId, offset: u32, suits: &impl Fn(&Fiel
         TypeKind::Void => Field { offset: 0, ty: None },
         _ => types
             .scalar(element)
-            .filter(|scalar| inside < u32::from(scalar.width / 8))
+            .filter(|scalar| (inside as usize) < types.layout.stored_size(*scalar))
             .map(|_| Field { offset: 0, ty: Some(element) })?,
     };
     Some(Field { offset: start + field.offset, ..field })
@@ -231,6 +262,19 @@ fn member_field(
     Some(Field { offset: member.offset as u32 + field.offset, ..field })
 }
 
+/// An initial value as an input holds it, which is with the lowest byte of each number first on every target.
+fn lowest_first(types: &Types, element: TypeId, initial: &[u8]) -> Vec<u8> {
+    let (mut bytes, mut offset) = (initial.to_vec(), 0);
+    while types.layout.is_big_endian && offset < bytes.len() {
+        let field = field_at(types, element, offset as u32, false).filter(|field| field.offset as usize == offset);
+        let size = field.and_then(|field| types.scalar(field.ty?)).map_or(1, |own| types.layout.stored_size(own));
+        bytes.resize(bytes.len().max(offset + size), 0);
+        bytes[offset..offset + size].reverse();
+        offset += size;
+    }
+    bytes
+}
+
 impl Input {
     /// A new zeroed object of this type.
     pub fn add_value(&mut self, types: &Types, ty: TypeId) -> ObjectId {
@@ -244,7 +288,10 @@ impl Input {
             TypeKind::Array { element, .. } => *element,
             _ => variable.ty,
         };
-        let object = self.add(Object { bytes: variable.initial.clone(), ..Object::new(element, variable.size as u32) });
+        let object = self.add(Object {
+            bytes: lowest_first(&program.types, element, &variable.initial),
+            ..Object::new(element, variable.size as u32)
+        });
         self.variables.push((id, object));
         object
     }

@@ -137,7 +137,7 @@ impl InputEnvironment<'_> {
         match self.schema.interface.making(call.function) {
             _ if call.times > 1 => None,
             Some((_, Making::Stores(position))) => {
-                machine.memory.load_plain::<8>(self.passed(step, position)?).map(Value::from)
+                machine.memory.load_pointer(self.passed(step, position)?).map(Value::from)
             }
             _ => result.filter(|_| self.program.types.pointee(self.program.signature(call.function).result).is_some()),
         }

@@ -21,14 +21,9 @@ const LOGGED_CALL_LIMIT: usize = 2000;
 /// What answering a call costs, in ordinary instructions.
 const STUB_STEPS: u64 = 30;
 
-/// Whether another file may put its own definition in this one's place, and a row can do the same. The test program
-/// stubs defined functions on x86-64 only.
+/// Whether another file may put its own definition in this one's place.
 pub fn can_be_replaced(function: &Function) -> bool {
-    let attributes = &function.attributes;
-    function.policy == CallPolicy::Defined
-        && attributes.is_replaceable()
-        && !attributes.is_always_inline
-        && cfg!(target_arch = "x86_64")
+    function.policy == CallPolicy::Defined && function.attributes.is_replaceable()
 }
 
 impl InputEnvironment<'_> {
@@ -262,7 +257,7 @@ impl InputEnvironment<'_> {
         let has_it = |answer: &Answer| answer.effects.iter().any(|(own, _)| *own == variable);
         if !self.answers(callee).get(position).is_some_and(has_it) {
             let object = self.input.add_value(&self.program.types, self.program.variable(variable).ty);
-            self.input.object_mut(object).write(0, 4, likeliest as u64);
+            self.input.object_mut(object).write(0, self.program.types.layout.int_bytes.into(), likeliest as u64);
             self.input.step_mut(self.log.step).answer_mut(callee, position).effects.push((variable, object));
         }
     }

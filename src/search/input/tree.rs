@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use dtl_ir::{FunctionId, Scalar, TypeId, VariableId, typed_index};
-use dtl_vm::memory::bits_of;
 
 typed_index!(ObjectId);
 
@@ -31,7 +30,7 @@ pub struct Object {
     pub is_opaque: bool,
     /// In bytes.
     pub size: u32,
-    /// The leading bytes; the rest is zero. Those of a pointer mean nothing.
+    /// The leading bytes, with the lowest of each number first; the rest is zero. Those of a pointer mean nothing.
     pub bytes: Vec<u8>,
     /// By offset. A pointer that is not here has never been read.
     pub pointers: Vec<(u32, Pointer)>,
@@ -376,7 +375,8 @@ impl Object {
     #[inline]
     pub fn read(&self, offset: u32, size: u32) -> u64 {
         let (start, end) = (offset as usize, (offset + size) as usize);
-        bits_of(&self.bytes[start.min(self.bytes.len())..end.min(self.bytes.len())])
+        let bytes = &self.bytes[start.min(self.bytes.len())..end.min(self.bytes.len())];
+        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
     }
 
     pub fn write(&mut self, offset: u32, size: u32, bits: u64) {

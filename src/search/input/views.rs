@@ -117,7 +117,7 @@ impl<'a> InputEnvironment<'a> {
         };
         let (signature, mut handles) = (self.program.signature(step.function), Vec::new());
         for (position, (&ty, &bits)) in signature.parameters.iter().zip(&step.pointers).enumerate() {
-            let stored = types.pointee(ty).zip(machine.memory.load_plain::<8>(bits));
+            let stored = types.pointee(ty).zip(machine.memory.load_pointer(bits));
             handles.extend(handle(Holder::Argument(position), ty, bits));
             handles.extend(stored.and_then(|(ty, bits)| handle(Holder::Stored(position), ty, bits)));
         }
@@ -231,7 +231,7 @@ impl<'a> InputEnvironment<'a> {
             Some(_) => (u64::from(result != 0), Vec::new()),
             None => (result, Vec::new()),
         };
-        Some((value ^ dtl_vm::memory::bits_of(machine.memory.bytes(address::object(cell))).rotate_left(29), text))
+        Some((value ^ machine.memory.layout.number(machine.memory.bytes(address::object(cell))).rotate_left(29), text))
     }
 
     /// The numbers, strings and pointers in the members that a header shows, the nearest first.
@@ -281,7 +281,7 @@ pub fn spare_rooms(machine: &Machine, at: u64, ty: TypeId) -> Vec<u64> {
     let (types, memory) = (&machine.program.types, &machine.memory);
     let room = |member: &dtl_ir::Member| {
         let stride = types.size(types.pointee(member.ty)?).unwrap_or(1).max(1);
-        let block = address::object(memory.load_plain::<8>(at + member.offset)?);
+        let block = address::object(memory.load_pointer(at + member.offset)?);
         let size = memory.object(block).filter(|object| object.kind == ObjectKind::Heap)?.size;
         (memory.states(block).last()? & UNINITIALISED != 0 && u64::from(size) > stride)
             .then_some(u64::from(size) / stride)

@@ -3,7 +3,8 @@
 use super::Mutator;
 use crate::search::input::{Leaf, Pointer, Region, RegionKind, SPARE_DEVICE, Shape, Source, element_size};
 use crate::search::tuning::mutate::{
-    ALIAS_DRAWS, ALIASED_MEMBER_LIMIT, FURTHEST_ELEMENT, POINTER_STEP, PointerChange, REPLACES_TARGET, STRUCT_IS_ARRAY,
+    ALIAS_DRAWS, ALIASED_MEMBER_LIMIT, FORGES_DEVICE, FURTHEST_ELEMENT, POINTER_STEP, PointerChange, REPLACES_TARGET,
+    STRUCT_IS_ARRAY,
 };
 use dtl_ir::{TypeId, TypeKind, Types, VariableScope, address};
 use dtl_vm::LOWEST_DEVICE_ADDRESS;
@@ -18,7 +19,13 @@ impl Mutator<'_> {
         use PointerChange::*;
         let types = self.types();
         let (Some(current), Some(target)) = (self.input.pointer(leaf), types.pointee(leaf.ty)) else { return false };
+        let devices: Vec<Pointer> = self.subject.schema.peripherals_for(types, leaf.ty).collect();
         let pointer = match (PointerChange::draw(self.rng), current) {
+            (change, _)
+                if !devices.is_empty() && (change != Null || current.is_null()) && !FORGES_DEVICE.hit(self.rng) =>
+            {
+                self.rng.choice(devices)
+            }
             (change, Pointer::Into { object, offset, slides: true }) if change != Alias => {
                 let stride = element_size(types, self.input.object(object).element);
                 let count = if self.rng.bool() {
@@ -167,7 +174,10 @@ impl Mutator<'_> {
                 && self.can_name(dtl_ir::VariableId(number - 1))
         };
         let is_function = address::function(wanted).is_some_and(|function| self.subject.own.contains(&function));
+        let is_device =
+            self.subject.schema.peripherals_for(self.types(), leaf.ty).any(|own| own == Pointer::Fixed(wanted));
         let pointer = match (region, offset) {
+            _ if is_device && own != other => Pointer::Fixed(wanted),
             _ if own == other => self.input.fresh_target(self.types(), leaf.object, leaf.ty),
             _ if other == 0 => Pointer::Null,
             _ if (wanted as i64).unsigned_abs() < LOWEST_DEVICE_ADDRESS => Pointer::Number(wanted as i32),

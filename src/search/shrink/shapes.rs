@@ -6,6 +6,7 @@ use super::{Shrinker, is_character};
 use crate::search::input::{
     Input, Leaf, OBJECT_LIMIT, ObjectId, Pointer, RegionKind, SPARE_DEVICE, Shape, element_size,
 };
+use crate::search::tuning::shrink::DEVICES_TRIED;
 use crate::search::tuning::shrink::{LONG_STRETCH, MOST_LENGTHS, NODE_LINKS, SHORT_STRING};
 
 impl Shrinker<'_, '_> {
@@ -17,6 +18,11 @@ impl Shrinker<'_, '_> {
                 return;
             }
             if shrinker.skip_node(&leaf, pointer) {
+                return;
+            }
+            let devices: Vec<Pointer> = shrinker.worker.subject.schema.peripherals_for(types, leaf.ty).collect();
+            let mut earlier = devices.iter().take_while(|&&device| device != pointer).take(DEVICES_TRIED);
+            if !pointer.is_null() && earlier.any(|&device| shrinker.attempt(|input| input.point(&leaf, device))) {
                 return;
             }
             let is_alias = |object| {
@@ -31,6 +37,7 @@ impl Shrinker<'_, '_> {
                         > 1
             };
             match pointer {
+                _ if devices.contains(&pointer) => {}
                 Pointer::Into { object, .. } if shrinker.input.object(object).core.is_some() => {
                     shrinker.attempt(|input| input.strip(types, object));
                 }
@@ -131,7 +138,7 @@ impl Shrinker<'_, '_> {
     pub(super) fn shorten_inner_strings(&mut self) {
         let types = self.types();
         let is_inner = |leaf: &&Leaf| {
-            leaf.size() == 1 && leaf.bits != 0 && types.record(self.input.object(leaf.object).element).is_some()
+            leaf.size == 1 && leaf.bits != 0 && types.record(self.input.object(leaf.object).element).is_some()
         };
         let mut bytes: Vec<(ObjectId, usize)> =
             self.log.leaves.iter().filter(is_inner).map(|leaf| (leaf.object, leaf.offset as usize)).collect();

@@ -262,3 +262,5 @@ weighted_choice! {
 pub const CALLS_MAKER_ANEW: Odds = Odds(1, 8);
 /// How often the result of a function that takes and returns the object takes its place.
 pub const KEEPS_RETURNED_OBJECT: Odds = Odds(1, 2);
+/// A pointer to a type for which the headers name devices gets something else.
+pub const FORGES_DEVICE: Odds = Odds(1, 8);

@@ -52,3 +52,5 @@ pub const PARSED_COST: u32 = 100;
 pub const PARSER_FLAG_BITS: u32 = 4;
 /// In a number with up to so many bits set, each is cleared by itself.
 pub const FEW_FLAGS: u32 = 6;
+/// So many of the devices that the headers name are tried in place of a pointer's target.
+pub const DEVICES_TRIED: usize = 4;

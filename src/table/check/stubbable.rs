@@ -12,21 +12,15 @@ impl Checker<'_> {
     pub(super) fn stubbed_callee(&mut self, name: &syntax::Expression) -> Option<(Callee, FunctionType)> {
         let (callee, signature) = self.callee(name)?;
         let Callee::Function(id) = callee else { return Some((callee, signature)) };
-        let function = self.unit.program.function(id);
-        let (reason, hint) = if function.attributes.is_always_inline && !function.policy.is_outside() {
-            (
-                "is `always_inline`, so the compiler leaves no call of it",
-                "set what it reads instead, or build the tests with the attribute defined away".to_owned(),
-            )
-        } else if self.is_hidden_by_macro(id) {
-            (
-                "is a macro here, so the code never calls the function",
-                format!("check what the code does with the result, or write `({})(...)` in the code", function.name),
-            )
-        } else {
+        if !self.is_hidden_by_macro(id) {
             return Some((callee, signature));
-        };
-        self.fail(name.span, format!("`{}` {reason}, and no stub can take its place", function.name), hint)
+        }
+        let function = &self.unit.program.function(id).name;
+        let message = format!(
+            "`{function}` is a macro here, so the code never calls the function, and no stub can take its place"
+        );
+        let hint = format!("check what the code does with the result, or write `({function})(...)` in the code");
+        self.fail(name.span, message, hint)
     }
 
     /// Whether the source seems to call the function, but a macro of the same name replaces each use, as glibc's

@@ -113,6 +113,14 @@ impl Checker<'_> {
             }
             let char = self.char();
             let text = self.pointer_to(char);
+            if self.unit.target.is_bare {
+                let hint = "check the calls of the function that prints, as in `then puts(\"ready\")`";
+                return self.fail(
+                    clause.subject.span,
+                    "this target has no operating system, and so no such stream",
+                    hint,
+                );
+            }
             return Some(CheckKind::Prints { stream, expected: self.expectation(value, text)? });
         }
         if let Some(register) = builtin_operand(subject, "writes") {

@@ -8,7 +8,6 @@ use rustc_hash::FxHashMap;
 use super::Evaluator;
 use crate::table::{Expression, Reads};
 use dtl_ir::{BinaryOperator, Scalar, address, mask};
-use dtl_vm::memory::bits_of;
 use dtl_vm::{Fault, Machine, Stop, Value};
 
 #[derive(Default)]
@@ -96,7 +95,9 @@ impl DeviceMemory {
                 continue;
             }
             let value = match machine.memory.position(place.address, place.size) {
-                Some(start) => bits_of(&machine.memory.arena().0[start..start + place.size as usize]),
+                Some(start) => {
+                    machine.program.types.layout.number(&machine.memory.arena().0[start..start + place.size as usize])
+                }
                 None => self.read(machine, place.address, place.size).bits,
             };
             let place = &mut self.watched[position];
@@ -107,10 +108,11 @@ impl DeviceMemory {
         }
     }
 
-    /// The little-endian number in `size` mapped bytes.
+    /// The number in `size` mapped bytes.
     pub fn read(&self, machine: &mut Machine, address: u64, size: u64) -> Value {
         (0..size).fold(Value::default(), |all, at| {
-            let byte = self.bytes.get(&(address + at)).copied().unwrap_or_default();
+            let position = machine.memory.layout.byte_position(at as usize, size as usize) as u64;
+            let byte = self.bytes.get(&(address + position)).copied().unwrap_or_default();
             let byte = machine.symbolic.binary(BinaryOperator::ShiftLeft, 64, byte, (8 * at).into());
             machine.symbolic.binary(BinaryOperator::Or, 64, all, byte)
         })
@@ -119,7 +121,9 @@ impl DeviceMemory {
     pub fn write(&mut self, machine: &mut Machine, address: u64, size: u64, value: Value) {
         for at in 0..size {
             let byte = machine.symbolic.binary(BinaryOperator::ShiftRightUnsigned, 64, value, (8 * at).into());
-            self.bytes.insert(address + at, machine.symbolic.binary(BinaryOperator::And, 64, byte, mask(8).into()));
+            let position = machine.memory.layout.byte_position(at as usize, size as usize) as u64;
+            self.bytes
+                .insert(address + position, machine.symbolic.binary(BinaryOperator::And, 64, byte, mask(8).into()));
         }
     }
 }
@@ -149,6 +153,6 @@ fn is_mapped(address: u64) -> bool {
     address::object(address) == 0
 }
 
-pub fn size_of_access(scalar: Scalar) -> u64 {
-    u64::from(scalar.width / 8)
+pub fn size_of_access(machine: &Machine, scalar: Scalar) -> u64 {
+    machine.memory.layout.stored_size(scalar) as u64
 }

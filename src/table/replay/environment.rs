@@ -117,14 +117,14 @@ impl Environment for ReplayEnvironment<'_> {
 
     fn read_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar) -> Result<Value, Stop> {
         self.require_mapped(address, scalar)?;
-        self.before_watched_read(machine, address, size_of_access(scalar))?;
-        Ok(self.devices.read(machine, address, size_of_access(scalar)))
+        self.before_watched_read(machine, address, size_of_access(machine, scalar))?;
+        Ok(self.devices.read(machine, address, size_of_access(machine, scalar)))
     }
 
     fn write_device(&mut self, machine: &mut Machine, address: u64, scalar: Scalar, value: Value) -> Result<(), Stop> {
         self.require_mapped(address, scalar)?;
-        self.devices.write(machine, address, size_of_access(scalar), value);
-        self.after_watched_write(machine, address, size_of_access(scalar));
+        self.devices.write(machine, address, size_of_access(machine, scalar), value);
+        self.after_watched_write(machine, address, size_of_access(machine, scalar));
         Ok(())
     }
 

@@ -8,7 +8,7 @@ struct box { int *content; };
 int fine(void) { return 1; }
 int read_at(volatile int *p) { return *p; }
 int divide(int a, int b) { return a / b; }
-void hang(void) { for (;;) {} }
+void hang(void) { for (volatile unsigned turns = 0;; turns++) {} }
 int recurse(volatile int depth) { return depth < 0 ? 0 : recurse(depth + 1) + depth; }
 void flood(void) { static char block[1 << 20]; for (;;) fwrite(block, 1, sizeof block, stdout); }
 int close_all(void) { for (int fd = 0; fd < 100; fd++) close(fd); return 7; }

@@ -10,8 +10,6 @@ use crate::text::words::Extent;
 use dtl_ir::{FloatKind, TypeId, TypeKind};
 
 const MAX_ALIGNMENT: u64 = 1 << 28;
-/// What `aligned` means without a number.
-const BIGGEST_ALIGNMENT: u64 = 16;
 
 #[derive(Clone, Default)]
 pub struct Attributes {
@@ -72,7 +70,7 @@ impl Checker<'_> {
             ("constructor", None) => into.constructor_priority = Some(dtl_ir::Attributes::DEFAULT_PRIORITY),
             ("constructor", Some(argument)) => into.constructor_priority = Some(self.count(argument)? as u32),
             ("section", Some(argument)) => into.section = Some(self.narrow_text(self.extent(argument))),
-            ("aligned", None) => into.alignment = into.alignment.max(Some(BIGGEST_ALIGNMENT)),
+            ("aligned", None) => into.alignment = into.alignment.max(Some(self.unit.dialect.biggest_alignment)),
             (name @ ("aligned" | "alignas"), Some(argument)) => {
                 let alignment = match &argument.node {
                     ast::Expression::SizeOfTy(size) if name == "alignas" => {
@@ -106,7 +104,7 @@ impl Checker<'_> {
     pub(super) fn resized(&mut self, ty: TypeId, attributes: &Attributes, extent: Extent) -> Checked<TypeId> {
         if let Some(size) = attributes.vector_size {
             let name = format!("{} __attribute__((vector_size({size})))", self.types().name(ty));
-            return Ok(self.opaque(&name, size, size.clamp(1, BIGGEST_ALIGNMENT)));
+            return Ok(self.opaque(&name, size, size.clamp(1, self.unit.dialect.biggest_alignment)));
         }
         let Some(mode) = &attributes.mode else { return Ok(ty) };
         let is_signed = self.types().integer(ty).is_some_and(|integer| integer.is_signed);
@@ -115,6 +113,7 @@ impl Checker<'_> {
             "HI" => self.sized_integer(2, is_signed),
             "SI" => self.sized_integer(4, is_signed),
             "DI" => self.sized_integer(8, is_signed),
+            "word" if self.unit.target.is_avr() => self.sized_integer(1, is_signed),
             "word" | "pointer" | "unwind_word" => self.sized_integer(self.types().layout.pointer_size(), is_signed),
             "TI" => self.sized_integer(16, is_signed),
             "SF" => self.intern(TypeKind::Float(FloatKind::Float)),

@@ -48,7 +48,9 @@ impl Checker<'_> {
                 let ty = self.value(value)?.ty;
                 (Kind::Constant(self.type_class(ty)), self.int())
             }
-            ("nan" | "nans", [_]) => (Kind::Constant(f64::NAN.to_bits()), self.double()),
+            ("nan" | "nans", [_]) => {
+                (Kind::Constant(dtl_ir::float_bits(f64::NAN, self.types().layout.double_bytes * 8)), self.double())
+            }
             ("strlen", [text]) if matches!(text.node, ast::Expression::StringLiteral(_)) => {
                 let Kind::Text(bytes) = self.expression(text)?.kind else { return Ok(None) };
                 (Kind::Constant(bytes.iter().take_while(|&&byte| byte != 0).count() as u64), self.size_type())

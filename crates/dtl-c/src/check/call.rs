@@ -52,7 +52,7 @@ impl Checker<'_> {
     }
 
     /// A builtin, or C89's implicit declaration. As with gcc, a function of the C library has its usual type.
-    fn undeclared_function(&mut self, name: &Name, extent: Extent) -> Checked<Expression> {
+    pub(super) fn undeclared_function(&mut self, name: &Name, extent: Extent) -> Checked<Expression> {
         let plain = name.strip_prefix("__builtin_");
         let is_ours = plain.is_some() || name.starts_with("__dtl_");
         if self.bindings.is_some() && !is_ours {

@@ -6,7 +6,7 @@ use lang_c::span::Node;
 use super::{Checked, Checker, invalid, unsupported};
 use crate::text::words::Extent;
 use crate::tree::{Expression, Kind, Piece};
-use dtl_ir::{BinaryOperator, BitField, Comparison, Domain, Scalar, TypeId, address, mask, sign_extend};
+use dtl_ir::{BinaryOperator, Comparison, Domain, Scalar, TypeId, address, mask, sign_extend};
 
 /// The initial value of a variable is held in full up to its last byte that an initialiser names.
 const MAX_IMAGE_BYTES: u64 = 256 << 20;
@@ -45,7 +45,18 @@ impl Checker<'_> {
             Kind::Convert(operand) => {
                 let (bits, source) = (value(operand)?, shape(operand)?);
                 let is_address = source == Scalar::POINTER && scalar != source && is_in_object(bits);
-                (!is_address || folding == Folding::Data).then(|| convert(source, scalar, bits))
+                let program = &self.unit.program;
+                match (source == Scalar::POINTER, scalar == Scalar::POINTER) {
+                    _ if is_address && folding == Folding::Code => None,
+                    (true, false) => {
+                        Some(convert(source, scalar, program.windows.narrow(&program.types.layout, bits)?))
+                    }
+                    // The operand is not folded in code if it was made of an address.
+                    (false, true) if program.types.layout.has_narrow_pointers() => {
+                        Some(if operand.constant().is_some() { bits } else { program.windows.widen(bits) })
+                    }
+                    _ => Some(convert(source, scalar, bits)),
+                }
             }
             Kind::Binary { operator, left, right, .. } => {
                 let (left, right) = (value(left)?, value(right)?);
@@ -68,9 +79,11 @@ impl Checker<'_> {
             Kind::Conditional(parts) => value(&parts[if truth(&parts[0])? { 1 } else { 2 }]),
             Kind::Address(place) => self.constant_address(place, &value),
             Kind::Load(place) if folding == Folding::Data && place.field().is_none() => {
-                let mut bytes = self.constant_bytes(place)?;
-                bytes.resize(8, 0);
-                Some(u64::from_le_bytes(bytes.try_into().ok()?))
+                let (bytes, layout) = (self.constant_bytes(place)?, &self.types().layout);
+                Some(match scalar {
+                    Scalar::POINTER => self.unit.program.pointer_at(&bytes, 0),
+                    _ => layout.number_at(&bytes, 0, layout.stored_size(scalar)),
+                })
             }
             _ => None,
         }?;
@@ -90,7 +103,7 @@ impl Checker<'_> {
         let size = self.types().size(place.ty).filter(|&size| size <= MAX_IMAGE_BYTES)? as usize;
         let mut bytes = match &place.kind {
             Kind::Text(bytes) => bytes.clone(),
-            Kind::Literal(_, pieces) => self.image(pieces).ok()?,
+            Kind::Literal(_, pieces) => self.bytes_of(pieces).ok()?,
             _ => {
                 let at = self.constant_address(place, &|pointer| self.evaluate(pointer))?;
                 let variable = self.unit.program.variables.get(address::object(at).checked_sub(1)? as usize)?;
@@ -104,13 +117,33 @@ impl Checker<'_> {
     }
 
     /// The leading bytes of a static object with this initialiser.
-    pub(super) fn image(&self, pieces: &[Piece]) -> Checked<Vec<u8>> {
-        let mut image = Vec::new();
+    pub(super) fn image(&mut self, pieces: &[Piece]) -> Checked<Vec<u8>> {
+        pieces.iter().for_each(|piece| self.open_window(&piece.value));
+        self.bytes_of(pieces)
+    }
+
+    /// Gives a constant pointer its narrow form, on a target that has one.
+    pub(super) fn open_window(&mut self, value: &Expression) {
+        let is_due = self.types().layout.has_narrow_pointers() && self.is_pointer(value.ty);
+        let Some(bits) = is_due.then(|| self.evaluate(value)).flatten() else { return };
+        let program = &mut self.unit.program;
+        let variable = address::variable(bits).and_then(|id| program.variables.get(id.index()));
+        program.windows.open(&program.types.layout, bits, variable.map_or(0, |variable| variable.size));
+    }
+
+    fn bytes_of(&self, pieces: &[Piece]) -> Checked<Vec<u8>> {
+        let (layout, mut image) = (self.types().layout, Vec::new());
         for Piece { offset, field, value } in pieces {
             let size = self.types().size(value.ty).unwrap_or(0);
             let bytes = match (&value.kind, self.types().scalar(value.ty)) {
-                (_, Some(_)) => {
-                    self.evaluate(value).map(|bits| u128::from(bits).to_le_bytes()[..size as usize].to_vec())
+                (_, Some(scalar)) => {
+                    let narrow = |bits| self.unit.program.windows.narrow(&layout, bits);
+                    let bits = self
+                        .evaluate(value)
+                        .and_then(|bits| if scalar == Scalar::POINTER { narrow(bits) } else { Some(bits) });
+                    // Only the first eight bytes of a `long double` are used.
+                    let bytes = bits.map(|bits| layout.bytes(bits, layout.stored_size(scalar)));
+                    bytes.map(|bytes| bytes.chain(std::iter::repeat(0)).take(size as usize).collect())
                 }
                 (Kind::Load(place), _) => self.constant_bytes(place),
                 _ => self.wide_constant(value).map(|number| number.to_le_bytes().to_vec()),
@@ -126,7 +159,7 @@ impl Checker<'_> {
             image.resize(image.len().max(end as usize), 0);
             let target = &mut image[*offset as usize..end as usize];
             match field {
-                Some(field) => store_bits(target, *field, &bytes),
+                Some(field) => layout.write_field(target, *field, layout.number(&bytes)),
                 None => target.copy_from_slice(&bytes),
             }
         }
@@ -186,13 +219,5 @@ fn is_defined(operator: BinaryOperator, width: u8, right: u64) -> bool {
         DivideUnsigned | DivideSigned | RemainderUnsigned | RemainderSigned => right != 0,
         ShiftLeft | ShiftRightUnsigned | ShiftRightSigned => right < u64::from(width),
         _ => true,
-    }
-}
-
-fn store_bits(target: &mut [u8], field: BitField, value: &[u8]) {
-    for bit in 0..usize::from(field.width) {
-        let position = bit + usize::from(field.shift);
-        target[position / 8] &= !(1 << (position % 8));
-        target[position / 8] |= (value[bit / 8] >> (bit % 8) & 1) << (position % 8);
     }
 }

@@ -71,6 +71,13 @@ impl Checker<'_> {
         if self.types().same(value.ty, ty) && value.field().is_none() {
             return Ok(Expression { ty, ..value });
         }
+        if let Some(number) = self.number_between(&value, ty) {
+            let value = self.convert(value, number)?;
+            return Ok(self.make(Kind::Convert(Box::new(value)), ty, extent));
+        }
+        if self.is_pointer(value.ty) && self.is_integer(ty) {
+            self.open_window(&value);
+        }
         let is_scalar = |ty| self.types().scalar(ty).is_some();
         let mixes = |pointer, float| self.is_pointer(pointer) && self.is_float(float);
         if self.types().is_void(ty)
@@ -88,12 +95,24 @@ impl Checker<'_> {
         }
     }
 
+    /// A narrow pointer is converted only from and to an integer of its own size. gcc extends one by its sign.
+    fn number_between(&mut self, value: &Expression, ty: TypeId) -> Option<TypeId> {
+        let layout = Some(self.types().layout).filter(|layout| layout.has_narrow_pointers())?;
+        let is_other = |ty| self.types().integer(ty).is_some_and(|own| own.bytes != layout.pointer_bytes);
+        match () {
+            _ if self.is_pointer(ty) && is_other(value.ty) => Some(self.size_type()),
+            _ if self.is_pointer(value.ty) && is_other(ty) && !self.is_bool(ty) => Some(self.difference_type()),
+            _ => None,
+        }
+    }
+
     /// The integer promotions (6.3.1.1). With gcc, the width of a bit-field decides, whatever its declared type.
     pub(super) fn promote(&mut self, value: Expression) -> Checked<Expression> {
+        let width = self.types().layout.int_width();
         let ty = match (self.types().integer(value.ty), value.field()) {
             (Some(Integer { exact_width: Some(_), .. }), _) => value.ty,
-            (Some(_), Some(field)) if field.width < 32 => self.int(),
-            (Some(integer), Some(field)) if field.width == 32 => self.integer_type(Rank::Int, integer.is_signed),
+            (Some(_), Some(field)) if field.width < width => self.int(),
+            (Some(integer), Some(field)) if field.width == width => self.integer_type(Rank::Int, integer.is_signed),
             _ => self.promoted_type(value.ty),
         };
         self.convert(value, ty)
@@ -101,7 +120,9 @@ impl Checker<'_> {
 
     fn promoted_type(&mut self, ty: TypeId) -> TypeId {
         match (self.types().integer(ty), self.kind(ty)) {
-            (Some(integer), _) if integer.rank < Rank::Int && integer.exact_width.is_none() => self.int(),
+            (Some(integer), _) if integer.rank < Rank::Int && integer.exact_width.is_none() => {
+                self.integer_type(Rank::Int, integer.is_signed || integer.bytes < self.types().layout.int_bytes)
+            }
             (Some(integer), TypeKind::Enum(_)) => self.intern(TypeKind::Integer(integer)),
             _ => ty,
         }
@@ -111,7 +132,7 @@ impl Checker<'_> {
     pub(super) fn promoted_argument_type(&mut self, ty: TypeId) -> TypeId {
         match self.kind(ty) {
             TypeKind::Float(FloatKind::Float) => self.double(),
-            TypeKind::Enum(_) if self.types().size(ty) >= Some(4) => ty,
+            TypeKind::Enum(_) if self.types().size(ty) >= Some(self.types().layout.int_bytes.into()) => ty,
             _ => self.promoted_type(ty),
         }
     }

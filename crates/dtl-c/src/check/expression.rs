@@ -9,7 +9,7 @@ use crate::text::literal::{self, Number};
 use crate::text::token::Name;
 use crate::text::words::Extent;
 use crate::tree::{Expression, Initializer, Kind, LocalId, Piece, Statement};
-use dtl_ir::{Rank, TypeId, TypeKind, Variable, VariableId, address, mask};
+use dtl_ir::{TypeId, TypeKind, Variable, VariableId, address, mask};
 
 impl Checker<'_> {
     /// An lvalue stays one, and an array stays an array.
@@ -60,7 +60,8 @@ impl Checker<'_> {
     }
 
     pub(super) fn int_constant(&mut self, bits: u64, extent: Extent) -> Expression {
-        Expression { kind: Kind::Constant(bits), ty: self.int(), extent }
+        let ty = self.int();
+        self.constant_of(bits, ty, extent)
     }
 
     fn constant(&mut self, extent: Extent) -> Checked<Expression> {
@@ -87,12 +88,13 @@ impl Checker<'_> {
 
     /// The type of a literal's elements, and their size.
     fn encoding(&mut self, prefix: &str) -> (TypeId, u8) {
-        match prefix {
-            "L" if !self.unit.dialect.has_short_wchar => (self.int(), 4),
-            "L" | "u" => (self.integer_type(Rank::Short, false), 2),
-            "U" => (self.integer_type(Rank::Int, false), 4),
-            _ => (self.char(), 1),
-        }
+        let (bytes, is_signed) = match prefix {
+            "L" => self.unit.dialect.wide_character,
+            "u" => (2, false),
+            "U" => (4, false),
+            _ => return (self.char(), 1),
+        };
+        (self.sized_integer(bytes.into(), is_signed), bytes)
     }
 
     fn character(&mut self, prefix: &str, contents: &str, extent: Extent) -> Checked<Expression> {
@@ -114,7 +116,7 @@ impl Checker<'_> {
         };
         let (element, size) = self.encoding(parts.iter().map(|&(prefix, _)| prefix).max().unwrap_or_default());
         let units = parts.iter().flat_map(|(_, contents)| literal::units(contents, size)).chain([0]);
-        let bytes: Vec<_> = units.flat_map(|unit| unit.to_le_bytes().into_iter().take(size.into())).collect();
+        let bytes: Vec<_> = units.flat_map(|unit| self.types().layout.bytes(unit.into(), size.into())).collect();
         Ok(Expression {
             ty: self.array_of(element, bytes.len() as u64 / u64::from(size)),
             kind: Kind::Text(bytes),

@@ -73,6 +73,8 @@ pub struct Checker<'a> {
     /// Errors that end only the paths which reach them.
     pub errors: Vec<CheckError>,
     pub introduced: Introduced,
+    /// The empty endless loops.
+    pub halts: Vec<Extent>,
 }
 
 impl<'a> Checker<'a> {
@@ -93,6 +95,7 @@ impl<'a> Checker<'a> {
             bindings: None,
             errors: Vec::new(),
             introduced: Introduced::default(),
+            halts: Vec::new(),
         }
     }
 

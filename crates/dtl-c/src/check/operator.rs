@@ -45,7 +45,7 @@ impl Checker<'_> {
             }
             _ if !self.is_arithmetic(value.ty) => self.misfit(&value, "a number"),
             UnaryOperator::Complement => {
-                let ones = self.int_constant(u32::MAX.into(), extent);
+                let ones = self.int_constant(u64::MAX, extent);
                 let ones = self.unpromoted_like(ones, &value)?;
                 self.arithmetic(&Operator::BitwiseXor, value, ones, extent)
             }
@@ -157,7 +157,7 @@ impl Checker<'_> {
                 return Ok(self.make(Kind::Float(operator, Box::new(left), Box::new(right)), ty, extent));
             }
             _ if matches!(operator, Operator::ShiftLeft | Operator::ShiftRight) => {
-                let long = self.long();
+                let long = self.index_type();
                 (self.promote(left)?, self.convert(right, long)?)
             }
             _ => self.balance(left, right)?,
@@ -191,7 +191,7 @@ impl Checker<'_> {
         if !self.is_integer(index.ty) {
             return self.misfit(&index, "an integer");
         }
-        let (ty, long) = (base.ty, self.long());
+        let (ty, long) = (base.ty, self.index_type());
         let (index, size) = (self.convert(index, long)?, self.stride(&base)?);
         let (index, scale, limit) = match size.constant() {
             Some(size) => (index, size as i64, limit),
@@ -206,18 +206,17 @@ impl Checker<'_> {
 
     fn stride(&mut self, pointer: &Expression) -> Checked<Expression> {
         let size = self.size_of(self.types().pointee(pointer.ty).unwrap_or(pointer.ty), pointer.extent)?;
-        let long = self.long();
+        let long = self.index_type();
         self.convert(size, long)
     }
 
     fn difference(&mut self, left: Expression, right: Expression, extent: Extent) -> Checked<Expression> {
         let size = self.stride(&left)?;
         let bytes = self.make(Kind::Distance(Box::new(left), Box::new(right)), size.ty, extent);
-        Ok(if size.constant() == Some(1) {
-            bytes
-        } else {
-            self.operation(BinaryOperator::DivideSigned, bytes, size, extent)
-        })
+        let is_bytes = size.constant() == Some(1);
+        let count = if is_bytes { bytes } else { self.operation(BinaryOperator::DivideSigned, bytes, size, extent) };
+        let ty = self.difference_type();
+        self.convert(count, ty)
     }
 
     fn check_assignable(&self, target: &Expression) -> Checked<()> {

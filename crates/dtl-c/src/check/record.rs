@@ -75,7 +75,9 @@ impl Checker<'_> {
             }
             let is_packed = attributes.is_packed || self.unit.dialect.packs_records;
             let pack = attributes.pack.or(self.unit.dialect.pack.map(Into::into));
-            lay_out(self.types(), &mut record, fields, Rules { is_packed, alignment: attributes.alignment, pack });
+            let rules =
+                Rules { is_packed, alignment: attributes.alignment, pack, processor: self.unit.target.processor };
+            lay_out(self.types(), &mut record, fields, rules);
             if record.size > MAX_OBJECT_BYTES {
                 return unsupported(self.extent(syntax), "a struct of 4 GiB or more");
             }
@@ -152,19 +154,20 @@ impl Checker<'_> {
             return Ok(ty);
         }
         self.note_definition(identifier.as_ref(), ty);
+        let int_bytes = self.types().layout.int_bytes.into();
         let mut constants: Vec<(String, i128)> = Vec::new();
         for Node { node, .. } in enumerators {
             let value = match &node.expression {
                 Some(expression) => self.integer_constant(expression)?,
                 None => constants.last().map_or(0, |(_, value)| value + 1),
             };
-            let (name, own_type) = (self.name(&node.identifier), self.smallest_integer(value, value, 4));
+            let (name, own_type) = (self.name(&node.identifier), self.smallest_integer(value, value, int_bytes));
             self.add_enumerator(name.clone(), value, own_type);
             constants.push((name.to_string(), value));
             self.introduced.names.push(name);
         }
         let values = || constants.iter().map(|&(_, value)| value);
-        let least_bytes = if attributes.is_packed || self.unit.dialect.has_short_enums { 1 } else { 4 };
+        let least_bytes = if attributes.is_packed || self.unit.dialect.has_short_enums { 1 } else { int_bytes };
         let underlying = self.smallest_integer(values().min().unwrap_or(0), values().max().unwrap_or(0), least_bytes);
         let underlying = self.resized(attributes.underlying.unwrap_or(underlying), attributes, self.extent(syntax))?;
         let Some(underlying) = self.types().integer(underlying) else {
@@ -180,7 +183,8 @@ impl Checker<'_> {
 
     /// A constant is an `int` if it fits in one, and else has the type `wider`.
     fn add_enumerator(&mut self, name: Name, value: i128, wider: TypeId) {
-        let ty = if i32::try_from(value).is_ok() { self.int() } else { wider };
+        let limit = 1 << (self.types().layout.int_width() - 1);
+        let ty = if (-limit..limit).contains(&value) { self.int() } else { wider };
         let bits = value as u64 & mask(self.types().scalar(ty).map_or(64, |scalar| scalar.width));
         self.scope().names.insert(name, Symbol::Constant(bits, ty));
     }

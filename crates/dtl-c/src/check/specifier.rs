@@ -129,7 +129,12 @@ impl Checker<'_> {
                 match (&*self.name(identifier), self.look_up(&self.name(identifier))) {
                     (_, Some(Symbol::Typedef(ty))) => ty,
                     (name @ "__builtin_va_list", _) => {
-                        let element = self.opaque("__va_list_tag", 24, 8);
+                        let layout = self.types().layout;
+                        let element = self.opaque(
+                            "__va_list_tag",
+                            layout.argument_list_bytes.into(),
+                            layout.pointer_alignment() as u64,
+                        );
                         let list = TypeKind::Array { element, length: Some(1) };
                         self.intern(Type { alias: Some(name.to_owned()), ..list.into() })
                     }
@@ -168,7 +173,7 @@ impl Checker<'_> {
             return ty;
         }
         let (name, size) = (format!("_Complex {}", self.types().name(ty)), self.types().size(ty).unwrap_or(1));
-        self.opaque(&name, 2 * size, size)
+        self.opaque(&name, 2 * size, self.types().alignment(ty))
     }
 
     pub fn type_name(&mut self, name: &Node<ast::TypeName>) -> Checked<TypeId> {

@@ -38,7 +38,49 @@ impl Checker<'_> {
     }
 
     fn statement(&mut self, syntax: &Node<ast::Statement>) -> Statement {
-        self.checked_statement(syntax).unwrap_or_else(|error| Statement::Expression(self.skip(syntax, false, error)))
+        let checked = self.checked_statement(syntax).and_then(|own| self.halt_if_empty(own, self.extent(syntax)));
+        checked.unwrap_or_else(|error| Statement::Expression(self.skip(syntax, false, error)))
+    }
+
+    /// Firmware waits for a reset or a watchdog in a loop that does nothing for ever. That ends the call.
+    fn halt_if_empty(&mut self, statement: Statement, extent: Extent) -> Checked<Statement> {
+        let repeated = match &statement {
+            Statement::Loop(repeated) => repeated,
+            Statement::Block(inner) if self.source.tokens[extent.start].is("for") => match &inner[..] {
+                [Statement::Loop(repeated)] => repeated,
+                _ => return Ok(statement),
+            },
+            _ => return Ok(statement),
+        };
+        let is_endless = repeated.condition.as_ref().is_none_or(|condition| self.truth(condition) == Some(true));
+        if !is_endless || repeated.step.is_some() || !self.is_idle(&repeated.body) {
+            return Ok(statement);
+        }
+        self.halts.push(extent);
+        let callee = self.undeclared_function(&"__dtl_halt".into(), extent)?;
+        // No construct has an empty span, so no mutant edits this call.
+        Ok(Statement::Expression(self.apply(callee, Vec::new(), Extent { end: extent.start, ..extent })?))
+    }
+
+    fn is_idle(&self, statement: &Statement) -> bool {
+        match statement {
+            Statement::Block(inner) => inner.iter().all(|own| self.is_idle(own)),
+            Statement::Expression(expression) => self.is_idle_expression(expression),
+            _ => matches!(statement, Statement::Continue),
+        }
+    }
+
+    fn is_idle_expression(&self, expression: &Expression) -> bool {
+        match &expression.kind {
+            Kind::Sequence(first, last) => first.iter().all(|own| self.is_idle(own)) && self.is_idle_expression(last),
+            Kind::Convert(inner) => self.is_idle_expression(inner),
+            // Some versions of CMSIS have these as functions.
+            Kind::Call(call) => call.callee.constant().and_then(dtl_ir::address::function).is_some_and(|callee| {
+                let name = self.unit.program.functions.get(callee.index()).map(|own| own.name.as_str());
+                matches!(name, Some("__NOP" | "__WFI" | "__WFE" | "__DSB" | "__ISB"))
+            }),
+            kind => matches!(kind, Kind::Constant(_)),
+        }
     }
 
     /// Gives up on a statement or an expression, and notes if goals go with it.

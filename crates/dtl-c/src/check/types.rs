@@ -45,7 +45,16 @@ impl Checker<'_> {
     }
 
     pub(super) fn size_type(&mut self) -> TypeId {
-        self.integer_type(Rank::Long, false)
+        self.intern(TypeKind::Integer(self.types().layout.pointer_integer(false)))
+    }
+
+    pub(super) fn difference_type(&mut self) -> TypeId {
+        self.intern(TypeKind::Integer(self.types().layout.pointer_integer(true)))
+    }
+
+    /// The signed type of 64 bits, in which indices and the counts of shifts are given to the interpreter.
+    pub(super) fn index_type(&mut self) -> TypeId {
+        self.sized_integer(8, true)
     }
 
     pub(super) fn char(&mut self) -> TypeId {

@@ -7,10 +7,44 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use dtl_ir::DataLayout;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct ModelFile {
     pub name: &'static str,
     pub text: &'static str,
+}
+
+impl ModelFile {
+    /// Whether it is true of a target with these sizes. Where it is not, a call of its functions ends the path.
+    pub fn holds_for(&self, layout: &DataLayout) -> bool {
+        match self.name {
+            "calendar.c" | "wide_number.c" | "math_long.c" => layout.long_bytes == 8,
+            "math.c" | "strtod.c" => layout.double_bytes == 8,
+            "case_tables.c" | "multibyte.c" | "wctype.c" | "wide_string.c" | "sscanf.c" => layout.int_bytes == 4,
+            _ => true,
+        }
+    }
+
+    /// The text is written for x86-64. `reads_binary` says whether `strtol` takes the prefix `0b`.
+    pub fn text_for(&self, layout: &DataLayout, reads_binary: bool) -> String {
+        let name = |is_signed| layout.sized_integer(4, is_signed).map(|own| own.name()).unwrap_or_default();
+        let text = (self.text)
+            .replace("READS_BINARY = 0", &format!("READS_BINARY = {}", u8::from(reads_binary)))
+            .replace("IS_BIG_ENDIAN = 0", &format!("IS_BIG_ENDIAN = {}", u8::from(layout.is_big_endian)))
+            .replace("unsigned long size_t;", &format!("{} size_t;", layout.pointer_integer(false).name()))
+            .replace("__UINT32_TYPE__", &name(false))
+            .replace("__INT32_TYPE__", &name(true));
+        if !layout.is_big_endian || self.name != "ctype.c" {
+            return text;
+        }
+        // glibc's classes of characters have the same bytes in memory on every machine.
+        let swapped = |part: &str| match part.get(..4).and_then(|digits| u16::from_str_radix(digits, 16).ok()) {
+            Some(class) => format!("{:04x}{}", class.swap_bytes(), &part[4..]),
+            None => part.to_owned(),
+        };
+        text.split("0x").map(swapped).collect::<Vec<_>>().join("0x")
+    }
 }
 
 macro_rules! model_files {
@@ -27,6 +61,7 @@ static FILES: &[ModelFile] = model_files![
     "case_tables.c",
     "conversion.c",
     "ctype.c",
+    "ctype_newlib.c",
     "errno.c",
     "exit.c",
     "format.c",
@@ -67,7 +102,7 @@ pub fn model(name: &str) -> Option<&'static ModelFile> {
 fn defined_name(line: &str) -> Option<&str> {
     let starts_a_definition = line.starts_with(|first: char| first.is_ascii_lowercase())
         && !["static ", "extern ", "typedef ", "enum "].iter().any(|keyword| line.starts_with(keyword));
-    let (head, _) = line.split_once(['(', '=']).filter(|_| starts_a_definition)?;
+    let (head, _) = line.split_once(['(', '=', '[']).filter(|_| starts_a_definition)?;
     head.trim_end().rsplit([' ', '*']).next()
 }
 
@@ -83,7 +118,7 @@ mod tests {
     use dtl_ir::CallPolicy;
     use dtl_ir::{Exit, Origin};
 
-    const VARIABLES: [&str; 5] = ["errno", "optarg", "opterr", "optind", "optopt"];
+    const VARIABLES: [&str; 6] = ["_ctype_", "errno", "optarg", "opterr", "optind", "optopt"];
 
     fn defined_names() -> BTreeSet<&'static str> {
         FILES.iter().flat_map(|file| file.text.lines().filter_map(defined_name)).collect()

@@ -77,7 +77,7 @@ pub(super) const PRINTERS: [(&str, Option<usize>); 4] = [
 
 /// Harmless functions that cannot be written in C, or are too hot to be: the interpreter's own business.
 const BUILT_IN: &str = "memcpy memmove memset memcmp strlen strcmp strncmp alloca
-    exit _exit abort __assert_fail __stack_chk_fail
+    exit _exit abort __assert_fail __assert_func __stack_chk_fail
     setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp __longjmp_chk";
 
 /// Each also has forms that end in `f` and `l`.
@@ -91,7 +91,7 @@ const MATHEMATICAL: &str = "acos asin atan atan2 cos sin tan acosh asinh atanh c
     csinh ccosh ctanh casinh cacosh catanh";
 
 /// Harmless functions that have a model in `models/`.
-pub(super) const MODELLED: &str = "__errno_location _Exit quick_exit __assert __assert_perror_fail error error_at_line
+pub(super) const MODELLED: &str = "__errno_location __errno _Exit quick_exit __assert __assert_perror_fail error error_at_line
     __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __ctype_get_mb_cur_max localeconv
     isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit
     isascii toascii tolower toupper

@@ -1,6 +1,7 @@
 //! Lowers expressions for their values or their effects, in the order in which the user's compiler evaluates them.
 
 use super::Lowering;
+use crate::firmware::hooks::Access;
 use crate::tree::{self, Expression, Kind};
 use dtl_ir::{
     Argument, BinaryOperator, Call, CallResult, Comparison, Domain, Exit, FloatOperator, Operand, Operation, Rank,
@@ -23,6 +24,8 @@ impl Lowering<'_> {
             Kind::Constant(bits) => Operand::Constant(*bits),
             Kind::Local(_) | Kind::Dereference(_) | Kind::Member { .. } | Kind::Text(_) | Kind::Literal(..) => {
                 let place = self.place(expression);
+                self.hook(expression, Access::Read);
+                self.before_read(expression);
                 self.load(place, ty, span)
             }
             Kind::Load(place) => self.value(place),
@@ -58,11 +61,11 @@ impl Lowering<'_> {
             Kind::Conditional(parts) => self.choice(parts, !self.types().is_void(ty)),
             Kind::Sequence(statements, last) => self.scope(statements, |lowering| lowering.value(last)),
             Kind::Assign(target, value) => {
-                let value = self.assign(target, value);
+                let value = self.assign(expression, target, value);
                 self.truncated(value, target)
             }
             Kind::Update(update) => {
-                let value = self.update(update, update.gives_old_value);
+                let value = self.update(expression, update, update.gives_old_value);
                 if update.gives_old_value { value } else { self.truncated(value, &update.target) }
             }
             Kind::Current => self.update.0,
@@ -103,8 +106,8 @@ impl Lowering<'_> {
         match &expression.kind {
             Kind::Convert(operand) => self.effect(operand),
             Kind::Load(place) if !self.types().get(place.ty).is_volatile => drop(self.place(place)),
-            Kind::Assign(target, value) => drop(self.assign(target, value)),
-            Kind::Update(update) => drop(self.update(update, false)),
+            Kind::Assign(target, value) => drop(self.assign(expression, target, value)),
+            Kind::Update(update) => drop(self.update(expression, update, false)),
             Kind::Conditional(parts) => drop(self.choice(parts, false)),
             Kind::Call(call) => {
                 let prepared = self.prepare_call(call);
@@ -203,21 +206,24 @@ impl Lowering<'_> {
 
     pub(super) fn reshape(&mut self, from: Operand, source: Scalar, target: Scalar, span: Span) -> Operand {
         let is_integer = |scalar: Scalar| matches!(scalar.domain, Domain::Signed | Domain::Unsigned);
+        let is_widened = target == Scalar::POINTER && self.types().layout.has_narrow_pointers();
         match from {
             _ if source == target || source.width == target.width && is_integer(source) && is_integer(target) => from,
-            Operand::Constant(bits) if is_integer(source) => Operand::Constant(source.convert(target, bits)),
+            Operand::Constant(bits) if is_integer(source) && !is_widened => {
+                Operand::Constant(source.convert(target, bits))
+            }
             _ => self.compute(span, |to| Operation::Convert { to, from, source, target }),
         }
     }
 
-    /// gcc evaluates arguments from right to left, and clang from left to right.
     pub(super) fn prepare_call(&mut self, call: &tree::Call) -> Call {
         let callee = self.value(&call.callee);
-        let mut arguments: Vec<_> = match self.unit.target.is_clang {
+        let is_reversed = self.unit.target.takes_last_argument_first();
+        let mut arguments: Vec<_> = match !is_reversed {
             true => call.arguments.iter().map(|argument| self.argument(argument)).collect(),
             false => call.arguments.iter().rev().map(|argument| self.argument(argument)).collect(),
         };
-        if !self.unit.target.is_clang {
+        if is_reversed {
             arguments.reverse();
         }
         let callee_span = self.span(call.callee.extent);

@@ -12,6 +12,8 @@ mod statement;
 use rustc_hash::FxHashMap;
 
 use super::Unit;
+use super::firmware::hooks::{self, Access};
+use super::firmware::{Edit, POLL};
 use super::flags::Approximated;
 use super::text::literal::{self, Number};
 use super::text::token::{Kind, Token};
@@ -24,8 +26,8 @@ use dtl_ir::{
 use goal::Drafts;
 use statement::SwitchLabels;
 
-/// Gives the function its body, and adds its goals to the program.
-pub fn lower(unit: &mut Unit, function: FunctionId, routine: &Routine, tokens: &[Token]) {
+/// Gives the function its body, and adds its goals to the program. Returns the edits that hook its accesses.
+pub fn lower(unit: &mut Unit, function: FunctionId, routine: &Routine, tokens: &[Token]) -> Vec<Edit> {
     if unit.program.function(function).origin == Origin::Unit {
         let constructs = construct::constructs(&unit.program, function, routine, tokens);
         unit.program.constructs.extend(constructs);
@@ -43,7 +45,9 @@ pub fn lower(unit: &mut Unit, function: FunctionId, routine: &Routine, tokens: &
         // Only memory knows whether it has been written, so a local that may be read too early goes there.
         let unset = lowering.locals_read_before_written();
         if unset.is_empty() {
-            return lowering.commit();
+            let edits = std::mem::take(&mut lowering.edits);
+            lowering.commit();
+            return edits;
         }
         unset.into_iter().for_each(|local| in_memory[local.index()] = true);
     }
@@ -85,6 +89,7 @@ struct Lowering<'a> {
     update: (Operand, Operand),
     /// The structs that pointers to other structs or to bytes have been cast to so far.
     cast_targets: Vec<TypeId>,
+    edits: Vec<Edit>,
 }
 
 impl<'a> Lowering<'a> {
@@ -115,6 +120,7 @@ impl<'a> Lowering<'a> {
             switches: Vec::new(),
             update: (Operand::Constant(0), Operand::Constant(0)),
             cast_targets: Vec::new(),
+            edits: Vec::new(),
         }
     }
 
@@ -159,9 +165,39 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Notes how a rewritten copy hooks an access.
+    fn hook(&mut self, place: &Expression, access: Access) {
+        let origin = self.unit.program.function(self.function).origin;
+        if origin != Origin::Model && hooks::is_hooked(self.types(), place) {
+            let access = if origin == Origin::Table && matches!(access, Access::Read) { Access::Reach } else { access };
+            let prologue = self.poll(place).map(|_| format!("{POLL}();")).unwrap_or_default();
+            self.edits.extend(hooks::access(&self.unit.program.types, self.tokens, place, access, &prologue));
+        }
+    }
+
+    /// The function to call before this is read, so that a row can run a handler there.
+    fn poll(&self, place: &Expression) -> Option<FunctionId> {
+        let is_own = self.unit.program.function(self.function).origin.is_in_translation_unit();
+        self.unit.poll.filter(|_| is_own && hooks::is_hooked(self.types(), place))
+    }
+
+    fn before_read(&mut self, place: &Expression) {
+        let Some(poll) = self.poll(place) else { return };
+        let (signature, span) = (self.unit.program.function(poll).ty, self.span(place.extent));
+        let (callee, span) = (Operand::Constant(dtl_ir::address::of_function(poll)), Span { end: span.start, ..span });
+        let call = dtl_ir::Call {
+            callee,
+            signature,
+            arguments: Vec::new(),
+            result: dtl_ir::CallResult::Unused,
+            callee_span: span,
+        };
+        self.emit(Operation::Call(Box::new(call)), span);
+    }
+
     fn note_float(&mut self, kind: FloatKind) {
         self.body.is_approximate |=
-            kind == FloatKind::LongDouble || self.unit.dialect.approximated >= Approximated::Floats;
+            self.types().layout.float_size(kind) > 8 || self.unit.dialect.approximated >= Approximated::Floats;
     }
 
     fn types(&self) -> &Types {

@@ -1,6 +1,7 @@
 //! Lowers lvalues: where they are, and how they are read, written and initialised.
 
 use super::{Home, Lowering};
+use crate::firmware::hooks::Access;
 use crate::text::words::Extent;
 use crate::tree::{Expression, Kind, LocalId, Piece, Update};
 use dtl_ir::{BitField, Domain, Member, Operand, Operation, Register, Scalar, Span, TypeId, Types, address};
@@ -143,7 +144,7 @@ impl Lowering<'_> {
         match (place, self.types().scalar(ty)) {
             (Place::Memory { address, offset, field: Some(field) }, Some(scalar)) => {
                 // gcc computes with a field that is wider than `int` in the field's own width, and we in its type's.
-                self.body.is_approximate |= (33..scalar.width).contains(&field.width);
+                self.body.is_approximate |= (self.types().layout.int_width() + 1..scalar.width).contains(&field.width);
                 let bits = self.compute(span, |to| Operation::LoadBits { to, address, offset, field });
                 self.reshape(bits, Scalar { width: field.width, ..scalar }, scalar, span)
             }
@@ -192,7 +193,8 @@ impl Lowering<'_> {
     }
 
     /// gcc evaluates the value first, but for a call it finds the target between the arguments and the call itself.
-    pub(super) fn assign(&mut self, target: &Expression, value: &Expression) -> Operand {
+    pub(super) fn assign(&mut self, whole: &Expression, target: &Expression, value: &Expression) -> Operand {
+        self.hook(target, Access::Write(whole));
         let (place, value) = match &value.kind {
             Kind::Call(call) if !self.unit.target.is_clang => {
                 let prepared = self.prepare_call(call);
@@ -207,9 +209,11 @@ impl Lowering<'_> {
     }
 
     /// Returns the old value if `keeps_old`, and else the new one.
-    pub(super) fn update(&mut self, update: &Update, keeps_old: bool) -> Operand {
+    pub(super) fn update(&mut self, whole: &Expression, update: &Update, keeps_old: bool) -> Operand {
+        self.hook(&update.target, Access::Write(whole));
         let (operand, place) = (self.value(&update.operand), self.place(&update.target));
         let (ty, span) = (update.target.ty, self.span(update.target.extent));
+        self.before_read(&update.target);
         let current = self.load(place, ty, span);
         let old = match place {
             Place::Register(_) if keeps_old => self.compute(span, |to| Operation::Move { to, from: current }),
@@ -255,11 +259,12 @@ impl Lowering<'_> {
         if pieces.len() < LEAST_COPIED_PIECES || size > MOST_COPIED_BYTES {
             return None;
         }
-        let mut bytes = vec![0; size as usize];
+        let (layout, mut bytes) = (self.types().layout, vec![0; size as usize]);
         for piece in pieces {
-            let bits = piece.value.constant().filter(|_| piece.field.is_none())?;
-            let length = usize::from(self.scalar(piece.value.ty).width / 8);
-            bytes.get_mut(piece.offset as usize..)?.get_mut(..length)?.copy_from_slice(&bits.to_le_bytes()[..length]);
+            let (bits, scalar) =
+                (piece.value.constant().filter(|_| piece.field.is_none())?, self.scalar(piece.value.ty));
+            let bits = if scalar == Scalar::POINTER { self.unit.program.windows.narrow(&layout, bits)? } else { bits };
+            layout.write_number(bytes.get_mut(piece.offset as usize..)?.get_mut(..layout.stored_size(scalar))?, bits);
         }
         Some(bytes)
     }

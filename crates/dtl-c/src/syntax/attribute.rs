@@ -25,7 +25,7 @@ const HARMLESS: &str = "access alloc_align alloc_size analyzer_noreturn annotate
     no_stack_protector no_thread_safety_analysis nocf_check noclone nocommon nodebug noderef nodiscard noduplicate
     noescape noinline noipa nomerge nonnull nonnull_if_nonzero nonstring noplt not_tail_called nothrow
     null_terminated_string_arg optnone ownership_holds ownership_returns ownership_takes patchable_function_entry pcs
-    preserve_all preserve_most pure regparm reproducible retain returns_nonnull sentinel short_call simd
+    preserve_all preserve_most progmem pure regparm reproducible retain returns_nonnull sentinel short_call simd
     stack_protect stdcall strict_flex_array suppress symver sysv_abi tainted_args target target_clones tls_model
     unavailable uninitialized unlikely unsequenced unused used visibility warn_if_not_aligned warn_unused
     warn_unused_result warning zero_call_used_regs";

@@ -9,6 +9,12 @@
 #define _Null_unspecified
 #define _Static_assert(...)
 
+/* The AVR's flash is memory like any other. */
+#define __flash
+#define __builtin_dtl_flash(address) (*(address))
+#define __builtin_avr_delay_cycles(count) ((void)(count))
+#define __builtin_avr_nop() __builtin_dtl_barrier()
+
 /* Other spellings. */
 #define __alignof _Alignof
 #define __alignof__ _Alignof
@@ -52,7 +58,7 @@
 #define __builtin_assume(condition) ((void)0)
 #define __builtin_assume_aligned(pointer, ...) ((void *)(pointer))
 #define __builtin_prefetch(pointer, ...) ((void)(pointer))
-#define __builtin_object_size(pointer, kind) ((kind) & 2 ? 0UL : -1UL)
+#define __builtin_object_size(pointer, kind) ((__typeof__(sizeof 0))((kind) & 2 ? 0 : -1))
 #define __builtin_dynamic_object_size(pointer, kind) __builtin_object_size(pointer, kind)
 #define __builtin_alloca_with_align(size, alignment) __builtin_alloca(size)
 #define __builtin_c23_va_start __builtin_va_start
@@ -94,7 +100,7 @@
                                      8 * sizeof(result), __builtin_dtl_is_signed(result))
 #define __builtin_dtl_checked(name, operator, a, b, result) ({ \
     __auto_type __dtl_a = +(a); __auto_type __dtl_b = +(b); \
-    __typeof__(*(result)) __dtl_result = (unsigned long)__dtl_a operator (unsigned long)__dtl_b; \
+    __typeof__(*(result)) __dtl_result = (unsigned long long)__dtl_a operator (unsigned long long)__dtl_b; \
     *(result) = __dtl_result; \
     __builtin_dtl_overflows(name, __dtl_a, __dtl_b, __dtl_result); })
 #define __builtin_add_overflow(a, b, result) __builtin_dtl_checked(add, +, a, b, result)
@@ -131,7 +137,7 @@
     __auto_type __dtl_new = *__dtl_place = (__typeof__(__dtl_old))(formula); \
     __dtl_##answer; })
 #define __builtin_dtl_modify(pointer, operator, operand, answer) \
-    __builtin_dtl_update(pointer, operand, answer, (unsigned long)__dtl_old operator (unsigned long)__dtl_operand)
+    __builtin_dtl_update(pointer, operand, answer, (unsigned long long)__dtl_old operator (unsigned long long)__dtl_operand)
 #define __builtin_dtl_nand(pointer, operand, answer) \
     __builtin_dtl_update(pointer, operand, answer, ~(__dtl_old & __dtl_operand))
 #define __builtin_dtl_swap_if(pointer, expected, desired, otherwise, answer) ({ \
@@ -208,9 +214,9 @@
 #define __builtin_stdc_bit_width(x) __builtin_dtl_bit_length(x)
 #define __builtin_stdc_bit_floor(x) ((__typeof__(x))__builtin_dtl_bit_floor(x))
 #define __builtin_stdc_bit_ceil(x) ((__typeof__(x))__builtin_dtl_bit_ceil(x))
-#define __builtin_stdc_count_ones(x) ((unsigned)__builtin_popcountl(x))
-#define __builtin_stdc_count_zeros(x) (__builtin_dtl_width(x) - __builtin_popcountl(x))
-#define __builtin_stdc_has_single_bit(x) ((_Bool)__builtin_dtl_hidden(__builtin_popcountl(x) == 1))
+#define __builtin_stdc_count_ones(x) ((unsigned)__builtin_popcountll(x))
+#define __builtin_stdc_count_zeros(x) (__builtin_dtl_width(x) - __builtin_popcountll(x))
+#define __builtin_stdc_has_single_bit(x) ((_Bool)__builtin_dtl_hidden(__builtin_popcountll(x) == 1))
 #define __builtin_stdc_leading_zeros(x) (__builtin_dtl_width(x) - __builtin_dtl_bit_length(x))
 #define __builtin_stdc_leading_ones(x) __builtin_stdc_leading_zeros(__builtin_dtl_inverse(x))
 #define __builtin_stdc_trailing_zeros(x) __builtin_dtl_low_zeros(x, __builtin_dtl_width(x))
@@ -224,7 +230,7 @@
 #define __builtin_stdc_rotate_right(x, count) ((__typeof__(x))__builtin_dtl_rotate(x, __builtin_dtl_width(x), count, 1))
 #define __builtin_clzg(x, ...) __builtin_dtl_count_or(__builtin_stdc_leading_zeros(x), __builtin_dtl_width(x), __VA_ARGS__ + 0)
 #define __builtin_ctzg(x, ...) __builtin_dtl_count_or(__builtin_stdc_trailing_zeros(x), __builtin_dtl_width(x), __VA_ARGS__ + 0)
-#define __builtin_clrsbg(x) (__builtin_clrsbl(x) - (int)(64 - __builtin_dtl_width(x)))
-#define __builtin_ffsg(x) __builtin_ffsl(x)
-#define __builtin_parityg(x) __builtin_parityl(x)
-#define __builtin_popcountg(x) __builtin_popcountl(x)
+#define __builtin_clrsbg(x) (__builtin_clrsbll(x) - (int)(64 - __builtin_dtl_width(x)))
+#define __builtin_ffsg(x) __builtin_ffsll(x)
+#define __builtin_parityg(x) __builtin_parityll(x)
+#define __builtin_popcountg(x) __builtin_popcountll(x)

@@ -12,7 +12,7 @@ pub use repair::{ADDRESS_OF_LABEL, COMPUTED_GOTO, OMITTED};
 pub use split::{Item, defined_name, next_item};
 
 use super::text::macros::Macros;
-use super::text::token::Token;
+use super::text::token::{Kind, Token};
 
 const EXTENSIONS: &str = include_str!("extensions.h");
 static C17: LazyLock<Macros> = LazyLock::new(|| definitions(&[EXTENSIONS]));
@@ -24,7 +24,7 @@ fn definitions(files: &[&str]) -> Macros {
     macros
 }
 
-/// Rewrites the compiler's extra keywords and type-generic builtins in terms of fewer.
+/// Rewrites the compiler's extra keywords and type-generic builtins in terms of fewer, and drops the pragmas.
 pub fn expand_extensions(tokens: &[Token], has_c23_keywords: bool) -> Vec<Token> {
     let macros = if has_c23_keywords { &*C23 } else { &*C17 };
     let mut output = Vec::with_capacity(tokens.len());
@@ -35,7 +35,7 @@ pub fn expand_extensions(tokens: &[Token], has_c23_keywords: bool) -> Vec<Token>
         // What does not expand is left for the parser or the checker to report.
         rest = expanded.and_then(Result::ok).unwrap_or_else(|| {
             output.truncate(length);
-            output.push(first.clone());
+            output.extend((first.kind != Kind::Pragma).then(|| first.clone()));
             others
         });
     }

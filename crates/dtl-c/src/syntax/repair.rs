@@ -355,6 +355,7 @@ impl Repair<'_> {
         }
     }
 
+    /// This is assembly for the machine itself, in a program for Linux: `firmware` has replaced any other.
     /// An `asm` statement that only waits or orders memory becomes a barrier, and any other a call that ends the path.
     fn assembly(&mut self) {
         let open = (self.position..self.input.len()).find(|&at| self.input[at].is("(")).unwrap_or(self.position);

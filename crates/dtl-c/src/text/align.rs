@@ -82,6 +82,6 @@ fn agree(expected: &Token, found: &Token) -> bool {
             && match found.kind {
                 Kind::String | Kind::Character => true,
                 Kind::Name | Kind::Number => expected.is_from_macro,
-                Kind::Punctuator => false,
+                Kind::Punctuator | Kind::Pragma => false,
             }
 }

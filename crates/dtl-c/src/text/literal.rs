@@ -12,7 +12,7 @@ pub enum Number {
 pub fn number(text: &str, layout: &DataLayout) -> Option<Number> {
     let text = text.replace('\'', "").to_ascii_lowercase();
     let is_float = text.contains(if text.starts_with("0x") { ['.', 'p'] } else { ['.', 'e'] });
-    if is_float { float(&text) } else { integer(&text, layout) }
+    if is_float { float(&text, layout) } else { integer(&text, layout) }
 }
 
 fn integer(text: &str, layout: &DataLayout) -> Option<Number> {
@@ -42,7 +42,7 @@ fn integer(text: &str, layout: &DataLayout) -> Option<Number> {
     Some(Number::Integer(value, candidates.find(fits)?))
 }
 
-fn float(text: &str) -> Option<Number> {
+fn float(text: &str, layout: &DataLayout) -> Option<Number> {
     const SUFFIXES: [(&str, FloatKind); 11] = [
         ("f32x", FloatKind::Double),
         ("f64x", FloatKind::LongDouble),
@@ -57,15 +57,15 @@ fn float(text: &str) -> Option<Number> {
         ("", FloatKind::Double),
     ];
     let (digits, kind) = SUFFIXES.iter().find_map(|&(suffix, kind)| Some((text.strip_suffix(suffix)?, kind)))?;
-    let bits = match (digits.strip_prefix("0x"), kind) {
-        (Some(digits), FloatKind::Float) => float_bits(hexadecimal_float(digits)?, 32),
+    let bits = match (digits.strip_prefix("0x"), layout.float_width(kind)) {
+        (Some(digits), 32) => float_bits(hexadecimal_float(digits)?, 32),
         (Some(digits), _) => hexadecimal_float(digits)?.to_bits(),
-        (None, FloatKind::Float) => digits.parse::<f32>().ok()?.to_bits().into(),
+        (None, 32) => digits.parse::<f32>().ok()?.to_bits().into(),
         (None, _) => digits.parse::<f64>().ok()?.to_bits(),
     };
     // A `long double` is held as a double. `LDBL_MAX` must stay below infinity, and `LDBL_MIN` above zero.
     let mantissa = digits.split(if digits.starts_with("0x") { 'p' } else { 'e' }).next()?;
-    let is_kept_in_range = kind == FloatKind::LongDouble && mantissa.contains(|digit| !"0.x".contains(digit));
+    let is_kept_in_range = layout.float_size(kind) > 8 && mantissa.contains(|digit| !"0.x".contains(digit));
     Some(Number::Float(if is_kept_in_range { bits.clamp(1, f64::MAX.to_bits()) } else { bits }, kind))
 }
 

@@ -47,6 +47,11 @@ impl Macros {
         self.definitions.keys()
     }
 
+    /// What follows the name in the line that defines it.
+    pub fn definition(&self, name: &str) -> Option<&str> {
+        self.definitions.get(name).map(|text| &**text)
+    }
+
     pub fn replacement(&self, name: &str) -> Option<&str> {
         self.definitions.get(name).map(|text| text.trim())
     }
@@ -121,7 +126,7 @@ struct Use {
 
 impl Use {
     fn make(&self, kind: Kind, text: Name, follows_space: bool) -> Token {
-        Token { text, kind, follows_space, is_from_macro: true, ..self.name.clone() }
+        Token { text, kind, follows_space, is_from_macro: true, position: None, ..self.name.clone() }
     }
 }
 

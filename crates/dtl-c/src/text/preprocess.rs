@@ -35,14 +35,23 @@ impl<'a> Job<'a> {
         self.run(&["-fsyntax-only"]).map(drop)
     }
 
+    /// Whether the compiler and its assembler accept the text.
+    pub fn assembles(&self) -> bool {
+        self.without_side_files(&["-c", "-O0", "-g0", "-fno-lto", "-pipe", "-o", "/dev/null"]).is_ok()
+    }
+
     /// The assembly code of a build without optimisation, as DTL's own builds are.
     pub fn assembly(&self) -> Result<String, LoadError> {
+        let text = self.without_side_files(&["-S", "-O0", "-g0", "-fno-lto", "-o", "-"])?;
+        Ok(String::from_utf8_lossy(&text).into_owned())
+    }
+
+    fn without_side_files(&self, mode: &[&str]) -> Result<Vec<u8>, LoadError> {
         // With these flags the compiler would also write a file.
         let mut options = self.options.clone();
         options.cflags.retain(|flag| !flag.contains("coverage") && flag != "-fstack-usage");
         let job = Job { options: &options, source: self.source.clone(), includes: self.includes.clone(), ..*self };
-        let text = job.run(&["-S", "-O0", "-g0", "-fno-lto", "-o", "-"])?;
-        Ok(String::from_utf8_lossy(&text).into_owned())
+        job.run(mode)
     }
 
     fn run(&self, mode: &[&str]) -> Result<Vec<u8>, LoadError> {

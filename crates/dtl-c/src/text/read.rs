@@ -13,7 +13,7 @@ use super::literal;
 use super::macros::Macros;
 use super::preprocess::{Job, MAX_SOURCE_BYTES};
 use super::renumbering::Renumbering;
-use super::token::{Lexer, Token, tokenize};
+use super::token::{Kind, Lexer, Token, tokenize};
 use crate::Dependency;
 use crate::linkage::WeakPragma;
 use dtl_ir::{FileId, Origin, SourceFile, Span};
@@ -29,7 +29,7 @@ pub struct Preprocessed {
 
 /// `origin` is that of the job's source, which is the first to be added to `files`.
 pub fn read(text: &[u8], job: &Job, origin: Origin, files: &mut Vec<SourceFile>) -> Preprocessed {
-    let main = Frame { path: job.source.clone(), line: 1, origin, is_system: false, place: None, renumbering: None };
+    let main = Frame::new(job.source.clone(), origin);
     let mut reader = Reader {
         job,
         origin,
@@ -65,10 +65,17 @@ struct Frame {
     line: u32,
     origin: Origin,
     is_system: bool,
+    is_forced: bool,
     /// Set at the first token, since many headers have none.
     place: Option<(FileId, Aligner)>,
     /// `None` for a system header.
     renumbering: Option<Renumbering>,
+}
+
+impl Frame {
+    fn new(path: PathBuf, origin: Origin) -> Self {
+        Self { path, line: 1, origin, is_system: false, is_forced: false, place: None, renumbering: None }
+    }
 }
 
 struct Reader<'a> {
@@ -98,8 +105,13 @@ impl Reader<'_> {
                 Origin::Unit if path != self.job.source => Origin::Header,
                 origin => origin,
             };
-            let entered =
-                Frame { path: path.clone(), line: 1, origin, is_system: has("3"), place: None, renumbering: None };
+            // gcc and clang name the place from which a flag includes a header in angle brackets.
+            let is_by_flag = self.frame.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"<"));
+            let is_forced = is_file
+                && path != self.job.source
+                && !self.job.includes.contains(&path)
+                && (is_by_flag || self.frame.is_forced);
+            let entered = Frame { is_system: has("3"), is_forced, ..Frame::new(path.clone(), origin) };
             self.outer.push(std::mem::replace(&mut self.frame, entered));
             if is_file {
                 self.depend();
@@ -128,6 +140,9 @@ impl Reader<'_> {
     }
 
     fn directive(&mut self, line: &str) {
+        if let Some(first) = line.starts_with("#pragma").then(|| Lexer::new(b"#", FileId(0)).next()).flatten() {
+            self.output.tokens.push(Token { is_forced: self.frame.is_forced, ..first.with_text(Kind::Pragma, line) });
+        }
         if let Some(arguments) = line.strip_prefix("#pragma weak ") {
             let mut names = tokenize(arguments).into_iter().filter(|token| !token.is("=")).map(|token| token.text);
             return self.output.weak_pragmas.extend(names.next().map(|name| WeakPragma { name, target: names.next() }));
@@ -161,6 +176,7 @@ impl Reader<'_> {
             token.span = Span { line: self.frame.line, start: 0, end: 0, ..token.span };
             (token.origin, token.is_system, token.pack) =
                 (self.frame.origin, self.frame.is_system, self.packing.current);
+            token.is_forced = self.frame.is_forced;
             aligner.place(&mut token, &self.output.macros);
             self.output.tokens.push(token);
         }

@@ -13,6 +13,8 @@ pub enum Kind {
     Character,
     String,
     Punctuator,
+    /// A whole `#pragma` line, which only the rewritten copy keeps.
+    Pragma,
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +32,12 @@ pub struct Token {
     pub is_painted: bool,
     /// The `#pragma pack` in force, or 0.
     pub pack: u8,
+    /// It comes from a header that a flag includes.
+    pub is_forced: bool,
+    /// It stands in place of text that the compiler must not see, such as assembly.
+    pub is_adapted: bool,
+    /// Its position among the tokens of the rewritten copy. One that the front end made up for itself has none.
+    pub position: Option<u32>,
 }
 
 impl Token {
@@ -39,7 +47,7 @@ impl Token {
 
     /// Another token in the place of this one.
     pub fn with_text(&self, kind: Kind, text: &str) -> Self {
-        Self { text: text.into(), kind, ..self.clone() }
+        Self { text: text.into(), kind, position: None, ..self.clone() }
     }
 
     /// How this token changes the depth of brackets.
@@ -250,6 +258,9 @@ impl Iterator for Lexer<'_> {
             is_from_macro: false,
             is_painted: false,
             pack: 0,
+            is_forced: false,
+            is_adapted: false,
+            position: None,
         })
     }
 }

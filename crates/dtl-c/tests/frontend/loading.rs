@@ -131,7 +131,7 @@ fn the_authors_mistakes_get_the_compilers_messages() {
         try_load(&LoadOptions { source: folder.path().join("none.c"), ..options.clone() }),
         Err(LoadError::Read { .. })
     ));
-    let cflags = vec!["-U__SIZEOF_POINTER__".to_owned(), "-D__SIZEOF_POINTER__=4".to_owned()];
+    let cflags = vec!["-U__SIZEOF_POINTER__".to_owned(), "-D__SIZEOF_POINTER__=3".to_owned()];
     assert!(matches!(try_load(&LoadOptions { cflags, ..options }), Err(LoadError::Target { .. })));
 }
 

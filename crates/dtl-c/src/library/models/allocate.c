@@ -23,7 +23,7 @@ char *strndup(const char *text, size_t limit) {
 }
 
 void *reallocarray(void *old, size_t count, size_t size) {
-    if (size != 0 && count > -1UL / size) {
+    if (size != 0 && count > (size_t)-1 / size) {
         *__errno_location() = ENOMEM;
         return 0;
     }

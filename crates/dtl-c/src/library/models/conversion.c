@@ -1,6 +1,7 @@
 /* What the conversions of printf and scanf have in common. */
 
 typedef unsigned long size_t;
+typedef unsigned long long word;
 
 /* Reads a width or a precision, and gives the text after it. */
 const char *__dtl_read_count(const char *format, size_t *count) {
@@ -12,16 +13,17 @@ const char *__dtl_read_count(const char *format, size_t *count) {
 const char *__dtl_read_size(const char *format, int *size) {
     switch (*format) {
     case 'h': *size = format[1] == 'h' ? 1 : 2; return format + (format[1] == 'h' ? 2 : 1);
-    case 'l': *size = 8; return format + (format[1] == 'l' ? 2 : 1);
-    case 'j': case 'z': case 't': case 'q': *size = 8; return format + 1;
+    case 'l': *size = format[1] == 'l' ? 8 : sizeof(long); return format + (format[1] == 'l' ? 2 : 1);
+    case 'j': case 'q': *size = 8; return format + 1;
+    case 'z': case 't': *size = sizeof(size_t); return format + 1;
     case 'L': *size = 16; return format + 1;
-    default: *size = 4; return format;
+    default: *size = sizeof(int); return format;
     }
 }
 
-void __dtl_store_integer(void *to, int size, size_t value) {
+void __dtl_store_integer(void *to, int size, word value) {
     if (size == 1) *(char *)to = (char)value;
     else if (size == 2) *(short *)to = (short)value;
-    else if (size == 4) *(int *)to = (int)value;
-    else *(size_t *)to = value;
+    else if (size == 4) *(__INT32_TYPE__ *)to = (__INT32_TYPE__)value;
+    else *(word *)to = value;
 }

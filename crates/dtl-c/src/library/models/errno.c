@@ -3,3 +3,6 @@
 int errno = 0;
 
 int *__errno_location(void) { return &errno; }
+
+/* newlib's name for it. */
+int *__errno(void) { return &errno; }

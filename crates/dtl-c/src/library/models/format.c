@@ -1,8 +1,9 @@
 /* The conversions of the printf family. */
 
 typedef unsigned long size_t;
+typedef unsigned long long word;
 typedef __builtin_va_list va_list;
-enum { EINVAL = 22, EOVERFLOW = 75, INT_MAX = 0x7fffffff };
+enum { EINVAL = 22, EOVERFLOW = 75, INT_MAX = -1U >> 1 };
 extern int *__errno_location(void);
 extern void *__dtl_allocate(size_t);
 extern void __dtl_output(void *, const char *, size_t);
@@ -10,7 +11,7 @@ extern int __dtl_format_float(char *, size_t, const char *, double);
 extern void __dtl_unsupported(const char *);
 extern const char *__dtl_read_count(const char *, size_t *);
 extern const char *__dtl_read_size(const char *, int *);
-extern void __dtl_store_integer(void *, int, size_t);
+extern void __dtl_store_integer(void *, int, word);
 extern void free(void *);
 extern void *memcpy(void *, const void *, size_t);
 extern void *memset(void *, int, size_t);
@@ -72,7 +73,7 @@ static void put_string(struct sink *sink, struct field *field, const char *text)
     put_text(sink, field, text, field->has_precision ? strnlen(text, field->precision) : strlen(text));
 }
 
-static void put_integer(struct sink *sink, struct field *field, size_t value, char sign) {
+static void put_integer(struct sink *sink, struct field *field, word value, char sign) {
     char text[72], c = field->conversion;
     unsigned base = c == 'o' ? 8 : (c | 32) == 'x' ? 16 : (c | 32) == 'b' ? 2 : 10;
     size_t prefix = 0, digits = 1;
@@ -80,9 +81,9 @@ static void put_integer(struct sink *sink, struct field *field, size_t value, ch
     if (field->is_alternate && (base == 16 || base == 2) && value != 0) text[prefix++] = '0', text[prefix++] = c;
 
     /* Counting by comparisons keeps divisions out of the branches. */
-    for (size_t power = base; value >= power; power *= base) {
+    for (word power = base; value >= power; power *= base) {
         digits++;
-        if (power > -1UL / base) break;
+        if (power > -1ULL / base) break;
     }
     if (field->has_precision && field->precision == 0 && value == 0) digits = 0;
     size_t zeros = field->precision > digits ? field->precision - digits : 0;
@@ -95,15 +96,15 @@ static void put_integer(struct sink *sink, struct field *field, size_t value, ch
     put_field(sink, field, text, prefix + digits, prefix, zeros);
 }
 
-static void put_signed(struct sink *sink, struct field *field, long value) {
+static void put_signed(struct sink *sink, struct field *field, long long value) {
     if (field->size == 1) value = (signed char)value;
     if (field->size == 2) value = (short)value;
-    if (value < 0) put_integer(sink, field, -(size_t)value, '-');
+    if (value < 0) put_integer(sink, field, -(word)value, '-');
     else put_integer(sink, field, value, field->positive_sign);
 }
 
-static void put_unsigned(struct sink *sink, struct field *field, size_t value) {
-    put_integer(sink, field, field->size < 4 ? value & ((1U << 8 * field->size) - 1) : value, 0);
+static void put_unsigned(struct sink *sink, struct field *field, word value) {
+    put_integer(sink, field, field->size < 4 ? value & ((1UL << 8 * field->size) - 1) : value, 0);
 }
 
 static void put_pointer(struct sink *sink, struct field *field, void *pointer) {
@@ -114,6 +115,7 @@ static void put_pointer(struct sink *sink, struct field *field, void *pointer) {
 }
 
 static void put_float(struct sink *sink, struct field *field, double value) {
+    if (sizeof value < 8) __dtl_unsupported("printf of a double that has 32 bits");
     char conversion[32], *at = conversion + sizeof conversion;
     *--at = 0;
     *--at = field->conversion;
@@ -187,16 +189,18 @@ int __dtl_format(void *stream, char *buffer, size_t size, const char *format, va
             break;
         }
 
-        if (field.size == 8 && (field.conversion == 'c' || field.conversion == 's'))
+        if (format[-2] == 'l' && (field.conversion == 'c' || field.conversion == 's'))
             __dtl_unsupported("printf of wide characters");
         switch (field.conversion) {
         case 'd': case 'i':
-            if (field.size < 8) put_signed(&sink, &field, __builtin_va_arg(arguments, int));
-            else put_signed(&sink, &field, __builtin_va_arg(arguments, long));
+            if (field.size <= (int)sizeof(int)) put_signed(&sink, &field, __builtin_va_arg(arguments, int));
+            else if (sizeof(int) < 4 && field.size == 4) put_signed(&sink, &field, __builtin_va_arg(arguments, long));
+            else put_signed(&sink, &field, __builtin_va_arg(arguments, long long));
             break;
         case 'u': case 'o': case 'x': case 'X': case 'b': case 'B':
-            if (field.size < 8) put_unsigned(&sink, &field, __builtin_va_arg(arguments, unsigned));
-            else put_unsigned(&sink, &field, __builtin_va_arg(arguments, size_t));
+            if (field.size <= (int)sizeof(int)) put_unsigned(&sink, &field, __builtin_va_arg(arguments, unsigned));
+            else if (sizeof(int) < 4 && field.size == 4) put_unsigned(&sink, &field, __builtin_va_arg(arguments, unsigned long));
+            else put_unsigned(&sink, &field, __builtin_va_arg(arguments, word));
             break;
         case 'a': case 'e': case 'f': case 'g': case 'A': case 'E': case 'F': case 'G':
             if (field.size < 16) put_float(&sink, &field, __builtin_va_arg(arguments, double));

@@ -1,14 +1,15 @@
 /* Formatted input from a string. */
 
 typedef unsigned long size_t;
+typedef unsigned long long word;
 typedef __builtin_va_list va_list;
 enum { EOF = -1, LONGEST_FLOAT = 511 };
 extern void __dtl_unsupported(const char *);
 extern const char *__dtl_skip_space(const char *);
 extern const char *__dtl_read_count(const char *, size_t *);
 extern const char *__dtl_read_size(const char *, int *);
-extern void __dtl_store_integer(void *, int, size_t);
-extern size_t __dtl_read_integer(const char *, size_t, unsigned, int, int, size_t *);
+extern void __dtl_store_integer(void *, int, word);
+extern size_t __dtl_read_integer(const char *, size_t, unsigned, int, int, word, word *);
 extern double strtod(const char *, char **);
 extern float strtof(const char *, char **);
 extern void *memcpy(void *, const void *, size_t);
@@ -20,9 +21,9 @@ static int is_space(char c) { return (c == ' ') | ((unsigned)c - '\t' < 5); }
 
 static size_t read_integer(const char *text, size_t width, char conversion, int size, void *to) {
     unsigned base = conversion == 'i' ? 0 : conversion == 'o' ? 8 : conversion == 'd' || conversion == 'u' ? 10 : 16;
-    size_t value;
-    size_t used = __dtl_read_integer(text, width, base, conversion == 'd' || conversion == 'i', 1, &value);
-    if (used != 0 && to) __dtl_store_integer(to, conversion == 'p' ? 8 : size, value);
+    word value;
+    size_t used = __dtl_read_integer(text, width, base, conversion == 'd' || conversion == 'i', 1, size < 8 ? -1UL : -1ULL, &value);
+    if (used != 0 && to) __dtl_store_integer(to, conversion == 'p' ? (int)sizeof to : size, value);
     return used;
 }
 
@@ -116,7 +117,7 @@ int vsscanf(const char *start, const char *format, va_list arguments) {
         c = *format++;
         if (c == 0) break;
         if (width == 0) width = c == 'c' ? 1 : -1UL;
-        if (c == '$' || c == 'm' || (size == 8 && (c == 'c' || c == 's' || c == '[')))
+        if (c == '$' || c == 'm' || (format[-2] == 'l' && (c == 'c' || c == 's' || c == '[')))
             __dtl_unsupported("a scanf conversion that is numbered, allocates or reads wide characters");
         void *to = is_dropped ? 0 : __builtin_va_arg(arguments, void *);
         /* A NULL that was passed must fault here, and not be taken for a `*`. */
@@ -133,7 +134,7 @@ int vsscanf(const char *start, const char *format, va_list arguments) {
             used = read_integer(text, width, c, size, to);
             break;
         case 'a': case 'e': case 'f': case 'g': case 'A': case 'E': case 'F': case 'G':
-            used = read_float(text, width, size, to);
+            used = read_float(text, width, format[-2] == 'l' ? 8 : size, to);
             break;
         case 'c': used = keep(text, strnlen(text, width), 0, to); break;
         case 's': used = read_word(text, width, to); break;

@@ -2,14 +2,15 @@
    too, exactly; the interpreter rounds the others. */
 
 typedef unsigned long size_t;
+typedef unsigned long long word;
 enum { ERANGE = 34 };
 extern int *__errno_location(void);
 extern const char *__dtl_skip_space(const char *);
 extern double __dtl_parse_float(const char *, size_t *, int);
 extern int strncasecmp(const char *, const char *, size_t);
 
-static double from_bits(size_t bits) {
-    union { size_t bits; double value; } both = {bits};
+static double from_bits(word bits) {
+    union { word bits; double value; } both = {bits};
     return both.value;
 }
 
@@ -18,11 +19,11 @@ static int is_hexadecimal(char c) { return is_decimal(c) | (((unsigned)c | 32) -
 
 static size_t read_word(const char *text, double *value) {
     if (strncasecmp(text, "inf", 3) == 0) {
-        *value = from_bits(0x7ffUL << 52);
+        *value = from_bits(0x7ffULL << 52);
         return strncasecmp(text + 3, "inity", 5) == 0 ? 8 : 3;
     }
     if (strncasecmp(text, "nan", 3) != 0) return 0;
-    *value = from_bits(0xfffUL << 51);
+    *value = from_bits(0xfffULL << 51);
     if (text[3] != '(') return 3;
     size_t at = 4;
     while (is_decimal(text[at]) | (((unsigned)text[at] | 32) - 'a' < 26) | (text[at] == '_')) at++;
@@ -39,7 +40,8 @@ static size_t read_exponent(const char *text, char letter) {
 
 static size_t read_number(const char *text, int is_float, double *value) {
     int is_hex = text[0] == '0' && (text[1] | 32) == 'x' && is_hexadecimal(text[text[2] == '.' ? 3 : 2]);
-    size_t at = is_hex ? 2 : 0, digits = 0, whole = 0, divisor = 1;
+    size_t at = is_hex ? 2 : 0, digits = 0;
+    word whole = 0, divisor = 1;
     int has_point = 0, is_nonzero = 0;
     for (;; at++) {
         if (is_hex ? is_hexadecimal(text[at]) : is_decimal(text[at])) {
@@ -63,8 +65,8 @@ static size_t read_number(const char *text, int is_float, double *value) {
     }
     size_t used;
     *value = __dtl_parse_float(text, &used, is_float);
-    int is_tiny = is_hex ? *value == 0 : *value < from_bits((is_float ? 897UL : 1UL) << 52);
-    if (*value == from_bits(0x7ffUL << 52) || (is_tiny && is_nonzero)) *__errno_location() = ERANGE;
+    int is_tiny = is_hex ? *value == 0 : *value < from_bits((is_float ? 897ULL : 1ULL) << 52);
+    if (*value == from_bits(0x7ffULL << 52) || (is_tiny && is_nonzero)) *__errno_location() = ERANGE;
     return at + exponent;
 }
 

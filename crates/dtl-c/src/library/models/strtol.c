@@ -1,6 +1,7 @@
 /* From text to integers. */
 
 typedef unsigned long size_t;
+typedef unsigned long long word;
 enum { EINVAL = 22, ERANGE = 34 };
 /* No number of so few digits overflows, in any base; skipping the check spares the solver. */
 enum { SAFE_DIGITS = 12 };
@@ -21,9 +22,12 @@ static unsigned digit_value(char c, unsigned base) {
 }
 
 /* Reads a sign, a prefix and digits from at most `limit` characters, and says how many it used: 0 for no number.
+   `top` is the largest unsigned number of the result's size.
    A "0x" with no digit behind it is the number 0, after which strtol stops at the "x" and scanf behind it. */
-size_t __dtl_read_integer(const char *text, size_t limit, unsigned base, int is_signed, int is_scanf, size_t *result) {
-    size_t at = 0, prefix = 0, value = 0;
+size_t __dtl_read_integer(const char *text, size_t limit, unsigned base, int is_signed, int is_scanf, word top,
+                          word *result) {
+    size_t at = 0, prefix = 0;
+    word value = 0;
     int is_negative = 0, overflows = 0;
     if (*text == '-') is_negative = 1, at++;
     else if (*text == '+') at++;
@@ -40,11 +44,11 @@ size_t __dtl_read_integer(const char *text, size_t limit, unsigned base, int is_
     for (at = first; at < limit; at++) {
         unsigned digit = digit_value(text[at], base);
         if (digit >= base) break;
-        if (at - first >= SAFE_DIGITS && (value > -1UL / base || value * base > -1UL - digit)) overflows = 1;
+        if (at - first >= SAFE_DIGITS && (value > -1ULL / base || value * base > -1ULL - digit)) overflows = 1;
         value = value * base + digit;
     }
-    size_t highest = is_signed ? (-1UL >> 1) + is_negative : -1UL;
-    if (overflows || (at - first > SAFE_DIGITS && value > highest)) {
+    word highest = is_signed ? (top >> 1) + is_negative : top;
+    if (overflows || ((top != -1ULL || at - first > SAFE_DIGITS) && value > highest)) {
         *__errno_location() = ERANGE;
         *result = highest;
     } else {
@@ -54,24 +58,24 @@ size_t __dtl_read_integer(const char *text, size_t limit, unsigned base, int is_
     return prefix == 0 ? 0 : is_scanf ? at : at - 1;
 }
 
-static size_t convert(const char *text, char **end, int base, int is_signed) {
+static word convert(const char *text, char **end, int base, int is_signed, word top) {
     if (base < 0 || base == 1 || base > 36) {
         *__errno_location() = EINVAL;
         return 0;
     }
     const char *start = __dtl_skip_space(text);
-    size_t value;
-    size_t used = __dtl_read_integer(start, -1UL, base, is_signed, 0, &value);
+    word value;
+    size_t used = __dtl_read_integer(start, (size_t)-1, base, is_signed, 0, top, &value);
     if (end) *end = (char *)(used != 0 ? start + used : text);
     return value;
 }
 
-long strtol(const char *text, char **end, int base) { return convert(text, end, base, 1); }
-long long strtoll(const char *text, char **end, int base) { return convert(text, end, base, 1); }
-long strtoimax(const char *text, char **end, int base) { return convert(text, end, base, 1); }
-unsigned long strtoul(const char *text, char **end, int base) { return convert(text, end, base, 0); }
-unsigned long long strtoull(const char *text, char **end, int base) { return convert(text, end, base, 0); }
-unsigned long strtoumax(const char *text, char **end, int base) { return convert(text, end, base, 0); }
-int atoi(const char *text) { return (int)convert(text, 0, 10, 1); }
-long atol(const char *text) { return convert(text, 0, 10, 1); }
-long long atoll(const char *text) { return convert(text, 0, 10, 1); }
+long strtol(const char *text, char **end, int base) { return convert(text, end, base, 1, -1UL); }
+long long strtoll(const char *text, char **end, int base) { return convert(text, end, base, 1, -1ULL); }
+long long strtoimax(const char *text, char **end, int base) { return convert(text, end, base, 1, -1ULL); }
+unsigned long strtoul(const char *text, char **end, int base) { return convert(text, end, base, 0, -1UL); }
+unsigned long long strtoull(const char *text, char **end, int base) { return convert(text, end, base, 0, -1ULL); }
+unsigned long long strtoumax(const char *text, char **end, int base) { return convert(text, end, base, 0, -1ULL); }
+int atoi(const char *text) { return (int)convert(text, 0, 10, 1, -1UL); }
+long atol(const char *text) { return convert(text, 0, 10, 1, -1UL); }
+long long atoll(const char *text) { return convert(text, 0, 10, 1, -1ULL); }

@@ -27,7 +27,7 @@ DTL_RUNTIME int dtl_main(int count, char **arguments)
         dtl_count(test, has_failed);
         dtl_c_printf("%s %d - ", has_failed ? "not ok" : "ok", ++count);
         dtl_print_description(dtl_table);
-        dtl_c_printf(":%d: ", test->line);
+        dtl_c_printf(":%ld: ", test->line);
         dtl_print_description(test->title);
         dtl_c_printf("%s\n", test->is_pending && !has_failed ? " # SKIP pending" : "");
         if (has_failed) {

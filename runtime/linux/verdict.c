@@ -8,7 +8,7 @@ DTL_RUNTIME static int dtl_is_chosen(const struct dtl_test *test, char **argumen
     char word[256];
     int at;
     for (at = 1; arguments[at]; at++) {
-        dtl_c_snprintf(word, sizeof word, "%d", test->line);
+        dtl_c_snprintf(word, sizeof word, "%ld", test->line);
         if (!dtl_c_strcmp(arguments[at], test->section) || !dtl_c_strcmp(arguments[at], word))
             return 1;
         dtl_c_snprintf(word, sizeof word, "%s ", arguments[at]);

@@ -24,9 +24,9 @@ DTL_RUNTIME static void dtl_kill_test(int number, struct dtl_signal *signal, voi
     dtl_c_kill(-dtl_child, DTL_SIGKILL);
 }
 
-DTL_RUNTIME static void dtl_limit(int resource, dtl_bits most)
+DTL_RUNTIME static void dtl_limit(int resource, unsigned long most)
 {
-    dtl_bits limits[2];
+    unsigned long limits[2];
     limits[0] = limits[1] = most;
     dtl_c_setrlimit(resource, limits);
 }
@@ -34,20 +34,27 @@ DTL_RUNTIME static void dtl_limit(int resource, dtl_bits most)
 DTL_RUNTIME static void dtl_map_devices(void)
 {
     /* AddressSanitizer reserves this range on x86-64, but keeps nothing of ours in it. */
-    const dtl_size gap_start = 0x8FFF7000, gap_end = 0x2008FFF7000, page = dtl_c_getpagesize();
-    const struct dtl_range *map;
+    const dtl_bits gap_start = 0x8FFF7000, gap_end = sizeof(long) == 8 ? 0x2008FFF7000 : 0;
+    const dtl_size page = dtl_c_getpagesize();
+    const struct dtl_range *map = dtl_maps;
     dtl_size mapped = 0;
+    while (map->size)
+        map++;
+    dtl_is_unmapped = map > dtl_maps ? dtl_apart(map - dtl_maps) : 0;
     for (map = dtl_maps; map->size; map++) {
         dtl_size start = map->address & -page, end = (map->address + map->size + page - 1) & -page;
         int is_in_gap = dtl_c___asan_address_is_poisoned && start >= gap_start && end <= gap_end;
         int flags = DTL_MAP_PRIVATE | DTL_MAP_ANONYMOUS | (is_in_gap ? DTL_MAP_FIXED : DTL_MAP_FIXED_NOREPLACE);
+        char *is_unmapped = dtl_is_unmapped + (map - dtl_maps);
         /* The maps are sorted, and neighbours may share a page. */
-        if (start < mapped)
+        if (start < mapped) {
             start = mapped;
+            *is_unmapped = is_unmapped[-1];
+        }
         if (start >= end)
             continue;
         if (!start || dtl_c_mmap((void *)start, end - start, DTL_PROT_READ_WRITE, flags, -1, 0) != (void *)start)
-            dtl_unmapped = map;
+            *is_unmapped = 1;
         mapped = end;
     }
 }
@@ -84,13 +91,7 @@ DTL_RUNTIME __attribute__((__noreturn__)) static void dtl_be_child(int parent, l
 
     dtl_map_devices();
     DTL_ERRNO = 0;
-    dtl_guard(0);
-    if (dtl_ending != DTL_RETURNS) {
-        dtl_report_ending();
-        dtl_fail(dtl_ending == DTL_CRASHES ? "a check or an input crashed: " : "a check or an input did not return",
-                 dtl_ending == DTL_CRASHES ? dtl_c_strsignal(dtl_status) : "");
-    }
-    dtl_finish();
+    dtl_perform();
 }
 
 /* Explains the end of a child that did not get to the end of its test. */
@@ -108,17 +109,16 @@ DTL_RUNTIME static void dtl_explain_death(int status)
         dtl_ending = DTL_CRASHES;
         dtl_status = dtl_is_late ? DTL_SIGPROF : status & 0x7F;
         dtl_report_ending();
-        dtl_fail_by_signal(dtl_status);
+        dtl_fail_by_crash("");
     } else if (cause) {
         const char *end = dtl_c_strchr(cause += *cause == 'S' ? sizeof "SUMMARY:" : 0, '\n');
         dtl_sanitizer_report = errors;
         dtl_begin_failure(0);
-        dtl_put("\t%.*s", end ? (int)(end - cause) : DTL_LONGEST_TEXT, cause);
+        for (dtl_put("\t"); *cause && cause != end; cause++)
+            dtl_put_byte(*cause);
         dtl_end_failure();
     } else {
-        dtl_begin_failure(0);
-        dtl_put("\tthe process ended with status %d before the test did", status >> 8);
-        dtl_end_failure();
+        dtl_fail("the process ended with status %d before the test did", status >> 8);
     }
 }
 

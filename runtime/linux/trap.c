@@ -1,30 +1,14 @@
-/* $reads and $writes. A watched place's page is protected during the call. An access faults, runs alone under the trap
-   flag with the page open, and the page is closed again.
+/* Watches places in the untouched source. A watched place's page is protected during the call. An access faults, runs
+   alone under the trap flag with the page open, and the page is closed again.
 
    A volatile variable shares its page with anything, the runtime's own variables and the table of library addresses
    included. So the handler touches nothing but memory of its own until it has opened the pages. */
 
 #ifdef __x86_64__
 
-enum { DTL_MOST_WRITES = 1 << 20, DTL_PAGE = 4096, DTL_SYS_MPROTECT = 10, DTL_FULLY_BUFFERED = 0 };
+enum { DTL_PAGE = 4096, DTL_SYS_MPROTECT = 10, DTL_FULLY_BUFFERED = 0 };
 
 DTL_C(int, setvbuf, (void *, char *, int, dtl_size));
-
-struct dtl_read { struct dtl_read *next; dtl_bits value, times; };
-
-/* It has pages of its own, in which the values that were written follow it. */
-struct dtl_watched {
-    struct dtl_watched *next;
-    char *address;
-    int size, is_mapped, is_being_written;
-    struct dtl_read *reads, *last_read;
-    dtl_size write_count;
-};
-
-static struct __attribute__((__aligned__(DTL_PAGE))) {
-    struct dtl_watched *first;
-    int is_in_access, has_moved_buffers;
-} dtl_watching;
 
 DTL_RUNTIME static void dtl_protect_watched(int is_protected)
 {
@@ -35,11 +19,6 @@ DTL_RUNTIME static void dtl_protect_watched(int is_protected)
         dtl_size rights = is_protected ? 0 : DTL_PROT_READ_WRITE;
         __asm__ __volatile__("syscall" : "+a"(call) : "D"(start), "S"(length), "d"(rights) : "rcx", "r11", "memory");
     }
-}
-
-DTL_RUNTIME static void dtl_forget_watched(void)
-{
-    dtl_watching.first = 0;
 }
 
 /* The processor reports only where an access starts, and takes a read that is followed by a write for a write. */
@@ -107,21 +86,17 @@ DTL_RUNTIME static void dtl_before_access(struct dtl_watched *watched, dtl_size 
                                           int is_write)
 {
     /* The C library scans strings with vectors, which reach into the variables behind them. */
-    const dtl_size start = (dtl_size)watched->address, size = access.size > 8 && !watched->is_mapped ? 1 : access.size;
-    if (address >= start + watched->size || start >= address + size)
+    if (!dtl_overlaps(watched, address, access.size > 8 && !watched->is_mapped ? 1 : access.size))
         return;
     watched->is_being_written = is_write;
-    if ((!is_write || access.modifies) && watched->reads) {
-        dtl_set_bits(watched->address, 0, watched->size * 8, watched->reads->value);
-        if (watched->reads->next && !--watched->reads->times)
-            watched->reads = watched->reads->next;
-    }
+    if (!is_write || access.modifies)
+        dtl_give_next_value(watched);
 }
 
 DTL_RUNTIME static void dtl_after_access(struct dtl_watched *watched)
 {
-    if (watched->is_being_written && watched->write_count < DTL_MOST_WRITES)
-        dtl_copy((char *)(watched + 1) + watched->size * watched->write_count++, watched->address, watched->size);
+    if (watched->is_being_written)
+        dtl_log_write(watched);
     watched->is_being_written = 0;
 }
 
@@ -160,15 +135,6 @@ DTL_RUNTIME static void dtl_on_access(int number, struct dtl_signal *signal, voi
     }
 }
 
-/* The link that leads to this place, or else the one at the end of the list. */
-DTL_RUNTIME static struct dtl_watched **dtl_find_watched(const volatile void *address, int size)
-{
-    struct dtl_watched **link = &dtl_watching.first;
-    while (*link && ((*link)->address != address || (*link)->size != size))
-        link = &(*link)->next;
-    return link;
-}
-
 /* The kernel cannot read a protected page, so what the unit prints must not reach it from the heap or a variable. */
 DTL_RUNTIME static void dtl_move_buffer(void *stream)
 {
@@ -177,62 +143,17 @@ DTL_RUNTIME static void dtl_move_buffer(void *stream)
     dtl_c_setvbuf(stream, dtl_pages(size, DTL_MAP_PRIVATE), DTL_FULLY_BUFFERED, size);
 }
 
-DTL_RUNTIME void dtl_watch(const volatile void *address, int size, int is_volatile)
+DTL_RUNTIME void dtl_trap(const volatile void *address, int size, int is_volatile)
 {
-    const struct dtl_range *map = dtl_maps;
-    struct dtl_watched **link = dtl_find_watched(address, size);
-    if (*link)
-        return;
-    while (map->size && (dtl_size)address - map->address >= map->size)
-        map++;
-    if (!map->size && (!is_volatile || (dtl_size)address < DTL_PAGE)) {
-        dtl_fail("$reads and $writes need a place inside a `map`, or a volatile object", "");
-        dtl_finish();
-    }
-    if (!map->size && !dtl_watching.has_moved_buffers++) {
+    dtl_watch(address, size, is_volatile);
+    if (!dtl_map_around((dtl_size)address) && !dtl_watching.has_moved_buffers) {
+        dtl_watching.has_moved_buffers = 1;
         dtl_move_buffer(dtl_c_stdout);
         dtl_move_buffer(dtl_c_stderr);
     }
-    *link = dtl_pages(sizeof **link + (dtl_size)DTL_MOST_WRITES * size, DTL_MAP_PRIVATE);
-    (*link)->address = dtl_writable(address);
-    (*link)->size = size;
-    (*link)->is_mapped = map->size != 0;
     dtl_handle(DTL_SIGSEGV, dtl_on_access);
     dtl_handle(DTL_SIGTRAP, dtl_on_access);
     dtl_device_protect = dtl_protect_watched;
-    dtl_device_reset = dtl_forget_watched;
-}
-
-DTL_RUNTIME void dtl_queue_read(const volatile void *address, int size, dtl_bits value, dtl_bits times)
-{
-    struct dtl_watched *watched = *dtl_find_watched(address, size);
-    struct dtl_read *read = dtl_new(sizeof *read);
-    read->value = value;
-    read->times = times;
-    *(watched->reads ? &watched->last_read->next : &watched->reads) = read;
-    watched->last_read = read;
-}
-
-DTL_RUNTIME void *dtl_written(const volatile void *address, int size, dtl_size *count)
-{
-    struct dtl_watched *watched = *dtl_find_watched(address, size);
-    *count = watched ? watched->write_count : 0;
-    return watched ? watched + 1 : dtl_new(1);
-}
-
-/* Returns the values if there are as many as expected. */
-DTL_RUNTIME void *dtl_check_writes(const char *subject, const volatile void *address, int size, dtl_size count,
-                                   const char *words)
-{
-    dtl_size actual;
-    void *values = dtl_written(address, size, &actual);
-    if (actual == count)
-        return values;
-    dtl_begin_failure(subject);
-    dtl_put("%s\t", words);
-    dtl_put_integers(values, actual, size, DTL_HEX);
-    dtl_end_failure();
-    return 0;
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* The C library under private names, which no declaration, macro or stub in the unit can disturb. */
 
-#if !defined __linux__ || !(defined __x86_64__ || defined __aarch64__ || defined __riscv) || __SIZEOF_POINTER__ != 8
-#error "these tests run on 64-bit Linux (x86-64, AArch64 or RISC-V)"
+#if !defined __linux__ || defined __mips__ || defined __sparc__ || defined __alpha__ || defined __hppa__
+#error "these tests were written for Linux; give dtlc this compiler, in $CC or in a `compiler` line of the table"
 #endif
 
 /* The runtime has a section of its own, so that a stub can tell its calls from the unit's. */
@@ -21,9 +21,13 @@ enum {
 
 struct dtl_signal { int number, error, code; char *address; };
 typedef void (*dtl_handler)(int number, struct dtl_signal *signal, void *context);
-struct dtl_action { dtl_handler handler; dtl_bits mask[16]; int flags; dtl_code restorer; };
+struct dtl_action { dtl_handler handler; unsigned long mask[128 / sizeof(long)]; int flags; dtl_code restorer; };
 struct dtl_stack { void *base; int flags; dtl_size size; };
-struct dtl_segment { unsigned type, flags; dtl_bits offset, address, physical, file_size, size, alignment; };
+#if __SIZEOF_POINTER__ == 8
+struct dtl_segment { unsigned type, flags; dtl_size offset, address, physical, file_size, size, alignment; };
+#else
+struct dtl_segment { unsigned type, offset, address, physical, file_size, size, flags, alignment; };
+#endif
 enum { DTL_PT_LOAD = 1, DTL_PT_TLS = 7, DTL_PF_W = 2 };
 struct dtl_jump { long double saved[64]; };
 
@@ -59,7 +63,7 @@ DTL_C(long, pread, (int, void *, dtl_size, long));
 DTL_C(int, printf, (const char *, ...));
 DTL_C(int, setitimer, (int, const long *, long *));
 DTL_C(int, setpgid, (int, int));
-DTL_C(int, setrlimit, (int, const dtl_bits *));
+DTL_C(int, setrlimit, (int, const unsigned long *));
 DTL_C(int, sigaction, (int, const struct dtl_action *, struct dtl_action *));
 DTL_C(int, sigaltstack, (const struct dtl_stack *, struct dtl_stack *));
 DTL_C(void, siglongjmp, (struct dtl_jump *, int)) __attribute__((__noreturn__));
@@ -77,6 +81,31 @@ DTL_C(int, on_exit, (void (*)(int, void *), void *)) __attribute__((__weak__));
 DTL_C(int, __asan_address_is_poisoned, (const volatile void *)) __attribute__((__weak__));
 
 #define DTL_ERRNO (*dtl_c___errno_location())
+#define DTL_SAVE(jump) dtl_c___sigsetjmp(jump, 0)
+#define DTL_JUMP(jump) dtl_c_siglongjmp(jump, 1)
+#define DTL_PEEK(address) (*(address))
+#define DTL_IS_SANITIZED dtl_c___asan_address_is_poisoned
+/* With on_exit, the real exit first runs the unit's own handlers, and then ours. */
+#define DTL_CATCHES_EXIT dtl_c_on_exit
+#define DTL_OWN_PAGE __attribute__((__aligned__(4096)))
+#define dtl_quit dtl_c__exit
+/* Zeros that are no block of the heap, and share no page with one. */
+#define dtl_apart(size) dtl_pages(size, DTL_MAP_PRIVATE)
+
+enum {
+    DTL_REPORT_SIZE = 1 << 24, DTL_LONGEST_TEXT = 1 << 16, DTL_MOST_CALLS_SHOWN = 1000, DTL_MOST_WRITES = 1 << 20,
+    DTL_FILLED_STACK = 1 << 15, DTL_STACK_SIZE = 1 << 23, DTL_GRANULE = 4096
+};
+
+/* What a test's process tells its parent, in shared memory that outlives any crash. */
+static struct dtl_report {
+    const char *title;
+    long line, failures;
+    int is_finished;
+    /* The text up to `length` is whole lines; a line that is being written ends at `cursor`. */
+    dtl_size length, cursor;
+    char text[DTL_REPORT_SIZE];
+} *dtl_report;
 
 /* Leaks fail nothing, malloc may fail as it does without the sanitizer, and devices may lie in its shadow gap. */
 #define DTL_OPTIONS(name, text) \

@@ -7,6 +7,22 @@
 
    It avoids the C library, which is not ready this early, and whose names a linked source may have taken. */
 
+static const char dtl_no_sandbox[] =
+    "dtl: warning: seccomp is not available, so only the stubs keep the code under test from your files\n";
+
+#ifndef DTL_HAS_SANDBOX
+
+extern int dtl_c_fputs(const char *, void *) __asm__("fputs");
+
+DTL_RUNTIME __attribute__((__constructor__)) static void dtl_warn_of_no_sandbox(void)
+{
+    const char *choice = dtl_c_getenv("DTL_SANDBOX");
+    if (!(dtl_permissions & DTL_MAY_DO_ANYTHING) && (!choice || dtl_c_strcmp(choice, "off")))
+        dtl_c_fputs(dtl_no_sandbox, dtl_c_stderr);
+}
+
+#else
+
 extern char **dtl_c_environ __asm__("__environ");
 
 /* The number of a system call on x86-64, and in the table that AArch64 and RISC-V share; -1 where there is none.
@@ -296,8 +312,6 @@ DTL_RUNTIME static int dtl_confine(void)
 
 DTL_RUNTIME __attribute__((__used__)) void dtl_start_sandbox(void)
 {
-    static const char warning[] =
-        "dtl: warning: seccomp is not available, so only the stubs keep the code under test from your files\n";
     static int has_started;
     const char *choice;
     if (has_started++ || dtl_permissions & DTL_MAY_DO_ANYTHING)
@@ -306,7 +320,7 @@ DTL_RUNTIME __attribute__((__used__)) void dtl_start_sandbox(void)
         dtl_environment = dtl_c_environ;
     choice = dtl_setting("DTL_SANDBOX=");
     if (!(choice && dtl_is_end(dtl_after(choice, "off"))) && !dtl_confine())
-        dtl_system_call(DTL_SYS_WRITE, 2, (long)warning, sizeof warning - 1, 0);
+        dtl_system_call(DTL_SYS_WRITE, 2, (long)dtl_no_sandbox, sizeof dtl_no_sandbox - 1, 0);
 }
 
 /* A preloaded tool, such as faketime, may have files to make in its own constructor. The sandbox then waits for it. */
@@ -317,3 +331,5 @@ DTL_RUNTIME __attribute__((__used__)) void dtl_start_sandbox_early(int count, ch
     if (!dtl_setting("LD_PRELOAD="))
         dtl_start_sandbox();
 }
+
+#endif

@@ -10,7 +10,6 @@ static struct dtl_breakpoint {
     unsigned char *entry, replaced;
     dtl_code stub;
 } *dtl_breakpoints, *dtl_stepping_over;
-static dtl_code dtl_passing;
 
 DTL_RUNTIME static struct dtl_breakpoint *dtl_breakpoint_at(dtl_size address)
 {
@@ -49,7 +48,7 @@ DTL_RUNTIME void dtl_intercept(dtl_code function, dtl_code stub)
     if (dtl_breakpoint_at(address))
         return;
     if (dtl_c_mprotect((void *)(address & -page), page, DTL_PROT_ALL)) {
-        dtl_fail("this system does not let a test stub the program's own functions", "");
+        dtl_fail("this system does not let a test stub the program's own functions");
         dtl_finish();
     }
     breakpoint = dtl_new(sizeof *breakpoint);
@@ -60,11 +59,6 @@ DTL_RUNTIME void dtl_intercept(dtl_code function, dtl_code stub)
     *breakpoint->entry = DTL_BREAKPOINT;
     dtl_breakpoints = breakpoint;
     dtl_breakpoint_signal = dtl_on_breakpoint;
-}
-
-DTL_RUNTIME dtl_code dtl_let_through(dtl_code function)
-{
-    return dtl_passing = function;
 }
 
 #endif

@@ -6,9 +6,9 @@ extern const char dtl_runtime_start[] __asm__("__start_dtl_runtime"), dtl_runtim
 
 /* The program's own ELF header. Every linker defines this symbol, whereas they disagree on __etext and its kin. */
 extern const struct dtl_elf {
-    char before[32];
-    dtl_bits segments_offset;
-    char between[16];
+    char before[24 + sizeof(long)];
+    unsigned long segments_offset;
+    char between[8 + sizeof(long)];
     unsigned short segment_count;
 } dtl_elf __asm__("__ehdr_start") __attribute__((__visibility__("hidden")));
 

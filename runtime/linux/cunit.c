@@ -56,7 +56,7 @@ DTL_RUNTIME int dtl_main(int count, char **arguments)
         }
         previous = test;
         size++;
-        dtl_c_snprintf(name, sizeof name, "line %d: %s", test->line, test->title);
+        dtl_c_snprintf(name, sizeof name, "line %ld: %s", test->line, test->title);
         if (!suite || !(added = dtl_c_CU_add_test(suite, name, dtl_run_next)))
             dtl_give_up("dtl: CUnit");
         /* CUnit has no verdict for a row that is pending, so it hears of one only if that fails. */
