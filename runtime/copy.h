@@ -10,5 +10,5 @@ void *dtl_reaching(const volatile void *base, dtl_size offset, dtl_size size);
 void *dtl_reading(const volatile void *base, dtl_size offset, dtl_size size);
 void dtl_wrote(const volatile void *base, dtl_size offset, dtl_size size);
 dtl_code dtl_diversion(dtl_code function);
-void dtl_halt(void);
+void dtl_halt(void), dtl_check_stack(void);
 unsigned char dtl_read_flash(const void *address);

@@ -7,10 +7,11 @@
 #endif
 #define DTL_STUB DTL_PLAIN __attribute__((__used__))
 
-/* An AVR has little RAM, so the text of messages stays in flash. The top bit of a pointer says so. */
+/* An AVR has little RAM, so the text of messages stays in flash. The top bit of a pointer says so. The linker puts
+   this section before the unit's own constants. */
 #ifdef __AVR__
-#define DTL_FLASH __attribute__((__progmem__))
-#define DTL_IN_FLASH(array) ((const char *)(array) + 0x7FFF + 1)
+#define DTL_FLASH __attribute__((__section__(".progmem.gcc_dtl")))
+#define DTL_IN_FLASH(array) ((const char *)((dtl_size)(array) + 0x8000))
 #define DTL_TEXT(literal) __extension__({ static const char dtl_text[] DTL_FLASH = literal; DTL_IN_FLASH(dtl_text); })
 #else
 #define DTL_FLASH

@@ -59,9 +59,22 @@ DTL_WEAK void dtl_port_end(int status)
     __asm__ __volatile__("cli\n sleep");
 }
 
-/* A row builds its inputs in RAM, also those that the unit reads as if they were in flash. */
+/* A row builds its inputs in RAM, also those that the unit reads as if they were in flash. So only an address among the
+   unit's constants means flash. Padding before those keeps them from having the same number as one in RAM. */
+#ifdef DTL_PAD_FLASH
+__asm__(".pushsection .trampolines, \"ax\"\n.skip 0x4100\n.popsection");
+#endif
 unsigned char dtl_read_flash(const void *address)
 {
-    const int is_input = (dtl_size)address - (dtl_size)dtl_arena < dtl_arena_used;
-    return is_input ? *(const char *)address : dtl_load_program_byte((dtl_size)address);
+    extern const char dtl_constants[] __asm__("__trampolines_end"), dtl_constants_end[] __asm__("__ctors_start");
+    const dtl_size at = (dtl_size)address;
+    return at >= (dtl_size)dtl_constants && at < (dtl_size)dtl_constants_end ? dtl_load_program_byte(at) : *(const char *)at;
+}
+
+/* Nothing else would stop a stack that grows into the variables. */
+void dtl_check_stack(void)
+{
+    extern char dtl_end_of_variables[] __asm__("__heap_start");
+    if ((char *)__builtin_frame_address(0) < dtl_end_of_variables + 64)
+        dtl_crash(DTL_OVERFLOWED);
 }

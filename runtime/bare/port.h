@@ -10,7 +10,7 @@ void dtl_port_restart(void);
 void dtl_port_end(int status);
 
 /* A port calls this in place of the code that has faulted or hangs, outside any handler. It does not return. */
-enum dtl_cause { DTL_RESTARTED = 1, DTL_FAULTED = 11, DTL_TOO_SLOW = 27 };
+enum dtl_cause { DTL_RESTARTED = 1, DTL_OVERFLOWED = 7, DTL_FAULTED = 11, DTL_TOO_SLOW = 27 };
 void dtl_crash(enum dtl_cause cause);
 
 /* A small target takes the rows in batches. They are counted from 1. */

@@ -24,9 +24,10 @@ __attribute__((__noreturn__)) static void dtl_give_up(const char *message)
 
 static void dtl_put_crash(int cause)
 {
-    dtl_put_string(cause == DTL_TOO_SLOW  ? DTL_TEXT("ran out of time")
-                   : cause == DTL_FAULTED ? DTL_TEXT("crashed: hard fault")
-                                          : DTL_TEXT("crashed: the program started again"));
+    dtl_put_string(cause == DTL_TOO_SLOW     ? DTL_TEXT("ran out of time")
+                   : cause == DTL_FAULTED    ? DTL_TEXT("crashed: hard fault")
+                   : cause == DTL_OVERFLOWED ? DTL_TEXT("crashed: the stack is full")
+                                             : DTL_TEXT("crashed: the program started again"));
 }
 
 void dtl_crash(enum dtl_cause cause)
@@ -112,7 +113,7 @@ int dtl_main(void)
     dtl_is_stale = 1;
 #ifdef __AVR__
     {
-        extern char dtl_end_of_texts[] __asm__("__ctors_start"), dtl_end_of_variables[] __asm__("__heap_start");
+        extern char dtl_end_of_texts[] __asm__("__trampolines_start"), dtl_end_of_variables[] __asm__("__heap_start");
         if ((dtl_size)dtl_end_of_texts >> 15 || dtl_end_of_variables + 3 * DTL_FILLED_STACK > (char *)__builtin_frame_address(0))
             dtl_give_up(DTL_TEXT("too many rows for this device; build a batch with -DDTL_FIRST_ROW and -DDTL_LAST_ROW"));
     }

@@ -131,7 +131,7 @@ impl Program<'_> {
         let most = dtl_ir::mask(self.layout.pointer_bytes * 8 - 1).into();
         let settings =
             [("first_row", first as u128), ("fill_byte", fill.into()), ("milliseconds", milliseconds.clamp(1, most))];
-        let mut command = self.toolchain.compiler();
+        let mut command = self.platform.toolchain.compiler();
         command.current_dir(&self.platform.folder).env("TMPDIR", self.folder()).env("LC_ALL", "C");
         command.args(settings.map(|(name, value)| format!("-Wl,--defsym=dtl_{name}={value}")));
         command.args(&self.platform.placements[usize::from(build.is_varied)]);
@@ -151,7 +151,7 @@ impl Program<'_> {
     /// Runs the program until it has reported on these rows of its own, or no longer makes sense.
     fn listen(&self, executable: &Path, rows: Range<usize>) -> Result<Report, Diagnostic> {
         let (reader, writer) = std::io::pipe().map_err(temporary_error)?;
-        let mut command = self.platform.command(executable);
+        let mut command = self.platform.command(&self.platform.image(executable)?);
         command.stdout(writer.try_clone().map_err(temporary_error)?).stderr(writer).process_group(0);
         let mut child =
             start(&mut command).map_err(|error| self.platform.cannot_start(&error).in_file(&self.suite.path))?;

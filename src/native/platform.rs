@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::emit;
-use super::tools::{absolute, finish, temporary_error};
+use super::tools::{absolute, build_error, complaints, finish, temporary_error};
 use crate::table::{Runner, Suite};
-use dtl_c::{Processor, Unit, lists_flag};
+use dtl_c::{Processor, Toolchain, Unit, lists_flag};
 use dtl_diagnostic::Diagnostic;
 
 /// The runtime has to be built with these too, to agree with the tests on what they pass it.
@@ -21,10 +21,14 @@ pub(super) struct Platform {
     pub folder: PathBuf,
     /// Debian's package, for an emulator.
     package: Option<&'static str>,
+    /// For the runtime and for the link of a program with no operating system.
+    pub toolchain: Toolchain,
     pub runtime_flags: Vec<String>,
     pub link_flags: Vec<String>,
     /// More for the link of the plain build, and for that of the varied one, whose addresses have to be others.
     pub placements: [Vec<String>; 2],
+    /// The emulator needs the program as Intel HEX. Of an ELF file, simavr loads no section but the usual ones.
+    needs_hex: bool,
     /// C for the end of the runtime.
     pub start_up: &'static str,
 }
@@ -41,6 +45,7 @@ impl Platform {
             flags.filter(|flag| !target.is_host() && lists_flag(CONVENTIONS, flag)).cloned().collect();
         let mut platform = Self {
             words: words(Runner::PROGRAM),
+            toolchain: unit.toolchain.clone(),
             folder: Path::new(".").join(suite.path.parent().unwrap_or(Path::new(""))),
             runtime_flags: [words(if target.is_bare { "-Os" } else { "-O0 -fPIC" }), conventions.clone()].concat(),
             link_flags: if target.is_bare { conventions.clone() } else { Vec::new() },
@@ -51,17 +56,6 @@ impl Platform {
             platform.link_flags.extend(flags.iter().cloned());
             return Ok(platform);
         }
-        let user_mode = |name: &str| {
-            let output = finish(unit.toolchain.compiler().args(&conventions).arg("-print-file-name=libc.so.6"));
-            let library = output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned());
-            let root = Path::new(&library.unwrap_or_default()).ancestors().nth(2).unwrap_or(Path::new("/")).to_owned();
-            vec![
-                format!("qemu-{name}"),
-                "-L".to_owned(),
-                root.to_string_lossy().into_owned(),
-                Runner::PROGRAM.to_owned(),
-            ]
-        };
         (platform.words, platform.package) = match (target.processor, target.is_bare) {
             _ if target.is_host() => return Ok(platform),
             (Processor::X86, _) if cfg!(target_arch = "x86_64") => return Ok(platform),
@@ -69,12 +63,12 @@ impl Platform {
                 (platform.on_mps2(unit, has_double_unit, scratch)?, Some("qemu-system-arm"))
             }
             (Processor::Avr { is_large }, _) => (platform.on_large_avr(is_large), Some("simavr")),
-            (Processor::X86, false) => (user_mode("i386"), Some("qemu-user")),
-            (Processor::X86_64, false) => (user_mode("x86_64"), Some("qemu-user")),
-            (Processor::Aarch64, false) => (user_mode("aarch64"), Some("qemu-user")),
-            (Processor::Arm, false) => (user_mode("arm"), Some("qemu-user")),
-            (Processor::PowerPc, false) => (user_mode("ppc"), Some("qemu-user")),
-            (Processor::RiscV64, false) => (user_mode("riscv64"), Some("qemu-user")),
+            (Processor::X86, false) => (platform.in_user_mode("i386"), Some("qemu-user")),
+            (Processor::X86_64, false) => (platform.in_user_mode("x86_64"), Some("qemu-user")),
+            (Processor::Aarch64, false) => (platform.in_user_mode("aarch64"), Some("qemu-user")),
+            (Processor::Arm, false) => (platform.in_user_mode("arm"), Some("qemu-user")),
+            (Processor::PowerPc, false) => (platform.in_user_mode("ppc"), Some("qemu-user")),
+            (Processor::RiscV64, false) => (platform.in_user_mode("riscv64"), Some("qemu-user")),
             (processor, _) => {
                 let error =
                     Diagnostic::error(format!("DTL has no emulator for the target of `{}`", unit.toolchain.name()));
@@ -89,6 +83,13 @@ impl Platform {
             }
         };
         Ok(platform)
+    }
+
+    /// qemu finds the target's libraries beside the compiler's.
+    fn in_user_mode(&self, processor: &str) -> Vec<String> {
+        let library = self.ask_compiler(&["-print-file-name=libc.so.6"]);
+        let root = Path::new(&library).ancestors().nth(2).unwrap_or(Path::new("/")).to_string_lossy();
+        [&format!("qemu-{processor}"), "-L", &root, Runner::PROGRAM].map(str::to_owned).to_vec()
     }
 
     fn on_mps2(&mut self, unit: &Unit, has_double_unit: bool, scratch: &Path) -> Result<Vec<String>, Diagnostic> {
@@ -117,12 +118,15 @@ impl Platform {
     fn on_large_avr(&mut self, has_long_addresses: bool) -> Vec<String> {
         let (device, arena, top) =
             if has_long_addresses { ("atmega2560", 3000, 0x21FF) } else { ("atmega1284p", 7000, 0x40FF) };
+        self.toolchain = self.toolchain.without("-mmcu=");
         for flags in [&mut self.runtime_flags, &mut self.link_flags] {
             flags.retain(|flag| !flag.starts_with("-mmcu="));
             flags.push(format!("-mmcu={device}"));
         }
-        self.runtime_flags
-            .extend(words(&format!("-DDTL_ARENA_SIZE={arena} -DDTL_FILLED_STACK=384 -DDTL_BAUD_DIVISOR=0")));
+        self.runtime_flags.extend(words(&format!(
+            "-DDTL_ARENA_SIZE={arena} -DDTL_FILLED_STACK=384 -DDTL_BAUD_DIVISOR=0 -DDTL_PAD_FLASH"
+        )));
+        self.needs_hex = true;
         // The variables begin above any register.
         self.placements = [0, 0x135].map(|shift| {
             words(&format!(
@@ -132,6 +136,23 @@ impl Platform {
             ))
         });
         words(&format!("simavr -m {device} -f 16000000 {{}}"))
+    }
+
+    /// The file to start, for a program that has been linked.
+    pub fn image(&self, program: &Path) -> Result<PathBuf, Diagnostic> {
+        if !self.needs_hex {
+            return Ok(program.to_owned());
+        }
+        let (image, tool) = (program.with_extension("hex"), self.ask_compiler(&["-print-prog-name=objcopy"]));
+        let mut command = Command::new(tool);
+        command.args(words("-O ihex -R .eeprom -R .fuse -R .lock -R .signature")).arg(program).arg(&image);
+        complaints(&mut command)?.map_or(Ok(image), |messages| Err(build_error(&messages)))
+    }
+
+    /// Empty if it gives no answer.
+    fn ask_compiler(&self, flags: &[&str]) -> String {
+        let output = finish(self.toolchain.compiler().args(&self.runtime_flags).args(flags));
+        output.map(|output| String::from_utf8_lossy(&output.stdout).trim().to_owned()).unwrap_or_default()
     }
 
     pub fn command(&self, program: &Path) -> Command {

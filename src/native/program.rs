@@ -62,7 +62,7 @@ pub struct Build {
 pub struct Program<'a> {
     pub(super) suite: &'a Suite,
     pub(super) tests: Vec<&'a Test>,
-    pub(super) toolchain: Toolchain,
+    toolchain: Toolchain,
     pub(super) target: Target,
     pub(super) layout: DataLayout,
     pub(super) platform: Platform,
@@ -293,7 +293,7 @@ fn pass_on_warning(errors: &str) {
 
 /// The compiled runtime. It takes longer to compile than most units, so it is kept in the user's cache if that works.
 fn runtime_object(unit: &Unit, platform: &Platform, folder: &Path) -> Result<PathBuf, Diagnostic> {
-    let (text, mut command) = (emit::observing_runtime(unit.target) + platform.start_up, unit.toolchain.compiler());
+    let (text, mut command) = (emit::observing_runtime(unit.target) + platform.start_up, platform.toolchain.compiler());
     command.args(&platform.runtime_flags);
     let mut hasher = DefaultHasher::new();
     (&text, format!("{command:?}"), std::env::consts::ARCH).hash(&mut hasher);

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use dtl_grammar::{DirectiveKind, ExpressionKind, Line, Printer, Row, Section, Wrap, quote};
+use dtl_grammar::{DirectiveKind, ExpressionKind, Line, Printer, Row, Section, Span, Wrap, quote};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -104,7 +104,9 @@ pub fn merge(existing: Option<&Table>, additions: &Additions) -> Merged {
     let mut titles = FxHashSet::default();
     if let Some(table) = table {
         let changes = insert_directives(table, &directives).into_iter().chain(changed_flags(table, &additions.cflags));
-        edits.extend(changes.map(|edit| (edit, None)));
+        let compiler = unit_line(existing).zip(compiler_line(existing, additions));
+        let compiler = compiler.map(|(unit, line)| Edit::insert(table.end_of_line(unit), indented(&line, "")));
+        edits.extend(compiler.into_iter().chain(changes).map(|edit| (edit, None)));
         table.syntax.sections().for_each(|section| sections.entry(&section.name.text).or_default().push(section));
         titles.extend(table.syntax.scenarios().map(|scenario| &scenario.title.text));
     } else if !directives.is_empty() {
@@ -167,9 +169,17 @@ fn append_rows(table: &Table, section: &Section, rows: &[(DraftId, NewRow)]) -> 
     new.map(|(id, row)| (Edit::insert(end, indented(&row.text(), indent)), Some(*id))).collect()
 }
 
+fn compiler_line(existing: Option<&Table>, additions: &Additions) -> Option<String> {
+    let command = additions.compiler.as_ref().filter(|_| existing.is_none_or(|table| table.compiler.is_none()))?;
+    Some(format!("compiler {}", quote(command)))
+}
+
+fn unit_line(table: Option<&Table>) -> Option<Span> {
+    Some(table?.syntax.directives.iter().find(|directive| matches!(directive.kind, DirectiveKind::Unit(_)))?.span)
+}
+
 fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String> {
-    let directives = existing.map_or(&[][..], |table| &table.syntax.directives);
-    let has_unit = directives.iter().any(|directive| matches!(directive.kind, DirectiveKind::Unit(_)))
+    let has_unit = unit_line(existing).is_some()
         || existing.is_some_and(|table| {
             let is_default =
                 table.path().with_extension("c").file_name().map(Path::new) == Some(Path::new(&additions.unit));
@@ -179,8 +189,7 @@ fn new_directives(existing: Option<&Table>, additions: &Additions) -> Vec<String
     if !has_unit && !additions.unit.is_empty() {
         lines.push(format!("unit {}", quote(&additions.unit)));
     }
-    let compiler = additions.compiler.iter().filter(|_| existing.is_none_or(|table| table.compiler.is_none()));
-    lines.extend(compiler.map(|command| format!("compiler {}", quote(command))));
+    lines.extend(compiler_line(existing, additions).filter(|_| unit_line(existing).is_none()));
     let present: Vec<_> = options(existing.map_or(&[], |table| &table.cflags)).collect();
     let flags =
         options(&additions.cflags).filter(|option| !present.iter().any(|old| is_same_setting(old, option))).flatten();

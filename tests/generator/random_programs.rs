@@ -4,7 +4,7 @@ use crate::{csmith, report, unit};
 
 #[test]
 fn rows_of_random_programs_match_the_compiled_code() {
-    csmith::for_programs(|source| {
+    csmith::for_programs(4, &[], |source| {
         let project = unit(&std::fs::read_to_string(source).unwrap());
         // Some random programs never end, and those do not count.
         let ends = project.run(&format!("$CC -w {} u.c -lm && timeout 1 ./a.out", csmith::INCLUDE)).status == 0;

@@ -8,18 +8,23 @@ use rayon::prelude::*;
 pub const INCLUDE: &str = "-I/usr/include/csmith";
 
 /// Makes programs until `check` has accepted enough of them.
-pub fn for_programs(check: impl Fn(&Path) -> bool + Sync) {
+pub fn for_programs(int_bytes: u8, options: &[&str], check: impl Fn(&Path) -> bool + Sync) {
     let wanted: usize = std::env::var("DTL_CSMITH_PROGRAMS").map_or(3, |count| count.parse().unwrap());
     let folder = tempfile::tempdir().unwrap();
+    let platform = format!("integer size = {int_bytes}\npointer size = {}\n", 2 * int_bytes);
+    std::fs::write(folder.path().join("platform.info"), platform).unwrap();
     let counts = |seed: &usize| {
         let (source, seed) = (folder.path().join(format!("seed_{seed}.c")), seed.to_string());
         let mut csmith = Command::new("csmith");
-        csmith.args(["--seed", &seed, "--max-funcs", "4", "--output"]).arg(&source).current_dir(folder.path());
+        csmith
+            .args(options)
+            .args(["--seed", &seed, "--max-funcs", "4", "--output"])
+            .arg(&source)
+            .current_dir(folder.path());
         assert!(csmith.status().unwrap().success());
         check(&source)
     };
-    // csmith writes platform.info into its folder at its first run, which must not be raced.
-    let (mut checked, mut next_seed) = (usize::from(counts(&1)), 2);
+    let (mut checked, mut next_seed) = (0, 1);
     while checked < wanted {
         let seeds = next_seed..next_seed + wanted - checked;
         next_seed = seeds.end;

@@ -278,6 +278,7 @@ impl Unit {
         let mut edits = lower::lower(self, function, &routine, &source.tokens);
         edits.extend(halts.into_iter().filter_map(|extent| hooks::halt(&source.tokens, extent)));
         edits.extend(tokens.first().and_then(|brace| hooks::diversion(&self.program, function, brace)));
+        edits.extend(tokens.first().and_then(hooks::entry));
         let copy = &mut self.symbols.translations[id.index()].copy;
         copy.is_needed |= is_adapted;
         edits.into_iter().for_each(|edit| copy.add(edit));

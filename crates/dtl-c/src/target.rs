@@ -133,6 +133,8 @@ pub(super) struct Dialect {
     pub has_short_enums: bool,
     /// The size of a `wchar_t`, and whether it is signed.
     pub wide_character: (u8, bool),
+    /// A `char32_t` is an `unsigned long`.
+    pub has_long_char32: bool,
     /// What `aligned` means without a number.
     pub biggest_alignment: u64,
     /// A floating constant with no suffix is a `float`.
@@ -179,6 +181,7 @@ impl Dialect {
                 number("__SIZEOF_WCHAR_T__").unwrap_or(4) as u8,
                 !macros.replacement("__WCHAR_TYPE__").is_some_and(|name| name.contains("unsigned")),
             ),
+            has_long_char32: macros.replacement("__CHAR32_TYPE__").is_some_and(|name| name.contains("long")),
             biggest_alignment: number("__BIGGEST_ALIGNMENT__").map_or(16, |bytes| bytes.min(16).into()),
             has_gnu89_inline: macros.contains("__GNUC_GNU_INLINE__"),
             packs_records: setting("pack-struct") == Some(true),

@@ -30,6 +30,14 @@ impl Toolchain {
         [&self.program].into_iter().chain(&self.arguments).map(word).collect::<Vec<_>>().join(" ")
     }
 
+    /// The same, less its flags that begin so.
+    pub fn without(&self, start: &str) -> Self {
+        Self {
+            arguments: self.arguments.iter().filter(|flag| !flag.starts_with(start)).cloned().collect(),
+            ..self.clone()
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.program
     }

@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_int, c_long};
 
 use super::{Environment, Machine, Stop, Value};
-use dtl_ir::{BinaryOperator, DataLayout, Scalar, address, float_bits, float_value, mask};
+use dtl_ir::{BinaryOperator, DataLayout, Scalar, address, float_bits, float_value, mask, sign_extend};
 
 /// What a call costs, in ordinary instructions.
 const MATH_STEPS: u64 = 20;
@@ -12,40 +12,47 @@ const BESSEL_STEPS: u64 = 4;
 /// More digits than any number that a test would spell out.
 const NUMBER_TEXT_LIMIT: u64 = 400;
 
+type HostFunction = fn(&[u64; 3], &DataLayout) -> u64;
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Math {
     /// Exact on the bits, so it keeps its term.
     Absolute(u8),
-    Host(u8, fn(&[u64; 3]) -> u64),
+    Host(u8, HostFunction),
     /// `jn` or `yn`, whose time grows with their first argument.
-    Bessel(fn(&[u64; 3]) -> u64),
+    Bessel(HostFunction),
 }
 
-/// How a C type crosses from a register to the host and back.
+/// How a C type crosses from a register to the host and back. An integer may be narrower on the target.
 trait Bits {
-    fn from_register(bits: u64) -> Self;
-    fn to_register(self) -> u64;
+    fn from_register(bits: u64, layout: &DataLayout) -> Self;
+    fn to_register(self, layout: &DataLayout) -> u64;
 }
 
 macro_rules! bits {
-    ($($ty:ty: $from:expr, $to:expr;)*) => {$(
+    ($($ty:ty: $width:expr, $from:expr, $to:expr;)*) => {$(
         impl Bits for $ty {
-            fn from_register(bits: u64) -> Self {
-                $from(bits)
+            fn from_register(bits: u64, layout: &DataLayout) -> Self {
+                $from(sign_extend(bits, $width(layout)))
             }
 
-            fn to_register(self) -> u64 {
-                $to(self)
+            fn to_register(self, layout: &DataLayout) -> u64 {
+                $to(self) & mask($width(layout))
             }
         }
     )*};
 }
 
+/// The host's `c_longlong` is the same type as its `c_long`.
+#[repr(transparent)]
+struct LongLong(i64);
+
 bits! {
-    f64: f64::from_bits, f64::to_bits;
-    f32: |bits| f32::from_bits(bits as u32), |value: f32| u64::from(value.to_bits());
-    c_int: |bits| bits as c_int, |value| u64::from(value as u32);
-    c_long: |bits| bits as c_long, |value| value as u64;
+    f64: |_| 64, |bits| f64::from_bits(bits as u64), f64::to_bits;
+    f32: |_| 32, |bits| f32::from_bits(bits as u32), |value: f32| u64::from(value.to_bits());
+    c_int: DataLayout::int_width, |bits| bits as c_int, |value| value as u64;
+    c_long: |layout: &DataLayout| layout.long_bytes * 8, |bits| bits, |value| value as u64;
+    LongLong: |_| 64, LongLong, |value: LongLong| value.0 as u64;
 }
 
 /// Declares each function for `double` and for `float`, with `Real` standing for either, and looks them up by name.
@@ -66,7 +73,9 @@ macro_rules! host_functions {
             unsafe extern "C" {
                 safe fn $function($(_: $parameter),*) -> $result;
             }
-            return Some(Math::Host($width, |bits| $function($(Bits::from_register(bits[$position])),*).to_register()));
+            return Some(Math::Host($width, |bits, layout| {
+                $function($(Bits::from_register(bits[$position], layout)),*).to_register(layout)
+            }));
         }
     };
 }
@@ -84,18 +93,12 @@ host_functions! {
     (0: Real, 1: c_long) -> Real: scalbln scalblnf;
     (0: c_int, 1: Real) -> Real: jn jnf, yn ynf;
     (0: Real) -> c_int: ilogb ilogbf, finite finitef, isnan isnanf, isinf isinff;
-    (0: Real) -> c_long: lround lroundf, llround llroundf, lrint lrintf, llrint llrintf;
+    (0: Real) -> c_long: lround lroundf, lrint lrintf;
+    (0: Real) -> LongLong: llround llroundf, llrint llrintf;
 }
 
 impl Math {
     pub fn named(name: &str, layout: &DataLayout) -> Option<Self> {
-        let takes_int = ["ldexp", "scalbn", "ilogb", "finite", "isnan", "isinf", "jn", "yn"];
-        let takes_long = ["scalbln", "lround", "lrint"];
-        let is_among = |stems: &[&str]| stems.iter().any(|stem| name.starts_with(stem));
-        // These cross to the host in its own sizes.
-        if layout.int_bytes != 4 && is_among(&takes_int) || layout.long_bytes != 8 && is_among(&takes_long) {
-            return None;
-        }
         let single = (layout.double_bytes == 4).then(|| Self::of_host(&format!("{name}f"))).flatten();
         single.or_else(|| Self::of_host(name).filter(|_| layout.double_bytes == 8 || name.ends_with('f')))
     }
@@ -141,7 +144,9 @@ impl Machine<'_> {
             Math::Host(_, function) => {
                 arguments.iter().for_each(|&argument| self.symbolic.drop_term(argument));
                 self.steps += MATH_STEPS;
-                self.with_errno(environment, || function(&arguments.map(|argument| argument.bits))).map(Value::from)
+                let layout = self.memory.layout;
+                self.with_errno(environment, || function(&arguments.map(|argument| argument.bits), &layout))
+                    .map(Value::from)
             }
         }
     }

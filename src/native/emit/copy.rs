@@ -38,7 +38,7 @@ pub(super) fn rewriting(suite: &Suite, unit: &Unit) -> Option<Rewriting> {
         || halts
         || diverted.iter().any(|&id| !has_traps || unit.program.function(id).attributes.is_always_inline)
         || target.is_bare && !suite.links.is_empty();
-    is_needed.then_some(Rewriting { hooks_accesses, halts, diverted })
+    is_needed.then_some(Rewriting { hooks_accesses, halts, checks_stack: target.is_avr(), diverted })
 }
 
 impl Emitter<'_> {

@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 
+use super::lvalue::element_type;
 use super::spelling::{declare, declare_early, is_nameable};
 use super::text::{Code, c_string};
 use super::{Emitter, other_builds, runtime};
 use crate::table::{Expression, Suite};
 use dtl_c::{Region, Unit};
-use dtl_ir::{Function, Origin, TypeId, TypeKind, Variable, VariableId, address};
+use dtl_ir::{Function, Origin, TypeId, TypeKind, Variable, VariableId, VariableScope, address};
 
 /// So many zero bytes are added to an `extern` array of unknown size, since the unit may read past what a row sets.
 const PADDING: u64 = 4096;
@@ -243,7 +244,11 @@ impl Emitter<'_> {
             let name = types.get(*ty).alias.clone().unwrap_or_else(|| types.name(*ty));
             is_compound && self.suite.links.is_empty() && is_nameable(types, *ty) && !self.unit.is_macro(&name)
         };
-        let named = (0..types.count()).map(TypeId::new).filter(is_checked);
+        let bindings = self.suite.tests().flat_map(|test| &test.bindings).map(|binding| binding.ty);
+        let used = bindings
+            .chain(self.unit.program.variables.iter().filter(|own| own.scope == VariableScope::File).map(|own| own.ty));
+        let named =
+            used.flat_map(|ty| std::iter::successors(Some(ty), |&ty| element_type(types, ty))).filter(is_checked);
         let named = named.filter_map(|ty| Some((declare(types, ty, ""), types.size(ty)?)));
         let sizes: BTreeMap<String, u64> =
             basics.map(|(name, size)| (name.to_owned(), size.into())).into_iter().chain(named).collect();

@@ -158,8 +158,8 @@ impl Shrinker<'_, '_> {
         }
     }
 
-    /// Starts a register that is read and written with ones in the bits that the write leaves zero, so that the row shows
-    /// which bits it keeps.
+    /// Starts a register that is read and written with the opposite of what is written, so that the row shows which bits
+    /// it changes and which it keeps.
     fn give_telling_registers(&mut self) {
         for device in self.log.devices.clone().into_iter().filter(|device| device.reads > 0 && device.writes > 0) {
             let mut registers = self.input.steps[device.step as usize].registers.iter();
@@ -169,10 +169,15 @@ impl Shrinker<'_, '_> {
             let (path, before, types) = (self.path(), self.input.clone(), self.types());
             let digest = self.digest(&before);
             let ones = !device.last_written & mask(device.scalar.width);
-            let is_changed =
-                self.attempt(|input| leaves.iter().for_each(|leaf| input.set(types, leaf, leaf.bits | ones)));
-            if is_changed && (self.path() != path || self.digest(&self.input.clone()) == digest) {
-                self.insist(|input| *input = before);
+            // The path may need some of the bits that it has.
+            for kept in [0, u64::MAX] {
+                let is_changed = self
+                    .attempt(|input| leaves.iter().for_each(|leaf| input.set(types, leaf, leaf.bits & kept | ones)));
+                if is_changed && self.path() == path && self.digest(&self.input.clone()) != digest {
+                    break;
+                } else if is_changed {
+                    self.insist(|input| *input = before.clone());
+                }
             }
         }
     }

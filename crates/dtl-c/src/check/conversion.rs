@@ -112,7 +112,9 @@ impl Checker<'_> {
         let ty = match (self.types().integer(value.ty), value.field()) {
             (Some(Integer { exact_width: Some(_), .. }), _) => value.ty,
             (Some(_), Some(field)) if field.width < width => self.int(),
-            (Some(integer), Some(field)) if field.width == width => self.integer_type(Rank::Int, integer.is_signed),
+            (Some(integer), Some(field)) if field.width == width && integer.width() > width => {
+                self.integer_type(Rank::Int, integer.is_signed)
+            }
             _ => self.promoted_type(value.ty),
         };
         self.convert(value, ty)

@@ -91,6 +91,7 @@ impl Checker<'_> {
         let (bytes, is_signed) = match prefix {
             "L" => self.unit.dialect.wide_character,
             "u" => (2, false),
+            "U" if self.unit.dialect.has_long_char32 => return (self.integer_type(dtl_ir::Rank::Long, false), 4),
             "U" => (4, false),
             _ => return (self.char(), 1),
         };

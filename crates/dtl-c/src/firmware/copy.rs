@@ -19,6 +19,8 @@ pub struct Rewriting {
     pub hooks_accesses: bool,
     /// An empty endless loop ends the call.
     pub halts: bool,
+    /// Each function first checks that the stack has room.
+    pub checks_stack: bool,
     /// These functions first ask whether a stub takes their place.
     pub diverted: Vec<FunctionId>,
 }
@@ -27,6 +29,7 @@ pub struct Rewriting {
 pub enum Purpose {
     Access,
     Halt,
+    Entry,
     Diversion(FunctionId),
 }
 
@@ -112,6 +115,7 @@ impl Unit {
         let is_chosen = |purpose| match purpose {
             Purpose::Access => rewriting.hooks_accesses,
             Purpose::Halt => rewriting.halts,
+            Purpose::Entry => rewriting.checks_stack,
             Purpose::Diversion(function) => rewriting.diverted.contains(&function),
         };
         let (mut text, mut place) = (String::new(), None);

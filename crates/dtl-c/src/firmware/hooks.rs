@@ -109,6 +109,12 @@ pub fn halt(tokens: &[Token], extent: Extent) -> Option<Edit> {
 }
 
 /// For the brace that opens a function's body.
+pub fn entry(brace: &Token) -> Option<Edit> {
+    let (range, after) = (brace.position?..brace.position? + 1, "dtl_check_stack();".to_owned());
+    Some(Edit { purpose: Purpose::Entry, range, before: String::new(), after, replaced: Vec::new() })
+}
+
+/// For the same.
 pub fn diversion(program: &Program, id: FunctionId, brace: &Token) -> Option<Edit> {
     let (function, signature, position) = (program.function(id), program.signature(id), brace.position?);
     let (name, mut arguments, mut start) = (&function.name, function.parameter_names.clone(), String::new());

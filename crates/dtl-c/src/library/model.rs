@@ -55,13 +55,13 @@ macro_rules! model_files {
 
 static FILES: &[ModelFile] = model_files![
     "allocate.c",
+    "avr_libc.c",
     "bits.c",
     "calendar.c",
     "case.c",
     "case_tables.c",
     "conversion.c",
     "ctype.c",
-    "ctype_newlib.c",
     "errno.c",
     "exit.c",
     "format.c",
@@ -72,6 +72,7 @@ static FILES: &[ModelFile] = model_files![
     "math.c",
     "math_long.c",
     "multibyte.c",
+    "newlib.c",
     "options.c",
     "printf.c",
     "puts.c",
@@ -118,7 +119,7 @@ mod tests {
     use dtl_ir::CallPolicy;
     use dtl_ir::{Exit, Origin};
 
-    const VARIABLES: [&str; 6] = ["_ctype_", "errno", "optarg", "opterr", "optind", "optopt"];
+    const VARIABLES: [&str; 8] = ["__iob", "_ctype_", "_impure_ptr", "errno", "optarg", "opterr", "optind", "optopt"];
 
     fn defined_names() -> BTreeSet<&'static str> {
         FILES.iter().flat_map(|file| file.text.lines().filter_map(defined_name)).collect()

@@ -95,5 +95,5 @@ fn keywords_of_c23() {
 /// Some random programs never end, and those do not count.
 #[test]
 fn random_programs() {
-    csmith::for_programs(|source| compare(source, &[csmith::INCLUDE], "1"));
+    csmith::for_programs(4, &[], |source| compare(source, &[csmith::INCLUDE], "1"));
 }

@@ -14,7 +14,7 @@ int seven(void) { return 7; }
 void *__attribute__((weak, section("text_of_ours"))) nothing(void) { return 0; }
 static inline __attribute__((always_inline)) int twice(int x) { return 2 * x; }
 
-#if !defined __clang__ || __STDC_VERSION__ > 201710
+#if __GNUC__ >= 10 || __STDC_VERSION__ > 201710
 static int freed;
 static void done(int *p) { freed += *p; }
 

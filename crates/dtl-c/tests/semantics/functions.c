@@ -45,8 +45,10 @@ int main(void)
     nothing();
     order = 0, three(note(1), note(2), note(3)), I(order);
     order = 0, one = note(1) - note(2), I(order);
+#ifndef __AVR__
     order = 0, array[note(1) > 0] = note(2), I(order);
     order = 0, array[note(1) > 0] = note(2) + 1, I(order);
+#endif
     order = 0, array[note(1) > 0] += note(2), I(order);
     order = global = 0, I(global + note(1));
     order = global = 0, I(global - note(1));

@@ -1,4 +1,4 @@
-#include <wchar.h>
+#include <stddef.h>
 #include "facts.h"
 
 struct pair { short a, b; };
@@ -9,7 +9,11 @@ struct list { int count; short items[]; };
 /* Each form is checked as a static object and as an automatic one. */
 #define BOTH(type, suffix, ...) do { static type s suffix = __VA_ARGS__; type a suffix = __VA_ARGS__; BYTES(s); BYTES(a); } while (0)
 
+#ifdef __AVR__
+enum { limit = 3 };
+#else
 static const int limit = 3;
+#endif
 static int derived = limit * 2, tentative, tentative;
 static struct list list = {2, {7, 8}};
 static struct pair *literal = &(struct pair){3, 4}, copied = (struct pair){5, 6};

@@ -30,7 +30,8 @@ int main(void)
     I(0b101); I(017); I(0xFf); I('\377'); I('ab'); I('\e'); I('\x41'); I('\0'); I(L'\xffff'); I(L'é'); I('\'');
     I(sc - 1); I((signed char)(sc - 1)); I(uc + 1); I(us * 2); I(-uc); I(~uc); I(~u); I(!uc); I(b);
     I(i / 2); I(i % 2); I(i / -2); I(7 % i); I(i / u); I(i % u); I(l / u); I(ul / 3); I(ll / 3);
-    I(i >> 1); I((unsigned)i >> 1); I(one << 31); I(uc << 8); I(l >> 63); I(ul >> 63); I(u << sizeof(int));
+    I(i >> 1); I((unsigned)i >> 1); I(one << (8 * sizeof one - 1)); I(uc << 8); I(u << sizeof(int));
+    I(l >> (8 * sizeof l - 1)); I(ul >> (8 * sizeof ul - 1));
     I(i < u); I(l < u); I(l < ul); I(sc < uc); I(-1 < 0u); I(i == (unsigned)-7); I(s == us - 1);
     I(i & 0xff); I(i | u); I(i ^ l); I((short)0x18000); I((uint8_t)i); I((int)ul); I((unsigned long)i); I((long)u - 4);
     I(uc++); I(uc); I(--uc); I(sc--); I(sc); I(b++); I(b); I(b--); I(b--); I(b);
@@ -38,7 +39,10 @@ int main(void)
     I(uc -= 1.5); I(i *= 2.5); I(b += 2); I(b &= 2); I(i = uc = 0x1234);
     I(C); I(HIGH); I(BIGGER); I(sizeof(enum small)); I(sizeof(enum large)); I(sizeof(enum tiny)); I(sizeof(enum signed_tiny));
     I((enum small)-1 < 0); I((enum negative)-1 < 0); I((enum tiny)257);
-    I(sizeof(register_t)); I(sizeof(half)); I(sizeof(void)); I(sizeof(long double));
+#ifdef __linux__
+    I(sizeof(register_t));
+#endif
+    I(sizeof(half)); I(sizeof(void)); I(sizeof(long double));
     I((one, u)); I(0 && 1 / 0); I(1 || 1 / 0); I(one && i); I(!one || !i); I(0 ?: 4); I(u++ ?: 4); I(u);
     I(INT_MIN); I(INT64_MAX); I(UINT32_MAX); I((_Bool)0.1); I((_Bool)&i); I(-0x80000000 > 0);
 }

@@ -1,12 +1,15 @@
-#include <signal.h>
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
+#ifdef __linux__
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <pthread.h>
+#include <signal.h>
+#endif
 #include <setjmp.h>
 #include <time.h>
 #include "facts.h"
@@ -23,7 +26,7 @@ typedef struct { char c; int m; } ignored PACKED;
 struct PACKED named { char c; long m; };
 #pragma pack(push, 2)
 struct two { char c; long m; };
-struct two_bits { char c; int a : 20, m : 20; };
+struct two_bits { char c; int32_t a : 20, m : 20; };
 struct two_aligned { char c; int m ALIGNED(8); };
 #pragma pack(push, inner, 1)
 #pragma pack(push, 4)
@@ -39,15 +42,15 @@ int main(void)
     LAYOUT(struct { char c; long double l; char m; });
     LAYOUT(union { char c[5]; short m; });
     LAYOUT(union { char c; int m : 9; });
-    LAYOUT(union { char m; int : 17; });
+    LAYOUT(union { char m; int32_t : 17; });
     LAYOUT(struct { char c; int m : 3; });
-    LAYOUT(struct { char c; int m : 25; });
+    LAYOUT(struct { char c; int32_t m : 25; });
     LAYOUT(struct { char a : 7, m : 2; });
     LAYOUT(struct { char c; int : 0; char m; });
     LAYOUT(struct { char m; long : 3; });
-    LAYOUT(struct { short a : 9; long m : 56; });
+    LAYOUT(struct { short a : 9; long long m : 56; });
     LAYOUT(struct { char c; int m : 3 ALIGNED(8); });
-    LAYOUT(struct PACKED { char a : 7; int m : 31; });
+    LAYOUT(struct PACKED { char a : 7; int32_t m : 31; });
     LAYOUT(struct { char a : 7, m : 2; } PACKED);
     LAYOUT(struct { char c; int m PACKED; short s; });
     LAYOUT(struct { char c; int m ALIGNED(16); });
@@ -61,11 +64,21 @@ int main(void)
     LAYOUT(struct PACKED { char c; struct natural n; char m; });
     LAYOUT(struct { char m; long rest[]; });
     LAYOUT(struct { char c; int none[0]; struct {} empty; char m; });
+#ifdef __SIZEOF_INT128__
     LAYOUT(struct { char c; __int128 i; _Complex float z; char m; });
+#endif
+#ifndef __AVR__
     LAYOUT(struct { char c; int v __attribute__((vector_size(16))); _Atomic(short) m; });
+#endif
     LAYOUT(before_brace); LAYOUT(ignored); LAYOUT(struct named);
     LAYOUT(struct two); LAYOUT(struct two_bits); LAYOUT(struct two_aligned); LAYOUT(struct still_two);
     LAYOUT(struct one); LAYOUT(struct natural);
+#ifdef __linux__
     SIZE(struct stat); SIZE(struct sigaction); SIZE(siginfo_t); SIZE(struct epoll_event); SIZE(struct sockaddr_storage);
-    SIZE(pthread_mutex_t); SIZE(jmp_buf); SIZE(struct tm); SIZE(FILE); SIZE(va_list); SIZE(max_align_t); SIZE(fd_set);
+    SIZE(pthread_mutex_t); SIZE(fd_set);
+#endif
+    SIZE(jmp_buf); SIZE(struct tm); SIZE(FILE); SIZE(va_list);
+#ifndef __i386__
+    SIZE(max_align_t);
+#endif
 }

@@ -2,14 +2,13 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 #include "facts.h"
 
 struct node { int value; struct node *next; char tail[1]; };
 static int table[3][4] = {{1, 2}, {5, 6, 7, 8}}, *inner = &table[1][2], *end = table[2] + 4;
 static const char *words[] = {"one", "two" + 1, &"three"[2]};
 static struct node ring = {7, &ring};
-static long address = (long)&table;
+static ptrdiff_t address = (ptrdiff_t)&table;
 
 static int twice(int x) { return 2 * x; }
 static int negate(int x) { return -x; }
@@ -33,7 +32,7 @@ int main(void)
     I(*p++); I(*++p); I(p[-1]); I(2[a]); I(*(1 + p)); I(p - a); I(a - p); I(&a[5] - p); I(**pp); I((*pp)[1]);
     I(p > a); I(p == &a[2]); I(!p); I(p != NULL); I(*(int *)(v + 4)); I(*(p -= 2)); I(*(p += 4u)); I((*p)--); I(*p);
     I(sizeof a); I(sizeof &a); I(sizeof *&a); I(sizeof(a + 0)); I(sizeof(0, a)); I(sizeof "abc"); I(sizeof table[0]);
-    I(*inner); I(end - inner); I(table[1][3]); I((*row(1))[1]); I(length(a)); I(address == (long)table);
+    I(*inner); I(end - inner); I(table[1][3]); I((*row(1))[1]); I(length(a)); I(address == (ptrdiff_t)table);
     S(words[0]); S(words[1]); S(words[2]); I(ring.next->next->value); I("abc"[1]); S(__func__);
     I(pick(0)(4)); I((*pick(1))(4)); I((**operations)(1)); I(pick(0) == twice); I((n ? negate : twice)(2));
     I(*(int *)((uintptr_t)a + 8)); I((uintptr_t)&a[1] - (uintptr_t)a); I(((unsigned char *)a)[4]); I((long)(char *)-1);

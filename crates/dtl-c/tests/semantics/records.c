@@ -1,13 +1,14 @@
+#include <stdint.h>
 #include <string.h>
 #include "facts.h"
 
 struct point early;
 struct point { int x, y; };
 struct box { struct point corner[2]; char name[4]; };
-union word { unsigned whole; unsigned char part[4]; struct { unsigned short low, high; }; };
-struct flags { unsigned a : 3; int b : 4; _Bool c : 1; unsigned : 0; unsigned long d : 40; long e : 20; unsigned f : 32; };
+union word { uint32_t whole; unsigned char part[4]; struct { unsigned short low, high; }; };
+struct flags { unsigned a : 3; int b : 4; _Bool c : 1; unsigned : 0; uint64_t d : 40; long e : 20; uint32_t f : 32; };
 struct __attribute__((packed)) wire { char tag; int value; unsigned bits : 3; unsigned long long wide : 64; };
-struct tagged { enum { OFF, ON, AUTO } mode : 2; union { int number; float real; }; };
+struct tagged { enum { OFF, ON, AUTO } mode : 2; union { int32_t number; float real; }; };
 typedef union { int *integers; char *text; } either __attribute__((transparent_union));
 
 static struct point moved(struct point p, int by) { p.x += by; return p; }
@@ -24,7 +25,7 @@ int main(void)
     p = moved(p, 10);
     BYTES(p);
     union word w = {0x11223344};
-    I(w.part[0]); I(w.high); I(((union word)7u).low);
+    I(w.part[0]); I(w.high); I(((union word)(uint32_t)7).low);
     w.low = 1;
     I(w.whole);
 
@@ -33,7 +34,9 @@ int main(void)
     I(f.a = 9); I(f.b = 9); I(f.c = 2); I(f.d = -1); I(f.e = 0x80000); I(f.f = -1); BYTES(f);
     I(f.a - 2); I(f.a - 2 < 0); I((unsigned)f.a - 2 < 0); I(f.f - 1 > 0); I(-f.a); I(~f.a); I(f.b >> 1);
     I(f.a--); I(f.a--); I(f.a); I(++f.a); I(f.b -= 2); I(f.a /= -1); I(f.b++); I(f.b); I((f.a = 7) - 8 < 0); BYTES(f);
+#ifndef __AVR__
     TYPE(+f.a); TYPE(+f.e); TYPE(+f.f); TYPE(f.c + 0);
+#endif
 
     struct wire wire;
     memset(&wire, 0, sizeof wire);

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include "facts.h"
 
-static int classify(long x)
+static int classify(long long x)
 {
     int seen = 0;
     switch (x) {
@@ -59,7 +59,7 @@ int main(void)
 {
     int sum = 0, i = 0;
     char text[6] = "";
-    I(classify(-3)); I(classify(1)); I(classify(2)); I(classify(9)); I(classify(1L << 32)); I(classify('a'));
+    I(classify(-3)); I(classify(1)); I(classify(2)); I(classify(9)); I(classify(1LL << 32)); I(classify('a'));
     switch ((unsigned char)-1) { case -1: I(0); break; case 255: I(1); }
     switch (sum) default: I(2);
     duff(text, "hello", 5);

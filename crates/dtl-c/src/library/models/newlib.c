@@ -12,3 +12,8 @@ const unsigned char _ctype_[257] = {
      16,  66,  66,  66,  66,  66,  66,   2,   2,   2,   2,   2,   2,   2,   2,   2,
       2,   2,   2,   2,   2,   2,   2,   2,   2,   2,   2,  16,  16,  16,  16,  32,
 };
+
+/* Its macros for the standard streams look them up here. */
+static char streams[3][128];
+static struct { int error; void *input, *output, *errors; } thread = { 0, streams[0], streams[1], streams[2] };
+void *_impure_ptr = &thread;
