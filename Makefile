@@ -4,7 +4,7 @@
 # make test        runs every check
 # make toolchains  runs the samples with gcc 15, a current clang and lcov 2; needs micromamba
 # make bench       measures coverage, time and memory; BENCH='--help' lists the parts and options
-# make csmith      compares the interpreter with the C compiler on 500 random programs
+# make csmith      compares the interpreter with the C compiler on 500 random programs, and with each target on 100
 # make fuzz        fuzzes one reader until it is stopped: TARGET=table
 # Each installs the system packages that it lacks.
 
@@ -31,7 +31,7 @@ AREA_statechart := --test statechart
 AREA_table := --test language
 AREA_goals := --test criteria
 AREA_search := --test generator -- defects:: idioms:: outside:: rows:: shapes::
-AREA_native := --test translator
+AREA_native := --test translator --test targets
 AREA_generate := --test generator -- options:: regeneration::
 AREA_project := --test daily --test criteria -- changes:: projects::
 AREA_report := --test daily -- coverage:: reports:: unread::
@@ -75,6 +75,7 @@ toolchains: packages-toolchains
 
 csmith: packages-test
 	DTL_CSMITH_PROGRAMS=500 $(CARGO_TEST) --workspace --test frontend --test generator random_programs
+	DTL_CSMITH_PROGRAMS=100 $(CARGO_TEST) --workspace --test targets random_programs
 
 lint: lint-rust lint-c lint-python
 
@@ -84,13 +85,22 @@ lint-rust:
 	cargo clippy --workspace --test toolchains --locked -- -D warnings
 
 # The files of the runtime are parts of one C file, in this order.
-RUNTIME = prelude.h sandbox.h system.c memory.c report.c call.c check.c stub.c isolate.c sandbox.c interpose.c intercept.c device.c heap.c leak.c
+CORE = port.h report.c memory.c call.c check.c stub.c
+PORTABLE = float.c variadic.c divert.c watch.c hook.c heap.c leak.c
+LINUX = prelude.h copy.h linux/sandbox.h linux/system.c $(CORE) \
+  $(addprefix linux/,port.c isolate.c sandbox.c decimal.c interpose.c allocator.c) $(PORTABLE) linux/intercept.c linux/trap.c
+BARE = prelude.h copy.h bare/port.h bare/system.c $(CORE) bare/run.c bare/decimal.c bare/allocator.c $(PORTABLE)
+STRICT = -std=c89 -Wall -Wextra -Werror -Os -S -o /dev/null -x c -
 
-lint-c: packages-use
+lint-c: packages-test
 	$(CC) -Wall -Wextra -Werror -fsyntax-only samples/*/*.c
-	cat runtime/prelude.h runtime/allocators.h | $(CC) -std=c89 -Wall -Wextra -Werror -fsyntax-only -x c -
-	for main in 'verdict.c cunit.c' 'verdict.c tap.c' 'observe.h observe.c'; do \
-	  (cd runtime && cat $(RUNTIME) $$main) | $(CC) -std=c89 -Wall -Wextra -Werror -fsyntax-only -x c - || exit 1; \
+	cat runtime/prelude.h runtime/linux/allocators.h | $(CC) $(STRICT)
+	cd runtime && for main in 'linux/verdict.c linux/cunit.c' 'linux/verdict.c linux/tap.c' 'observe.h observe.c linux/observe.c'; do \
+	  cat $(LINUX) $$main | $(CC) $(STRICT) && cat $(LINUX) $$main | powerpc-linux-gnu-gcc $(STRICT) || exit 1; \
+	done
+	cd runtime && for main in bare/tap.c 'observe.h observe.c bare/observe.c'; do \
+	  cat $(BARE) $$main bare/cortex_m.c bare/mps2.c | arm-none-eabi-gcc -mcpu=cortex-m0 -mthumb $(STRICT) && \
+	  cat $(BARE) $$main bare/avr.c | avr-gcc -mmcu=atmega328p $(STRICT) || exit 1; \
 	done
 
 lint-python: $(PYTHON_READY)

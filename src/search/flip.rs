@@ -117,7 +117,9 @@ impl Search {
             is_endless
                 && types.layout.pointer_bytes > 2
                 && (leaf.bits == 0 || dtl_ir::address::object(leaf.bits) != 0)
-                && types.pointee(leaf.ty).is_some_and(|target| types.changes_by_itself(target))
+                && types
+                    .pointee(leaf.ty)
+                    .is_some_and(|target| types.changes_by_itself(target) && !crate::table::has_pointers(types, target))
         };
         if let Some(leaf) = sample.log.leaves.iter().rev().find(is_device) {
             let mut variant = sample.clone();

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use dtl_c::Unit;
-use dtl_grammar::{BinaryOperator, Expression};
+use dtl_grammar::{BinaryOperator, Expression, ExpressionKind, UnaryOperator};
 use dtl_ir::{TypeId, TypeKind, Types, address};
 
 /// A value with more names than this reads better as a number.
@@ -122,8 +122,20 @@ impl Peripherals {
         self.all.iter().find_map(|own| part(types, own.whole(), own.ty, address.checked_sub(own.address)?, width))
     }
 
-    /// The names that together make up a value of the register at this address.
+    /// The names that together make up a value of the register at this address, or the few bits that a word lacks.
     pub fn bits(&self, address: u64, value: u64) -> Option<Expression> {
+        let lacking = u32::try_from(value).ok().filter(|word| word.count_zeros() < u32::BITS / 2).map(|word| !word);
+        match lacking {
+            Some(lacking) => {
+                let bits = self.set_bits(address, lacking.into())?;
+                let bits = if matches!(bits.kind, ExpressionKind::Binary(..)) { bits.parenthesized() } else { bits };
+                Some(ExpressionKind::Unary(UnaryOperator::Complement, Box::new(bits)).into())
+            }
+            None => self.set_bits(address, value),
+        }
+    }
+
+    fn set_bits(&self, address: u64, value: u64) -> Option<Expression> {
         let (mut rest, mut names) = (value, Vec::new());
         for (name, bit) in self.bits.get(&address)?.iter().sorted_by_key(|(_, bit)| *bit) {
             names.extend((rest & bit != 0).then(|| name.clone()));

@@ -611,6 +611,10 @@ impl Value {
 }
 
 impl Call {
+    pub fn types(&self) -> impl Iterator<Item = TypeId> {
+        self.arguments.iter().map(|argument| argument.value.ty)
+    }
+
     /// The positions of the arguments, each after those that its expressions use. In a cycle, an argument that is an
     /// expression as a whole comes first, since the others have their objects already.
     pub fn resolution_order(&self) -> Vec<usize> {

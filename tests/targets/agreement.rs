@@ -106,9 +106,10 @@ fn random_programs() {
                 return false;
             };
             let theirs = recorded(source, compiler, csmith::INCLUDE, ("crc32_context", 1));
-            if compiler == AVR
-                && theirs.as_ref().is_err_and(|error| error.contains("not fit") || error.contains("not within region"))
-            {
+            let is_too_large = |error: &String| {
+                ["not fit", "not within region", "stack is full"].iter().any(|own| error.contains(own))
+            };
+            if compiler == AVR && theirs.as_ref().is_err_and(is_too_large) {
                 return false;
             }
             assert_eq!(theirs, Ok(ours), "{} with {compiler}", source.display());

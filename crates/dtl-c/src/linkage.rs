@@ -200,6 +200,10 @@ impl Unit {
         }
         found.retain(|(_, function)| function.index() < self.program.functions.len());
         found.sort_by_key(|&(order, _)| order);
+        // The AVR's start-up code walks the list from its end.
+        if self.target.is_avr() {
+            found.reverse();
+        }
         self.program.start_up.constructors = found.into_iter().map(|(_, function)| function).collect();
     }
 }

@@ -91,6 +91,18 @@ impl Machine<'_> {
         Ok(self.symbolic.binary(BinaryOperator::Add, width, value, distance.into()))
     }
 
+    /// Between pointers into different objects, of which one is mostly NULL.
+    pub(super) fn distance_of_addresses(&mut self, left: Value, right: Value) -> Result<Value, Stop> {
+        if !self.memory.layout.has_narrow_pointers() {
+            return Ok(self.symbolic.binary(BinaryOperator::Subtract, 64, left, right));
+        }
+        self.note_conversion(left.bits.max(right.bits), false);
+        let (left, right) = (self.stored_form(left, Scalar::POINTER)?, self.stored_form(right, Scalar::POINTER)?);
+        let width = self.pointer_number().width;
+        let distance = self.symbolic.binary(BinaryOperator::Subtract, width, left, right);
+        Ok(self.symbolic.convert(Scalar::signed(width), Scalar::signed(64), distance))
+    }
+
     /// The pointer for an address of the target's width.
     pub fn widen(&mut self, number: Value) -> Value {
         let distance = self.memory.widen(number.bits).wrapping_sub(number.bits);

@@ -73,7 +73,7 @@ impl Machine<'_> {
         &mut self,
         environment: &mut dyn Environment,
         function: FunctionId,
-        arguments: &[Value],
+        (arguments, types): (&[Value], &[ArgumentType]),
         extras: Option<u64>,
     ) -> Result<Option<Value>, Stop> {
         let routine = match &self.code.functions[function.index()] {
@@ -88,7 +88,7 @@ impl Machine<'_> {
         stack.arguments.clear();
         stack.arguments.extend_from_slice(arguments);
         let site = self.site;
-        let linkage = Linkage { types: &[], result: None, result_address, extras };
+        let linkage = Linkage { types, result: None, result_address, extras };
         let outcome =
             self.push_frame(environment, &mut stack, routine, linkage).and_then(|()| self.run(environment, &mut stack));
         if outcome.is_err() {

@@ -205,10 +205,12 @@ impl Machine<'_> {
                 }
                 Instruction::Distance(Operands { to, left, right, .. }) => {
                     let (left, right) = (value!(*left), value!(*right));
-                    if address::object(left.bits) != address::object(right.bits) {
+                    if address::object(left.bits) == address::object(right.bits) {
+                        assign!(*to, self.symbolic.binary(BinaryOperator::Subtract, 64, left, right));
+                    } else {
                         here!(environment.unrelated_pointers(self, left.bits, right.bits));
+                        assign!(*to, here!(self.distance_of_addresses(left, right)));
                     }
-                    assign!(*to, self.symbolic.binary(BinaryOperator::Subtract, 64, left, right));
                 }
                 Instruction::CheckIndex { index, limit } => {
                     let (index, limit) = (value!(*index), value!(*limit));

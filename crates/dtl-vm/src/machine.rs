@@ -207,7 +207,19 @@ impl<'a> Machine<'a> {
         function: FunctionId,
         arguments: &[Value],
     ) -> Result<Option<Value>, Stop> {
-        self.call_from_outside(environment, function, arguments, None)
+        self.call_from_outside(environment, function, (arguments, &[]), None)
+    }
+
+    /// The same with the type of each argument, which those for `...` need.
+    pub fn call_with_types(
+        &mut self,
+        environment: &mut dyn Environment,
+        function: FunctionId,
+        arguments: &[Value],
+        types: impl Iterator<Item = dtl_ir::TypeId>,
+    ) -> Result<Option<Value>, Stop> {
+        let types: Vec<_> = types.map(|ty| crate::ArgumentType { ty, pointee: None, is_extra: false }).collect();
+        self.call_from_outside(environment, function, (arguments, &types), None)
     }
 
     /// Calls a variadic function, whose extra arguments the environment gives as they are asked for.
@@ -218,7 +230,7 @@ impl<'a> Machine<'a> {
         arguments: &[Value],
     ) -> Result<Option<Value>, Stop> {
         let extras = self.allocate(ObjectKind::Arguments, 0, PLAIN)?;
-        self.call_from_outside(environment, function, arguments, Some(extras))
+        self.call_from_outside(environment, function, (arguments, &[]), Some(extras))
     }
 
     /// The address of a new object, whose bytes are zero and in the given state.

@@ -201,7 +201,13 @@ impl Writer<'_> {
             let is_shown = changed.contains(&object) && self.types.record(self.input.object(object).element).is_some();
             let owner = |own: &ObjectId| Some(self.names.objects.get(own)?.owner?.0);
             let depth = std::iter::successors(owner(&object), owner).count();
+            // The parameters of a step are out of scope in the next one.
+            let is_scripted_later = self.log.volatiles.iter().any(|own| {
+                let mut earlier = self.input.steps.iter().take(own.step as usize);
+                own.object == object && own.last.is_some() && earlier.any(|step| step.arguments.contains(&leaf.object))
+            });
             is_shown
+                || is_scripted_later
                 || depth > 0 && depth.is_multiple_of(NESTING_LIMIT)
                 || is_nameless(object) && self.names.objects[&object].owner != Some((leaf.object, leaf.offset))
         };

@@ -163,7 +163,7 @@ impl Writer<'_> {
                 && self.runner.machine.used_address()
                 && memory.widen(device.last_written) != device.last_written;
             match () {
-                _ if holds_address => Clause::equal(name, Expression::pending().cast("void *")),
+                _ if holds_address => ask(name.cast("void *").parenthesized()),
                 _ if device.writes <= WRITE_LIMIT || is_scripted => ask(Expression::builtin("writes").call(vec![name])),
                 _ => ask(name),
             }

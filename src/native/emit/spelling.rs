@@ -3,13 +3,18 @@
 use super::text::quoted;
 use dtl_ir::{Domain, FloatKind, Rank, TypeId, TypeKind, Types, float_value, mask, sign_extend};
 
+/// A `va_list` parameter points at a built-in type that has no name in C.
+pub(super) fn is_argument_list(types: &Types, ty: TypeId) -> bool {
+    types
+        .pointee(ty)
+        .is_some_and(|target| matches!(types.kind(target), TypeKind::Opaque { name, .. } if name.contains("va_list")))
+}
+
 /// Whether the type can be spelled so that C knows its members and its target.
 pub(super) fn is_nameable(types: &Types, ty: TypeId) -> bool {
-    // A va_list parameter points at a built-in type that has no name in C.
-    let is_list = |ty| matches!(types.kind(ty), TypeKind::Opaque { name, .. } if name.contains("va_list"));
     let is_nameable = |ty| is_nameable(types, ty);
     match types.kind(ty) {
-        TypeKind::Pointer(target) if is_list(*target) => false,
+        _ if is_argument_list(types, ty) => false,
         _ if types.get(ty).alias.is_some() => true,
         TypeKind::Pointer(inner) | TypeKind::Array { element: inner, .. } => is_nameable(*inner),
         TypeKind::Function(function) => function.parameters.iter().copied().chain([function.result]).all(is_nameable),

@@ -6,13 +6,13 @@ use super::Emitter;
 use super::input::Pass;
 use super::lvalue::{Lvalue, is_array};
 use super::question::{Asked, Owner};
-use super::spelling::{declare, is_nameable};
+use super::spelling::{declare, is_argument_list, is_nameable};
 use super::text::{Code, comment, field, one_line, operand, rename};
 use crate::table::{
     Action, BindingId, Call, Callee, Check, CheckKind, Ending, Expression, Input, Location, Pattern, Reply, Snapshot,
     Step, Test,
 };
-use dtl_c::Unit;
+use dtl_c::{Processor, Unit};
 use dtl_ir::{Domain, Scalar, TypeId, Types};
 
 pub(super) const RESULT_LABEL: &str = "$result";
@@ -218,8 +218,7 @@ impl<'w, 'a> TestWriter<'w, 'a> {
                     Callee::Function(id) => self.emitter.stubs.callee(*id),
                     Callee::Pointer(pointer) => operand(&self.expression(pointer)),
                 };
-                let arguments: Vec<_> =
-                    call.arguments.iter().map(|one| self.locals[one.binding.index()].as_str()).collect();
+                let arguments: Vec<_> = call.arguments.iter().map(|one| self.passed(one.binding)).collect();
                 (format!("{callee}({})", arguments.join(", ")), call.result.map(|result| self.binding(result)))
             }
             Action::Evaluate(expression) => (self.expression(expression), None),
@@ -256,6 +255,15 @@ impl<'w, 'a> TestWriter<'w, 'a> {
             }
         });
         result
+    }
+
+    /// To us a `va_list` parameter is a pointer, as it is on x86-64. Most other targets pass the list itself.
+    fn passed(&self, binding: BindingId) -> String {
+        let (local, ty) = (&self.locals[binding.index()], self.test.bindings[binding.index()].ty);
+        match self.unit.target.processor != Processor::X86_64 && is_argument_list(self.types, ty) {
+            true => format!("*({local} ? (__builtin_va_list *){local} : &dtl_rest)"),
+            false => local.clone(),
+        }
     }
 
     fn ending(&mut self, step: &Step, result: Option<&Lvalue>) {

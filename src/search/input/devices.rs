@@ -1,7 +1,7 @@
 //! Registers at fixed addresses: each read is an input of its own, unless the register is taken as plain memory.
 
 use super::runner::InputEnvironment;
-use super::{DeviceRecord, OBJECT_LIMIT, Object, Register, SPARE_DEVICE, Shape, Source};
+use super::{DeviceRecord, OBJECT_LIMIT, Object, Pointer, Register, SPARE_DEVICE, Shape, Source};
 use dtl_ir::{BinaryOperator, Domain, Scalar};
 use dtl_vm::{Fault, LOWEST_DEVICE_ADDRESS, Machine, Stop, Value};
 
@@ -39,10 +39,14 @@ impl InputEnvironment<'_> {
             && self.log.leaves.iter().any(|leaf| leaf.bits == SPARE_DEVICE);
         let is_low = address < LOWEST_DEVICE_ADDRESS;
         let has_null = self.log.leaves.iter().any(|leaf| leaf.shape == Shape::Pointer && leaf.bits == 0);
+        let is_made_up = self.log.leaves.iter().any(|leaf| {
+            address.wrapping_sub(leaf.bits) < OBJECT_LIMIT
+                && matches!(self.input.pointer(leaf), Some(Pointer::Number(_)))
+        });
         // A member or an index may have carried a NULL of ours there.
         if is_low && has_null && !self.schema.low_registers.contains(&address) {
             return Err(Fault::NullDereference.into());
-        } else if !is_low && !is_spare && !self.schema.is_near_device(address) {
+        } else if !is_low && !is_spare && (is_made_up || !self.schema.is_near_device(address)) {
             return Err(Stop::Rejected);
         }
         if self.log.devices.len() >= REGISTER_LIMIT || scalar.domain == Domain::Pointer {

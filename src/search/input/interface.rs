@@ -167,7 +167,8 @@ impl Interface {
         if let Some(kind) = self.position(types, signature.result) {
             let is_void = types.is_void(self.kinds[kind].target);
             match allocates || !takes_a_struct && !is_void {
-                _ if is_void && roles::allocator(name).is_some() => {}
+                // One with a pool of its own finds a block there, as any other function finds a part.
+                true if is_void && roles::allocator(name).is_some() => {}
                 true if !is_void || roles::initialises(name) => {
                     self.kinds[kind].makers.push((function, Making::Returns))
                 }

@@ -157,8 +157,12 @@ impl InputEnvironment<'_> {
             let scalar = types.scalar(ty).unwrap_or(COUNT);
             let field_size = types.layout.stored_size(scalar) as u32;
             let value = self.read_leaf(machine, object, field.offset, ty, source)?;
-            // Numbers that happen to spell one of our addresses would mean nothing to the compiled code.
-            if is_pointer && value.bits != 0 && types.pointee(ty).is_none() {
+            // Numbers that happen to spell one of our addresses would mean nothing to the compiled code. The lowest
+            // byte of a pointer in a pool can spell none, and lets a row damage a block's header.
+            let is_lowest_byte =
+                field_size == 1 && (offset - first) as usize == types.layout.byte_position(0, size as usize);
+            let is_in_pool = is_lowest_byte && matches!(source, Source::Variable(_));
+            if is_pointer && value.bits != 0 && types.pointee(ty).is_none() && !is_in_pool {
                 return Err(Stop::Rejected);
             }
             let value = machine.stored_form(value, scalar)?;

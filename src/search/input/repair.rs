@@ -139,7 +139,8 @@ impl InputEnvironment<'_> {
         };
         let (earlier, later) = (left.min(right), left.max(right));
         if address::object(earlier) == 0 {
-            // The code may use NULL so, but one that we made up is a bad input.
+            // The code may use NULL so, but one that we made up is a bad input, unless the code asks whether it lies
+            // within a variable.
             let is_invented = self.log.leaves.iter().any(|leaf| {
                 leaf.shape == Shape::Pointer
                     && address::object(leaf.bits) == 0
@@ -147,7 +148,7 @@ impl InputEnvironment<'_> {
             });
             return if is_invented && self.fill_unset_pointer() {
                 Err(Stop::Retry)
-            } else if is_invented {
+            } else if is_invented && address::object(later) as usize > self.program.variables.len() {
                 Err(Stop::Rejected)
             } else {
                 Ok(())

@@ -166,6 +166,10 @@ impl Mutator<'_> {
         let sources: Vec<&Leaf> = self.base.log.leaves.iter().filter(is_source).collect();
         let Some(leaf) = self.rng.choice(sources) else { return false };
         let wanted = other.wrapping_sub(own.wrapping_sub(leaf.bits));
+        // A range check asks for the element after the other side as well.
+        let is_variable = (1..=self.subject.program.variables.len()).contains(&(address::object(other) as usize));
+        let is_in_range = is_variable && address::object(own) == address::object(other) && address::offset(other) > 0;
+        let wanted = if is_in_range && self.rng.bool() { wanted.wrapping_add(1) } else { wanted };
         let (number, offset) = (address::object(wanted), u32::try_from(address::offset(wanted)));
         let region =
             self.base.log.regions.iter().find(|region| region.memory == number && self.can_share(leaf, region));

@@ -26,10 +26,26 @@ impl Mutator<'_> {
                 // Only the last step's function is fixed, so a call of it may also come after all the others.
                 let position =
                     if function == self.input.steps[count - 1].function && self.rng.bool() { count } else { position };
-                self.insert_call(function, position);
+                let step = self.insert_call(function, position);
+                self.pass_earlier_blocks(step);
                 true
             }
             _ => self.facts.takes_objects && self.change_objects(),
+        }
+    }
+
+    /// Gives each `void *` of a step what some earlier call has returned, as a pool's `free` needs it.
+    fn pass_earlier_blocks(&mut self, step: usize) {
+        let (program, types) = (self.subject.program, self.types());
+        let is_block = |ty| types.pointee(ty).is_some_and(|target| types.is_void(target));
+        let makers: Vec<usize> =
+            (0..step).filter(|&own| is_block(program.signature(self.input.steps[own].function).result)).collect();
+        for holder in self.input.steps[step].arguments.clone() {
+            if is_block(self.input.object(holder).element)
+                && let Some(&maker) = self.rng.choice(&makers)
+            {
+                self.input.object_mut(holder).set_pointer(0, Pointer::Result(maker as u32));
+            }
         }
     }
 

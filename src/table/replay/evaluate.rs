@@ -172,7 +172,7 @@ impl Evaluator<'_, '_> {
             Action::Call(call) => {
                 self.bind_arguments(call)?;
                 let (function, arguments) = self.prepare(call)?;
-                let result = self.machine.call(self.environment, function, &arguments)?;
+                let result = self.machine.call_with_types(self.environment, function, &arguments, call.types())?;
                 call.result.into_iter().for_each(|binding| self.scope.set(binding, result.unwrap_or_default()));
                 Ok(())
             }

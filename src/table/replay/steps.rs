@@ -88,8 +88,9 @@ impl<'t> ReplayEnvironment<'t> {
         match &step.action {
             Action::Call(call) => {
                 let (function, arguments) = self.evaluator(machine).prepare(call)?;
-                let mut result =
-                    self.under_test(machine, |environment, machine| machine.call(environment, function, &arguments))?;
+                let mut result = self.under_test(machine, |environment, machine| {
+                    machine.call_with_types(environment, function, &arguments, call.types())
+                })?;
                 for _ in 1..call.times {
                     if machine.is_out_of_steps() {
                         return Err(Stop::OutOfSteps);
@@ -102,8 +103,9 @@ impl<'t> ReplayEnvironment<'t> {
                         self.evaluator(machine).snapshot(snapshot)?;
                     }
                     let (function, arguments) = self.evaluator(machine).prepare(call)?;
-                    result = self
-                        .under_test(machine, |environment, machine| machine.call(environment, function, &arguments))?;
+                    result = self.under_test(machine, |environment, machine| {
+                        machine.call_with_types(environment, function, &arguments, call.types())
+                    })?;
                 }
                 match (call.result, result) {
                     (Some(binding), Some(value)) => self.scope.set(binding, value),
