@@ -9,7 +9,7 @@ use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 
 use crate::project::Project;
-use crate::{AVR, TARGETS, csmith};
+use crate::{AVR, M0, TARGETS, csmith};
 
 /// As in a row that gives no answers.
 struct Stubs;
@@ -99,7 +99,9 @@ fn every_construct() {
 #[test]
 fn random_programs() {
     for compiler in TARGETS {
-        csmith::for_programs(if compiler == AVR { 2 } else { 4 }, &["--no-argc"], |source| {
+        // csmith points at packed members, and an M0 faults on the access.
+        let options = ["--no-argc", if compiler == M0 { "--no-packed-struct" } else { "--packed-struct" }];
+        csmith::for_programs(if compiler == AVR { 2 } else { 4 }, &options, |source| {
             let ours = interpreted(source, compiler, csmith::INCLUDE, ("crc32_context", 4));
             let Some(ours) = ours.unwrap_or_else(|error| panic!("{} with {compiler}: {error}", source.display()))
             else {

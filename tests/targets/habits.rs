@@ -59,7 +59,7 @@ fn registers_have_the_headers_names() {
 fn bits_have_names_and_a_start_value_that_shows_them() {
     let unit = "#include <avr/io.h>\nvoid start(void) { TCCR0B |= _BV(CS00); }\nvoid open(void) { UCSR0B = 1 << TXEN0 | 1 << RXEN0; }\n";
     let table = generated(&Project::new(&[("u.c", unit)]), AVR, "u");
-    assert_has(&table, &["given TCCR0B = 0xFC => _ then $writes(TCCR0B) = [0xFD]", "[(1 << TXEN0) | (1 << RXEN0)]"]);
+    assert_has(&table, &["given TCCR0B = 0xFE => _ then $writes(TCCR0B) = [0xFF]", "[(1 << TXEN0) | (1 << RXEN0)]"]);
     let unit = "typedef struct { volatile unsigned CR; } TIM_TypeDef;\n#define TIM2 ((TIM_TypeDef *)0x40000000)\n\
                 #define TIM_CR_RUN 4u\n#define CLEAR(place, bits) ((place) &= ~(bits))\n\
                 void stop(TIM_TypeDef *timer) { CLEAR(timer->CR, TIM_CR_RUN); }\n";
@@ -82,6 +82,17 @@ fn a_loop_may_wait_for_a_handler() {
     let rows = "xfer:\n() given $reads(done) = [0, 0, 1] => 1\n\
                 () given interrupt_point() times 2, interrupt_point() do DMA_IRQHandler() => 1 then interrupt_point() times 3";
     check("isr_flag", &[HOST, M4, AVR], &["$reads(done)", "$reads(ticks)"], rows);
+}
+
+#[test]
+fn atomic_operations_are_watched_too() {
+    let unit = "#include <stdatomic.h>\natomic_int users;\n\
+                int enter(void) { while (atomic_load(&users) > 0) {} atomic_store(&users, 5); return atomic_fetch_add(&users, 1); }\n";
+    let table = "enter:\n() given $reads(users) = [2, 1, 0, 7] => 7 then $writes(users) = [5, 8]\n";
+    let project = Project::new(&[("u.c", unit), ("u.dtl", table)]);
+    for compiler in [HOST, M4, POWERPC] {
+        assert_has(&project.output(&format!("CC='{compiler}' dtl test")), &["1 passed"]);
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::text::Code;
+use super::text::{Code, identifiers};
 use super::{Emitter, runtime};
 use crate::table::{Callee, CheckKind, Ending, Suite};
 use dtl_c::{Processor, Rewriting, Unit};
@@ -41,7 +41,29 @@ pub(super) fn rewriting(suite: &Suite, unit: &Unit) -> Option<Rewriting> {
     is_needed.then_some(Rewriting { hooks_accesses, halts, checks_stack: target.is_avr(), diverted })
 }
 
+/// The lines that send the atomic operations of a copy through the hooks.
+fn atomic_hooks(copy: &str) -> String {
+    let hook = |name: &str| {
+        let operation =
+            ["__atomic_", "__c11_atomic_", "__sync_"].iter().find_map(|prefix| name.strip_prefix(prefix))?;
+        let kind = match operation {
+            "load" | "load_n" => "LOAD",
+            "store" | "store_n" | "clear" | "lock_release" => "STORE",
+            _ if name == "__atomic_exchange" => "SWAP",
+            _ if ["fetch", "exchange", "swap", "test_and_set"].iter().any(|word| operation.contains(word)) => "UPDATE",
+            _ => return None,
+        };
+        Some(format!("#define {name}(...) DTL_ATOMIC_{kind}({name}, __VA_ARGS__)\n"))
+    };
+    identifiers(copy).into_iter().map(|range| &copy[range]).filter_map(hook).unique().collect()
+}
+
 impl Emitter<'_> {
+    fn copy(&self, source: usize, rewriting: &Rewriting, spell: &dyn Fn(&Path) -> PathBuf) -> String {
+        let copy = self.unit.rewritten(source, rewriting, spell);
+        if rewriting.hooks_accesses { atomic_hooks(&copy) + &copy } else { copy }
+    }
+
     pub(super) fn hooks_accesses(&self) -> bool {
         self.rewriting.as_ref().is_some_and(|rewriting| rewriting.hooks_accesses)
     }
@@ -49,7 +71,7 @@ impl Emitter<'_> {
     /// The copy in place of the lines that would include the unit.
     pub(super) fn copy_of_unit(&self, rewriting: &Rewriting, spell: &dyn Fn(&Path) -> PathBuf, code: &mut Code) {
         code.verbatim(runtime::COPY);
-        code.verbatim(&self.unit.rewritten(0, rewriting, spell));
+        code.verbatim(&self.copy(0, rewriting, spell));
         // The compiler's messages name the lines of this file again.
         code.line("# 1 \"<tests>\"");
         code.line(format!("#line {} __BASE_FILE__", code.as_str().lines().count() + 2));
@@ -65,7 +87,7 @@ impl Emitter<'_> {
             self.rename_symbols(&mut head);
             self.make_way_for_port(&mut head);
         }
-        let copy = |source| head.as_str().to_owned() + &self.unit.rewritten(source, rewriting, spell);
+        let copy = |source| head.as_str().to_owned() + &self.copy(source, rewriting, spell);
         (1..=self.suite.links.len()).map(copy).collect()
     }
 }

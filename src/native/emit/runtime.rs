@@ -27,13 +27,14 @@ const CORE: &str = runtime_file!("port.h", "report.c", "memory.c", "call.c", "ch
 type Part = (&'static str, &'static str);
 
 const FLOATS: &str = "dtl_check_float dtl_check_near dtl_fail_float dtl_begin_extras";
+const ACCESSES: &str =
+    "dtl_watch dtl_trap dtl_reaching dtl_reading DTL_ATOMIC_LOAD DTL_ATOMIC_STORE DTL_ATOMIC_UPDATE DTL_ATOMIC_SWAP";
 const HEAP: &str = "dtl_watch_heap";
-const PORTABLE: [Part; 7] = [
+const PORTABLE: [Part; 6] = [
     (FLOATS, runtime_file!("float.c")),
     ("dtl_begin_extras", runtime_file!("variadic.c")),
     ("dtl_divert dtl_intercept dtl_let_through", runtime_file!("divert.c")),
-    ("dtl_watch dtl_trap dtl_place", runtime_file!("watch.c")),
-    ("dtl_place", runtime_file!("hook.c")),
+    (ACCESSES, runtime_file!("watch.c", "hook.c")),
     (HEAP, runtime_file!("heap.c")),
     (HEAP, runtime_file!("leak.c")),
 ];
@@ -101,7 +102,7 @@ fn assemble(target: Target, is_used: impl Fn(&str) -> bool, main: &str) -> Strin
 /// The runtime as it stands at the end of a test program, out of reach of the unit's macros. `users` are the texts that
 /// call it, each from a prelude on.
 pub(super) fn text(framework: Framework, users: &[&str], unit: &Unit) -> String {
-    let own = users.iter().map(|text| text.replacen(PRELUDE, "", 1)).collect::<String>();
+    let own = users.iter().map(|text| text.replacen(PRELUDE, "", 1).replacen(COPY, "", 1)).collect::<String>();
     let used: FxHashSet<&str> = identifiers(&own).into_iter().map(|range| &own[range]).collect();
     let main = if framework == Framework::Cunit { CUNIT } else { system(unit.target).tap };
     let text = assemble(unit.target, |word| used.contains(word), main);

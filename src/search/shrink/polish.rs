@@ -1,7 +1,9 @@
 //! The last touches that make a small input read as if a person had chosen it.
 
 use super::{Shrinker, is_character};
-use crate::search::input::{Input, Leaf, Pointer, RegionKind, Shape, Source, element_size, flexible_member};
+use crate::search::input::{
+    DeviceRecord, Input, Leaf, Pointer, RegionKind, Shape, Source, element_size, flexible_member,
+};
 use crate::search::tuning::shrink::{BOUNDARY_COST, BOUNDARY_LEAVES, PADDING_LIMIT, STORE_LEAVES, TELLING_VALUES};
 use dtl_ir::{Domain, GoalId, TypeKind, float_bits, mask};
 
@@ -167,17 +169,24 @@ impl Shrinker<'_, '_> {
             let leaves: Vec<Leaf> =
                 self.log.leaves.iter().filter(|leaf| Some(leaf.object) == values).copied().collect();
             let (path, before, types) = (self.path(), self.input.clone(), self.types());
-            let digest = self.digest(&before);
-            let ones = !device.last_written & mask(device.scalar.width);
-            // The path may need some of the bits that it has.
-            for kept in [0, u64::MAX] {
-                let is_changed = self
-                    .attempt(|input| leaves.iter().for_each(|leaf| input.set(types, leaf, leaf.bits & kept | ones)));
-                if is_changed && self.path() == path && self.digest(&self.input.clone()) != digest {
-                    break;
-                } else if is_changed {
-                    self.insist(|input| *input = before.clone());
+            let set = |shrinker: &mut Self, bits: &dyn Fn(&Leaf) -> u64| {
+                let earlier = shrinker.input.clone();
+                let is_changed =
+                    shrinker.attempt(|input| leaves.iter().for_each(|leaf| input.set(types, leaf, bits(leaf))));
+                let is_kept = is_changed && shrinker.path() == path;
+                if is_changed && !is_kept {
+                    shrinker.insist(|input| *input = earlier);
                 }
+                is_kept
+            };
+            // The path may need some of the bits that it has.
+            let is_zero = set(self, &|_| 0);
+            let is_it = |own: &&DeviceRecord| (own.step, own.address) == (device.step, device.address);
+            let ones = !self.log.devices.iter().find(is_it).unwrap_or(&device).last_written & mask(device.scalar.width);
+            let digest = self.digest(&self.input.clone());
+            let is_changed = set(self, &|leaf| if is_zero { ones } else { leaf.bits | ones });
+            if (is_zero || is_changed) && self.digest(&self.input.clone()) == digest {
+                self.insist(|input| *input = before);
             }
         }
     }
