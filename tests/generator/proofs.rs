@@ -95,7 +95,7 @@ fn check_against_rows(source: &Path) -> usize {
 
 #[test]
 fn nothing_that_a_row_of_a_random_program_reaches_is_proved_unreachable() {
-    csmith::for_programs(|source| check_against_rows(source) > 0);
+    csmith::for_programs(4, &[], |source| check_against_rows(source) > 0);
 }
 
 /// `DTL_PROOF_SOURCES` names other files than the samples, as a glob.

@@ -47,7 +47,12 @@ def try_unit(bench: Bench, compiler: str, unit: Unit) -> Result:
     passed = re.findall(r"(\d+) passed", run([bench.dtl, "test", "t.dtl"], folder).output)[-1]
     goals = Counter(goal["status"] for goal in report["goals"])
     return Result(
-        goals["covered"], goals["not-reached"], goals["unreachable"], int(passed), report["mismatches"], generation.cpu_s
+        goals["covered"],
+        goals["not-reached"],
+        goals["unreachable"],
+        int(passed),
+        report["mismatches"],
+        generation.cpu_s,
     )
 
 
