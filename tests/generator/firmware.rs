@@ -32,7 +32,17 @@ fn an_integer_that_is_cast_to_a_pointer_is_a_base_address() {
         "#define REG(x) (*(volatile unsigned *)(x))\n\
          void put(int c, unsigned long base) { while (REG(base + 0x18) & 0x20) {} REG(base) = c; }\n",
     );
-    assert!(table.contains("map 0x40000000, 0x1000") && table.contains("  3, 0x40000000\n"), "{table}");
+    assert!(table.contains("map 0x40000000, 0x1000") && table.contains("  3, 0x40000000 given $reads("), "{table}");
+    assert!(table.contains("then $writes(REG(base)) = [3]"), "{table}");
+}
+
+#[test]
+fn on_the_host_a_variable_of_newlib_is_the_programs_own() {
+    let table = covering_table(
+        "extern struct _reent { int _errno; } *_impure_ptr;\n\
+         int fails(void) { if (_impure_ptr->_errno == 7) return 1; return 0; }\n",
+    );
+    assert!(table.contains("._errno = 7"), "{table}");
 }
 
 #[test]

@@ -290,8 +290,11 @@ impl Unit {
         }
         self.symbols.loaded_models.insert(file.name, TranslationId::new(self.symbols.translations.len()));
         let layout = &self.program.types.layout;
-        let text =
-            if file.holds_for(layout) { file.text_for(layout, self.dialect.reads_binary) } else { String::new() };
+        let text = if file.holds_for(layout, self.target.is_bare) {
+            file.text_for(layout, self.dialect.reads_binary)
+        } else {
+            String::new()
+        };
         let lexer = Lexer::new(text.as_bytes(), FileId::new(self.program.files.len()));
         self.program.files.push(SourceFile { path: Path::new("<library>").join(file.name), text: String::new() });
         let tokens = lexer.map(|token| Token { origin: Origin::Model, is_system: true, ..token }).collect();
@@ -300,7 +303,7 @@ impl Unit {
 
     /// A function of the C library, or a builtin, as the compiler knows it without a declaration.
     pub(super) fn library_function(&mut self, name: &str) -> Option<(FunctionKey, TypeId)> {
-        let file = model(name).filter(|file| file.holds_for(&self.program.types.layout));
+        let file = model(name).filter(|file| file.holds_for(&self.program.types.layout, self.target.is_bare));
         let id = self.load_model(file.unwrap_or(&BUILTINS));
         match self.symbols.translation(id).scope.names.get(name) {
             Some(&Symbol::Function(key, ty)) => Some((key, ty)),

@@ -17,8 +17,10 @@ pub struct ModelFile {
 
 impl ModelFile {
     /// Whether it is true of a target with these sizes. Where it is not, a call of its functions ends the path.
-    pub fn holds_for(&self, layout: &DataLayout) -> bool {
+    pub fn holds_for(&self, layout: &DataLayout, is_bare: bool) -> bool {
         match self.name {
+            // Where the C library is another one, these names are the program's own.
+            "avr_libc.c" | "newlib.c" => is_bare,
             "calendar.c" | "wide_number.c" | "math_long.c" => layout.long_bytes == 8,
             "math.c" | "strtod.c" => layout.double_bytes == 8,
             "case_tables.c" | "multibyte.c" | "wctype.c" | "wide_string.c" | "sscanf.c" => layout.int_bytes == 4,
