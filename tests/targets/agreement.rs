@@ -9,7 +9,7 @@ use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 
 use crate::project::Project;
-use crate::{AVR, M0, TARGETS, csmith};
+use crate::{AVR, TARGETS, csmith};
 
 /// As in a row that gives no answers.
 struct Stubs;
@@ -99,10 +99,15 @@ fn every_construct() {
 #[test]
 fn random_programs() {
     for compiler in TARGETS {
-        // csmith points at packed members, and an M0 faults on the access.
-        let options = ["--no-argc", if compiler == M0 { "--no-packed-struct" } else { "--packed-struct" }];
+        // csmith points at packed members, and a Cortex-M faults on some unaligned accesses.
+        let packing = if compiler.contains("cortex-m") { "--no-packed-struct" } else { "--packed-struct" };
+        let options = ["--no-argc", packing];
         csmith::for_programs(if compiler == AVR { 2 } else { 4 }, &options, |source| {
             let ours = interpreted(source, compiler, csmith::INCLUDE, ("crc32_context", 4));
+            // csmith's guard allows a shift by up to 31 places, which is undefined for an `int` of 16 bits.
+            if compiler == AVR && ours.as_ref().is_err_and(|error| error.contains("BadShift")) {
+                return false;
+            }
             let Some(ours) = ours.unwrap_or_else(|error| panic!("{} with {compiler}: {error}", source.display()))
             else {
                 return false;
