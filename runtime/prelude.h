@@ -149,6 +149,7 @@ int dtl_heap_asprintf(char **, const char *, ...), dtl_heap_vasprintf(char **, c
 _Bool __dtl_freed(const volatile void *pointer);
 __UINT32_TYPE__ __dtl_crc32(const volatile void *bytes, dtl_size count);
 
+void dtl_use_locale(const char *name);
 dtl_code dtl_library(const char *symbol);
 int dtl_is_outsider(const void *caller);
 

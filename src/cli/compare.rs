@@ -1,20 +1,17 @@
 //! `dtl compare`: tells whether a new version of some C does what the old one did.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use rayon::prelude::*;
 
 use super::jobs::{Selection, jobs, make_folders};
-use super::shared::{self, CommandResult, Status, Threads, print_styled, report_path, write_report};
+use super::shared::{self, CommandResult, SearchLimits, Status, Threads, print_styled, report_path, write_report};
 use crate::generate::Job;
 use crate::generate::compare::{self, Comparison, Earlier, Options};
 use crate::project::{changes::Revision, resolve};
 use crate::report::comparison;
-use crate::search::USUAL_EFFORT;
 use crate::table;
 use dtl_diagnostic::Diagnostic;
-use dtl_smt::SolverKind;
 
 /// Tell whether a new version of a C file does what the old one did
 #[derive(clap::Args)]
@@ -54,17 +51,8 @@ pub struct Arguments {
     #[arg(long)]
     link: bool,
 
-    /// The SMT solver [default: the first one found]
-    #[arg(long, value_name = "NAME", value_enum)]
-    solver: Option<SolverKind>,
-
-    /// A repeatable budget of work for each function, in percent of the usual one
-    #[arg(long, value_name = "N", default_value_t = USUAL_EFFORT, value_parser = clap::value_parser!(u32).range(1..))]
-    effort: u32,
-
-    /// A cap on the time for each function
-    #[arg(long, value_name = "SECONDS", value_parser = shared::seconds)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    search: SearchLimits,
 
     #[command(flatten)]
     threads: Threads,
@@ -107,9 +95,9 @@ pub fn run(arguments: &Arguments) -> CommandResult {
 fn work(arguments: &Arguments, jobs: &[Job]) -> CommandResult {
     let options = Options {
         functions: arguments.functions.clone(),
-        solver: shared::solver("dtl", arguments.solver)?,
-        effort: arguments.effort,
-        timeout: arguments.timeout,
+        solver: shared::solver("dtl", arguments.search.solver)?,
+        effort: arguments.search.effort,
+        timeout: arguments.search.timeout,
         writes: arguments.write,
     };
     let revision = arguments.since.as_deref().map(Revision::named);

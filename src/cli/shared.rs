@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::search::USUAL_EFFORT;
 use dtl_c::Toolchain;
 use dtl_diagnostic::{self as diagnostic, Diagnostic};
 use dtl_smt::SolverKind;
@@ -50,6 +51,21 @@ pub fn solver(program: &str, chosen: Option<SolverKind>) -> Result<SolverKind, D
         kind => Err(Diagnostic::error(format!("{} is not on the PATH", kind.name()))
             .hint("install it, or choose another with --solver")),
     }
+}
+
+#[derive(clap::Args)]
+pub struct SearchLimits {
+    /// The SMT solver [default: the first one found]
+    #[arg(long, value_name = "NAME", value_enum)]
+    pub solver: Option<SolverKind>,
+
+    /// A repeatable budget of work for each function, in percent of the usual one
+    #[arg(long, value_name = "N", default_value_t = USUAL_EFFORT, value_parser = clap::value_parser!(u32).range(1..))]
+    pub effort: u32,
+
+    /// A cap on the time for each function
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
 }
 
 #[derive(clap::Args)]

@@ -182,6 +182,9 @@ pub fn generate(
         false => schema.interface = Interface::new(&program, &schema, |name| unit.declares(name)),
     }
     (schema.is_as_released, schema.seeds) = (is_old && options.is_check, options.seeds.for_table(&job.table));
+    if unit.target.is_host() && !schema.is_as_released && !follows_graph {
+        schema.offer_locale(&program);
+    }
     let examples = match follows_graph || schema.is_as_released {
         true => Vec::new(),
         false => first_values::written_by_hand(&unit.program, &table, &suite),

@@ -264,12 +264,7 @@ impl Recorder<'_> {
             _ => None,
         };
         // In `{ .type = ? }`, the member says more than the whole.
-        let before =
-            question.location.and_then(|location| self.suite.text[..location.start].trim_end().strip_suffix('='));
-        let member = before.and_then(|before| before.trim_end().rsplit_once('.')).map(|(_, member)| member);
-        let member =
-            member.filter(|member| member.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_'));
-        match member.or(subject) {
+        match question.member.as_deref().or(subject) {
             Some(subject) => self.speller.named(subject, value),
             None => value,
         }

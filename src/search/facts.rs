@@ -30,7 +30,8 @@ pub(super) struct Facts {
     pub numbers: Vec<u64>,
     pub texts: Vec<Vec<u8>>,
     pub variables: Vec<VariableId>,
-
+    /// [`Schema::locale`], if a call can depend on it.
+    pub locale: Option<VariableId>,
     /// The functions that share static variables with it, which only calls can set.
     pub state_setters: Vec<FunctionId>,
     /// It takes a pointer to something that other functions make, find or work on.
@@ -115,6 +116,10 @@ impl<'a> Subject<'a> {
                 .into_iter()
                 .filter(|&variable| program.variable(variable).scope == VariableScope::File)
                 .collect(),
+            locale: self
+                .schema
+                .locale
+                .filter(|flag| reach.iter().any(|own| self.mentions[own.index()].variables.contains(flag))),
             state_setters: if state.is_empty() {
                 Vec::new()
             } else {

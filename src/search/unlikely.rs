@@ -1,6 +1,7 @@
 //! The last resort for a goal that stays open: what the world outside can do, but seldom does.
 //!
-//! An interrupt changes a `volatile` between two reads, another file writes to a table, or a stub does more than usual.
+//! An interrupt changes a `volatile` between two reads, another file writes to a table, the locale is
+//! C.UTF-8, or a stub does more than usual.
 //! Rows that need these are harder to read, so they wait until ordinary inputs have failed.
 
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use dtl_vm::Stop;
 enum Event {
     Interrupt(VolatileRecord),
     TableWritten(VariableId),
+    Utf8Locale(VariableId),
     Answer {
         call: CallRecord,
         sets_errno: bool,
@@ -86,6 +88,7 @@ impl Search {
         places
             .map(|&place| Event::Interrupt(place))
             .chain(tables.map(|&id| Event::TableWritten(id)))
+            .chain(self.facts.locale.filter(|&flag| input.variable(flag).is_none()).map(Event::Utf8Locale))
             .chain(answers)
             .chain(late.map(|(step, script)| Event::LateAnswers { step, callee: script.callee }))
             .collect()
@@ -100,6 +103,10 @@ impl Event {
                 input.step_mut(step as usize).interruptions.push(Interruption { object, offset, values });
             }
             Self::TableWritten(variable) => drop(input.add_variable(program, variable)),
+            Self::Utf8Locale(flag) => {
+                let object = input.add_variable(program, flag);
+                input.object_mut(object).write(0, 1, 1);
+            }
             Self::LateAnswers { step, callee } => _ = input.step_mut(step).answer_mut(callee, LOGGED_CALL_LIMIT - 1),
             Self::Answer { call, sets_errno } => {
                 let errno = schema.errno.filter(|_| sets_errno);

@@ -19,7 +19,9 @@ pub mod speller;
 mod suite;
 
 pub use allocator::{Allocator, AllocatorKind};
-pub use check::{BUILTINS, Surroundings, check, check_what_fits, has_pointers, member_names, surroundings};
+pub use check::{
+    BUILTINS, Surroundings, UTF8_LOCALE, check, check_what_fits, has_pointers, member_names, surroundings,
+};
 pub use constants::Constants;
 pub use edit::{Edit, apply_edits, apply_labelled_edits};
 pub use file::{read_text, read_text_if_present, replace_file, update_file};

@@ -467,26 +467,6 @@ impl Suite {
     }
 }
 
-impl Step {
-    /// Whether a block that is lost after it is a leak. It is not if the step itself drops a pointer that is returned.
-    pub fn can_leak(&self, types: &dtl_ir::Types, test: &Test) -> bool {
-        let dropped = match &self.action {
-            Action::Call(call) => call.result.filter(|_| call.times > 1).map(|result| test.bindings[result.index()].ty),
-            Action::Evaluate(expression) => Some(expression.compiled.ty),
-            Action::Bind(..) | Action::Assign(_) => None,
-        };
-        dropped.is_none_or(|ty| !super::has_pointers(types, ty))
-    }
-
-    /// The function that it calls by name, if any.
-    pub fn function(&self) -> Option<FunctionId> {
-        match &self.action {
-            Action::Call(Call { callee: Callee::Function(function), .. }) => Some(*function),
-            _ => None,
-        }
-    }
-}
-
 impl Test {
     pub fn has_tag(&self, tag: &str) -> bool {
         self.tags.iter().any(|own| own == tag)
@@ -516,6 +496,24 @@ impl Test {
 }
 
 impl Step {
+    /// Whether a block that is lost after it is a leak. It is not if the step itself drops a pointer that is returned.
+    pub fn can_leak(&self, types: &dtl_ir::Types, test: &Test) -> bool {
+        let dropped = match &self.action {
+            Action::Call(call) => call.result.filter(|_| call.times > 1).map(|result| test.bindings[result.index()].ty),
+            Action::Evaluate(expression) => Some(expression.compiled.ty),
+            Action::Bind(..) | Action::Assign(_) => None,
+        };
+        dropped.is_none_or(|ty| !super::has_pointers(types, ty))
+    }
+
+    /// The function that it calls by name, if any.
+    pub fn function(&self) -> Option<FunctionId> {
+        match &self.action {
+            Action::Call(Call { callee: Callee::Function(function), .. }) => Some(*function),
+            _ => None,
+        }
+    }
+
     pub fn is_pending(&self) -> bool {
         matches!(self.ending, Ending::Unknown) || self.expectations().any(Expectation::is_pending)
     }

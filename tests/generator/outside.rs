@@ -95,3 +95,27 @@ fn a_row_keeps_an_exact_integer_in_its_range() {
     project.write("u.dtl", "f:\n4096, 0 => 0\n");
     assert!(project.run("CC=clang-14 dtlc u.dtl").stderr.contains("it holds 0 to 4095"));
 }
+
+#[test]
+fn a_branch_for_multibyte_text_gets_a_row_in_another_locale() {
+    let table = covering_table(
+        "#include <stdlib.h>\n#include <string.h>\n#include <wchar.h>\n#include <wctype.h>\n\
+         int initial(const char *name) { wchar_t c; mbstate_t state = {0};\n\
+         if (MB_CUR_MAX == 1) return -1;\n\
+         return mbrtowc(&c, name, strlen(name), &state) == 2 && iswupper(c); }\n",
+    );
+    let rows = rows(&table);
+    assert!(rows.iter().any(|row| row.contains("given $locale = \"C.UTF-8\" => 1")), "{table}");
+    assert!(rows.iter().any(|row| row.contains("=> -1") && !row.contains("$locale")), "{table}");
+}
+
+#[test]
+fn a_row_chooses_its_locale_and_leaves_the_next_one_alone() {
+    let project = unit("#include <stdlib.h>\nint letters(const char *text) { return mbstowcs(NULL, text, 0); }\n");
+    let table = "check leaks\nletters:\n\"né\" given $locale = \"C.UTF-8\" => 2\n\"né\" => -1\n";
+    project.write("u.dtl", table);
+    assert!(project.output("dtl test --coverage").contains("2 passed"));
+    project.output("dtlc u.dtl -o t.c && gcc -Wall -Wextra -Werror -fsanitize=address t.c -o t -lcunit && ./t");
+    project.write("u.dtl", &table.replace("C.UTF-8", "de_DE"));
+    assert!(project.run("dtlc u.dtl").stderr.contains("DTL does not know this locale"));
+}

@@ -156,3 +156,11 @@ fn what_the_code_builds_is_checked_behind_its_pointer() {
         assert!(table.contains(wanted), "no {wanted} in\n{table}");
     }
 }
+
+#[test]
+fn compared_arguments_rise_from_zero_together() {
+    let source = "int clamp(int x, int lo, int hi) { if (x < lo) return lo; return x > hi ? hi : x; }\n";
+    let (project, _) = recorded(source);
+    project.write("u.c", &source.replace(": x", ": 0"));
+    assert!(project.run("dtl test").stdout.contains("1 failed"), "{}", project.read("u.dtl"));
+}

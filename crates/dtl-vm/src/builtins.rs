@@ -32,6 +32,7 @@ pub(super) enum Builtin {
     Output,
     FormatFloat,
     ParseFloat,
+    AskUtf8,
     Unsupported,
     Length,
     IsFreed,
@@ -63,6 +64,7 @@ impl Builtin {
             "__dtl_output" => Self::Output,
             "__dtl_format_float" => Self::FormatFloat,
             "__dtl_parse_float" => Self::ParseFloat,
+            "__dtl_ask_utf8" => Self::AskUtf8,
             "__dtl_unsupported" => Self::Unsupported,
             "__dtl_length" => Self::Length,
             "__dtl_freed" => Self::IsFreed,
@@ -127,6 +129,11 @@ impl Machine<'_> {
             Builtin::Output => self.write_output(environment, first.bits, second.bits, third.bits),
             Builtin::FormatFloat => self.format_float(environment, first, second.bits, third.bits, fourth),
             Builtin::ParseFloat => self.parse_float(environment, first.bits, second, third.bits != 0),
+            Builtin::AskUtf8 => {
+                self.symbolic.drop_term(second);
+                let answer = super::unicode::ask(&self.read_string(environment, first.bits)?, second.bits as u32)?;
+                Ok(u64::from(answer as u32).into())
+            }
             Builtin::Unsupported => {
                 let reason = self.read_string(environment, first.bits)?;
                 Err(self.unsupported(&String::from_utf8_lossy(&reason)))

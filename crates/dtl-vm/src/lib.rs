@@ -18,6 +18,7 @@ mod merge;
 mod start_up;
 mod stop;
 mod symbolic;
+mod unicode;
 mod whole_program;
 
 pub use access::LOWEST_DEVICE_ADDRESS;

@@ -13,17 +13,15 @@ use rayon::prelude::*;
 
 use self::time_shares::TimeShares;
 use super::jobs::{Jobs, Selection, jobs, make_folders};
-use super::shared::{self, CommandResult, Status, Threads, print, report_path, write_report};
+use super::shared::{self, CommandResult, SearchLimits, Status, Threads, print, report_path, write_report};
 use crate::generate::{self, Generated, Job, Options, SeedFiles};
 use crate::goals::criteria::Criterion;
 use crate::goals::trace::Trace;
 use crate::interrupt;
 use crate::project::{self, Shard};
 use crate::report::generation;
-use crate::search::USUAL_EFFORT;
 use crate::table::{self, migrate::Rename};
 use dtl_diagnostic::{self as diagnostic, Diagnostic};
-use dtl_smt::SolverKind;
 
 /// Generate a table of unit tests for a C file
 #[derive(Parser)]
@@ -56,17 +54,8 @@ pub struct Arguments {
     #[arg(long)]
     fewest: bool,
 
-    /// The SMT solver [default: the first one found]
-    #[arg(long, value_name = "NAME", value_enum)]
-    solver: Option<SolverKind>,
-
-    /// A repeatable budget of work for each function, in percent of the usual one
-    #[arg(long, value_name = "N", default_value_t = USUAL_EFFORT, value_parser = clap::value_parser!(u32).range(1..))]
-    effort: u32,
-
-    /// A cap on the time for each function
-    #[arg(long, value_name = "SECONDS", value_parser = shared::seconds)]
-    timeout: Option<Duration>,
+    #[command(flatten)]
+    search: SearchLimits,
 
     /// A cap on the time for the whole run; the rows found by then, or by a first Ctrl-C, are still written
     #[arg(long, value_name = "SECONDS", value_parser = shared::seconds)]
@@ -152,9 +141,9 @@ fn run(arguments: &Arguments) -> CommandResult {
         is_measured: arguments.stats,
         functions: arguments.functions.clone(),
         criteria: arguments.criterion.clone(),
-        solver: shared::solver("dtlgen", arguments.solver)?,
-        effort: arguments.effort,
-        timeout: arguments.timeout,
+        solver: shared::solver("dtlgen", arguments.search.solver)?,
+        effort: arguments.search.effort,
+        timeout: arguments.search.timeout,
         fewest: arguments.fewest,
         record: arguments.record,
         prune: arguments.prune,

@@ -166,7 +166,7 @@ impl Place<'_> {
     fn forms(&self) -> Vec<Candidate> {
         let types = &self.program.types;
         let (fit, names): (_, &[&str]) = match (self.slot, self.surroundings.wanted.map(|ty| types.kind(ty))) {
-            (Slot::Setting, _) => (Fit::Keyword, &["$reads"]),
+            (Slot::Setting, _) => (Fit::Keyword, &["$reads", "$locale"]),
             (Slot::Check, _) => (Fit::Keyword, &["$stdout", "$stderr", "$writes", "$any_order", "$freed", "$old"]),
             (_, Some(TypeKind::Integer(integer))) if integer.rank == Rank::Bool => (Fit::Best, &["true", "false"]),
             (_, Some(TypeKind::Integer(_))) => (Fit::Possible, &["$min", "$max"]),

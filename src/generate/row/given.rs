@@ -8,6 +8,7 @@ use super::{Unspellable, Writer};
 use crate::search::input::{
     ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, StubRole, VolatileRecord, element_size, stub_number,
 };
+use crate::table::UTF8_LOCALE;
 use crate::table::speller::{Speller, is_printable};
 use dtl_grammar::{Assignment, Clause, Expression};
 use dtl_ir::{FunctionId, TypeKind, VariableId, VariableScope};
@@ -55,6 +56,10 @@ impl Writer<'_> {
         let is_changed =
             |leaf: &&Leaf| variable.is_initial_unknown || self.runner.initial_bits(self.input, leaf) != Some(leaf.bits);
         let changed: Vec<&Leaf> = self.leaves(object).iter().filter(is_changed).collect();
+        if Some(id) == self.runner.schema().locale {
+            let choice = || Clause::equal(Expression::builtin("locale"), Expression::string(UTF8_LOCALE));
+            return changed.first().map(|_| choice()).into_iter().collect();
+        }
         if variable.scope == VariableScope::Presence {
             let address = match variable.name.strip_prefix('&') {
                 Some(name) => Expression::name(name).address(),
@@ -205,11 +210,7 @@ impl Writer<'_> {
         };
         if let Some(object) = answer.result.filter(|_| clause.value.is_none()) {
             let ty = self.input.object(object).element;
-            let gives_characters = self
-                .program
-                .functions
-                .get(call.callee.index())
-                .is_some_and(|own| matches!(own.name.as_str(), "fgetc" | "getc" | "getchar"));
+            let gives_characters = self.runner.schema().gives_characters(call.callee);
             let character = self.leaves(object).first().and_then(|leaf| u8::try_from(leaf.bits).ok());
             let character = character.filter(|&byte| gives_characters && is_printable(byte));
             let value = character.map(Expression::character).or_else(|| self.value(object, 0, ty));

@@ -41,6 +41,9 @@ fn has_expression(value: &Value) -> bool {
 
 impl TestWriter<'_, '_> {
     pub fn setting(&mut self, setting: &Setting) {
+        if let Some(name) = setting.locale() {
+            return self.code.line(format!("dtl_use_locale(\"{name}\");"));
+        }
         let size = extent(self.types, &setting.value);
         self.emitter.storage.note(&setting.place, size);
         self.emitter.absent_symbols.extend(setting.place.text.strip_prefix(dtl_c::WEAK_PREFIX).map(str::to_owned));

@@ -21,6 +21,8 @@ pub(super) struct Lvalue {
     pub label: String,
     /// The label is also an expression that a table can use.
     pub has_name: bool,
+    /// The name of the member that it is.
+    pub member: Option<String>,
 }
 
 /// The element of an array, or the target of a pointer.
@@ -38,7 +40,17 @@ pub(super) fn is_array(types: &Types, ty: TypeId) -> bool {
 impl Lvalue {
     pub fn new(text: impl Into<String>, ty: TypeId, label: impl Into<String>) -> Self {
         let (text, label) = (text.into(), label.into());
-        Self { text, ty, address: None, field: None, is_typed: true, is_const: false, label, has_name: false }
+        Self {
+            text,
+            ty,
+            address: None,
+            field: None,
+            is_typed: true,
+            is_const: false,
+            label,
+            has_name: false,
+            member: None,
+        }
     }
 
     /// An object of the type at this address.
@@ -68,6 +80,10 @@ impl Lvalue {
     }
 
     pub fn member(&self, unit: &Unit, member: &Member) -> Self {
+        Self { member: member.name.clone(), ..self.place_of(unit, member) }
+    }
+
+    fn place_of(&self, unit: &Unit, member: &Member) -> Self {
         let types = &unit.program.types;
         let label = match (&member.name, self.label.strip_prefix('*')) {
             (None, _) => self.label.clone(),

@@ -32,6 +32,8 @@ pub struct Question {
     pub form: Form,
     /// The text that the answer replaces. `None` for a result that the table does not ask for.
     pub location: Option<Location>,
+    /// The name of the member that holds the value, if one does.
+    pub member: Option<String>,
 }
 
 /// The part of a step that a question belongs to.
@@ -77,7 +79,7 @@ pub struct Targets<'a> {
 
 impl TestWriter<'_, '_> {
     pub fn ask(&mut self, ty: TypeId, form: Form, location: Option<Location>) -> usize {
-        self.asked.questions.push(Question { step: self.step, owner: self.owner, ty, form, location });
+        self.asked.questions.push(Question { step: self.step, owner: self.owner, ty, form, location, member: None });
         self.asked.questions.len() - 1
     }
 
@@ -88,6 +90,7 @@ impl TestWriter<'_, '_> {
     pub fn observe_as(&mut self, place: &Lvalue, ty: TypeId, location: Option<Location>) {
         let types = self.types;
         let question = self.ask(ty, Form::Value, location);
+        self.asked.questions[question].member.clone_from(&place.member);
         let is_alike = types.scalar(ty).is_none() || types.scalar(place.ty) == types.scalar(ty);
         if is_alike && place.field.is_none() {
             return self.show(question, &place.address(), ty, 1);

@@ -57,6 +57,7 @@ const LINUX: System = System {
     after_core: runtime_file!("linux/port.c", "linux/isolate.c", "linux/sandbox.c"),
     before_portable: &[
         (FLOATS, runtime_file!("linux/decimal.c")),
+        ("dtl_use_locale", runtime_file!("linux/locale.c")),
         ("dtl_library", runtime_file!("linux/interpose.c")),
         (HEAP, runtime_file!("linux/allocator.c")),
     ],

@@ -26,6 +26,8 @@ pub struct Schema {
     pub interface: super::Interface,
     /// `errno`, if the user's own code mentions it. Otherwise a table may have no name for it, and no use.
     pub errno: Option<VariableId>,
+    /// The flag for the locale C.UTF-8, if a test may choose that. It is set like a shared table.
+    pub locale: Option<VariableId>,
     pub void: TypeId,
     /// The search leaves out the means that the first release did not have, so that its tables stay complete.
     pub is_as_released: bool,
@@ -81,6 +83,7 @@ impl Schema {
             rules: Default::default(),
             interface: Default::default(),
             errno,
+            locale: None,
             void,
             is_as_released: false,
             seeds: Default::default(),
@@ -104,6 +107,12 @@ impl Schema {
         self.low_registers.extend(other.functions.iter().flat_map(dtl_vm::low_registers));
         self.errno = self.errno.or(other.errno().filter(|_| mentions_errno(other)));
         self.errno.into_iter().for_each(|errno| self.is_input[errno.index()] = true);
+    }
+
+    /// Lets a test choose the locale, if the code depends on it.
+    pub fn offer_locale(&mut self, program: &Program) {
+        self.locale = program.variables.iter().position(|own| own.name == "__dtl_is_utf8").map(VariableId::new);
+        self.locale.into_iter().for_each(|flag| self.is_shared_table[flag.index()] = true);
     }
 
     /// Leaves every static variable to the code, so that an input is one that a caller can give.
@@ -137,6 +146,10 @@ impl Schema {
     /// The result by which a function of the C library says that it has failed. Zero is also NULL.
     pub fn failure_of(&self, function: FunctionId) -> i64 {
         self.promises.get(function.index()).and_then(|&promise| promise?.failure).map_or(0, |failure| failure.result)
+    }
+
+    pub fn gives_characters(&self, function: FunctionId) -> bool {
+        self.promises.get(function.index()).is_some_and(|promise| promise.is_some_and(|own| own.gives_characters))
     }
 
     /// Whether a function of the C library fails only if it is given a bad argument.

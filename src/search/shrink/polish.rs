@@ -1,5 +1,7 @@
 //! The last touches that make a small input read as if a person had chosen it.
 
+use itertools::Itertools;
+
 use super::{Shrinker, is_character};
 use crate::search::input::{
     DeviceRecord, Input, Leaf, Pointer, RegionKind, Shape, Source, element_size, flexible_member,
@@ -84,28 +86,35 @@ impl Shrinker<'_, '_> {
         };
         let candidates: Vec<Leaf> =
             self.log.leaves.iter().filter(is_candidate).take(TELLING_VALUES.len()).copied().collect();
-        let (path, mut changed) = (self.path(), Vec::new());
-        for leaf in candidates {
-            let Shape::Number(scalar) = leaf.shape else { continue };
-            let value = TELLING_VALUES[changed.len()];
-            let bits = match scalar.domain {
-                Domain::Float => float_bits(value as f64 / 2.0, scalar.width),
-                _ if is_character(types, &leaf) => u64::from(b'a') + changed.len() as u64,
+        // Two arguments that are compared with each other may only be able to rise together.
+        let arguments = candidates.iter().filter(|leaf| leaf.source == Source::Argument);
+        let pairs = arguments.copied().combinations(2);
+        let (path, mut changed) = (self.path(), Vec::<Vec<Leaf>>::new());
+        for group in candidates.iter().map(|&leaf| vec![leaf]).chain(pairs) {
+            let is_changed = |leaf: &Leaf| {
+                changed.iter().flatten().any(|own| (own.object, own.offset) == (leaf.object, leaf.offset))
+            };
+            if group.iter().any(is_changed) {
+                continue;
+            }
+            let (before, value) = (self.input.clone(), TELLING_VALUES[changed.len()]);
+            let bits = |leaf: &Leaf| match leaf.scalar() {
+                scalar if scalar.domain == Domain::Float => float_bits(value as f64 / 2.0, scalar.width),
+                _ if is_character(types, leaf) => u64::from(b'a') + changed.len() as u64,
                 _ => value,
             };
-            let before = self.input.clone();
-            if self.set(&leaf, bits) {
+            if self.attempt(|input| group.iter().for_each(|leaf| input.set(types, leaf, bits(leaf)))) {
                 if self.path() == path {
-                    changed.push(leaf);
+                    changed.push(group);
                 } else {
                     self.insist(|input| *input = before);
                 }
             }
         }
         let mut digest = self.digest(&self.input.clone());
-        for leaf in changed {
+        for group in changed {
             let mut input = self.input.clone();
-            input.set(types, &leaf, 0);
+            group.iter().for_each(|leaf| input.set(types, leaf, 0));
             if self.digest(&input) == digest && self.insist(|own| *own = input) {
                 digest = self.digest(&self.input.clone());
             }

@@ -21,7 +21,7 @@ const CRC32: &str = "__dtl_crc32";
 pub(super) const RESULT: &str = "dtl_result";
 
 /// Each with where it may stand.
-pub const BUILTINS: [(&str, &str); 24] = [
+pub const BUILTINS: [(&str, &str); 25] = [
     ("any_order", "write `then $any_order(first(1), second(2))`"),
     ("argument", "`$argument(1)` is a stub's first argument, in a callback: `given each() do $argument(1)(7)`"),
     ("calloc", "write `given function() = $calloc`"),
@@ -32,6 +32,7 @@ pub const BUILTINS: [(&str, &str); 24] = [
     ("inf", "it is a number"),
     ("is", "it is a whole argument of an answer: `given function($is(1)) = 5`"),
     ("len", "`$len(pointer)` belongs in an `assume`"),
+    ("locale", "write `given $locale = \"C.UTF-8\"`"),
     ("malloc", "write `given function() = $malloc`"),
     ("max", "it takes the type of its place, which must be a number"),
     ("min", "it takes the type of its place, which must be a number"),

@@ -2,7 +2,7 @@
 
 use dtl_grammar::{self as syntax, Clause, ExpressionKind as Kind, Span};
 
-use super::expression::{builtin_operand, name_of};
+use super::expression::{builtin_operand, is_builtin, name_of};
 use super::{Checker, all, plural};
 use crate::table::{Callee, Expression, Given, Input, Reads, Run, Setting, Stubbing};
 use dtl_ir::{FunctionType, TypeId, address};
@@ -65,6 +65,9 @@ impl Checker<'_> {
                     return self.fail(clause.span, "this register has its `$reads` already", "join the two lists");
                 }
                 given.reads.push(reads);
+            }
+            None if is_builtin(&clause.subject, "locale") => {
+                given.settings.push(self.locale(clause.subject.span, value)?)
             }
             None => given.settings.push(match self.presence_flag(&clause.subject) {
                 Some(flag) => self.absence(flag, &clause.subject, value)?,

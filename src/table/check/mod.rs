@@ -12,6 +12,7 @@ mod file;
 mod given;
 mod graph;
 mod inquiry;
+mod locale;
 mod missing;
 mod scalar;
 mod section;
@@ -26,6 +27,7 @@ mod write;
 pub use aggregate::member_names;
 pub use expression::BUILTINS;
 pub use inquiry::{Surroundings, surroundings};
+pub use locale::UTF8_LOCALE;
 pub(super) use missing::{Missing, missing_names};
 pub use write::has_pointers;
 

@@ -15,6 +15,8 @@ pub struct Promise {
     pub failure: Option<Failure>,
     /// No other argument is ever written: not a `FILE *`, not a path.
     pub outputs: &'static [Output],
+    /// A result that is no failure is a character that was read.
+    pub gives_characters: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +106,7 @@ impl Promise {
     }
 
     const fn of(result: Answer) -> Self {
-        Self { likely: result, possible: result, failure: None, outputs: &[] }
+        Self { likely: result, possible: result, failure: None, outputs: &[], gives_characters: false }
     }
 
     const fn rarely(self, low: i64, high: i64) -> Self {
@@ -218,7 +220,7 @@ static PROMISES: &[(&str, Promise)] = &[
         Promise::of(Answer::Handle).fails(0, PATH_ERRORS),
     ),
     ("fclose fflush closedir", Promise::status(&[EIO, ENOSPC])),
-    ("fgetc getc getchar", Promise::range(-1, 255).fails(-1, &[EIO, EINTR])),
+    ("fgetc getc getchar", Promise { gives_characters: true, ..Promise::range(-1, 255).fails(-1, &[EIO, EINTR]) }),
     ("ungetc", Promise::of(Answer::Character(0)).fails(-1, &[])),
     ("fputc putc putchar", Promise::of(Answer::Character(0)).fails(-1, &[ENOSPC, EIO])),
     ("fputs puts", Promise::range(-1, 1).rarely(-1, INT_MAX).fails(-1, &[ENOSPC, EIO])),

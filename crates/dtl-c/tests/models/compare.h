@@ -42,6 +42,7 @@ void compare_numbers(void);
 void compare_formats(void);
 void compare_options(void);
 void compare_characters(void);
+void compare_utf8(void);
 
 /* In `expression`, `f` is first the real function and then its model. */
 #define SAME_AS(name, expression)                                                      \

@@ -2,6 +2,8 @@
 
 #include "compare.h"
 
+#include <dlfcn.h>
+#include <locale.h>
 #include <math.h>
 #include <sys/mman.h>
 
@@ -25,6 +27,8 @@ double __dtl_parse_float(const char *text, size_t *used, int is_float) {
     *used = end - text;
     return value;
 }
+
+int __dtl_ask_utf8(const char *function, unsigned c) { return ((int (*)(unsigned))dlsym(RTLD_DEFAULT, function))(c); }
 
 void __dtl_unsupported(const char *why) {
     fprintf(stderr, "unsupported: %s, on %s\n", why, input);
@@ -106,5 +110,11 @@ int main(void) {
         compare_formats();
         compare_options();
     }
+
+    extern void *model___dtl_locale(void);
+    if (!setlocale(LC_CTYPE, "C.UTF-8")) return 1;
+    *(_Bool *)model___dtl_locale() = 1;
+    compare_characters();
+    for (int round = 0; round < ROUNDS; round++) compare_utf8();
     return failures != 0;
 }

@@ -110,3 +110,20 @@ void compare_strings(void) {
     sprintf(input, "\"%s\", \"%s\"", a, b);
     SAME(strverscmp, a, b);
 }
+
+void compare_utf8(void) {
+    const char *pieces = "a|\xc3\xa9|\xe4\xb8\xad|\xf0\x9f\x98\x80|\x80|\xa0|\xbf|\xc0|\xc2|\xe0|\xed|\xf0|\xf8|\xfc|\xfe";
+    const char *text = random_text(pieces, 6);
+    size_t limit = random_below(strlen(text) + 2), rest = strlen(text) + 1 - limit, room = random_below(8);
+    wchar_t wide[] = {(wchar_t)random_bits(), (wchar_t)random_below(0x10000), 'a', 0};
+    sprintf(input, "\"%s\", %zu, %zu, %#x, %#x", text, limit, room, wide[0], wide[1]);
+    memset(&scratch, 0, sizeof scratch);
+    mbstate_t *state = (mbstate_t *)(scratch.wide + 8);
+    SAME(mbrtowc, scratch.wide, text, limit, state); SAME(mbrlen, text, limit, state);
+    SAME_AS(mbrtowc, f(scratch.wide, text, limit, state) == -2UL ? f(scratch.wide, text + limit, rest, state) : 0);
+    SAME_AS(mbtowc, (f(NULL, NULL, 0), f(scratch.wide, text, limit))); SAME(mblen, text, limit);
+    SAME(mbstowcs, scratch.wide, text, room); SAME(mbstowcs, NULL, text, 0);
+    SAME(wcrtomb, scratch.text, wide[0], NULL);
+    SAME(wcstombs, scratch.text, wide, room); SAME(wcstombs, NULL, wide, 0);
+    SAME(towlower, wide[1]); SAME(towupper, wide[1]); SAME(wcwidth, wide[1]); SAME(iswalpha, wide[1]);
+}

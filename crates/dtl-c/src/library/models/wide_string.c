@@ -5,6 +5,7 @@ typedef int wchar_t;
 extern void *__dtl_allocate(size_t);
 extern void *memcpy(void *, const void *, size_t);
 extern void *memmove(void *, const void *, size_t);
+extern unsigned towlower(unsigned);
 
 wchar_t *wmemcpy(wchar_t *to, const wchar_t *from, size_t count) { return memcpy(to, from, count * sizeof *to); }
 wchar_t *wmemmove(wchar_t *to, const wchar_t *from, size_t count) { return memmove(to, from, count * sizeof *to); }
@@ -112,11 +113,9 @@ size_t wcslcat(wchar_t *to, const wchar_t *from, size_t size) {
     return used + wcslcpy(to + used, from, size - used);
 }
 
-static wchar_t lower(wchar_t c) { return c + 32 * ((unsigned)c - 'A' < 26); }
-
 int wcsncasecmp(const wchar_t *left, const wchar_t *right, size_t limit) {
     for (size_t i = 0; i < limit; i++) {
-        if (lower(left[i]) != lower(right[i])) return (int)((unsigned)lower(left[i]) - lower(right[i]));
+        if (towlower(left[i]) != towlower(right[i])) return (int)(towlower(left[i]) - towlower(right[i]));
         if (left[i] == 0) break;
     }
     return 0;
