@@ -11,7 +11,7 @@ use super::contrast::{Contrast, Contrasts};
 use super::difference::DifferenceSearch;
 use super::seeds::SeedCorpus;
 use super::timeout::Stage;
-use super::tuning::budget::{COMPARISON_STAGES, COMPARISON_WORK, WORK_PER_COMPARED_FUNCTION};
+use super::tuning::budget::{COMPARISON_STAGES, COMPARISON_WORK, LAST_RESORT_PERCENT, WORK_PER_COMPARED_FUNCTION};
 use super::worker::{Worker, Workers};
 use super::{Plan, Subject, Test, USUAL_EFFORT, schedule};
 use crate::search::input::Standing;
@@ -42,10 +42,13 @@ pub fn compare_versions<Error>(
     confirm: &mut impl FnMut(&[Witness]) -> Result<Vec<usize>, Error>,
 ) -> Result<(), Error> {
     let (workers, mut shown) = (Workers::new(versions[0], plan.solver, &plan.timeout), BTreeSet::new());
-    for (stage, percent) in COMPARISON_STAGES.into_iter().enumerate() {
+    for (stage, percent) in COMPARISON_STAGES.into_iter().chain([LAST_RESORT_PERCENT]).enumerate() {
         // More work goes only to changes that no row shows yet.
         let is_due = |own: &Suspect| !own.differs && !own.triggers.iter().all(|trigger| shown.contains(trigger));
-        let due = suspects.iter().positions(is_due).collect_vec();
+        let is_promising =
+            |own: &Suspect| own.has_misled || own.triggers.iter().all(|goal| !own.reached.contains(goal));
+        let mut due = suspects.iter().positions(is_due).collect_vec();
+        due.retain(|&own| stage < COMPARISON_STAGES.len() || is_promising(&suspects[own]));
         if due.is_empty() {
             break;
         }
@@ -100,12 +103,15 @@ fn seeds(versions: [&Subject; 2], suspects: &[&Suspect], plan: &Plan) -> SeedCor
 
 fn hunt<'w>(
     worker: &'w mut Worker,
-    contrasts: Contrasts<'w>,
+    mut contrasts: Contrasts<'w>,
     seeds: &SeedCorpus,
     suspect: &Suspect,
     (budget, stage): (u64, u64),
 ) -> (Option<(Test, Contrast)>, Vec<bool>) {
     let count = worker.subject.program.goals.len();
+    if suspect.has_misled {
+        contrasts.become_wary();
+    }
     let mut search = DifferenceSearch::new(worker, contrasts, seeds, &suspect.triggers, Rng::with_seed(stage));
     (search.suspect, search.is_reached) = (Some(suspect.function), vec![false; count]);
     let groups = seeds.groups.iter().filter(|group| group.function == suspect.function);

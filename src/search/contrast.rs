@@ -8,7 +8,7 @@ use crate::search::input::{
     Bound, Change, Input, Leaf, Log, Mode, Pointer, RegionKind, Root, RunResult, Runner, Shape, Sight, Source, field_at,
 };
 use dtl_ir::{FunctionId, GoalId, Origin, VariableScope, address};
-use dtl_vm::memory::{PLAIN, UNREAD};
+use dtl_vm::memory::{Memory, PLAIN, UNREAD};
 use dtl_vm::{Code, RunLimit, Stop};
 
 /// A row says only what the original's run reads and changes. This is what it must say besides.
@@ -31,15 +31,36 @@ pub struct Contrast {
     pub differs_inside: bool,
 }
 
+/// A byte's object as a row names it, that object in the memory of the run that wrote it, and its address in the other.
+type LoneWrite = (Root, u32, u64);
+
+impl Contrast {
+    /// `leaf` is what the place holds in the run that did not write it.
+    fn note_write(&mut self, writer: &Memory, (root, object, at): LoneWrite, leaf: Leaf) {
+        let start = address::offset(at) as usize;
+        let written = writer.bytes(object).get(start..start + leaf.size as usize);
+        let Some(written) = written.filter(|_| leaf.shape != Shape::Pointer) else { return };
+        if writer.decode(written, leaf.scalar()) != leaf.bits {
+            self.changes.push(Change { root, bytes: vec![(start as u32, written[0])], is_freed: false });
+        }
+        self.leaves.push(leaf);
+    }
+}
+
 pub(super) struct Contrasts<'a> {
     pub original: Runner<'a>,
     pub mutant: Runner<'a>,
     /// The mutant is a later version. It may read more of an array than the original does, and any fault of it counts.
     pub is_version: bool,
     pub may_look_inside: bool,
+    /// See [`Self::become_wary`].
+    is_wary: bool,
     /// No row should reach these goals.
     avoided: &'a [GoalId],
 }
+
+/// What the runtime fills the stack and the heap with.
+const UNSET_BYTE: u8 = 0x41;
 
 fn hang_limit(steps: u64) -> RunLimit {
     RunLimit::steps(HANG_STEP_FACTOR * steps + HANG_SPARE_STEPS)
@@ -65,6 +86,7 @@ impl<'a> Contrasts<'a> {
             mutant: runner(mutated),
             is_version: false,
             may_look_inside: false,
+            is_wary: false,
             avoided,
         }
     }
@@ -75,6 +97,12 @@ impl<'a> Contrasts<'a> {
             is_version: true,
             ..Self::new(old, &old.code, &[])
         }
+    }
+
+    /// Leaves out the differences that compiled rows often fail to show: a read of unset memory that changes nothing
+    /// else, and one deep inside an object.
+    pub fn become_wary(&mut self) {
+        (self.is_wary, self.mutant.machine.unset_byte) = (true, Some(UNSET_BYTE));
     }
 
     pub fn work(&self) -> u64 {
@@ -146,13 +174,13 @@ impl<'a> Contrasts<'a> {
                     && (self.original.log().loses_memory || !self.mutant.log().loses_memory);
                 contrast.differs_inside =
                     outcome.is_ok() && self.original.inward_digest() != self.mutant.inward_digest();
-                if is_same && contrast.changes.is_empty() && contrast.differs_inside {
+                if is_same && contrast.changes.is_empty() && contrast.differs_inside && !self.is_wary {
                     let theirs = self.mutant.look();
                     contrast.sight = self.original.look().into_iter().find(|sight| sight.differs_from(&theirs));
                     is_same = contrast.sight.is_none();
                 }
                 if is_same && outcome.is_ok() && contrast.changes.is_empty() {
-                    self.note_missing_writes(input, &mut grown, &mut contrast);
+                    self.note_lone_writes(input, &mut grown, &mut contrast);
                 }
                 self.note_extra_effects(&mut contrast);
                 if is_same && contrast.changes.is_empty() { Detection::Unnoticed } else { Detection::Fails }
@@ -252,13 +280,34 @@ impl<'a> Contrasts<'a> {
         roots.into_iter().filter_map(difference).collect()
     }
 
-    /// Where only the original writes, what the row puts there beforehand matters, although neither run reads it.
-    fn note_missing_writes(&mut self, input: &mut Input, grown: &mut Input, contrast: &mut Contrast) {
-        let (memory, theirs) = (&self.original.machine.memory, self.mutant.log());
-        let arrays = self.original.log().regions.iter().filter(|region| region.kind == RegionKind::Growing);
+    /// Where only one of the two writes, what the row puts there beforehand matters, although neither run reads it.
+    fn note_lone_writes(&mut self, input: &mut Input, grown: &mut Input, contrast: &mut Contrast) {
+        for (root, written, at) in self.lone_writes([&self.original, &self.mutant], contrast) {
+            let Some(mut leaf) = self.mutant.read_late(grown, at) else { continue };
+            if let (Root::Variable(variable), false) = (root, leaf.shape == Shape::Pointer) {
+                leaf.object = input.variable(variable).unwrap_or_else(|| {
+                    let object = input.add(grown.object(leaf.object).clone());
+                    input.variables.push((variable, object));
+                    object
+                });
+            }
+            contrast.note_write(&self.original.machine.memory, (root, written, at), leaf);
+        }
+        let extra =
+            if self.is_version { self.lone_writes([&self.mutant, &self.original], contrast) } else { Vec::new() };
+        for (root, written, at) in extra {
+            let Some(leaf) = self.original.read_late(input, at) else { continue };
+            contrast.note_write(&self.mutant.machine.memory, (root, written, at), leaf);
+        }
+    }
+
+    /// The first bytes that a row could check, which the writer has set and the other has left unread.
+    fn lone_writes(&self, [writer, other]: [&Runner; 2], contrast: &Contrast) -> Vec<LoneWrite> {
+        let (memory, theirs) = (&writer.machine.memory, other.log());
+        let arrays = writer.log().regions.iter().filter(|region| region.kind == RegionKind::Growing);
         let arrays = arrays.filter_map(|region| {
-            let other = theirs.regions.iter().find(|other| other.object == region.object)?;
-            Some((Root::Object(region.object), region.memory, other.memory))
+            let twin = theirs.regions.iter().find(|twin| twin.object == region.object)?;
+            Some((Root::Object(region.object), region.memory, twin.memory))
         });
         let mut variables: Vec<_> = memory.touched_variables().collect();
         variables.sort_unstable();
@@ -266,33 +315,16 @@ impl<'a> Contrasts<'a> {
             let number = address::object(address::of_variable(variable));
             (Root::Variable(variable), number, number)
         });
-        let blank_reads = &self.original.log().blank_reads;
+        let blank_reads = &writer.log().blank_reads;
         let is_seen = |&(root, ..): &(Root, u32, u32)| contrast.shows_insides || self.original.is_public(root);
-        let missing = arrays.chain(variables).filter(is_seen).flat_map(|(root, own, other)| {
-            let states = memory.states(own).iter().zip(self.mutant.machine.memory.states(other)).enumerate();
+        let lone = arrays.chain(variables).filter(is_seen).flat_map(|(root, own, twin)| {
+            let states = memory.states(own).iter().zip(other.machine.memory.states(twin)).enumerate();
             let was_read = move |offset: usize| blank_reads.contains(&(own, offset as u32));
             let offsets =
-                states.filter(move |&(offset, (own, other))| *own == PLAIN && *other == UNREAD && !was_read(offset));
-            offsets.map(move |(offset, _)| (root, own, address::of_object(other) + offset as u64))
+                states.filter(move |&(offset, (own, twin))| *own == PLAIN && *twin == UNREAD && !was_read(offset));
+            offsets.map(move |(offset, _)| (root, own, address::of_object(twin) + offset as u64))
         });
-        for (root, own, at) in missing.take(MOST_MISSING_BYTES).collect::<Vec<_>>() {
-            let Some(mut leaf) = self.mutant.read_late(grown, at).filter(|leaf| leaf.shape != Shape::Pointer) else {
-                continue;
-            };
-            if let Root::Variable(variable) = root {
-                leaf.object = input.variable(variable).unwrap_or_else(|| {
-                    let object = input.add(grown.object(leaf.object).clone());
-                    input.variables.push((variable, object));
-                    object
-                });
-            }
-            let start = address::offset(at) as usize;
-            let Some(written) = memory.bytes(own).get(start..start + leaf.size as usize) else { continue };
-            if memory.decode(written, leaf.scalar()) != leaf.bits {
-                contrast.changes.push(Change { root, bytes: vec![(start as u32, written[0])], is_freed: false });
-            }
-            contrast.leaves.push(leaf);
-        }
+        lone.take(MOST_MISSING_BYTES).collect()
     }
 
     fn note_extra_effects(&self, contrast: &mut Contrast) {

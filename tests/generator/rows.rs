@@ -1,6 +1,6 @@
 //! What the rows look like, and that they do not depend on the solver's presence or on threads.
 
-use crate::{THRESHOLD, list, open_goals, report, rows, unit};
+use crate::{THRESHOLD, list, open_goals, recorded, report, rows, unit};
 
 #[test]
 fn a_comparison_gets_the_two_values_at_its_boundary() {

@@ -43,6 +43,10 @@ impl Machine<'_> {
         let (bytes, states) = self.memory.arena();
         let (bytes, states) = (&bytes[position..position + size], &states[position..position + size]);
         if states.contains(&UNINITIALISED) {
+            if let Some(unset) = self.unset_byte {
+                let byte = |(&byte, &state): (&u8, &u8)| if state == UNINITIALISED { unset } else { byte };
+                return Ok(layout.number(&Vec::from_iter(bytes.iter().zip(states).map(byte))).into());
+            }
             self.fault_address = address;
             let has_ended = self.ended_locals.contains(&address::object(address));
             return Err(if has_ended { Fault::UseAfterReturn } else { Fault::UninitialisedRead }.into());

@@ -209,6 +209,8 @@ pub(super) enum Instruction {
     Move(Operands),
     Add(Operands),
     AddSigned(Operands),
+    /// The same for 32 bits.
+    AddInt(Operands),
     Subtract(Operands),
     SubtractSigned(Operands),
     Multiply(Operands),
@@ -281,6 +283,8 @@ pub(super) enum Instruction {
     Probe(Branch),
     Jump(Site),
     Branch(Branch),
+    /// `==` or `!=` on integers or pointers.
+    EqualityBranch(Branch),
     /// On floats, or on the order of pointers.
     CarefulBranch(Branch),
     Switch(u32),
@@ -300,6 +304,7 @@ impl Instruction {
             Formula::Binary(operator, scalar) => {
                 let (operands, is_signed) = (operands(scalar.width), scalar.domain == Domain::Signed);
                 match operator {
+                    BinaryOperator::Add if is_signed && scalar.width == 32 => Self::AddInt(operands),
                     BinaryOperator::Add if is_signed => Self::AddSigned(operands),
                     BinaryOperator::Add => Self::Add(operands),
                     BinaryOperator::Subtract if is_signed => Self::SubtractSigned(operands),

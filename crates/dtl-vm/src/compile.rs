@@ -308,7 +308,8 @@ impl Compiler<'_> {
                 match test.scalar.domain {
                     Domain::Float => Instruction::CarefulBranch(branch),
                     Domain::Pointer if test.comparison.is_ordering() => Instruction::CarefulBranch(branch),
-                    _ => Instruction::Branch(branch),
+                    _ if test.comparison.is_ordering() => Instruction::Branch(branch),
+                    _ => Instruction::EqualityBranch(branch),
                 }
             }
             Exit::Switch(switch) => {

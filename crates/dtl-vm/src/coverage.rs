@@ -104,6 +104,7 @@ impl Coverage {
     fn count_arrival(&mut self, goal: GoalId) -> bool {
         let tally = &mut self.tallies[goal.index()];
         if tally.count == 0 {
+            std::hint::cold_path();
             self.reached.push(goal);
         }
         tally.count = tally.count.saturating_add(1);
@@ -125,6 +126,7 @@ impl Coverage {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn approach(&mut self, branch: &Branch, holds: bool, left: u64, right: u64) {
         if let Some(trail) = &mut self.trail {

@@ -1,10 +1,12 @@
 //! The loop that carries out instructions. It is compiled twice: with terms, and without.
 
+use std::hint::cold_path;
+
 use super::code::{Branch, Formula, Instruction, Operands, Site};
 use super::frames::{Cycle, Stack};
 use super::memory::UNINITIALISED;
 use super::{Environment, Fault, Machine, Stop, Value};
-use dtl_ir::{BinaryOperator, Domain, address, float_value, mask, sign_extend};
+use dtl_ir::{BinaryOperator, Comparison, Domain, address, float_value, mask, sign_extend};
 
 /// What ends a stretch of one function's instructions.
 enum Transfer {
@@ -78,9 +80,11 @@ impl Machine<'_> {
                 }
             }};
         }
-        // Anything that can stop the run or ask the environment must know where it is.
+        // Anything that can stop the run or ask the environment must know where it is. All that is rare, and marked
+        // so, since the compiler would otherwise keep the loop's own variables in memory for the sake of its calls.
         macro_rules! here {
             ($action:expr) => {{
+                cold_path();
                 self.site = site;
                 $action?
             }};
@@ -88,6 +92,7 @@ impl Machine<'_> {
         macro_rules! require {
             ($holds:expr, $fault:expr) => {
                 if !$holds {
+                    cold_path();
                     self.site = site;
                     return Err($fault.into());
                 }
@@ -118,6 +123,7 @@ impl Machine<'_> {
                 match plain.filter(|_| address.term.is_none()) {
                     Some(bits) => assign!($access.value, bits.into()),
                     None => {
+                        cold_path();
                         let address = self.symbolic.displace(address, $access.offset.into());
                         assign!($access.value, here!(self.load(environment, address, $access.scalar)))
                     }
@@ -132,6 +138,7 @@ impl Machine<'_> {
                 let (address, value) = (value!($access.address), value!($access.value));
                 let ($at, $bits) = (address.bits.wrapping_add($access.offset.into()), value.bits);
                 if address.term.or(value.term).is_some() || $plain.is_none() {
+                    cold_path();
                     let address = self.symbolic.displace(address, $access.offset.into());
                     here!(self.store(environment, address, $access.scalar, value));
                 }
@@ -151,12 +158,15 @@ impl Machine<'_> {
         macro_rules! branch {
             ($branch:expr, $holds:expr) => {{
                 let (branch, holds): (&Branch, bool) = ($branch, $holds);
-                self.coverage.branch(branch, holds, cells[branch.left as usize], cells[branch.right as usize]);
-                if TERMS && let Some(join) = self.follow_branch(site, branch, holds, cells, terms) {
+                // Two ways, so that the processor predicts the goal and the target instead of waiting for the comparison.
+                if holds { branch!(@take branch, true) } else { branch!(@take branch, false) }
+            }};
+            (@take $branch:ident, $holds:literal) => {{
+                self.coverage.branch($branch, $holds, cells[$branch.left as usize], cells[$branch.right as usize]);
+                if TERMS && let Some(join) = self.follow_branch(site, $branch, $holds, cells, terms) {
                     jump!(join)
                 }
-                // Two jumps, so that the processor predicts the target instead of waiting for the comparison.
-                if holds { jump!(branch.targets[1]) } else { jump!(branch.targets[0]) }
+                jump!($branch.targets[usize::from($holds)])
             }};
         }
 
@@ -169,6 +179,7 @@ impl Machine<'_> {
                 Instruction::Move(operands) => cells[operands.to as usize] = cells[operands.left as usize],
                 Instruction::Add(operands) => binary!(operands, Add),
                 Instruction::AddSigned(operands) => binary!(operands, Add, overflow),
+                Instruction::AddInt(operands) => binary!(&Operands { width: 32, ..*operands }, Add, overflow),
                 Instruction::Subtract(operands) => binary!(operands, Subtract),
                 Instruction::SubtractSigned(operands) => binary!(operands, Subtract, overflow),
                 Instruction::Multiply(operands) => binary!(operands, Multiply),
@@ -216,6 +227,7 @@ impl Machine<'_> {
                     cells[computation.to as usize] = computation.formula.apply(left, right);
                 }
                 Instruction::Distance(Operands { to, left, right, .. }) => {
+                    cold_path();
                     let (left, right) = (value!(*left), value!(*right));
                     if address::object(left.bits) == address::object(right.bits) {
                         assign!(*to, self.symbolic.binary(BinaryOperator::Subtract, 64, left, right));
@@ -245,10 +257,12 @@ impl Machine<'_> {
                     store!(access, |at, bits| self.memory.store_plain_scalar(at, access.scalar, bits))
                 }
                 Instruction::Narrow(Operands { to, left, .. }) => {
+                    cold_path();
                     self.note_conversion(cells[*left as usize], false);
                     assign!(*to, here!(self.stored_form(value!(*left), dtl_ir::Scalar::POINTER)));
                 }
                 Instruction::Widen(Operands { to, left, .. }) => {
+                    cold_path();
                     let pointer = self.widen(value!(*left));
                     require!(self.note_conversion(pointer.bits, true), Fault::WildPointer);
                     assign!(*to, pointer);
@@ -281,6 +295,7 @@ impl Machine<'_> {
                     here!(self.fill(environment, value!(*destination), 0.into(), *size));
                 }
                 Instruction::Forget { address, has_ended } => {
+                    cold_path();
                     let local = address::object(cells[*address as usize]);
                     self.memory.states_mut(local).fill(UNINITIALISED);
                     self.ended_locals.retain(|&own| own != local);
@@ -317,6 +332,10 @@ impl Machine<'_> {
                         branch,
                         branch.holds_for_integers(cells[branch.left as usize], cells[branch.right as usize])
                     )
+                }
+                Instruction::EqualityBranch(branch) => {
+                    let is_equal = cells[branch.left as usize] == cells[branch.right as usize];
+                    branch!(branch, is_equal == (branch.comparison == Comparison::Equal))
                 }
                 Instruction::CarefulBranch(branch) => {
                     let (left, right) = (cells[branch.left as usize], cells[branch.right as usize]);

@@ -53,6 +53,8 @@ pub struct Machine<'a> {
     pub memory: Memory,
     pub coverage: Coverage,
     pub symbolic: Symbolic,
+    /// Memory that was never set reads as this byte, as it would in compiled code, and is no fault.
+    pub unset_byte: Option<u8>,
     pub(super) steps: u64,
     pub(super) limit: RunLimit,
     pub(super) output: [Vec<u8>; 2],
@@ -102,6 +104,7 @@ impl<'a> Machine<'a> {
             memory: Memory::new(program, is_input),
             coverage: Coverage::new(program.goals.len()),
             symbolic: Symbolic::default(),
+            unset_byte: None,
             steps: 0,
             limit: RunLimit::steps(u64::MAX),
             output: Default::default(),

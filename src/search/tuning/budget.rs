@@ -149,6 +149,8 @@ pub const MOST_MISSING_BYTES: usize = 16;
 
 /// The percentage of the effort that each search of a comparison gets.
 pub const COMPARISON_STAGES: [u32; 3] = [4, 20, 100];
+/// That of one more search, for a function whose changes no run has reached, or whose difference no row has shown.
+pub const LAST_RESORT_PERCENT: u32 = 400;
 /// The work of the hunts for all functions together, and the least and the most for one.
 pub const COMPARISON_WORK: u64 = 1_500_000_000;
 pub const WORK_PER_COMPARED_FUNCTION: (u64, u64) = (25_000_000, 150_000_000);
