@@ -70,10 +70,12 @@ fn has_shown(run: &TestRun, fault: Fault) -> bool {
 }
 
 /// Runs the rows of the real defects under the sanitizers. One that they should see and do not becomes doubtful.
+/// `meanwhile` is other work, which need not wait for the compiler.
 pub(super) fn confirm(
     (table, suite, unit): (&Table, &Suite, &mut Unit),
     defects: &mut [Defect],
     drafts: &[Option<Draft>],
+    meanwhile: impl FnOnce(&mut Unit) -> Result<(), Vec<Diagnostic>> + Send,
 ) -> Result<(), Vec<Diagnostic>> {
     let is_due = |own: &Defect| {
         own.severity == Severity::Real
@@ -83,7 +85,7 @@ pub(super) fn confirm(
     let due = defects.iter().zip(drafts).enumerate().filter(|(_, (defect, _))| is_due(defect));
     let due = due.filter_map(|(position, (_, draft))| Some((DraftId(position), draft.as_ref()?))).collect_vec();
     if due.is_empty() {
-        return Ok(());
+        return meanwhile(unit);
     }
     let verify::Merge { mut suite, drafts: ids, .. } = verify::merge(table, unit, &[], due)?;
     let ids = ids.into_iter().sorted().collect_vec();
@@ -97,13 +99,14 @@ pub(super) fn confirm(
     let flags = ["-fsanitize=float-cast-overflow", "-fno-sanitize-recover=all"].map(str::to_owned).to_vec();
     let build =
         Build { sanitizer: Sanitizer::AddressAndUndefined, flags, time_limit: Some(TIME_LIMIT), is_varied: false };
+    let (runs, outcome) = rayon::join(|| program.run(&build), || meanwhile(unit));
     // Where the sanitizers do not build, the interpreter's word stands.
-    for ((_, draft), run) in ids.iter().zip(program.run(&build).unwrap_or_default()) {
+    for ((_, draft), run) in ids.iter().zip(runs.unwrap_or_default()) {
         if !has_shown(&run, defects[draft.0].fault) {
             defects[draft.0].severity = Severity::Doubtful;
         }
     }
-    Ok(())
+    outcome
 }
 
 /// Those that the search found, and those that the table's own rows show.

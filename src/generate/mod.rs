@@ -218,9 +218,12 @@ pub fn generate(
             let mut findings = findings.unwrap_or_else(|| search::explore(&subject, &plan, &progress));
             let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
             let mut drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
-            mutants.choose_rows((&table, &suite, &mut unit), (&subject, &plan), &mut findings, &mut drafts)?;
+            let (mut found, shown) = (std::mem::take(&mut findings.defects), std::mem::take(&mut drafts.defects));
+            defects::confirm((&table, &suite, &mut unit), &mut found, &shown, |unit| {
+                mutants.choose_rows((&table, &suite, unit), (&subject, &plan), &mut findings, &mut drafts)
+            })?;
+            (findings.defects, drafts.defects) = (found, shown);
             drafts.expose_the_unchecked();
-            defects::confirm((&table, &suite, &mut unit), &mut findings.defects, &drafts.defects)?;
             drafts.choose_defect_rows(&suite, &findings, &existing);
             memory.into_iter().for_each(|memory| memory.keep(&findings, &drafts.defect_rows));
             (findings, drafts, events)

@@ -170,10 +170,14 @@ impl<'a> Contrasts<'a> {
             _ => {
                 contrast.changes = if outcome.is_ok() { self.differences(&changes, &mutated) } else { Vec::new() };
                 contrast.changes.retain(|change| contrast.shows_insides || self.original.is_public(change.root));
-                let mut is_same = self.original.outward_digest(expected) == self.mutant.outward_digest(outcome)
+                let looks_same = self.original.outward_digest(expected) == self.mutant.outward_digest(outcome);
+                let is_only_deep = !looks_same
+                    && self.is_wary
+                    && self.original.surface_digest(expected) == self.mutant.surface_digest(outcome);
+                let mut is_same = (looks_same || is_only_deep)
                     && (self.original.log().loses_memory || !self.mutant.log().loses_memory);
                 contrast.differs_inside =
-                    outcome.is_ok() && self.original.inward_digest() != self.mutant.inward_digest();
+                    outcome.is_ok() && (is_only_deep || self.original.inward_digest() != self.mutant.inward_digest());
                 if is_same && contrast.changes.is_empty() && contrast.differs_inside && !self.is_wary {
                     let theirs = self.mutant.look();
                     contrast.sight = self.original.look().into_iter().find(|sight| sight.differs_from(&theirs));

@@ -22,6 +22,9 @@ use dtl_ir::GoalId;
 use dtl_smt::SolverKind;
 use dtl_vm::Code;
 
+/// Each task copies the code.
+const MUTANTS_PER_TASK: usize = 3;
+
 #[derive(Clone, Copy)]
 pub struct MutantTarget<'a> {
     pub mutant: &'a Mutant,
@@ -67,7 +70,7 @@ pub fn kill_mutants(
             })
         })
     };
-    targets.par_iter().with_max_len(8).map_init(|| subject.code.clone(), kill).collect()
+    targets.par_iter().with_max_len(MUTANTS_PER_TASK).map_init(|| subject.code.clone(), kill).collect()
 }
 
 /// By trigger, and by the other outcome of one: the kept inputs that reach it, the simplest first.

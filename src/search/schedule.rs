@@ -191,7 +191,9 @@ fn run_round(workers: &Workers, tasks: &mut [Task], library: &Library, may_twin:
     let mut jobs: Vec<(&mut Search, &[GoalId], u64)> =
         tasks.iter_mut().map(|task| (&mut *task.search, &task.goals[..], task.slice)).collect();
     jobs.extend(twin.iter_mut().map(|(search, goals, slice, ..)| (search, &goals[..], *slice)));
-    jobs.into_par_iter().with_max_len(1).for_each(|(search, goals, slice)| {
+    // The longest first, so that the threads end together.
+    jobs.sort_by_key(|(_, goals, slice)| std::cmp::Reverse((!goals.is_empty(), *slice)));
+    jobs.into_iter().par_bridge().for_each(|(search, goals, slice)| {
         workers.on_behalf_of(search.function, Stage::Search, |worker| search.advance(worker, goals, library, slice))
     });
     if let Some((position, (twin, goals, _, samples, before))) = hardest.zip(twin) {

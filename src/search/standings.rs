@@ -6,7 +6,7 @@ use super::function::{Role, Search};
 use super::tuning::budget::{
     CALLERS_WORK_PER_GOAL, MINOR_PATIENCE, MINOR_PATIENCE_PER_GOAL, MINOR_WORK_PER_GOAL, MOST_MINOR_PATIENCE,
     MOST_PATIENCE, PATIENCE, PATIENCE_HISTORY_PERCENT, PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL, SHARED_PATIENCE,
-    SHARED_ROUND, SUPPLIER_PATIENCE, UNIT_WORK,
+    SHARED_PATIENCE_PER_GOAL, SHARED_ROUND, SUPPLIER_PATIENCE, UNIT_WORK,
 };
 use super::{Plan, Subject};
 use crate::search::input::Standing;
@@ -116,12 +116,12 @@ impl<'a> Standings<'a> {
         let (own, callees) = (targets.own.len() as u64, targets.callees.len() as u64);
         let upgrades = targets.minor.len() as u64;
         let usual = PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_CALLEE_GOAL * callees;
-        let major =
-            match (usual + history * PATIENCE_HISTORY_PERCENT / 100).max(SHARED_PATIENCE / rivals).min(MOST_PATIENCE) {
-                _ if own + callees == 0 => 0,
-                patience if own == 0 => patience / 2,
-                patience => patience,
-            };
+        let shared = (SHARED_PATIENCE + SHARED_PATIENCE_PER_GOAL * (own + callees)) / rivals;
+        let major = match (usual + history * PATIENCE_HISTORY_PERCENT / 100).max(shared).min(MOST_PATIENCE) {
+            _ if own + callees == 0 => 0,
+            patience if own == 0 => patience / 2,
+            patience => patience,
+        };
         let minor = MINOR_PATIENCE * upgrades.min(1) + MINOR_PATIENCE_PER_GOAL * upgrades;
         let minor = if search.role == Role::Supplier { SUPPLIER_PATIENCE } else { minor.min(MOST_MINOR_PATIENCE) };
         // In tenths of `UNIT_WORK`.

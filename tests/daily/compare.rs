@@ -289,3 +289,15 @@ fn a_new_read_before_an_array_differs() {
     assert_eq!(project.run("dtl compare old.c new.c --report r.json").status, 1);
     assert_eq!(verdicts(&project, "r.json")["flag"]["verdict"], "differs");
 }
+
+#[test]
+fn a_lost_assignment_shows_in_a_result_that_unset_memory_does_not_give() {
+    let old = "int is_star(const char *text) { char first; first = *text; return first == '*'; }\n";
+    check(old, &old.replace("first = *text;", ""), 1, &["is_star: differs", "\"*\""]);
+}
+
+#[test]
+fn one_more_cleared_byte_differs() {
+    let old = "#include <string.h>\nvoid clear(unsigned char *grid) { memset(grid, 0, 4); }\n";
+    check(old, &old.replace("0, 4", "0, 5"), 1, &["clear: differs", "grid[4]"]);
+}

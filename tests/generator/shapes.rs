@@ -160,3 +160,12 @@ fn a_stream_can_be_long_before_the_byte_that_matters() {
         "int next(void);\nint f(void) {\n for (int i = 0; i < 60; i++) if (next()) return -1;\n return next() == 7 ? 1 : 0;\n}\n",
     );
 }
+
+#[test]
+fn a_handle_of_an_incomplete_type_is_what_the_code_casts_it_to() {
+    let table = covering_table(
+        "struct list;\nstruct methods { int (*size)(void); };\nstruct base { const struct methods *vtable; };\n\
+         int is_empty(struct list *list) { return ((struct base *)list)->vtable->size() == 0 ? 1 : 0; }\n",
+    );
+    assert!(table.contains("as struct base *"), "{table}");
+}

@@ -33,6 +33,7 @@ use dtl_ir::{FunctionId, Program, Types};
 use dtl_vm::{Aim, RunLimit};
 
 const STEP_LIMIT: u64 = 10_000_000;
+const SPARE_STEPS: u64 = 40_000;
 /// What is tried in place of a zero, to see whether it matters. The second is large as an integer and as a float.
 const OTHER_VALUES: [u64; 3] = [1, 0x4175_5555_4B55_5555, u64::MAX];
 /// Ends the remark of a test whose call does more than its checks say.
@@ -222,11 +223,12 @@ impl<'a> Author<'a> {
         let mut input = input.clone();
         self.untype_misaligned(&mut input);
         let steps = if has_checks { STEP_LIMIT } else { STEP_LIMIT / 50 };
-        self.runner.machine.set_limit(RunLimit { steps, looks_for_cycles: !has_checks });
+        let limit = RunLimit { steps, looks_for_cycles: !has_checks };
+        self.runner.machine.set_limit(limit);
         if has_checks {
             self.give_buffers_to_registers(&mut input);
         }
-        let significant = self.significant_zeros(&input);
+        let significant = self.significant_zeros(&input, limit);
         let earlier = if story.is_some() { self.changes_of_earlier_steps(&input) } else { Vec::new() };
         let before = if has_checks { self.runner.look_before(&mut input) } else { Vec::new() };
         let (outcome, mut changes) = self.runner.observe(&mut input, false);
@@ -371,7 +373,7 @@ impl<'a> Author<'a> {
     }
 
     /// A zero or NULL argument is written `_` only if no branch reads it and another value would change nothing.
-    fn significant_zeros(&mut self, input: &Input) -> FxHashSet<ObjectId> {
+    fn significant_zeros(&mut self, input: &Input, limit: RunLimit) -> FxHashSet<ObjectId> {
         let (program, types) = (self.runner.machine.program, &self.runner.machine.program.types);
         let path = |runner: &Runner| {
             Vec::from_iter(
@@ -389,6 +391,9 @@ impl<'a> Author<'a> {
         let is_zero_argument = |leaf: &&Leaf| leaf.source == Source::Argument && leaf.bits == 0;
         let zeros: Vec<Leaf> = self.runner.log().leaves.iter().filter(is_zero_argument).take(32).copied().collect();
         let mut significant = FxHashSet::default();
+        // A value that makes the run much longer matters, however that run would end.
+        let steps = limit.steps.min(2 * self.runner.machine.steps() + SPARE_STEPS);
+        self.runner.machine.set_limit(RunLimit { steps, ..limit });
         for leaf in &zeros {
             let values: &[u64] = if leaf.shape == Shape::Pointer { &[0] } else { &OTHER_VALUES };
             let matters = |&bits: &u64| {
@@ -407,6 +412,7 @@ impl<'a> Author<'a> {
                 significant.insert(leaf.object);
             }
         }
+        self.runner.machine.set_limit(limit);
         if zeros.iter().any(|leaf| leaf.shape != Shape::Pointer && !significant.contains(&leaf.object)) {
             let _ = self.runner.run(&mut input.clone(), true);
             let symbolic = &mut self.runner.machine.symbolic;

@@ -10,6 +10,8 @@ use crate::table::{Suite, Test};
 use dtl_ir::Program;
 use dtl_vm::{Code, Fault, RunLimit, Stop};
 
+/// Each task copies the code.
+const MUTANTS_PER_TASK: usize = 16;
 /// A mutant's first run is limited to the row's own steps times this factor, plus the spare steps.
 const STEP_FACTOR: u64 = 10;
 const SPARE_STEPS: u64 = 200_000;
@@ -111,7 +113,7 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
             try_rows(&mut Replayer::new(program, code, suite), &candidates, options)
         })
     };
-    mutants.par_iter().zip(&triggers).map_init(|| plain.clone(), trial).collect()
+    mutants.par_iter().zip(&triggers).with_max_len(MUTANTS_PER_TASK).map_init(|| plain.clone(), trial).collect()
 }
 
 fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -> Trial {

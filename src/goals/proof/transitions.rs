@@ -77,13 +77,18 @@ pub(super) fn visit_all(
     rounds: Rounds,
     visitor: &mut impl Visitor,
 ) -> Option<()> {
+    let mut first = start.clone();
+    first.start(ground, function);
+    visit_from(ground, first, rounds, visitor)
+}
+
+/// The same for a walk that is under way.
+pub(super) fn visit_from(ground: &mut Ground, first: Walk, rounds: Rounds, visitor: &mut impl Visitor) -> Option<()> {
     let program = ground.program;
     // Another definition may take the place of a weak one, so its body says nothing of what a call does.
     let is_entered = |id| !is_opaque(program.function(id)) && visitor.enters(ground, id);
     let is_entered: Vec<bool> = (0..program.functions.len()).map(FunctionId::new).map(is_entered).collect();
     let enters = &|function: FunctionId| is_entered[function.index()];
-    let mut first = start.clone();
-    first.start(ground, function);
     let mut pending = vec![(first, FxHashMap::<(usize, BlockId), Visits>::default())];
     for _ in 0..HALT_LIMIT {
         let Some((mut walk, mut visits)) = pending.pop() else { return Some(()) };

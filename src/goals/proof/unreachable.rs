@@ -7,7 +7,7 @@ use std::time::Instant;
 use rustc_hash::FxHashSet;
 
 use super::shared::Shared;
-use super::transitions::{Rounds, Visitor, leading_to, visit_all};
+use super::transitions::{Rounds, Visitor, leading_to, visit_all, visit_from};
 use super::walk::{Callbacks, Ground, Walk, conjunction, is_included};
 use dtl_ir::{Block, BlockId, Body, Exit, FunctionId, GoalId, Operation, Origin, Program};
 use dtl_smt::{Answer, Path, Reach, Solver, Term};
@@ -18,6 +18,7 @@ const ATTEMPTS: [Attempt; 3] = [
     Attempt { enters_calls: true, rounds: Rounds { decided: 40, undecided: 1 } },
     Attempt { enters_calls: true, rounds: Rounds { decided: 300, undecided: 20 } },
 ];
+const ONE_BLOCK_ROUNDS: Rounds = Rounds { decided: 1, undecided: 1 };
 /// The solver's work after which an attempt is given up.
 const WORK_LIMIT: u64 = 16_000_000;
 const SOLVER_EFFORT: u32 = 2;
@@ -50,13 +51,30 @@ pub fn unreachable_goals(
     solver.reset();
     for Attempt { enters_calls, rounds } in ATTEMPTS {
         let (work_limit, unmet) = (solver.work() + WORK_LIMIT, open.clone());
-        let mut visitor = Refuter { body, solver, work_limit, deadline, enters_calls, unmet, leads_on: Vec::new() };
+        let mut visitor =
+            Refuter { body, solver, work_limit, deadline, enters_calls, unmet, leads_on: Some(Vec::new()) };
         visitor.find_ways(program);
         if visit_all(&mut ground, &start, function, rounds, &mut visitor).is_some() {
             open.retain(|goal| !visitor.unmet.contains(goal));
             proved.extend(visitor.unmet);
         }
     }
+    // A function may have too many ways to follow, and yet one block may rule a goal out by itself.
+    let work_limit = solver.work() + WORK_LIMIT;
+    let mut met = BTreeSet::new();
+    for (number, block) in body.blocks.iter().enumerate() {
+        let own: BTreeSet<GoalId> = goals_of(program, block).into_iter().filter(|goal| open.contains(goal)).collect();
+        if own.is_empty() {
+            continue;
+        }
+        let unmet = own.clone();
+        let mut visitor = Refuter { body, solver, work_limit, deadline, enters_calls: true, unmet, leads_on: None };
+        let mut walk = start.clone();
+        walk.start_at(&mut ground, function, BlockId::new(number));
+        let is_complete = visit_from(&mut ground, walk, ONE_BLOCK_ROUNDS, &mut visitor).is_some();
+        met.extend(own.into_iter().filter(|goal| !is_complete || !visitor.unmet.contains(goal)));
+    }
+    proved.extend(open.difference(&met));
     solver.reset();
     proved
 }
@@ -89,15 +107,17 @@ struct Refuter<'a> {
     enters_calls: bool,
     /// The goals that no walk so far could have reached.
     unmet: BTreeSet<GoalId>,
-    /// By block: whether one of those lies ahead.
-    leads_on: Vec<bool>,
+    /// By block: whether one of those lies ahead. `None` if the walk is to end with the block that it starts in.
+    leads_on: Option<Vec<bool>>,
 }
 
 impl Refuter<'_> {
     fn find_ways(&mut self, program: &Program) {
         let has_goal = |block: &Block| goals_of(program, block).iter().any(|goal| self.unmet.contains(goal));
         let blocks = self.body.blocks.iter().enumerate().filter(|(_, block)| has_goal(block));
-        self.leads_on = leading_to(self.body, blocks.map(|(number, _)| BlockId::new(number)).collect());
+        if let Some(leads_on) = &mut self.leads_on {
+            *leads_on = leading_to(self.body, blocks.map(|(number, _)| BlockId::new(number)).collect());
+        }
     }
 
     fn is_impossible(&mut self, ground: &mut Ground, walk: &Walk, parts: &[Term], reach: Reach) -> bool {
@@ -126,7 +146,8 @@ impl Visitor for Refuter<'_> {
         // A recursive call is one more call with some arguments, so the outermost one stands for it.
         let is_outermost = walk.position().is_some_and(|(.., depth)| depth == 1);
         let is_wanted = is_outermost && self.unmet.contains(&goal);
-        let goes_on = block.is_some_and(|block| !is_outermost || self.leads_on[block.index()]);
+        let goes_on =
+            block.is_some_and(|block| !is_outermost || self.leads_on.as_ref().is_some_and(|own| own[block.index()]));
         if !is_wanted && !goes_on {
             return false;
         }

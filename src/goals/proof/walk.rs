@@ -174,6 +174,16 @@ impl Walk {
         self.enter(ground, handler, &[], None);
     }
 
+    /// Begins at a block of a function, after anything at all has happened in that call.
+    pub fn start_at(&mut self, ground: &mut Ground, function: FunctionId, block: BlockId) {
+        self.start(ground, function);
+        self.forget_blocks(
+            ground,
+            &Vec::from_iter((0..body_of(ground.program, function).blocks.len()).map(BlockId::new)),
+        );
+        self.frames.last_mut().into_iter().for_each(|frame| frame.block = block);
+    }
+
     pub fn take(&mut self, block: BlockId, condition: Term) {
         self.constraints.push(condition);
         self.frames.last_mut().into_iter().for_each(|frame| (frame.block, frame.next) = (block, 0));

@@ -118,6 +118,15 @@ impl Runner<'_> {
     /// Of what a row checks about the run that [`Self::observe`] has just made, but for a leak, changed places, and
     /// objects that only their own functions can show.
     pub fn outward_digest(&self, outcome: RunResult) -> u64 {
+        self.outward_digest_to(outcome, 1)
+    }
+
+    /// The same without the contents of the blocks that the run has hung on an object, of which a row checks only some.
+    pub fn surface_digest(&self, outcome: RunResult) -> u64 {
+        self.outward_digest_to(outcome, 0)
+    }
+
+    fn outward_digest_to(&self, outcome: RunResult, most_depth: u32) -> u64 {
         let (mut portrait, log) = (Portrait::new(&self.inputs, &self.machine.memory), self.log());
         (outcome, &self.machine.output(), log.sent).hash(&mut portrait.hasher);
         let handles = self.inputs.handles(&self.machine);
@@ -137,7 +146,7 @@ impl Runner<'_> {
                 self.inputs.base_region(address::object(word)).is_none()
                     && memory.object(address::object(word)).is_some_and(|object| object.kind == ObjectKind::Heap)
             };
-            memory.words(root).filter(is_new).for_each(|word| portrait.word(word, depth(word)));
+            memory.words(root).filter(is_new).for_each(|word| portrait.word(word, depth(word).min(most_depth)));
         }
         for device in &log.devices {
             (device.address, device.writes, device.written).hash(&mut portrait.hasher);

@@ -54,8 +54,9 @@ pub const PATIENCE_PER_GOAL: u64 = 5_000_000;
 pub const PATIENCE_PER_CALLEE_GOAL: u64 = PATIENCE_PER_GOAL / 2;
 /// A search whose last goal came late is likely to need long for the next: it also gets this percentage of that work.
 pub const PATIENCE_HISTORY_PERCENT: u64 = 150;
-/// The searches that still have open goals get at least this much together, since a few of them cost little.
-pub const SHARED_PATIENCE: u64 = 200_000_000;
+/// The searches that still have open goals get at least this much together, and so much more for each of those goals.
+pub const SHARED_PATIENCE: u64 = 60_000_000;
+pub const SHARED_PATIENCE_PER_GOAL: u64 = 15_000_000;
 pub const MOST_PATIENCE: u64 = 300_000_000;
 pub const MOST_WORK: u64 = 1_600_000_000;
 /// All the callers of a function together spend this much on one of its goals, however many they are.
@@ -72,7 +73,7 @@ pub const MOST_SUPPLIER_WORK: u64 = 40_000_000;
 /// Makers have so many rounds to themselves before the searches that need their objects start.
 pub const MAKER_ROUNDS: u32 = 3;
 /// Once a unit has had this much work, patience falls with the square of its work, so that a huge file still ends soon.
-pub const UNIT_WORK: u64 = 5_000_000_000;
+pub const UNIT_WORK: u64 = 10_000_000_000;
 /// From this round on a goal is open only if no search has reached it, and callers help with their callees' goals.
 pub const SHARED_ROUND: u32 = 2;
 /// How many inputs of a function other searches may borrow.

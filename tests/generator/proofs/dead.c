@@ -49,3 +49,7 @@ int after_any_loop(unsigned n)
         return 1;
     return 0;
 }
+
+#define TWICE(code) code code
+static int refuse(void) { trace(0); return 0; }
+int after_many_ways(int x) { TWICE(TWICE(TWICE(TWICE(if (ask()) x ^= 1;)))) return refuse() ? 1 : x; } /* dead */
