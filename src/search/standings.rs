@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 use super::function::{Role, Search};
 use super::tuning::budget::{
     CALLERS_WORK_PER_GOAL, MINOR_PATIENCE, MINOR_PATIENCE_PER_GOAL, MINOR_WORK_PER_GOAL, MOST_MINOR_PATIENCE,
-    MOST_PATIENCE, PATIENCE, PATIENCE_HISTORY_PERCENT, PATIENCE_PER_CALLEE_GOAL, PATIENCE_PER_GOAL, SHARED_PATIENCE,
-    SHARED_PATIENCE_PER_GOAL, SHARED_ROUND, SUPPLIER_PATIENCE, UNIT_WORK,
+    MOST_PATIENCE, PATIENCE, PATIENCE_FOR_ALL_GOALS, PATIENCE_HISTORY_PERCENT, PATIENCE_PER_CALLEE_GOAL,
+    PATIENCE_PER_GOAL, SHARED_PATIENCE, SHARED_ROUND, SUPPLIER_PATIENCE, UNIT_WORK,
 };
 use super::{Plan, Subject};
 use crate::search::input::Standing;
@@ -20,6 +20,7 @@ pub(super) struct Standings<'a> {
     pub is_unreachable: Vec<bool>,
     /// By goal: its share of the work of the searches that had it as a callee's goal, and as a minor one.
     spent: Vec<[u64; 2]>,
+    wanted_count: u64,
 }
 
 /// What a search is to look for in one round.
@@ -45,7 +46,15 @@ impl Targets {
 impl<'a> Standings<'a> {
     pub fn new(subject: &'a Subject<'a>, plan: &'a Plan) -> Self {
         let count = subject.program.goals.len();
-        Self { subject, plan, best: vec![None; count], is_unreachable: vec![false; count], spent: vec![[0; 2]; count] }
+        let wanted_count = plan.wanted.iter().filter(|&&is_wanted| is_wanted).count().max(1) as u64;
+        Self {
+            subject,
+            plan,
+            wanted_count,
+            best: vec![None; count],
+            is_unreachable: vec![false; count],
+            spent: vec![[0; 2]; count],
+        }
     }
 
     pub fn is_open(&self, goal: GoalId) -> bool {
@@ -116,7 +125,7 @@ impl<'a> Standings<'a> {
         let (own, callees) = (targets.own.len() as u64, targets.callees.len() as u64);
         let upgrades = targets.minor.len() as u64;
         let usual = PATIENCE + PATIENCE_PER_GOAL * own + PATIENCE_PER_CALLEE_GOAL * callees;
-        let shared = (SHARED_PATIENCE + SHARED_PATIENCE_PER_GOAL * (own + callees)) / rivals;
+        let shared = (SHARED_PATIENCE + PATIENCE_FOR_ALL_GOALS * (own + callees) / self.wanted_count) / rivals;
         let major = match (usual + history * PATIENCE_HISTORY_PERCENT / 100).max(shared).min(MOST_PATIENCE) {
             _ if own + callees == 0 => 0,
             patience if own == 0 => patience / 2,

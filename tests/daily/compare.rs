@@ -299,5 +299,5 @@ fn a_lost_assignment_shows_in_a_result_that_unset_memory_does_not_give() {
 #[test]
 fn one_more_cleared_byte_differs() {
     let old = "#include <string.h>\nvoid clear(unsigned char *grid) { memset(grid, 0, 4); }\n";
-    check(old, &old.replace("0, 4", "0, 5"), 1, &["clear: differs", "grid[4]"]);
+    check(old, &old.replace("0, 4", "0, 5"), 1, &["clear: differs", "then grid = [0, 0, 0, 0, 1]"]);
 }

@@ -54,9 +54,10 @@ pub const PATIENCE_PER_GOAL: u64 = 5_000_000;
 pub const PATIENCE_PER_CALLEE_GOAL: u64 = PATIENCE_PER_GOAL / 2;
 /// A search whose last goal came late is likely to need long for the next: it also gets this percentage of that work.
 pub const PATIENCE_HISTORY_PERCENT: u64 = 150;
-/// The searches that still have open goals get at least this much together, and so much more for each of those goals.
+/// The searches that still have open goals get at least this much together, and a part of the second amount: that which
+/// their goals are of all goals. One goal counts for more in a small unit.
 pub const SHARED_PATIENCE: u64 = 60_000_000;
-pub const SHARED_PATIENCE_PER_GOAL: u64 = 15_000_000;
+pub const PATIENCE_FOR_ALL_GOALS: u64 = 1_400_000_000;
 pub const MOST_PATIENCE: u64 = 300_000_000;
 pub const MOST_WORK: u64 = 1_600_000_000;
 /// All the callers of a function together spend this much on one of its goals, however many they are.
