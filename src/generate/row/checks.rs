@@ -22,7 +22,8 @@ impl Writer<'_> {
         let (mut checks, is_last) = (Vec::new(), step + 1 == self.input.steps.len());
         if outcome.is_ok() {
             let telling = self.contrast.changes.iter().take(1);
-            for change in changes.iter().filter(|change| !change.is_freed).chain(telling) {
+            let all = changes.iter().filter(|change| !change.is_freed).chain(telling);
+            for change in all.filter(|change| !self.address_holders.contains(&change.root)) {
                 let is_public = self.runner.is_public(change.root);
                 let mut own = if is_public || self.shows_insides {
                     self.changed_places(change, changes, is_last)

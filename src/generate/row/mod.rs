@@ -165,6 +165,8 @@ struct Writer<'a> {
     register_names: Vec<RegisterName>,
     /// The arguments that are zero and yet matter.
     significant: FxHashSet<ObjectId>,
+    /// See [`Runner::address_holders`]. They get no check.
+    address_holders: Vec<crate::search::input::Root>,
     is_row: bool,
     has_checks: bool,
     /// The steps that stand as values in a later one.
@@ -232,6 +234,7 @@ impl<'a> Author<'a> {
         let earlier = if story.is_some() { self.changes_of_earlier_steps(&input) } else { Vec::new() };
         let before = if has_checks { self.runner.look_before(&mut input) } else { Vec::new() };
         let (outcome, mut changes) = self.runner.observe(&mut input, false);
+        let address_holders = self.runner.address_holders(&input, &changes);
         let standing = self.runner.log().standing;
         let shows_insides = contrast.shows_insides || standing.is_internal();
         let after = if has_checks && outcome.is_ok() { self.runner.look() } else { Vec::new() };
@@ -283,6 +286,7 @@ impl<'a> Author<'a> {
             sentinels,
             register_names,
             significant,
+            address_holders,
             unspellable: None.into(),
         };
         writer.gather_leaves();

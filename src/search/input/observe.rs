@@ -14,7 +14,7 @@ pub enum Root {
     Variable(VariableId),
 }
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {
     pub root: Root,
     /// The offset and new value of each byte that differs.
@@ -103,6 +103,32 @@ impl Runner<'_> {
         self.inputs.observer = Some(Observer::default());
         let outcome = self.run(input, with_terms);
         (outcome, self.changes(input))
+    }
+
+    /// The arrays of bytes in which the run that was just observed has stored an address, as in an arena. The compiled
+    /// code stores another one, of which some bytes may well be the same in all the builds that record a row.
+    pub fn address_holders(&mut self, input: &Input, changes: &[Change]) -> Vec<Root> {
+        let (types, memory) = (&self.machine.program.types, &self.machine.memory);
+        let is_address = |word: u64| {
+            let object = memory.object(address::object(word)).filter(|_| address::object(word) != 0);
+            object.is_some_and(|object| (0..=i64::from(object.size)).contains(&address::offset(word)))
+        };
+        let may_hold_one = |change: &&Change| {
+            let region = self.log().regions.iter().find(|region| Root::Object(region.object) == change.root);
+            region.is_some_and(|own| {
+                super::element_size(types, own.element) == 1 && memory.words(own.memory).any(is_address)
+            })
+        };
+        let suspects: Vec<&Change> = changes.iter().filter(may_hold_one).collect();
+        if suspects.is_empty() {
+            return Vec::new();
+        }
+        // Other bytes stay as they are when the blocks move. The second run leaves the runner as it was.
+        let [moved, _] = [1, 0].map(|padding| {
+            self.inputs.padding = padding;
+            self.observe(&mut input.clone(), false).1
+        });
+        suspects.into_iter().filter(|change| !moved.contains(change)).map(|change| change.root).collect()
     }
 
     /// What could be seen before the last step.

@@ -55,7 +55,7 @@ pub(super) struct InputEnvironment<'a> {
     /// So do all the goals of such a step that is sure to be a line of its own.
     counts_lines: bool,
     /// So many blocks are made before the run, which moves all of its own.
-    padding: u32,
+    pub(super) padding: u32,
 }
 
 impl<'a> Runner<'a> {
