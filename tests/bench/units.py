@@ -63,7 +63,7 @@ def unpack_unseen() -> None:
 
 
 def unseen() -> list[Unit]:
-    """More files from the same packages, on which nothing was tuned."""
+    """More files from the same packages."""
     unpack_unseen()
     return [listed_unit(row) for row in read_table("unseen.tsv")]
 

@@ -169,7 +169,7 @@ fn compared_arguments_rise_from_zero_together() {
 fn the_bytes_of_an_address_in_an_arena_get_no_check() {
     let project = unit(
         "#include <string.h>\n\
-         int chain(char *arena) { char *next = arena + 8; memcpy(arena, &next, sizeof next); return 8; }\n\
+         int chain(char *arena) { char *next = arena + 8; memcpy(arena + 1, &next, sizeof next); return 8; }\n\
          void mark(char *flags) { memset(flags, 0, 8); flags[5] = 1; }\n",
     );
     project.output("dtlgen u.c --fewest");

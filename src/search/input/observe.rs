@@ -109,14 +109,16 @@ impl Runner<'_> {
     /// code stores another one, of which some bytes may well be the same in all the builds that record a row.
     pub fn address_holders(&mut self, input: &Input, changes: &[Change]) -> Vec<Root> {
         let (types, memory) = (&self.machine.program.types, &self.machine.memory);
-        let is_address = |word: u64| {
+        let is_address = |bytes: &[u8]| {
+            let word = memory.decode(bytes, dtl_ir::Scalar::POINTER);
             let object = memory.object(address::object(word)).filter(|_| address::object(word) != 0);
             object.is_some_and(|object| (0..=i64::from(object.size)).contains(&address::offset(word)))
         };
         let may_hold_one = |change: &&Change| {
             let region = self.log().regions.iter().find(|region| Root::Object(region.object) == change.root);
             region.is_some_and(|own| {
-                super::element_size(types, own.element) == 1 && memory.words(own.memory).any(is_address)
+                super::element_size(types, own.element) == 1
+                    && memory.bytes(own.memory).windows(types.layout.pointer_bytes.into()).any(is_address)
             })
         };
         let suspects: Vec<&Change> = changes.iter().filter(may_hold_one).collect();

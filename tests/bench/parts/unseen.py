@@ -1,4 +1,4 @@
-"""Code on which nothing was tuned."""
+"""Code that is not in the corpus."""
 
 from bench import units
 from bench.context import Bench
