@@ -26,7 +26,7 @@ pub(super) fn are_chosen(criteria: &[Criterion]) -> bool {
 /// Under those criteria every test starts from the initial state, and sets no variable.
 pub(super) fn restrict(program: &Program, schema: &mut Schema) {
     schema.is_input.fill(false);
-    schema.is_shared_table.fill(false);
+    schema.is_last_resort.fill(false);
     schema.rules.always_follows_graph = true;
     schema.rules.graph.get_or_insert_with(|| HandlerGraph::unrestricted(program));
 }

@@ -14,7 +14,7 @@ use super::test_run::{self, Failure, TestRun};
 use super::tools::{absolute, build_error, cache_folder, complaints, finish, store, temporary_error};
 use crate::interrupt::ScratchFolder;
 use crate::native::emit::{self, Counters, Harness, Targets};
-use crate::table::{Suite, Test, map_flag_paths};
+use crate::table::{Suite, Test, UNSET_BYTES, map_flag_paths};
 use dtl_c::{Link, Processor, Target, Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::DataLayout;
@@ -106,9 +106,6 @@ pub struct Program<'a> {
 /// The compiler's complaint about each test that had to be left out, by its position.
 pub(super) type Rejected = BTreeMap<usize, String>;
 
-/// Bytes for unset memory that differ in every bit.
-const FILLS: [u8; 2] = [0x41, 0xBE];
-
 impl<'a> Program<'a> {
     /// Each of `tests` will run, even one that a `?` would have skipped.
     pub fn new(suite: &'a Suite, unit: &Unit, tests: &[TestId]) -> Result<Self, Diagnostic> {
@@ -172,13 +169,13 @@ impl<'a> Program<'a> {
 
     /// Builds the program and runs it. Gives an outcome for each test, in the order in which they were chosen.
     pub fn run(&self, build: &Build) -> Result<Vec<TestRun>, Diagnostic> {
-        let [runs] = self.run_with(build, [FILLS[usize::from(build.is_varied)]], Duration::ZERO)?;
+        let [runs] = self.run_with(build, [UNSET_BYTES[usize::from(build.is_varied)]], Duration::ZERO)?;
         Ok(runs)
     }
 
     /// Like [`Self::run`], and after a pause once more with zeros in unset memory, as an ordinary process mostly has them.
     pub(super) fn run_twice(&self, build: &Build, pause: Duration) -> Result<[Vec<TestRun>; 2], Diagnostic> {
-        self.run_with(build, [FILLS[usize::from(build.is_varied)], 0], pause)
+        self.run_with(build, [UNSET_BYTES[usize::from(build.is_varied)], 0], pause)
     }
 
     /// One run for each byte that unset memory is to hold.
@@ -342,7 +339,7 @@ impl<'a> Program<'a> {
 
 /// Whether memory holds what [`Program::run`] fills it with, so that nothing has set it.
 pub(super) fn is_fill(word: u64, size: u8) -> bool {
-    FILLS.iter().any(|&fill| word == u64::from_le_bytes([fill; 8]) & dtl_ir::mask(size * 8))
+    UNSET_BYTES.iter().any(|&fill| word == u64::from_le_bytes([fill; 8]) & dtl_ir::mask(size * 8))
 }
 
 /// The runtime warns if it has no sandbox. That is a fact about the machine, so one command says it once.

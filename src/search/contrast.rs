@@ -7,6 +7,7 @@ use crate::goals::mutation::Detection;
 use crate::search::input::{
     Bound, Change, Input, Leaf, Log, Mode, Pointer, RegionKind, Root, RunResult, Runner, Shape, Sight, Source, field_at,
 };
+use crate::table::UNSET_BYTES;
 use dtl_ir::{FunctionId, GoalId, Origin, VariableScope, address};
 use dtl_vm::memory::{Memory, PLAIN, UNREAD};
 use dtl_vm::{Code, RunLimit, Stop};
@@ -53,14 +54,9 @@ pub(super) struct Contrasts<'a> {
     /// The mutant is a later version. It may read more of an array than the original does, and any fault of it counts.
     pub is_version: bool,
     pub may_look_inside: bool,
-    /// See [`Self::become_wary`].
-    is_wary: bool,
     /// No row should reach these goals.
     avoided: &'a [GoalId],
 }
-
-/// What the runtime fills the stack and the heap with.
-const UNSET_BYTE: u8 = 0x41;
 
 fn hang_limit(steps: u64) -> RunLimit {
     RunLimit::steps(HANG_STEP_FACTOR * steps + HANG_SPARE_STEPS)
@@ -86,7 +82,6 @@ impl<'a> Contrasts<'a> {
             mutant: runner(mutated),
             is_version: false,
             may_look_inside: false,
-            is_wary: false,
             avoided,
         }
     }
@@ -102,7 +97,11 @@ impl<'a> Contrasts<'a> {
     /// Leaves out the differences that compiled rows often fail to show: a read of unset memory that changes nothing
     /// else, and one deep inside an object.
     pub fn become_wary(&mut self) {
-        (self.is_wary, self.mutant.machine.unset_byte) = (true, Some(UNSET_BYTE));
+        self.mutant.machine.unset_byte = Some(UNSET_BYTES[0]);
+    }
+
+    fn is_wary(&self) -> bool {
+        self.mutant.machine.unset_byte.is_some()
     }
 
     pub fn work(&self) -> u64 {
@@ -172,13 +171,13 @@ impl<'a> Contrasts<'a> {
                 contrast.changes.retain(|change| contrast.shows_insides || self.original.is_public(change.root));
                 let looks_same = self.original.outward_digest(expected) == self.mutant.outward_digest(outcome);
                 let is_only_deep = !looks_same
-                    && self.is_wary
+                    && self.is_wary()
                     && self.original.surface_digest(expected) == self.mutant.surface_digest(outcome);
                 let mut is_same = (looks_same || is_only_deep)
                     && (self.original.log().loses_memory || !self.mutant.log().loses_memory);
                 contrast.differs_inside =
                     outcome.is_ok() && (is_only_deep || self.original.inward_digest() != self.mutant.inward_digest());
-                if is_same && contrast.changes.is_empty() && contrast.differs_inside && !self.is_wary {
+                if is_same && contrast.changes.is_empty() && contrast.differs_inside && !self.is_wary() {
                     let theirs = self.mutant.look();
                     contrast.sight = self.original.look().into_iter().find(|sight| sight.differs_from(&theirs));
                     is_same = contrast.sight.is_none();

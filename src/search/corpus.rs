@@ -133,9 +133,9 @@ pub(super) fn cost(runner: &Runner, input: &Input) -> u32 {
     });
     let answers = input.steps.iter().flat_map(|step| &step.scripts).flat_map(|script| &script.answers);
     let oddities: usize = answers.map(|answer| answer.effects.len() + usize::from(answer.mode != Mode::Usual)).sum();
-    let is_table = |(variable, _): &&(VariableId, ObjectId)| runner.schema().is_shared_table[variable.index()];
+    let is_last_resort = |(variable, _): &&(VariableId, ObjectId)| runner.schema().is_last_resort[variable.index()];
     let interruptions: usize = input.steps.iter().map(|step| step.interruptions.len()).sum();
-    let oddities = oddities + interruptions + input.variables.iter().filter(is_table).count();
+    let oddities = oddities + interruptions + input.variables.iter().filter(is_last_resort).count();
     // What depends on an address may go another way in the compiled code.
     let risk = if runner.machine.used_address() { ADDRESS_COST } else { 0 };
     let risk = risk + NULL_ARGUMENT_COST * runner.machine.null_arguments().min(MOST_NULL_ARGUMENTS);

@@ -73,7 +73,7 @@ impl Search {
     fn possible_events(&mut self, schema: &Schema, sample: &Sample) -> Vec<Event> {
         let Sample { input, log, .. } = sample;
         let places = log.volatiles.iter().filter(|place| place.last.is_none());
-        let is_unset_table = |id: &&VariableId| schema.is_shared_table[id.index()] && input.variable(**id).is_none();
+        let is_unset_table = |id: &&VariableId| schema.is_last_resort[id.index()] && input.variable(**id).is_none();
         let tables = self.facts.variables.iter().filter(is_unset_table);
         let calls = log.calls.iter().filter(|call| !call.has_real_function && call.number < ANSWER_LIMIT);
         let answers = calls.take(UNLIKELY_CALLS).map(|&call| Event::Answer { call, sets_errno: self.rng.bool() });

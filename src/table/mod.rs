@@ -30,3 +30,6 @@ pub use graph::HandlerGraph;
 pub use merge::{Additions, DraftId, Merged, NewLink, NewRow, NewRows, NewScenario, merge};
 pub use parsed::{SHARED_EXTENSION, Table};
 pub use suite::*;
+
+/// What unset memory holds in a compiled row: usually the first. The two differ in every bit.
+pub const UNSET_BYTES: [u8; 2] = [0x41, 0xBE];

@@ -117,7 +117,7 @@ impl Unit {
         };
         let address = (checked.is_lvalue() && !is_temporary).then(|| checker.location(checked.clone(), checked.extent));
         // An incomplete struct has a place, as `*handle` does, but no value.
-        let is_opaque = checker.types().record(ty).is_some_and(|record| !record.is_complete);
+        let is_opaque = checker.types().is_incomplete_record(ty);
         let value = match address.as_ref().filter(|_| is_opaque) {
             Some(address) => address.clone(),
             None => checker.rvalue(checked).map_err(|error| error.cause)?,

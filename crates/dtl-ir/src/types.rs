@@ -202,6 +202,11 @@ impl Types {
         if let TypeKind::Record(id) = self.kind(ty) { Some(&self.records[id.index()]) } else { None }
     }
 
+    /// Whether it is a struct or a union whose members are not known.
+    pub fn is_incomplete_record(&self, ty: TypeId) -> bool {
+        self.record(ty).is_some_and(|record| !record.is_complete)
+    }
+
     pub fn function(&self, ty: TypeId) -> Option<&FunctionType> {
         if let TypeKind::Function(function) = self.kind(ty) { Some(function) } else { None }
     }

@@ -59,24 +59,34 @@ pub fn unreachable_goals(
             proved.extend(visitor.unmet);
         }
     }
-    // A function may have too many ways to follow, and yet one block may rule a goal out by itself.
-    let work_limit = solver.work() + WORK_LIMIT;
-    let mut met = BTreeSet::new();
+    proved.extend(ruled_out_by_own_block((&mut ground, &start), solver, (function, body), &open, deadline));
+    solver.reset();
+    proved
+}
+
+/// A function may have too many ways to follow, and yet one block may rule a goal out by itself.
+fn ruled_out_by_own_block(
+    (ground, start): (&mut Ground, &Walk),
+    solver: &mut Solver,
+    (function, body): (FunctionId, &Body),
+    open: &BTreeSet<GoalId>,
+    deadline: Option<Instant>,
+) -> Vec<GoalId> {
+    let (work_limit, mut met) = (solver.work() + WORK_LIMIT, BTreeSet::new());
     for (number, block) in body.blocks.iter().enumerate() {
-        let own: BTreeSet<GoalId> = goals_of(program, block).into_iter().filter(|goal| open.contains(goal)).collect();
+        let own: BTreeSet<GoalId> =
+            goals_of(ground.program, block).into_iter().filter(|goal| open.contains(goal)).collect();
         if own.is_empty() {
             continue;
         }
         let unmet = own.clone();
         let mut visitor = Refuter { body, solver, work_limit, deadline, enters_calls: true, unmet, leads_on: None };
         let mut walk = start.clone();
-        walk.start_at(&mut ground, function, BlockId::new(number));
-        let is_complete = visit_from(&mut ground, walk, ONE_BLOCK_ROUNDS, &mut visitor).is_some();
+        walk.start_at(ground, function, BlockId::new(number));
+        let is_complete = visit_from(ground, walk, ONE_BLOCK_ROUNDS, &mut visitor).is_some();
         met.extend(own.into_iter().filter(|goal| !is_complete || !visitor.unmet.contains(goal)));
     }
-    proved.extend(open.difference(&met));
-    solver.reset();
-    proved
+    open.difference(&met).copied().collect()
 }
 
 fn is_readable(body: &Body) -> bool {

@@ -42,7 +42,7 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
         .any(|(variable, _)| Some(*variable) != worker.runner.machine.errno())
         || answers().any(|answer| answer.mode == Mode::Unlikely)
         || input.steps.iter().any(|step| !step.interruptions.is_empty())
-        || input.variables.iter().any(|(variable, _)| worker.subject.schema.is_shared_table[variable.index()]);
+        || input.variables.iter().any(|(variable, _)| worker.subject.schema.is_last_resort[variable.index()]);
     let mixes_functions = input.steps.iter().any(|step| step.function != input.steps[0].function);
     let touches_volatile = || {
         worker

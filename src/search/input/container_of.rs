@@ -101,7 +101,7 @@ impl Input {
         let Object { element, core, .. } = *self.object(object);
         let is_core = core.is_some_and(|core| core.offset == i64::from(offset) && types.same(core.ty, target));
         let part = Part { ty: target, offset: (offset % element_size(types, element)).into() };
-        let is_handle = types.record(target).is_some_and(|record| !record.is_complete) && self.object(object).is_opaque;
+        let is_handle = types.is_incomplete_record(target) && self.object(object).is_opaque;
         !(is_core
             || is_handle
             || types.is_untyped(target)

@@ -82,8 +82,8 @@ impl InputEnvironment<'_> {
 
     fn input_variable(&self, memory: u32) -> Option<VariableId> {
         let variable = VariableId(memory.checked_sub(1)?);
-        let is_set_table = || self.schema.is_shared_table[variable.index()] && self.input.variable(variable).is_some();
-        (*self.schema.is_input.get(variable.index())? || is_set_table())
+        let is_resorted_to = || self.schema.is_last_resort[variable.index()] && self.input.variable(variable).is_some();
+        (*self.schema.is_input.get(variable.index())? || is_resorted_to())
             .then_some(variable)
             .filter(|_| !self.is_left_alone(memory))
     }

@@ -105,6 +105,12 @@ impl Runner<'_> {
         (outcome, self.changes(input))
     }
 
+    /// Observes a run whose blocks lie further apart. Later runs keep that padding, so the last one has to be zero.
+    pub(super) fn observe_moved(&mut self, input: &Input, padding: u32) -> (RunResult, Vec<Change>) {
+        self.inputs.padding = padding;
+        self.observe(&mut input.clone(), false)
+    }
+
     /// The arrays of bytes in which the run that was just observed has stored an address, as in an arena. The compiled
     /// code stores another one, of which some bytes may well be the same in all the builds that record a row.
     pub fn address_holders(&mut self, input: &Input, changes: &[Change]) -> Vec<Root> {
@@ -126,10 +132,7 @@ impl Runner<'_> {
             return Vec::new();
         }
         // Other bytes stay as they are when the blocks move. The second run leaves the runner as it was.
-        let [moved, _] = [1, 0].map(|padding| {
-            self.inputs.padding = padding;
-            self.observe(&mut input.clone(), false).1
-        });
+        let [moved, _] = [1, 0].map(|padding| self.observe_moved(input, padding).1);
         suspects.into_iter().filter(|change| !moved.contains(change)).map(|change| change.root).collect()
     }
 

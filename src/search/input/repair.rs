@@ -111,14 +111,15 @@ impl InputEnvironment<'_> {
         true
     }
 
-    /// Gives what a `void *`, or a pointer to an incomplete struct, points to the type of its first use. Bytes are what it holds anyway.
+    /// Gives what a `void *`, or a pointer to an incomplete struct, points to the type of its first use. Bytes are what
+    /// it holds anyway.
     pub fn retype(&mut self, memory: u32, target: dtl_ir::TypeId) -> Result<(), Stop> {
         let types = &self.program.types;
         let Some(position) = self.base_position(memory) else { return Ok(()) };
         let Region { object, is_used, .. } = self.log.regions[position];
         let is_informative = types.size(target).is_some_and(|size| size > 1) && types.can_be_named(target);
         let Object { element, core, is_opaque, .. } = *self.input.object(object);
-        let is_handle = types.record(element).is_some_and(|record| !record.is_complete) && !self.schema.is_as_released;
+        let is_handle = types.is_incomplete_record(element) && !self.schema.is_as_released;
         if is_used || !is_opaque && !is_handle || !is_informative {
             return Ok(());
         }

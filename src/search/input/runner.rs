@@ -138,8 +138,7 @@ impl<'a> Runner<'a> {
             return false;
         }
         let behaviours = PADDINGS.map(|padding| {
-            self.inputs.padding = padding;
-            let (outcome, _) = self.observe(&mut input.clone(), false);
+            let (outcome, _) = self.observe_moved(input, padding);
             let goals = self.machine.coverage.reached.iter().filter(|&&goal| self.machine.program.is_own_goal(goal));
             (goals.copied().collect::<Vec<_>>(), self.outward_digest(outcome))
         });
@@ -236,7 +235,7 @@ impl InputEnvironment<'_> {
         self.apply_bound()?;
         machine.memory.shift_windows(self.padding);
         (0..self.padding).try_for_each(|_| machine.allocate(ObjectKind::Heap, 1, UNREAD).map(drop))?;
-        for &(variable, _) in self.input.variables.iter().filter(|(id, _)| self.schema.is_shared_table[id.index()]) {
+        for &(variable, _) in self.input.variables.iter().filter(|(id, _)| self.schema.is_last_resort[id.index()]) {
             let memory = address::object(address::of_variable(variable));
             machine.memory.touch(memory);
             machine.memory.states_mut(memory).fill(UNREAD);

@@ -17,8 +17,9 @@ use dtl_vm::memory::STREAM_NAMES;
 pub struct Schema {
     /// By variable: whether a test may choose its value.
     pub is_input: Vec<bool>,
-    /// By variable: it is a table that only other files can change. A test sets it only where nothing else will do.
-    pub is_shared_table: Vec<bool>,
+    /// By variable: a test sets it only where nothing else will do. It is the locale, or a table that only other files
+    /// can change.
+    pub is_last_resort: Vec<bool>,
     /// The printing functions whose results the code uses, so that a test may have them fail.
     pub(super) checked_printers: Vec<FunctionId>,
     /// What the table asks of inputs.
@@ -26,7 +27,7 @@ pub struct Schema {
     pub interface: super::Interface,
     /// `errno`, if the user's own code mentions it. Otherwise a table may have no name for it, and no use.
     pub errno: Option<VariableId>,
-    /// The flag for the locale C.UTF-8, if a test may choose that. It is set like a shared table.
+    /// The flag for the locale C.UTF-8, if a test may choose that.
     pub locale: Option<VariableId>,
     pub void: TypeId,
     /// The search leaves out the means that the first release did not have, so that its tables stay complete.
@@ -73,12 +74,12 @@ impl Schema {
             let is_fixed = is_table(program, variable, access) && !variable.is_initial_unknown;
             (can_be_set(variable) && !is_fixed, can_be_set(variable) && is_fixed && access.is_handed_out)
         };
-        let (mut is_input, is_shared_table): (Vec<bool>, Vec<bool>) =
+        let (mut is_input, is_last_resort): (Vec<bool>, Vec<bool>) =
             program.variables.iter().zip(accesses(program)).map(role).unzip();
         errno.into_iter().for_each(|errno| is_input[errno.index()] = true);
         Self {
             is_input,
-            is_shared_table,
+            is_last_resort,
             checked_printers: checked_printers(program),
             rules: Default::default(),
             interface: Default::default(),
@@ -111,8 +112,9 @@ impl Schema {
 
     /// Lets a test choose the locale, if the code depends on it.
     pub fn offer_locale(&mut self, program: &Program) {
-        self.locale = program.variables.iter().position(|own| own.name == "__dtl_is_utf8").map(VariableId::new);
-        self.locale.into_iter().for_each(|flag| self.is_shared_table[flag.index()] = true);
+        self.locale =
+            program.variables.iter().position(|own| own.name == dtl_c::library::LOCALE_FLAG).map(VariableId::new);
+        self.locale.into_iter().for_each(|flag| self.is_last_resort[flag.index()] = true);
     }
 
     /// Leaves every static variable to the code, so that an input is one that a caller can give.
@@ -120,7 +122,7 @@ impl Schema {
         for (position, variable) in program.variables.iter().enumerate() {
             if variable.is_static && !variable.is_read_only && !matches!(variable.origin, Origin::Model | Origin::Table)
             {
-                (self.is_input[position], self.is_shared_table[position]) = (false, false);
+                (self.is_input[position], self.is_last_resort[position]) = (false, false);
                 self.interface.hide(VariableId::new(position));
             }
         }

@@ -4,16 +4,19 @@ use dtl_grammar::{self as syntax, ExpressionKind as Kind, Span};
 
 use super::Checker;
 use crate::table::{Input, Setting, Value};
+use dtl_c::library::LOCALE_PLACE;
 
 /// The name of the locale that a row can choose instead of `"C"`.
 pub const UTF8_LOCALE: &str = "C.UTF-8";
-/// The flag that the models of the library go by.
-const PLACE: &str = "*(_Bool *)__dtl_locale()";
 
 impl Setting {
     /// The locale that it chooses, if that is what it sets.
     pub fn locale(&self) -> Option<&'static str> {
-        (self.place.text == PLACE).then_some(if matches!(self.value.input, Input::Zero) { "C" } else { UTF8_LOCALE })
+        (self.place.text == LOCALE_PLACE).then_some(if matches!(self.value.input, Input::Zero) {
+            "C"
+        } else {
+            UTF8_LOCALE
+        })
     }
 }
 
@@ -27,7 +30,7 @@ impl Checker<'_> {
             Kind::Text(name) if name == UTF8_LOCALE.as_bytes() => Input::Bits(1),
             _ => return self.fail(value.span, "DTL does not know this locale", "write \"C\" or \"C.UTF-8\""),
         };
-        let place = self.compile_text(PLACE.to_owned(), subject)?;
+        let place = self.compile_text(LOCALE_PLACE.to_owned(), subject)?;
         Some(Setting { value: Value { ty: place.compiled.ty, input }, place })
     }
 }

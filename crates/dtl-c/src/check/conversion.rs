@@ -24,7 +24,7 @@ impl Checker<'_> {
         if !expression.is_lvalue() && !matches!(expression.kind, Kind::Member { .. }) {
             return Ok(expression);
         }
-        if self.types().record(ty).is_some_and(|record| !record.is_complete) {
+        if self.types().is_incomplete_record(ty) {
             return invalid(extent, format!("`{}` is incomplete", self.types().name(ty)));
         }
         Ok(Expression { kind: Kind::Load(Box::new(expression)), ty: self.unqualified(ty), extent })

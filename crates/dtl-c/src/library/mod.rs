@@ -6,6 +6,6 @@ mod policy;
 mod promise;
 
 pub use errors::ERROR_NAMES;
-pub use model::{ModelFile, model};
+pub use model::{LOCALE_FLAG, LOCALE_PLACE, ModelFile, model};
 pub use policy::{call_policy, is_lacking, may_be_built_in};
 pub use promise::{Answer, Extent, Failure, Promise, conversions, promise};

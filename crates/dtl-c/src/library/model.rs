@@ -9,6 +9,10 @@ use rustc_hash::FxHashMap;
 
 use dtl_ir::DataLayout;
 
+/// The models' variable that says whether the locale is C.UTF-8, and how a table's code names it.
+pub const LOCALE_FLAG: &str = "__dtl_is_utf8";
+pub const LOCALE_PLACE: &str = "*(_Bool *)__dtl_locale()";
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct ModelFile {
     pub name: &'static str,
