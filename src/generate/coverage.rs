@@ -10,7 +10,7 @@ use crate::goals::credit::{Ledger, Reach, Shortfall};
 use crate::goals::criteria::{self, Criterion};
 use crate::goals::events::Trail;
 use crate::native::{self, Build, TestId};
-use crate::table::replay::{End, Replay};
+use crate::table::replay::{End, Replay, goals_of_tests};
 use crate::table::{Suite, Test};
 use dtl_c::Unit;
 use dtl_ir::{FunctionId, GoalId, Program, Span};
@@ -52,13 +52,7 @@ impl Coverage {
             }
         }
 
-        let mut reached = ledger.finish();
-        let by_name: FxHashMap<_, _> = named_goals(&program).map(|(goal, name)| (name, goal)).collect();
-        let mut goals = vec![Reach::default(); searched.goals.len()];
-        for (goal, own) in named_goals(searched).filter_map(|(goal, name)| Some((goal, by_name.get(&name)?))) {
-            goals[goal.index()] = std::mem::take(&mut reached[own.index()]);
-        }
-        Self { goals, earning }
+        Self { goals: by_searched_goal(searched, &program, ledger.finish()), earning }
     }
 
     /// For a run that reports no status.
@@ -102,6 +96,25 @@ fn judge(test: &Test, has_passed: Option<bool>, replay: &Replay, is_recorded: bo
         _ => has_passed.unwrap_or(replay.holds),
     };
     (!has_passed).then_some(Shortfall::Failed)
+}
+
+/// By goal of `searched`: whether the next run will find it covered, by a test that passes or not.
+pub(super) fn taken(unit: &Unit, searched: &Program, suite: &Suite, options: &Options) -> Vec<bool> {
+    let mut program = unit.program.clone();
+    criteria::instrument(&mut program, &options.criteria);
+    let mut is_taken = vec![false; program.goals.len()];
+    goals_of_tests(&program, suite).iter().flatten().for_each(|goal| is_taken[goal.index()] = true);
+    by_searched_goal(searched, &program, is_taken)
+}
+
+/// `values` are by goal of `program`.
+fn by_searched_goal<T: Clone + Default>(searched: &Program, program: &Program, mut values: Vec<T>) -> Vec<T> {
+    let by_name: FxHashMap<_, _> = named_goals(program).map(|(goal, name)| (name, goal)).collect();
+    let mut moved = vec![T::default(); searched.goals.len()];
+    for (goal, own) in named_goals(searched).filter_map(|(goal, name)| Some((goal, by_name.get(&name)?))) {
+        moved[goal.index()] = std::mem::take(&mut values[own.index()]);
+    }
+    moved
 }
 
 /// The unit's own goals, each under a name that does not depend on which other probes the program has. The last part

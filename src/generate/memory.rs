@@ -6,7 +6,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use dtl_grammar::{Contract, DirectiveKind};
+use dtl_grammar::{Contract, DirectiveKind, Section};
 use serde::{Deserialize, Serialize};
 
 use super::Options;
@@ -70,7 +70,7 @@ impl Memory {
         rules(table).hash(&mut hasher);
         examples.iter().for_each(|test| table.text()[test.location.range()].hash(&mut hasher));
         let mut name = DefaultHasher::new();
-        std::path::absolute(table.path()).ok()?.hash(&mut name);
+        (std::path::absolute(table.path()).ok()?, plan.is_narrow).hash(&mut name);
         let path = cache_folder()?.join(format!("search-{:016x}.json", name.finish()));
         Some(Self { path, key: hasher.finish(), wanted, own_files })
     }
@@ -86,8 +86,9 @@ impl Memory {
         for (goal, fate) in goals() {
             (is_unreachable[goal.index()], only_ending[goal.index()]) = (fate.is_unreachable, fate.only_ending);
         }
+        let reached = goals().filter(|(_, fate)| fate.is_reached).map(|(goal, _)| goal).collect();
         let Entry { efforts, defects, rows, .. } = entry;
-        Some((Findings { is_unreachable, only_ending, efforts, defects, ..Findings::default() }, rows))
+        Some((Findings { reached, is_unreachable, only_ending, efforts, defects, ..Findings::default() }, rows))
     }
 
     pub fn keep(&self, findings: &Findings, rows: &[Option<String>]) {
@@ -128,12 +129,17 @@ fn rules(table: &Table) -> Vec<&str> {
     let mut lines: Vec<&str> = directives.map(|(file, own)| own.span.text(file.text())).collect();
     lines.extend(table.syntax.invariants.iter().map(|own| own.span.text(table.text())));
     for section in table.syntax.sections().filter(|section| !section.contracts.is_empty()) {
-        let spans = section.contracts.iter().map(|contract| match contract {
-            Contract::AlwaysGiven { span, .. } | Contract::Exclude { span, .. } => *span,
-            Contract::Assume(condition) | Contract::Ensure(condition) => condition.span,
-            Contract::Step(step) => step.span,
-        });
-        lines.extend([section.header].into_iter().chain(spans).map(|span| span.text(table.text())));
+        lines.extend(contract_lines(table, section));
     }
     lines
+}
+
+/// With the section's header.
+pub(super) fn contract_lines<'a>(table: &'a Table, section: &'a Section) -> impl Iterator<Item = &'a str> {
+    let spans = section.contracts.iter().map(|contract| match contract {
+        Contract::AlwaysGiven { span, .. } | Contract::Exclude { span, .. } => *span,
+        Contract::Assume(condition) | Contract::Ensure(condition) => condition.span,
+        Contract::Step(step) => step.span,
+    });
+    [section.header].into_iter().chain(spans).map(|span| span.text(table.text()))
 }

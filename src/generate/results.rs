@@ -102,6 +102,8 @@ pub(super) struct Facts<'a> {
     pub reached: &'a [Reach],
     /// By goal of the source, or empty: other tests cover it.
     pub elsewhere: &'a [bool],
+    /// The functions that were not searched, since an earlier run has given up on them.
+    pub unsearched: &'a [FunctionId],
     pub time_option: &'static str,
     /// Of the functions that were asked for.
     pub unread: Vec<&'a Unread>,
@@ -135,6 +137,9 @@ impl Facts<'_> {
         let new_rows = new_tests().counts_by(|draft| draft.function);
         // For each goal that the search reached, the reason to give if the table does not.
         let mut losses = vec![None; program.goals.len()];
+        for goal in &findings.surveyed {
+            losses[goal.index()] = Some("an input exists, but the table has no row for it; try --function");
+        }
         for (position, test) in findings.tests.iter().enumerate() {
             let loss = match verified.dropped.contains_key(&DraftId(position)) {
                 true => "its row was left out",
@@ -153,6 +158,9 @@ impl Facts<'_> {
                 }
                 _ if findings.is_unreachable[id.index()] => GoalStatus::Unreachable,
                 (.., Some(loss)) => GoalStatus::NotReached(loss.to_owned()),
+                _ if self.unsearched.contains(&program.goal(id).function) => {
+                    GoalStatus::NotReached("an earlier run gave up on it; --function tries again".to_owned())
+                }
                 _ => GoalStatus::NotReached(why_not_reached(findings.only_ending[id.index()], effort, time_option)),
             };
             GoalReport { span: program.goal(id).span, text: program.goal(id).text.clone(), status }

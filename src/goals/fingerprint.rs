@@ -123,6 +123,14 @@ impl<'a> Fingerprint<'a> {
         fingerprint
     }
 
+    /// Of a function and all that it refers to.
+    pub fn of_function(program: &'a Program, function: FunctionId) -> Self {
+        let mut fingerprint = Self::of_start_up(program);
+        fingerprint.function(function);
+        fingerprint.describe_what_was_met(&|_| true);
+        fingerprint
+    }
+
     /// Adds the code behind these goals, with all that it and the row refer to.
     pub fn run(&mut self, reached: &[GoalId]) {
         for goal in reached.iter().map(|&goal| self.program.goal(goal)).filter(|goal| goal.kind == GoalKind::Entry) {

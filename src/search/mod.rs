@@ -35,6 +35,7 @@ pub use defects::{Defect, Severity};
 pub use events::{Story, explore_events};
 pub use facts::{Subject, reached_from};
 pub use kill_mutants::{MutantTarget, kill_mutants};
+pub use prove::prove;
 pub use schedule::explore;
 pub use seeds::SeedCorpus;
 pub use select::{Credit, Test};
@@ -63,8 +64,10 @@ pub struct Plan {
     pub keeps_seeds: bool,
     /// Mutants are goals: it searches even if no other goal lacks a test, and catches them from the inside if need be.
     pub insists_on_mutants: bool,
-    /// The table has rows that may leak, so it searches anyway, to tell which leaks a caller can cause.
-    pub has_leaks: bool,
+    /// It searches even if no goal lacks a test: for a report, or to tell which of a table's leaks a caller can cause.
+    pub seeks_defects: bool,
+    /// Only some functions have wanted goals. The others just supply objects and states.
+    pub is_narrow: bool,
     /// It is for [`compare_versions`]: only what a caller can do counts, and each function looks for each trigger.
     pub is_comparison: bool,
     pub effort: u32,
@@ -77,7 +80,7 @@ impl Plan {
     /// One with no functions and no goals.
     pub fn within(effort: u32, timeout: Option<Duration>, solver: SolverKind) -> Self {
         let (functions, wanted, is_covered, is_optional, avoided) = Default::default();
-        let (keeps_seeds, insists_on_mutants, has_leaks, is_comparison) = Default::default();
+        let (keeps_seeds, insists_on_mutants, seeks_defects, is_narrow, is_comparison) = Default::default();
         let timeout = Timeout::new(timeout);
         Self {
             functions,
@@ -87,12 +90,30 @@ impl Plan {
             avoided,
             keeps_seeds,
             insists_on_mutants,
-            has_leaks,
+            seeks_defects,
+            is_narrow,
             is_comparison,
             effort,
             timeout,
             solver,
         }
+    }
+
+    /// The same for only these goals.
+    pub fn narrowed_to<'a>(&self, goals: impl Iterator<Item = &'a GoalId>) -> Self {
+        let mut wanted = vec![false; self.wanted.len()];
+        goals.for_each(|goal| wanted[goal.index()] = self.wanted[goal.index()]);
+        Self { wanted, seeks_defects: false, is_narrow: true, ..self.clone() }
+    }
+
+    /// The same search, but one that makes no tests.
+    pub fn as_survey(&self) -> Self {
+        Self { is_covered: vec![true; self.wanted.len()], keeps_seeds: false, seeks_defects: true, ..self.clone() }
+    }
+
+    /// Whether the unit's functions that get no tests are explored too, for what they can supply.
+    fn explores_suppliers(&self) -> bool {
+        self.is_comparison || self.is_narrow
     }
 
     /// Whether there is anything to search for.
@@ -102,7 +123,7 @@ impl Plan {
             || rules.breaches.iter().any(|goal| !self.is_covered[goal.index()])
             || rules.has_invariants()
             || self.insists_on_mutants
-            || self.has_leaks
+            || self.seeks_defects
             || self.is_comparison
     }
 
@@ -120,6 +141,8 @@ pub struct Findings {
     pub credit: Credit,
     /// The goals that some input reaches, whether or not they need a test.
     pub reached: Vec<GoalId>,
+    /// The same for a survey.
+    pub surveyed: Vec<GoalId>,
     /// By goal: no input reaches it, unless through undefined behaviour.
     pub is_unreachable: Vec<bool>,
     /// By goal: how the runs that reached it ended, where none ended well.
@@ -129,6 +152,19 @@ pub struct Findings {
     pub solver: Statistics,
     /// What went wrong with the solver's process, if anything did.
     pub solver_failure: Option<String>,
+}
+
+impl Findings {
+    /// Adds what a search of [`Plan::as_survey`] knows.
+    pub fn add_survey(&mut self, survey: Findings) {
+        self.defects.extend(survey.defects);
+        self.surveyed = survey.reached;
+        self.is_unreachable.iter_mut().zip(survey.is_unreachable).for_each(|(own, other)| *own |= other);
+        self.only_ending.iter_mut().zip(survey.only_ending).for_each(|(own, other)| *own = own.or(other));
+        self.efforts.iter_mut().zip(&survey.efforts).for_each(|(own, other)| *own = [&*own, other].into_iter().sum());
+        self.solver += &survey.solver;
+        self.solver_failure = self.solver_failure.take().or(survey.solver_failure);
+    }
 }
 
 /// How the search for one function went.

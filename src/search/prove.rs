@@ -10,7 +10,20 @@ use super::timeout::Stage;
 use super::worker::Workers;
 use super::{Plan, Subject};
 use crate::goals::proof::{Shared, unreachable_goals};
-use dtl_ir::GoalId;
+use dtl_ir::{FunctionId, GoalId};
+
+/// Those of these functions' goals that are unreachable, found with no search.
+pub fn prove(subject: &Subject, plan: &Plan, questions: Vec<(FunctionId, Vec<GoalId>)>) -> Vec<GoalId> {
+    let (workers, shared) = (Workers::new(subject, plan.solver, &plan.timeout), Arc::new(Shared::new(subject.program)));
+    let answer = |(function, goals): (FunctionId, Vec<GoalId>)| ask(&workers, &shared, function, &goals);
+    questions.into_par_iter().with_max_len(1).flat_map_iter(answer).collect()
+}
+
+fn ask(workers: &Workers, shared: &Arc<Shared>, function: FunctionId, goals: &[GoalId]) -> Vec<GoalId> {
+    workers.on_behalf_of(function, Stage::Search, |worker| {
+        unreachable_goals(worker.subject.program, shared, &mut worker.solver, function, goals, worker.deadline.0)
+    })
+}
 
 pub(super) struct Proofs<'a> {
     subject: &'a Subject<'a>,
@@ -50,10 +63,8 @@ impl<'a> Proofs<'a> {
             questions.extend((!goals.is_empty()).then_some((search, goals)));
         }
         let prove = |(search, goals): (&mut Search, Vec<GoalId>)| {
-            let (program, start) = (self.subject.program, Instant::now());
-            let proved = workers.on_behalf_of(search.function, Stage::Search, |worker| {
-                unreachable_goals(program, &self.shared, &mut worker.solver, search.function, &goals, worker.deadline.0)
-            });
+            let start = Instant::now();
+            let proved = ask(workers, &self.shared, search.function, &goals);
             search.effort.time += start.elapsed();
             if proved.len() < goals.len() {
                 search.flips.reopen();

@@ -160,20 +160,22 @@ fn rivals_among(tasks: &[Task], round: u32, before: u64) -> u64 {
 /// function that makes what these take.
 fn searches(subject: &Subject, plan: &Plan) -> Vec<Search> {
     let (program, interface) = (subject.program, &subject.schema.interface);
-    let fronts = plan.functions.iter().copied().filter(|&function| interface.has_insides(program, function));
+    let has_wanted_goal = |function: &FunctionId| subject.goals(*function).iter().any(|goal| plan.wanted[goal.index()]);
+    let is_aimed = |function: &FunctionId| !plan.is_narrow || subject.reach(*function).iter().any(has_wanted_goal);
+    let aimed: Vec<FunctionId> = plan.functions.iter().copied().filter(is_aimed).collect();
+    let fronts = aimed.iter().copied().filter(|&function| interface.has_insides(program, function));
     let mut kinds: BTreeSet<usize> =
         fronts.clone().flat_map(|function| interface.kinds_taken(program, function)).collect();
     let entrances = kinds.iter().flat_map(|&kind| &interface.kinds[kind].entrances).collect_vec();
     kinds.extend(entrances.into_iter().flat_map(|&entrance| interface.kinds_taken(program, entrance)));
     let makers = kinds.iter().flat_map(|&kind| &interface.kinds[kind].makers).map(|&(maker, _)| maker);
-    // A comparison has no search of its own for most of the functions that change an object.
     let changers = kinds.iter().flat_map(|&kind| &interface.kinds[kind].changers).map(|&(changer, _)| changer);
-    let makers: Vec<FunctionId> = makers.chain(changers.filter(|_| plan.is_comparison).unique()).collect();
-    let free =
-        plan.functions.iter().filter(|&&own| !plan.is_comparison || !interface.takes_private_object(program, own));
+    let setters = fronts.clone().filter(|_| plan.is_narrow).flat_map(|function| interface.setters_for(function));
+    let suppliers = makers.chain(changers.chain(setters).filter(|_| plan.explores_suppliers()).unique()).collect_vec();
+    let free = aimed.iter().filter(|&&own| !plan.is_comparison || !interface.takes_private_object(program, own));
     let roles: Vec<(FunctionId, Role)> = (free.map(|&function| (function, Role::Free)))
         .chain(fronts.map(|function| (function, Role::Genuine)))
-        .chain(makers.into_iter().filter(|maker| !plan.functions.contains(maker)).map(|maker| (maker, Role::Supplier)))
+        .chain(suppliers.into_iter().filter(|own| !aimed.contains(own)).map(|own| (own, Role::Supplier)))
         .collect();
     roles.into_par_iter().map(|(function, role)| Search::new(subject, function, role)).collect()
 }

@@ -97,7 +97,9 @@ impl<'a> Standings<'a> {
                     Role::Supplier if origin == Origin::Linked && (best.is_none() || is_own) => {
                         targets.minor.push(goal)
                     }
-                    Role::Supplier if origin == Origin::Unit && self.plan.is_comparison => targets.minor.push(goal),
+                    Role::Supplier if origin == Origin::Unit && self.plan.explores_suppliers() => {
+                        targets.minor.push(goal)
+                    }
                     Role::Supplier => {}
                     _ if !self.plan.wanted[goal.index()] || self.is_unreachable[goal.index()] => {}
                     _ if is_major && is_own && (is_early || best.is_none()) => targets.own.push(goal),

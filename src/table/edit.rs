@@ -145,7 +145,7 @@ impl Table {
         [dtl_grammar::one_line(&self.text()[test])].into_iter().chain(comments).join("  ")
     }
 
-    fn line_removal(&self, span: Span, takes_blank_line: bool) -> Edit {
+    pub(super) fn line_removal(&self, span: Span, takes_blank_line: bool) -> Edit {
         let (text, line) = (self.text(), self.source.line(span.start));
         let (line_start, end) = (self.source.line_span(line).start, self.end_of_line(span));
         let next_line = self.source.line_span(self.source.line(end) + 1).start;

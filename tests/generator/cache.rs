@@ -49,9 +49,23 @@ fn a_second_run_does_not_search_and_says_the_same_as_one_that_does() {
 }
 
 #[test]
-fn whatever_could_change_the_search_is_noticed() {
+fn the_search_of_a_changed_function_is_kept_too() {
     let project = project();
     run(&project, "warm", "--record");
+    project.output("sed -i 's/837u/839u/' u.c");
+    // Each search writes its outcome anew.
+    let outcomes = || project.output("stat -c '%n %y' warm/dtl/search-*");
+    let before = outcomes();
+    let [first, second] = ["--check"; 2].map(|options| (run(&project, "warm", options).0, outcomes()));
+    assert_ne!(first.1, before);
+    assert_eq!(first, second);
+}
+
+#[test]
+fn whatever_could_change_the_search_is_noticed() {
+    const WHOLE: &str = "--record --function '*'";
+    let project = project();
+    run(&project, "warm", WHOLE);
     for edit in [
         "sed -i '/i < 0/d' u.dtl",
         "sed -i '/defect:/d' u.dtl",
@@ -61,9 +75,9 @@ fn whatever_could_change_the_search_is_noticed() {
         "for file in warm/dtl/search-*; do echo '{' >$file; done",
     ] {
         project.output(&format!("{edit} && cp u.dtl before && rm -rf cold"));
-        let (warm, searches) = run(&project, "warm", "--record");
+        let (warm, searches) = run(&project, "warm", WHOLE);
         project.output("cp before u.dtl");
         assert!(searches, "{edit}");
-        assert_eq!(warm, run(&project, "cold", "--record").0, "{edit}");
+        assert_eq!(warm, run(&project, "cold", WHOLE).0, "{edit}");
     }
 }

@@ -8,6 +8,7 @@ mod defects;
 mod firmware;
 mod first_values;
 mod front_door;
+mod given_up;
 mod idioms;
 mod migration;
 mod neighbours;

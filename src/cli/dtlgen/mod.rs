@@ -138,6 +138,7 @@ fn run(arguments: &Arguments) -> CommandResult {
         linked_texts: Default::default(),
         covered: arguments.covered.as_deref().map(read_trace).transpose()?.map(Arc::new),
         skips_statuses: arguments.check && arguments.report.is_none(),
+        surveys: arguments.report.is_some() || arguments.sarif.is_some(),
         is_measured: arguments.stats,
         functions: arguments.functions.clone(),
         criteria: arguments.criterion.clone(),

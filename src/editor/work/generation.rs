@@ -8,10 +8,8 @@ use super::loading::Loaded;
 use crate::editor::error::Refusal;
 use crate::editor::files::{FileKind, Inputs};
 use crate::generate::{self, Job, Options};
-use crate::goals::criteria::Criterion;
 use crate::project::resolve;
 use crate::report::generation::summary;
-use crate::search::USUAL_EFFORT;
 use crate::table::Table;
 use dtl_diagnostic::Diagnostic;
 use dtl_smt::SolverKind;
@@ -76,22 +74,7 @@ fn options(wish: &Wish) -> Options {
     };
     Options {
         functions: function.into_iter().collect(),
-        criteria: vec![Criterion::Branch],
-        solver: SolverKind::find(),
-        effort: USUAL_EFFORT,
-        timeout: None,
-        max_time: None,
-        seeds: Default::default(),
-        covered: None,
-        linked_texts: Default::default(),
-        fewest: false,
-        record: false,
-        prune: false,
         migrate: matches!(wish, Wish::Migration),
-        renames: Vec::new(),
-        is_check: false,
-        skips_statuses: false,
-        is_measured: false,
-        models_only: false,
+        ..Options::usual(SolverKind::find())
     }
 }
