@@ -119,6 +119,8 @@ impl FloatOperator {
     #[inline(always)]
     pub fn apply(self, width: u8, left: u64, right: u64) -> u64 {
         let (left, right) = (float_value(left, width), float_value(right, width));
+        // Of two NaNs the left one is passed on. Otherwise that would depend on how DTL was compiled, and so would the rows.
+        let right = if left.is_nan() { left } else { right };
         let value = match self {
             Self::Add => left + right,
             Self::Subtract => left - right,
@@ -243,6 +245,24 @@ impl Comparison {
             Self::LessOrEqual => "<=",
             Self::Greater => ">",
             Self::GreaterOrEqual => ">=",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::hint::black_box;
+
+    use super::FloatOperator::{Add, Divide, Multiply, Subtract};
+
+    #[test]
+    fn of_two_nans_the_left_one_is_passed_on() {
+        for (width, one, other) in [(64, 0x7FF8_0000_0000_0001, 0xFFF8_0000_0000_0002), (32, 0x7FC0_0001, 0xFFC0_0002)]
+        {
+            for operator in [Add, Subtract, Multiply, Divide] {
+                assert_eq!(operator.apply(width, black_box(one), black_box(other)), one);
+                assert_eq!(operator.apply(width, black_box(other), black_box(one)), other);
+            }
         }
     }
 }
