@@ -136,6 +136,7 @@ impl<'w, 'a, 's> DifferenceSearch<'w, 'a, 's> {
                 input: &mut input,
                 aim: Aim { approach: None, relevant: &[] },
                 builds_sequences: !group.facts.state_setters.is_empty(),
+                is_stalled: false,
             };
             if follows_up && mutator.follow_up() {
                 let is_called =

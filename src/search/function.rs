@@ -283,6 +283,7 @@ impl Search {
         };
         let start = self.now(worker);
         let builds_sequences = !self.facts.state_setters.is_empty() || (self.open > 0 && start > SEQUENCE_DELAY);
+        let is_stalled = start > self.last_closed + COMBINATION_DELAY && !worker.subject.schema.is_as_released;
         let facts = self.facts.clone();
         let mut input = Input::default();
         for _ in 0..BATCH_RUNS {
@@ -309,6 +310,7 @@ impl Search {
                 input: &mut input,
                 aim,
                 builds_sequences,
+                is_stalled,
             }
             .mutate();
             self.try_with_limit(

@@ -23,7 +23,7 @@ use dtl_smt::SolverKind;
 use dtl_vm::Code;
 
 /// Each task copies the code.
-const MUTANTS_PER_TASK: usize = 3;
+const MUTANTS_PER_TASK: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct MutantTarget<'a> {

@@ -193,6 +193,11 @@ impl<'a> std::iter::Sum<&'a Effort> for Effort {
 }
 
 impl Effort {
+    /// How long so much more work is likely to take.
+    fn time_for(&self, work: u64) -> u128 {
+        self.time.as_nanos() * u128::from(work) / u128::from(self.work.max(1))
+    }
+
     fn timed<T>(time: &mut Duration, action: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let result = action();

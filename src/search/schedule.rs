@@ -16,7 +16,7 @@ use super::tuning::budget::{
     DOUBT_WORK, FIRST_SLICE, LONGEST_SLICE, MAKER_ROUNDS, MOST_SUPPLIER_WORK, MOST_WORK, SHARED_ROUND, TWIN_TASK_LIMIT,
     UNLIKELY_DELAY,
 };
-use super::worker::Workers;
+use super::worker::{Workers, heaviest_first};
 use super::{Findings, Plan, Subject, USUAL_EFFORT, select};
 use crate::search::input::Standing;
 use dtl_ir::{FunctionId, GoalId};
@@ -133,7 +133,11 @@ fn run_rounds<'a>(
         if tasks.is_empty() && round >= MAKER_ROUNDS {
             break;
         }
-        run_round(workers, &mut tasks, &library, round >= SHARED_ROUND);
+        let stalled = tasks.iter().map(|task| &*task.search).filter(|search| search.tries_unlikely);
+        let questions = proofs.questions(stalled);
+        let may_twin = round >= SHARED_ROUND && (questions.is_empty() || tasks.len() > 1);
+        let ((), answers) =
+            rayon::join(|| run_round(workers, &mut tasks, &library, may_twin), || proofs.answer(workers, questions));
         for Task { search, targets, slice, .. } in tasks {
             standings.update(search, &targets, unscaled(slice));
             library.take_from(search);
@@ -143,6 +147,7 @@ fn run_rounds<'a>(
             .iter_mut()
             .filter(|search| round >= MAKER_ROUNDS || !search.waits_for_objects)
             .for_each(|search| search.rounds += 1);
+        proofs.accept(&mut searches, answers);
         proofs.attempt(workers, &mut searches, |search| search.has_explored_everything() || search.tries_unlikely);
         standings.is_unreachable.clone_from(&proofs.is_unreachable);
     }
@@ -180,24 +185,32 @@ fn searches(subject: &Subject, plan: &Plan) -> Vec<Search> {
     roles.into_par_iter().map(|(function, role)| Search::new(subject, function, role)).collect()
 }
 
-/// With an odd number of searches left, the one with most goals is run twice with different random numbers (its
-/// "twin"), so that a second thread has work to the end.
+/// The work by which one of two threads would end before the other, if the longest tasks went first.
+fn gap(tasks: &[Task]) -> u64 {
+    let slices = tasks.iter().filter(|task| !task.goals.is_empty()).map(|task| task.slice);
+    slices.sorted().rev().fold(0, u64::abs_diff)
+}
+
+/// Where a second thread would be idle, the search with most goals is run once more with other random numbers (its
+/// "twin"). That does not depend on how many threads there are.
 fn run_round(workers: &Workers, tasks: &mut [Task], library: &Library, may_twin: bool) {
-    let hardest = (0..tasks.len()).filter(|&position| tasks[position].targets.has_major());
-    let hardest = hardest.max_by_key(|&position| tasks[position].goals.len());
-    let hardest = hardest.filter(|_| may_twin && tasks.len() % 2 == 1 && tasks.len() < TWIN_TASK_LIMIT);
+    let gap = gap(tasks);
+    let hardest = tasks.iter().position_max_by_key(|task| (task.targets.has_major(), task.goals.len()));
+    let hardest = hardest.filter(|_| may_twin && gap >= FIRST_SLICE && tasks.len() < TWIN_TASK_LIMIT);
     let mut twin = hardest.map(|position| {
         let Task { search, goals, slice, .. } = &mut tasks[position];
-        (search.twin(), goals.clone(), *slice, search.corpus.samples.len(), search.effort.clone())
+        (search.twin(), goals.clone(), gap.min(*slice), search.corpus.samples.len(), search.effort.clone())
     });
     let mut jobs: Vec<(&mut Search, &[GoalId], u64)> =
         tasks.iter_mut().map(|task| (&mut *task.search, &task.goals[..], task.slice)).collect();
     jobs.extend(twin.iter_mut().map(|(search, goals, slice, ..)| (search, &goals[..], *slice)));
-    // The longest first, so that the threads end together.
-    jobs.sort_by_key(|(_, goals, slice)| std::cmp::Reverse((!goals.is_empty(), *slice)));
-    jobs.into_iter().par_bridge().for_each(|(search, goals, slice)| {
-        workers.on_behalf_of(search.function, Stage::Search, |worker| search.advance(worker, goals, library, slice))
-    });
+    heaviest_first(
+        jobs,
+        |(search, goals, slice)| (!goals.is_empty(), search.effort.time_for(*slice)),
+        |(search, goals, slice)| {
+            workers.on_behalf_of(search.function, Stage::Search, |worker| search.advance(worker, goals, library, slice))
+        },
+    );
     if let Some((position, (twin, goals, _, samples, before))) = hardest.zip(twin) {
         workers.on_behalf_of(twin.function, Stage::Search, |worker| {
             tasks[position].search.absorb(worker, &twin, &goals, (samples, &before))

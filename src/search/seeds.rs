@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::corpus::{Sample, ends_well};
 use super::facts::Facts;
@@ -14,7 +13,7 @@ use super::tuning::budget::{
     INSISTENCE, MOST_REPLAYED, MOST_TRIGGER_WORK, SEARCHES_PER_TRIGGER, SIMPLEST_KNOWN, WORK_PER_TRIGGER,
     steps_for_variant,
 };
-use super::worker::Workers;
+use super::worker::{Workers, heaviest_first};
 use super::{Plan, Subject, USUAL_EFFORT};
 use dtl_ir::{FunctionId, GoalId};
 
@@ -109,7 +108,7 @@ impl SeedCorpus {
             (search, samples, Vec::new())
         };
         let mut searches: Vec<(Search, Vec<Arc<Sample>>, Vec<GoalId>)> =
-            self.groups.par_iter().with_max_len(1).map(replay).collect();
+            heaviest_first(&self.groups, |group| group.chosen().map(|own| own.steps).sum::<u64>(), replay);
 
         let mut bests = rustc_hash::FxHashMap::<GoalId, Vec<_>>::default();
         for (position, (search, ..)) in searches.iter().enumerate() {
@@ -148,6 +147,6 @@ impl SeedCorpus {
                 .retain(|sample| sample.input.steps.last().is_some_and(|step| step.function == search.function));
             group
         };
-        Self { groups: searches.into_par_iter().with_max_len(1).map(aim).collect(), library: self.library.clone() }
+        Self { groups: heaviest_first(searches, |(.., targets)| targets.len(), aim), library: self.library.clone() }
     }
 }

@@ -6,8 +6,8 @@ use crate::search::input::{
 };
 use crate::search::tuning::mutate::{
     ArrayEdit, Digits, FILL_BYTES, FILLS_BYTE_ARRAY, FILLS_OTHER_ARRAY, FILLS_POINTER_ARRAY, Filling,
-    LARGEST_PLAIN_ELEMENT, MOST_FILL_BYTES, MOST_INSERTED_CHARACTERS, REMOVES_ELEMENT, TAKES_PIECE_OF_CALLEE,
-    TAKES_PIECE_OF_SAME_INPUT, TINY_VALUES,
+    LARGEST_PLAIN_ELEMENT, MOST_FILL_BYTES, MOST_INSERTED_CHARACTERS, REMOVES_ELEMENT, SHORTEST_SIGNAL,
+    TAKES_PIECE_OF_CALLEE, TAKES_PIECE_OF_SAME_INPUT, TINY_VALUES,
 };
 use dtl_ir::Domain;
 
@@ -201,6 +201,20 @@ impl Mutator<'_> {
             };
             previous = Some((scalar, bits));
             self.input.object_mut(object).write(at, size, bits);
+        }
+        true
+    }
+
+    /// Makes a long array of integers almost flat, as the samples of a quiet signal are.
+    pub(super) fn fill_with_noise(&mut self) -> bool {
+        let Some(Array { object, stride, used }) = self.pick_array() else { return false };
+        if used < SHORTEST_SIGNAL || self.types().integer(self.input.object(object).element).is_none() {
+            return false;
+        }
+        let level = self.rng.u64(..);
+        for position in 0..used {
+            let bits = level.wrapping_add(self.rng.u64(..2));
+            self.input.object_mut(object).write((position * stride) as u32, stride as u32, bits);
         }
         true
     }

@@ -18,8 +18,8 @@ use super::library::Library;
 use crate::search::input::{Input, Leaf, ObjectId, Shape};
 use crate::search::tuning::mutate::{
     CHANGES_OBJECTS, CHANGES_POINTER_LEAF, CHANGES_SEQUENCE, COMPACTS, COUNTED_LEAF_LIMIT, Change, ChangeCount,
-    LeafPlace, MANY_CHANGES, NEAR_LEAVES, SEVERAL_CHANGES, SMALL_COUNT_BITS, SPARE_OBJECTS, STARTS_SEQUENCE,
-    TRIES_PER_CHANGE,
+    FILLS_WITH_NOISE, LeafPlace, MANY_CHANGES, NEAR_LEAVES, SEVERAL_CHANGES, SHORTEST_SIGNAL, SMALL_COUNT_BITS,
+    SPARE_OBJECTS, STARTS_SEQUENCE, TRIES_PER_CHANGE,
 };
 use dtl_ir::Types;
 use dtl_vm::Approach;
@@ -45,6 +45,8 @@ pub(super) struct Mutator<'a> {
     pub input: &'a mut Input,
     pub aim: Aim<'a>,
     pub builds_sequences: bool,
+    /// Ordinary variants have found nothing for a while.
+    pub is_stalled: bool,
 }
 
 impl<'a> Mutator<'a> {
@@ -61,6 +63,10 @@ impl<'a> Mutator<'a> {
             CHANGES_SEQUENCE
         };
         if (self.builds_sequences || self.input.is_genuine) && sequence_odds.hit(self.rng) && self.change_sequence() {
+            return;
+        }
+        let may_read_signal = self.base.log.leaves.len() >= SHORTEST_SIGNAL;
+        if self.is_stalled && may_read_signal && FILLS_WITH_NOISE.hit(self.rng) && self.fill_with_noise() {
             return;
         }
         let count = match ChangeCount::draw(self.rng) {

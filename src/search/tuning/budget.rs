@@ -56,7 +56,7 @@ pub const PATIENCE_PER_CALLEE_GOAL: u64 = PATIENCE_PER_GOAL / 2;
 pub const PATIENCE_HISTORY_PERCENT: u64 = 150;
 /// The searches that still have open goals get at least this much together, and a part of the second amount: that which
 /// their goals are of all goals. One goal counts for more in a small unit.
-pub const SHARED_PATIENCE: u64 = 60_000_000;
+pub const SHARED_PATIENCE: u64 = 80_000_000;
 pub const PATIENCE_FOR_ALL_GOALS: u64 = 1_400_000_000;
 pub const MOST_PATIENCE: u64 = 300_000_000;
 pub const MOST_WORK: u64 = 1_600_000_000;

@@ -146,6 +146,9 @@ weighted_choice! {
 pub const FILLS_POINTER_ARRAY: Odds = Odds(1, 3);
 pub const FILLS_BYTE_ARRAY: Odds = Odds(1, 8);
 pub const FILLS_OTHER_ARRAY: Odds = Odds(1, 3);
+/// How often a stalled search makes an array of at least so many integers almost flat.
+pub const FILLS_WITH_NOISE: Odds = Odds(1, 8);
+pub const SHORTEST_SIGNAL: usize = 16;
 /// How often an element that holds pointers is removed and not repeated.
 pub const REMOVES_ELEMENT: Odds = Odds(1, 3);
 pub const TAKES_PIECE_OF_CALLEE: Odds = Odds(1, 3);
