@@ -115,7 +115,9 @@ impl SeedCorpus {
             for (goal, best) in search.corpus.goals.iter().filter_map(|state| Some((state.goal, state.best.as_ref()?)))
             {
                 let is_foreign = search.function != subject.program.goal(goal).function;
-                bests.entry(goal).or_default().push((best.log.standing, is_foreign, best.cost, position));
+                // A free search soon makes up an object, and then its inputs lose their standing.
+                let rank = (best.log.standing, is_foreign, search.role.is_free(), best.cost, position);
+                bests.entry(goal).or_default().push(rank);
             }
         }
         for &trigger in triggers {
