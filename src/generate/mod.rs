@@ -7,6 +7,7 @@ mod defects;
 mod drafts;
 mod events;
 mod existing;
+mod find;
 mod first_values;
 mod given_up;
 mod memory;
@@ -38,17 +39,16 @@ pub use results::{FunctionReport, Generated, GoalStatus, Timings};
 
 use self::coverage::Coverage;
 use self::drafts::Drafts;
-use self::events::Events;
 use self::existing::Existing;
+use self::find::{Finder, Found};
 use self::given_up::GivenUp;
-use self::memory::Memory;
 use self::mutants::Mutants;
 use self::open::open;
 use self::plan::{chosen_functions, plan, spare_firmware_habits, static_callees};
 use crate::goals::criteria::{self, Criterion};
 use crate::project::Linking;
+use crate::search::Subject;
 use crate::search::input::{Interface, Rules, Schema};
-use crate::search::{self, Plan, Subject};
 use crate::table;
 use crate::table::peripherals::Peripheral;
 use dtl_c::Toolchain;
@@ -147,39 +147,23 @@ pub fn generate(
     let subject = Subject::new(&program, &schema);
     let given_up = GivenUp::new((&table, &suite), (&subject, &plan), &examples, options).filter(|_| !is_old);
     let narrowing = given_up.as_ref().and_then(GivenUp::narrow);
-    let mut find = |plan: &Plan| -> Result<_, Vec<Diagnostic>> {
-        let memory = Memory::new((&table, &unit, own_files), (&subject, plan), &examples, options);
-        if let Some((findings, rows)) = memory.as_ref().and_then(|memory| memory.recall(plan))
-            && let Some(drafts) = Drafts::of_known_defects(rows, &suite, &findings, &existing)
-        {
-            return Ok((findings, drafts, None));
-        }
-        let (findings, events) = Events::search(&subject, plan, &options.criteria, &existing).unzip();
-        let progress = |done| progress(done, plan.functions.len());
-        let mut findings = findings.unwrap_or_else(|| search::explore(&subject, plan, &progress));
-        let stories = events.as_ref().map_or(&[][..], |events| &events.stories);
-        let mut drafts = Drafts::write(&subject, &mut unit, &suite, &findings, stories);
-        let (mut found, shown) = (std::mem::take(&mut findings.defects), std::mem::take(&mut drafts.defects));
-        defects::confirm((&table, &suite, &mut unit), &mut found, &shown, |unit| {
-            mutants.choose_rows((&table, &suite, unit), (&subject, plan), &mut findings, &mut drafts)
-        })?;
-        (findings.defects, drafts.defects) = (found, shown);
-        drafts.expose_the_unchecked();
-        drafts.choose_defect_rows(&suite, &findings, &existing);
-        memory.into_iter().for_each(|memory| memory.keep(&findings, &drafts.defect_rows));
-        Ok((findings, drafts, events))
+    let finder = Finder {
+        table: &table,
+        suite: &suite,
+        subject: &subject,
+        existing: &existing,
+        mutants: &mutants,
+        examples: &examples,
+        own_files,
+        options,
+        progress,
     };
-    let (mut findings, mut drafts, mut events) = find(narrowing.as_ref().map_or(&plan, |own| &own.plan))?;
-    let mut unsearched = Vec::new();
-    if let Some(narrowing) = narrowing {
-        narrowing.proved.iter().for_each(|goal| findings.is_unreachable[goal.index()] = true);
-        unsearched = narrowing.spared;
-        if options.surveys && plan.is_due(&subject) {
-            let (survey, rows, _) = find(&plan.as_survey())?;
-            findings.add_survey(survey);
-            drafts.defect_rows.extend(rows.defect_rows);
-        }
-    }
+    let Found { mut findings, mut drafts, mut events } =
+        finder.find(&mut unit, narrowing.as_ref().map_or(&plan, |own| &own.plan))?;
+    let needs_survey = narrowing.is_some() && options.surveys && plan.is_due(&subject);
+    let survey = needs_survey.then(|| finder.find(&mut unit, &plan.as_survey())).transpose()?;
+    let (spared, proved) = narrowing.map(|own| (own.spared, own.proved)).unwrap_or_default();
+    proved.iter().for_each(|goal| findings.is_unreachable[goal.index()] = true);
     let time_option = plan.timeout.option();
     timings.search = start.elapsed() - timings.load;
 
@@ -194,10 +178,15 @@ pub fn generate(
         Some(given_up) => {
             let is_lacking = |goal: GoalId| coverage.goals[goal.index()].earning.is_empty();
             let taken = || coverage::taken(&unit, &program, &verified.suite, options);
-            Some(given_up.marks((&findings, &unsearched), &elsewhere, is_lacking, taken))
+            Some(given_up.marks((&findings, &spared), &elsewhere, is_lacking, taken))
         }
         None => Some(Vec::new()),
     };
+    // Only now, so that asking for a report changes nothing in the table.
+    if let Some(survey) = survey {
+        findings.add_survey(survey.findings);
+        drafts.defect_rows.extend(survey.drafts.defect_rows);
+    }
     timings.replay = start.elapsed() - timings.load - timings.search;
     let facts = results::Facts {
         subject: &subject,
@@ -208,7 +197,7 @@ pub fn generate(
         mutants: &mutants,
         reached: &coverage.goals,
         elsewhere: &elsewhere,
-        unsearched: if options.surveys { &[] } else { &unsearched },
+        unsearched: if needs_survey { &[] } else { &spared },
         time_option,
         unread: unit.unread.iter().filter(|unread| options.chooses(&unread.name)).collect(),
     };

@@ -12,9 +12,9 @@ use super::flip::Flips;
 use super::library::{Library, Recipe};
 use super::mutate::{Aim, Mutator};
 use super::tuning::budget::{
-    AFTERTHOUGHT_WORK, BATCH_RUNS, BATCH_WORK, COMBINATION_DELAY, FLIP_HEAD_START, FRESH_FLIP_PERCENT,
-    LEAST_LONG_STEP_LIMIT, LONG_STEP_LIMIT, LONGEST_STEP_LIMIT, OTHER_LONG_RUN_PARTS, PROMISING_LONG_RUN_PARTS,
-    SEQUENCE_DELAY, STALE_FLIP_PERCENT, STEP_LIMIT, WORK_PER_REACHED_GOAL, steps_for_variant,
+    AFTERTHOUGHT_WORK, BATCH_RUNS, BATCH_WORK, FLIP_HEAD_START, FRESH_FLIP_PERCENT, LEAST_LONG_STEP_LIMIT,
+    LONG_STEP_LIMIT, LONGEST_STEP_LIMIT, OTHER_LONG_RUN_PARTS, PROMISING_LONG_RUN_PARTS, SEQUENCE_DELAY,
+    STALE_FLIP_PERCENT, STALL_DELAY, STEP_LIMIT, WORK_PER_REACHED_GOAL, steps_for_variant,
 };
 use super::tuning::corpus::{FrontierInput, OPPOSITE_DRAWS, PENDING_LIMIT, RARE_GOAL_DRAWS, RARE_INPUT_DRAWS};
 use super::tuning::flip::TRIES_UNLIKELY;
@@ -132,6 +132,10 @@ impl Search {
         self.effort.runs > 0 && (self.has_explored_everything() || spent > self.afterthought)
     }
 
+    fn has_stalled(&self) -> bool {
+        self.effort.work > self.last_closed + STALL_DELAY
+    }
+
     pub fn has_explored_everything(&self) -> bool {
         self.effort.runs > 0 && self.flips.is_exhaustive() && self.pending.is_empty()
     }
@@ -214,7 +218,7 @@ impl Search {
 
     fn take_turn(&mut self, worker: &mut Worker, library: &Library) {
         let start = self.now(worker);
-        self.corpus.seeks_combinations = start > self.last_closed + COMBINATION_DELAY;
+        self.corpus.seeks_combinations = self.has_stalled();
         // Flips come first while there are fresh runs to flip: they give small inputs, and can prove a function done.
         let has_fresh_work = !self.pending.is_empty() || self.flips.has_paths();
         let share = if has_fresh_work { FRESH_FLIP_PERCENT } else { STALE_FLIP_PERCENT };
@@ -283,7 +287,7 @@ impl Search {
         };
         let start = self.now(worker);
         let builds_sequences = !self.facts.state_setters.is_empty() || (self.open > 0 && start > SEQUENCE_DELAY);
-        let is_stalled = start > self.last_closed + COMBINATION_DELAY && !worker.subject.schema.is_as_released;
+        let is_stalled = self.has_stalled() && !worker.subject.schema.is_as_released;
         let facts = self.facts.clone();
         let mut input = Input::default();
         for _ in 0..BATCH_RUNS {

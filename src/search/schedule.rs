@@ -135,6 +135,7 @@ fn run_rounds<'a>(
         }
         let stalled = tasks.iter().map(|task| &*task.search).filter(|search| search.tries_unlikely);
         let questions = proofs.questions(stalled);
+        // Beside a lone search, the proofs are work for the second thread.
         let may_twin = round >= SHARED_ROUND && (questions.is_empty() || tasks.len() > 1);
         let ((), answers) =
             rayon::join(|| run_round(workers, &mut tasks, &library, may_twin), || proofs.answer(workers, questions));
@@ -162,7 +163,7 @@ fn rivals_among(tasks: &[Task], round: u32, before: u64) -> u64 {
 }
 
 /// One free search for each function of the plan, a genuine one for each that has insides, and one for each other
-/// function that makes what these take.
+/// function that makes what these take. In a narrow plan, only a function that leads to a wanted goal counts as its own.
 fn searches(subject: &Subject, plan: &Plan) -> Vec<Search> {
     let (program, interface) = (subject.program, &subject.schema.interface);
     let has_wanted_goal = |function: &FunctionId| subject.goals(*function).iter().any(|goal| plan.wanted[goal.index()]);

@@ -35,8 +35,9 @@ pub const AFTERTHOUGHT_WORK: u64 = 2_500_000;
 pub const SEQUENCE_DELAY: u64 = 6_000_000;
 /// After this much, or half of its patience, it tries what seldom happens.
 pub const UNLIKELY_DELAY: u64 = 12_000_000;
-/// After this much work without a new goal, a run is also kept for a new combination of known goals.
-pub const COMBINATION_DELAY: u64 = 12_000_000;
+/// After this much work without a new goal, a search has stalled: a run is also kept for a new combination of known
+/// goals, and long arrays are filled with noise.
+pub const STALL_DELAY: u64 = 12_000_000;
 /// The percentage of the work that goes to flips: while some runs have not been flipped yet, and afterwards.
 pub const FRESH_FLIP_PERCENT: u64 = 45;
 pub const STALE_FLIP_PERCENT: u64 = 20;
