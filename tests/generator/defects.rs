@@ -174,3 +174,13 @@ fn a_divisor_is_no_length_and_setting_up_twice_or_leaving_out_an_argument_is_no_
     );
     assert_eq!(found(&report(&project, "--effort 20"), "defects"), []);
 }
+
+#[test]
+fn a_block_that_the_caller_lets_a_second_call_overwrite_is_no_leak() {
+    let project = unit(
+        "#include <stdlib.h>
+        int grab(char **out) { static int calls; *out = malloc(4); return ++calls > 1 ? 2 : 1; }\n",
+    );
+    let report = report(&project, "--record");
+    assert_eq!(list(&report, "defects").count(), 0, "{report}");
+}

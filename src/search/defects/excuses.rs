@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::search::input::{Input, Leaf, Making, Mode, Pointer, RegionKind, Shape, Source};
 use crate::search::worker::Worker;
 use crate::table::roles;
-use dtl_ir::VariableScope;
+use dtl_ir::{FunctionId, VariableScope};
 use dtl_vm::Fault;
 
 /// Whether the shape of the input explains the fault of the run that the worker has just made.
@@ -84,6 +84,7 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
         || input.has_overlaps() && input.is_genuine
         || has_side_effect
         || !is_allowed && if input.is_genuine { may_misuse(worker, input, fault) } else { mixes_functions }
+        || !is_allowed && fault == Fault::Leak && is_set_up_again(worker, input)
         || match fault {
             // The real function may have set the pointer whose address a stub was given, as `getline` does.
             Fault::NullDereference if !has_failed_allocation() && log.calls.iter().any(|call| call.writable != 0) => {
@@ -113,6 +114,23 @@ pub(in crate::search) fn has_excuse(worker: &Worker, input: &Input, fault: Fault
         }
 }
 
+fn sets_up(worker: &Worker, function: FunctionId) -> bool {
+    matches!(worker.subject.schema.interface.making(function), Some((_, Making::Fills(_) | Making::Stores(_))))
+}
+
+/// Whether a second call of a function may overwrite what its first call has handed to the caller.
+fn is_set_up_again(worker: &Worker, input: &Input) -> bool {
+    let (program, types) = (worker.subject.program, &worker.subject.program.types);
+    let is_output =
+        |holder: &_| types.pointee(input.object(*holder).element).and_then(|ty| types.pointee(ty)).is_some();
+    input.steps.iter().enumerate().any(|(position, step)| {
+        (sets_up(worker, step.function)
+            || roles::initialises(&program.function(step.function).name)
+            || step.arguments.iter().any(is_output))
+            && input.steps[..position].iter().any(|before| before.function == step.function)
+    })
+}
+
 /// Whether calls that any caller could make may still break a rule of the module: we do not know in what order it allows
 /// its functions to be called, nor which objects belong together.
 fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
@@ -123,23 +141,12 @@ fn may_misuse(worker: &Worker, input: &Input, fault: Fault) -> bool {
     let takes_objects = |step: &crate::search::input::Step| step.arguments.iter().filter(is_made).count();
     let only_makes = earlier.iter().all(|step| interface.making(step.function).is_some() && takes_objects(step) == 0);
     let has_state = interface.setters_for(last.function).iter().any(|&setter| setter != last.function);
-    let sets_up = |function| matches!(interface.making(function), Some((_, Making::Fills(_) | Making::Stores(_))));
-    let is_set_up_again = |(position, step): (usize, &std::sync::Arc<crate::search::input::Step>)| {
-        let types = &worker.subject.program.types;
-        let is_output =
-            |holder: &_| types.pointee(input.object(*holder).element).and_then(|ty| types.pointee(ty)).is_some();
-        (sets_up(step.function)
-            || roles::initialises(&worker.subject.program.function(step.function).name)
-            || step.arguments.iter().any(is_output))
-            && earlier[..position].iter().any(|before| before.function == step.function)
-    };
     match fault {
         Fault::Leak => {
             let wraps = |step: &std::sync::Arc<crate::search::input::Step>| {
                 interface.making(step.function).is_some() && takes_objects(step) > 0
             };
-            !earlier.is_empty() && sets_up(last.function)
-                || input.steps.iter().enumerate().any(is_set_up_again)
+            !earlier.is_empty() && sets_up(worker, last.function)
                 || earlier.iter().any(wraps)
                 // Another function may have left the object unfit for this one, but any object can be released.
                 || earlier.iter().any(|step| step.function != last.function && takes_objects(step) > 0)

@@ -35,11 +35,11 @@ def measure(bench: Bench) -> None:
         return run(["sh", "-c", script, bench.dtlgen], folder)
 
     first, before = dtlgen("warm", "--record"), source.read_text()
-    rows: list[list[str | float]] = [["the first run, which writes the table", first.cpu_s, "", ""]]
+    rows: list[list[str | float]] = [["the first run, which writes the table", first.wall_s, first.cpu_s, "", ""]]
     for number, (name, (old, new, status)) in enumerate({"nothing": ("", "", 0), **EDITS}.items()):
         bench.has_failed |= old not in before
         source.write_text(before.replace(old, new, 1))
         warm, cold = (dtlgen(cache, "--check", status) for cache in ["warm", f"cold{number}"])
         bench.has_failed |= warm.output != cold.output
-        rows.append([name, warm.cpu_s, cold.cpu_s, "yes" if status else "no"])
-    table(["Edit", "CPU seconds", "With an empty cache", "Out of date"], rows)
+        rows.append([name, warm.wall_s, warm.cpu_s, cold.cpu_s, "yes" if status else "no"])
+    table(["Edit", "Seconds", "CPU seconds", "CPU, with an empty cache", "Out of date"], rows)
