@@ -97,7 +97,7 @@ pub fn summary(generated: &Generated) -> String {
     if !generated.mismatches.is_empty() {
         let _ = writeln!(
             text,
-            "  left out {} that did not hold in the compiled code; --stats says why",
+            "  left out {} that a table cannot spell or that did not hold in the compiled code; --stats says why",
             counted(generated.mismatches.len(), "row")
         );
     }

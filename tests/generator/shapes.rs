@@ -76,6 +76,15 @@ fn a_union_is_spelled_by_the_member_that_the_code_names() {
 }
 
 #[test]
+fn a_union_that_is_copied_needs_no_value_where_only_its_pointer_lies() {
+    let table = covering_table(
+        "union cell { int number; const char *text; } saved, current;\n\
+         int save(void) { saved = current; return saved.number > 3; }\n",
+    );
+    assert_has(&table, &["given current = { .number = 4 } => 1 then saved.number = 4"]);
+}
+
+#[test]
 fn a_last_member_of_one_element_is_as_long_as_the_code_needs() {
     let table = covering_table(
         "#include <string.h>\nstruct text { int n; char data[1]; };\n\

@@ -40,12 +40,11 @@ impl Writer<'_> {
         // Bits that are padding in every member need no value.
         let needed = |position: usize| members.iter().fold(0, |bits, (_, effects)| bits | effects[position].bits);
         let mut missing: Vec<u8> = (0..bytes.len()).map(needed).collect();
-        if missing.iter().all(|&bits| bits == 0) {
-            return member_at(self.types, ty, first.offset.saturating_sub(offset), Some(first.ty))
-                .into_iter()
-                .collect();
-        }
         members.retain(|(_, effects)| effects.iter().all(|effect| !effect.is_wrong));
+        if missing.iter().all(|&bits| bits == 0) {
+            let member = member_at(self.types, ty, first.offset.saturating_sub(offset), Some(first.ty));
+            return Vec::from_iter(member.filter(|&member| members.iter().any(|(own, _)| std::ptr::eq(*own, member))));
+        }
         let was_read = |member: &Member| {
             let has = |leaf: &&Leaf| {
                 field_of_type(self.types, member.ty, leaf.offset.saturating_sub(offset), leaf.ty).is_some()
@@ -102,7 +101,8 @@ impl Writer<'_> {
         ));
         let is_right = match self.types.kind(ty) {
             _ if byte.leaf.shape == Shape::Pointer => scalar.domain == Domain::Pointer && byte.leaf.offset == start,
-            TypeKind::Pointer(_) => false,
+            // Where only a pointer lies, a number comes from a copy of the whole union, and is as good as padding.
+            TypeKind::Pointer(_) => return Effect { bits: 0, is_wrong: true },
             // The interpreter's bytes of a `long double` are not the compiled code's.
             TypeKind::Float(FloatKind::LongDouble) => self.types.same(byte.leaf.ty, ty),
             TypeKind::Float(_) => {
