@@ -10,6 +10,7 @@ mod generate;
 pub mod goals;
 pub mod interrupt;
 pub mod native;
+mod parallel;
 mod project;
 mod report;
 mod search;

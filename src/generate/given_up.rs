@@ -9,7 +9,6 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Options;
-use super::memory::contract_lines;
 use crate::goals::fingerprint::Fingerprint;
 use crate::search::{self, Findings, Plan, Subject};
 use crate::table::{Mark, Step, Suite, Table, Test};
@@ -21,6 +20,7 @@ pub(super) struct GivenUp<'a> {
     plan: &'a Plan,
     options: &'a Options,
     has_tests: bool,
+    start_up: Fingerprint<'a>,
     /// The contracts and the tests that a person wrote, each with all the functions that it can steer.
     steering: Vec<(FxHashSet<FunctionId>, String)>,
 }
@@ -49,7 +49,7 @@ impl<'a> GivenUp<'a> {
         }
         let contracts = table.syntax.sections().filter(|section| !section.contracts.is_empty()).filter_map(|section| {
             let function = suite.sections.iter().find(|own| own.name == section.name.text)?.function?;
-            Some((function, contract_lines(table, section).join("")))
+            Some((function, table.contract_lines(section).join("")))
         });
         let tests = examples.iter().filter_map(|test| {
             let inputs = test.steps.iter().filter(|step| !step.is_inherited).map(|step| inputs_of(table, step));
@@ -59,7 +59,8 @@ impl<'a> GivenUp<'a> {
             (subject.reach(function).into_iter().collect(), texts.concat().split_whitespace().collect())
         });
         let has_tests = suite.tests().next().is_some();
-        Some(Self { table, subject, plan, options, has_tests, steering: steering.collect() })
+        let start_up = Fingerprint::of_start_up(subject.program);
+        Some(Self { table, subject, plan, options, has_tests, start_up, steering: steering.collect() })
     }
 
     /// `None` for a new table and for a migration, which get the whole search.
@@ -116,7 +117,7 @@ impl<'a> GivenUp<'a> {
 
     fn mark(&self, function: FunctionId, open: &[GoalId]) -> Mark {
         let (program, options, mut hasher) = (self.subject.program, self.options, DefaultHasher::new());
-        Fingerprint::of_function(program, function).finish().hash(&mut hasher);
+        self.start_up.with_function(function).finish().hash(&mut hasher);
         self.own_goals(function).for_each(|goal| open.binary_search(&goal).is_ok().hash(&mut hasher));
         (options.effort, options.solver.name()).hash(&mut hasher);
         self.subject.schema.seeds.iter().for_each(|seed| seed.bytes.hash(&mut hasher));

@@ -6,7 +6,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
-use dtl_grammar::{Contract, DirectiveKind, Section};
+use dtl_grammar::DirectiveKind;
 use serde::{Deserialize, Serialize};
 
 use super::Options;
@@ -129,17 +129,7 @@ fn rules(table: &Table) -> Vec<&str> {
     let mut lines: Vec<&str> = directives.map(|(file, own)| own.span.text(file.text())).collect();
     lines.extend(table.syntax.invariants.iter().map(|own| own.span.text(table.text())));
     for section in table.syntax.sections().filter(|section| !section.contracts.is_empty()) {
-        lines.extend(contract_lines(table, section));
+        lines.extend(table.contract_lines(section));
     }
     lines
-}
-
-/// With the section's header.
-pub(super) fn contract_lines<'a>(table: &'a Table, section: &'a Section) -> impl Iterator<Item = &'a str> {
-    let spans = section.contracts.iter().map(|contract| match contract {
-        Contract::AlwaysGiven { span, .. } | Contract::Exclude { span, .. } => *span,
-        Contract::Assume(condition) | Contract::Ensure(condition) => condition.span,
-        Contract::Step(step) => step.span,
-    });
-    [section.header].into_iter().chain(spans).map(|span| span.text(table.text()))
 }

@@ -44,8 +44,8 @@ use self::find::{Finder, Found};
 use self::given_up::GivenUp;
 use self::mutants::Mutants;
 use self::open::open;
-use self::plan::{chosen_functions, plan, spare_firmware_habits, static_callees};
-use crate::goals::criteria::{self, Criterion};
+use self::plan::{chosen_functions, plan, spare_firmware_habits, static_callees, want_parts};
+use crate::goals::criteria;
 use crate::project::Linking;
 use crate::search::Subject;
 use crate::search::input::{Interface, Rules, Schema};
@@ -53,7 +53,7 @@ use crate::table;
 use crate::table::peripherals::Peripheral;
 use dtl_c::Toolchain;
 use dtl_diagnostic::Diagnostic;
-use dtl_ir::{FunctionId, GoalId};
+use dtl_ir::{GoalId, Program};
 
 #[derive(Clone, Debug)]
 pub struct Job {
@@ -94,24 +94,10 @@ pub fn generate(
     let is_old = suite.checks == Default::default() && unit.target.is_host();
     let peripherals = if is_old { Vec::new() } else { Peripheral::all(&mut unit) };
     let mut program = unit.program.clone();
-    let (follows_graph, are_mutants_goals) =
-        (events::are_chosen(&options.criteria), options.criteria.contains(&Criterion::Mutation));
+    let follows_graph = events::are_chosen(&options.criteria);
     let behind = static_callees(&program, &chosen_functions(&program, options));
-    let mut mutants = match are_mutants_goals || !options.fewest && !follows_graph {
-        true => {
-            let behind = behind.iter().copied().filter(|_| !are_mutants_goals);
-            let functions: Vec<FunctionId> = chosen_functions(&program, options).into_iter().chain(behind).collect();
-            Mutants::seed(&program, &suite, &functions, are_mutants_goals)
-        }
-        false => Mutants::default(),
-    };
-    let trace = options.covered.as_ref().and_then(|trace| trace.of(&job.source));
-    trace.into_iter().for_each(|trace| mutants.spare(|line| trace.has_run(line)));
-    let (elsewhere, mut about_trace) = trace.map(|trace| trace.goals(&program)).unwrap_or_default();
-    if trace.is_none() && options.covered.is_some() {
-        about_trace =
-            Some(Diagnostic::warning("the trace of --covered says nothing about this file").in_file(&job.source));
-    }
+    let mut mutants = Mutants::seed(&program, &suite, &behind, options);
+    let (elsewhere, about_trace) = covered_elsewhere(job, options, &program, &mut mutants);
     let compiler_branches = criteria::compiler_branches::instrument(&mut program);
     criteria::instrument(&mut program, &options.criteria);
     let mut schema = Schema::new(&mut program, &peripherals);
@@ -135,11 +121,7 @@ pub fn generate(
     let (mut plan, exclusions) = plan(&program, &suite, &existing, options, if follows_graph { &[] } else { &behind });
     plan.timeout.total = options.max_time.map(|time| (start, time));
     plan.is_covered.iter_mut().zip(&elsewhere).for_each(|(own, elsewhere)| *own |= elsewhere);
-    // Only an outcome that needs a new row anyway gets one for each of its parts, so an old table stays as it is.
-    for criteria::compiler_branches::Part { goal, outcome } in compiler_branches {
-        plan.wanted[goal.index()] = plan.wanted[outcome.index()] && !plan.is_optional[outcome.index()];
-        plan.is_covered[goal.index()] |= plan.is_covered[outcome.index()];
-    }
+    want_parts(&mut plan, &compiler_branches);
     if schema.is_as_released {
         spare_firmware_habits(&unit, &program, &mut plan);
     }
@@ -217,4 +199,20 @@ pub fn generate(
         warnings: [expansion.findings, Vec::from_iter(about_trace), generated.warnings].concat(),
         ..generated
     })
+}
+
+/// By goal: whether the trace of `--covered` has it. The mutants on the lines that it has run are taken out.
+fn covered_elsewhere(
+    job: &Job,
+    options: &Options,
+    program: &Program,
+    mutants: &mut Mutants,
+) -> (Vec<bool>, Option<Diagnostic>) {
+    let Some(traces) = &options.covered else { return Default::default() };
+    let Some(trace) = traces.of(&job.source) else {
+        let warning = Diagnostic::warning("the trace of --covered says nothing about this file");
+        return (Vec::new(), Some(warning.in_file(&job.source)));
+    };
+    mutants.spare(|line| trace.has_run(line));
+    trace.goals(program)
 }

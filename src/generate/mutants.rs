@@ -7,11 +7,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::coverage::Coverage;
+use super::plan::chosen_functions;
 use super::results::{GoalReport, GoalStatus};
 use super::row::{Author, Draft, Syntax};
-use super::{Drafts, remarks, verify};
+use super::{Drafts, Options, events, remarks, verify};
+use crate::goals::criteria::Criterion;
 use crate::goals::mutation::{self, Detection, Mutant};
 use crate::native::TestId;
+use crate::parallel;
 use crate::search::input::Runner;
 use crate::search::{self, Findings, MutantTarget, Plan, Subject, Test};
 use crate::table::{DraftId, Suite, Table};
@@ -65,8 +68,15 @@ struct Hunt<'a> {
 }
 
 impl Mutants {
-    /// Seeds mutants into these functions. The program must have no probes.
-    pub fn seed(program: &Program, suite: &Suite, functions: &[FunctionId], are_goals: bool) -> Self {
+    /// Seeds mutants into the chosen functions and, unless they are goals, into those `behind`. The program must have no
+    /// probes.
+    pub fn seed(program: &Program, suite: &Suite, behind: &[FunctionId], options: &Options) -> Self {
+        let are_goals = options.criteria.contains(&Criterion::Mutation);
+        if !are_goals && (options.fewest || events::are_chosen(&options.criteria)) {
+            return Self::default();
+        }
+        let mut functions = chosen_functions(program, options);
+        functions.extend(behind.iter().filter(|_| !are_goals));
         let mut targets = mutation::targets(program, suite);
         targets.retain(|function| functions.contains(function));
         let mutants = mutation::seed_with_omissions(program, &targets);
@@ -281,6 +291,7 @@ impl Hunt<'_> {
             }
             candidates.extend(self.judge(unit, found)?);
         }
+        parallel::discard(seeds);
         Ok(candidates)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Options;
 use super::existing::Existing;
+use crate::goals::criteria::compiler_branches::Part;
 use crate::goals::criteria::{self, Criterion};
 use crate::search::{self, Plan};
 use crate::table::{self, Suite};
@@ -80,4 +81,12 @@ pub(super) fn plan(
         },
         exclusions,
     )
+}
+
+/// Only an outcome that needs a new row anyway gets one for each of its parts, so an old table stays as it is.
+pub(super) fn want_parts(plan: &mut Plan, parts: &[Part]) {
+    for Part { goal, outcome } in parts {
+        plan.wanted[goal.index()] = plan.wanted[outcome.index()] && !plan.is_optional[outcome.index()];
+        plan.is_covered[goal.index()] |= plan.is_covered[outcome.index()];
+    }
 }

@@ -268,8 +268,9 @@ fn why_not_reached(only_ending: Option<Stop>, effort: &Effort, time_option: &str
         (Some(Stop::OutOfMemory | Stop::Rejected), _) => {
             "every run that took it needed too large an input or too much memory".to_owned()
         }
-        (_, Some((span, reason))) => format!("paths end on line {}: {reason}", span.line),
         _ if effort.timed_out => format!("{time_option} cut the search short"),
+        // It is not known whether the goal lies on one of those paths. A warning says where they end.
+        (_, Some((_, reason))) => format!("no input was found, and some paths could not be followed: {reason}"),
         _ => "no input was found with this --effort".to_owned(),
     }
 }

@@ -82,9 +82,7 @@ pub(super) fn verify(
         is_parallel: rayon::current_num_threads() > 1,
     };
     let mut recording = native::record(&suite, unit, &options)?;
-    if record {
-        recording.withdraw_invalid(&merged, &suite, unit);
-    }
+    let recorded_suite = record.then(|| recording.withdraw_invalid(&merged, &suite, unit)).flatten();
 
     let (mut failed, mut has_passed) = (BTreeSet::new(), FxHashMap::default());
     for recorded in &mut recording.tests {
@@ -102,7 +100,10 @@ pub(super) fn verify(
 
     // Recording adds and removes no test, so each keeps its `TestId` until the failed ones are taken out.
     let text = recording.text(&suite);
-    let mut suite = if text == suite.text { suite } else { table::check(&merged.with_text(text)?, unit)? };
+    let mut suite = match recorded_suite.into_iter().chain([suite]).find(|known| known.text == text) {
+        Some(known) => known,
+        None => table::check(&merged.with_text(text)?, unit)?,
+    };
     if !failed.is_empty() {
         let text =
             merged.with_text(suite.text.clone())?.without_tests(failed.iter().map(|id| id.get(&suite).location.start));

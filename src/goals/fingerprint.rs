@@ -123,9 +123,9 @@ impl<'a> Fingerprint<'a> {
         fingerprint
     }
 
-    /// Of a function and all that it refers to.
-    pub fn of_function(program: &'a Program, function: FunctionId) -> Self {
-        let mut fingerprint = Self::of_start_up(program);
+    /// A copy with a function and all that it refers to.
+    pub fn with_function(&self, function: FunctionId) -> Self {
+        let mut fingerprint = self.clone();
         fingerprint.function(function);
         fingerprint.describe_what_was_met(&|_| true);
         fingerprint

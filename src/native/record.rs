@@ -22,7 +22,7 @@ pub struct RecordOptions {
     pub tests: Option<Vec<TestId>>,
     /// See [`Build::time_limit`].
     pub time_limit: Option<Duration>,
-    /// The two builds may run at the same time.
+    /// The two builds, and the tests in each, may run at the same time.
     pub is_parallel: bool,
 }
 
@@ -77,8 +77,13 @@ impl Recording {
 
     /// Checks the text that the edits give, and takes back those of each test that the checker then refuses, so that
     /// no table is written which cannot be read again. `table` and `suite` are the ones that were recorded.
-    pub fn withdraw_invalid(&mut self, table: &Table, suite: &Suite, unit: &mut Unit) {
-        while let Err(errors) = table.with_text(self.text(suite)).and_then(|table| table::check(&table, unit)) {
+    /// Gives the checked text, unless an error is in no test.
+    pub fn withdraw_invalid(&mut self, table: &Table, suite: &Suite, unit: &mut Unit) -> Option<Suite> {
+        loop {
+            let errors = match table.with_text(self.text(suite)).and_then(|table| table::check(&table, unit)) {
+                Ok(checked) => return Some(checked),
+                Err(errors) => errors,
+            };
             let mut edited: Vec<_> = self.tests.iter_mut().filter(|test| !test.edits.is_empty()).collect();
             edited.sort_by_key(|test| test.id);
             let (mut shift, mut is_withdrawn) = (0isize, false);
@@ -101,7 +106,7 @@ impl Recording {
                     (RecordStatus::Failed, Vec::new(), Vec::new(), true);
             }
             if !is_withdrawn {
-                return;
+                return None;
             }
         }
     }
@@ -115,7 +120,7 @@ pub fn record(suite: &Suite, unit: &mut Unit, options: &RecordOptions) -> Result
     }
     let (speller, unit) = (Speller::new(unit), &*unit);
     let program = Program::new(suite, unit, &ids)?;
-    let plain = Build { time_limit: options.time_limit, ..Build::default() };
+    let plain = Build { time_limit: options.time_limit, is_parallel: options.is_parallel, ..Build::default() };
     let run_varied = || {
         let varied = Build { is_varied: true, ..plain.clone() };
         program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }).or_else(|_| program.run(&varied))

@@ -25,6 +25,9 @@ pub(super) struct Answer {
 
 /// Those of these goals that are unreachable, found with no search.
 pub fn prove(subject: &Subject, plan: &Plan, questions: Vec<Question>) -> Vec<GoalId> {
+    if questions.is_empty() {
+        return Vec::new();
+    }
     let answers = Proofs::new(subject, plan).answer(&Workers::new(subject, plan.solver, &plan.timeout), questions);
     answers.into_iter().flat_map(|answer| answer.proved).collect()
 }

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Edit, Table, apply_edits};
+use super::merge::append_blocks;
+use super::{Table, apply_edits};
 
 const HEADING: &str =
     "// dtlgen gave up on some goals of these functions. It tries again when their code or rows change.";
@@ -41,11 +42,8 @@ impl Table {
                 .then(|| self.line_removal(span, comment == HEADING))
         });
         let text = apply_edits(self.text(), removals.collect());
-        if marks.is_empty() {
-            return text;
-        }
-        let breaks = text[text.trim_end().len()..].matches('\n').count().min(2);
-        let block = format!("{}{HEADING}\n{}\n", "\n".repeat(2 - breaks), marks.iter().map(Mark::comment).join("\n"));
-        apply_edits(&text, vec![Edit::insert(text.len(), block)])
+        let block = (!marks.is_empty()).then(|| format!("{HEADING}\n{}", marks.iter().map(Mark::comment).join("\n")));
+        let edits = append_blocks(&text, Vec::from_iter(block.map(|block| vec![(block, None)])));
+        apply_edits(&text, edits.map(|(edit, _)| edit).collect())
     }
 }

@@ -131,7 +131,7 @@ pub fn merge(existing: Option<&Table>, additions: &Additions) -> Merged {
 }
 
 /// At the end of the text, with a blank line before each block but a file's first.
-fn append_blocks(text: &str, blocks: Vec<Vec<Piece>>) -> impl Iterator<Item = (Edit, Option<DraftId>)> {
+pub(super) fn append_blocks(text: &str, blocks: Vec<Vec<Piece>>) -> impl Iterator<Item = (Edit, Option<DraftId>)> {
     let breaks = if text.is_empty() { 2 } else { text[text.trim_end().len()..].matches('\n').count().min(2) };
     let pieces = blocks.into_iter().enumerate().flat_map(move |(position, block)| {
         let gap = "\n".repeat(if position == 0 { 2 - breaks } else { 1 });

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use dtl_grammar::{Directive, DirectiveKind, File, Span};
+use dtl_grammar::{Contract, Directive, DirectiveKind, File, Section, Span};
 use itertools::Itertools;
 
 use super::directives::Directives;
@@ -180,6 +180,16 @@ impl Table {
 
     pub fn text(&self) -> &str {
         self.source.text()
+    }
+
+    /// With the section's header.
+    pub fn contract_lines<'a>(&'a self, section: &'a Section) -> impl Iterator<Item = &'a str> {
+        let spans = section.contracts.iter().map(|contract| match contract {
+            Contract::AlwaysGiven { span, .. } | Contract::Exclude { span, .. } => *span,
+            Contract::Assume(condition) | Contract::Ensure(condition) => condition.span,
+            Contract::Step(step) => step.span,
+        });
+        [section.header].into_iter().chain(spans).map(|span| span.text(self.text()))
     }
 
     /// The folder that paths in the table start from. Empty for the current directory.

@@ -103,6 +103,7 @@ pub struct Unit {
     macros: Macros,
     symbols: Symbols,
     expressions: FxHashMap<(String, Vec<Binding>), Result<Expression, ExpressionError>>,
+    named_types: FxHashMap<String, Result<TypeId, ExpressionError>>,
     /// We met something that may be invalid C, so the compiler has to check the file.
     is_in_doubt: bool,
 }
@@ -199,9 +200,13 @@ impl Unit {
 
     /// The type that a type name such as `struct job *` spells.
     pub fn type_named(&mut self, text: &str) -> Result<TypeId, ExpressionError> {
+        if let Some(known) = self.named_types.get(text) {
+            return known.clone();
+        }
         let (_, tokens) = self.expanded(text, &[])?;
         let ty = on_stack_for(&tokens, || self.compile_type(text, &tokens));
-        self.settled(ty)
+        let ty = self.settled(ty);
+        self.named_types.entry(text.to_owned()).or_insert(ty).clone()
     }
 
     /// Compiles C text as if it stood at the end of the unit.

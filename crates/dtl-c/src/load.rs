@@ -50,6 +50,7 @@ impl Unit {
             macros,
             symbols: Default::default(),
             expressions: Default::default(),
+            named_types: Default::default(),
             is_in_doubt: false,
         };
         let copy = firmware::adapt(tokens, (&main, target), &mut unit.assembly_stubs, options.has_interrupt_point);
