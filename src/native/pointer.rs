@@ -18,8 +18,6 @@ impl Seen<'_> {
         let address =
             |sighting: &Sighting| bytes_of(sighting, offset, layout.pointer_size()).map(|bytes| layout.number(bytes));
         let is_device = |at: u64| self.suite.maps.iter().any(|map| at.wrapping_sub(map.address) <= map.size);
-        let signed = |at: u64| dtl_ir::sign_extend(at, layout.pointer_bytes * 8);
-        let near_zero = if self.unit.target.is_bare { NEAR_ZERO_IN_FIRMWARE } else { NEAR_ZERO };
         if let Some(name) =
             self.agreed(address).and_then(|at| self.speller.peripherals.pointer(self.types(), target, at))
         {
@@ -28,8 +26,8 @@ impl Seen<'_> {
         match self.agreed(address) {
             Some(0) => return Some(Speller::null()),
             Some(at) if is_device(at) => return Some(Expression::verbatim(format!("(void *){at:#X}"))),
-            Some(at) if signed(at).unsigned_abs() < near_zero => {
-                return Some(Expression::verbatim(format!("(void *){}", signed(at))));
+            Some(at) if let Some(number) = self.near_zero(at) => {
+                return Some(Expression::verbatim(format!("(void *){number}")));
             }
             _ => {}
         }
@@ -45,6 +43,27 @@ impl Seen<'_> {
             None => None,
         };
         Some(name.or(text.map(Expression::string)).unwrap_or_else(|| Expression::any().address()))
+    }
+
+    /// Whether a pointer may well be what the code has stored at this offset.
+    pub fn is_likely_pointer(&self, offset: u64) -> bool {
+        let layout = self.types().layout;
+        let half = layout.pointer_bytes / 2;
+        let number = |sighting, start: u8, size: u8| {
+            bytes_of(sighting, offset + u64::from(start), size.into()).map(|bytes| layout.number(bytes))
+        };
+        let has_target = |own: &&Sighting| pointer_at(own, offset).is_some_and(|pointer| pointer.target.is_some());
+        match self.agreed(|own| number(own, 0, layout.pointer_bytes)) {
+            None => !self.sightings.iter().filter_map(|own| number(own, half, half)).any(|end| is_fill(end, half)),
+            Some(bits) if bits == 0 || self.sightings.iter().any(has_target) => true,
+            // Only on this machine do blocks move from run to run.
+            Some(bits) => !self.unit.target.is_host() && self.near_zero(bits).is_none(),
+        }
+    }
+
+    fn near_zero(&self, at: u64) -> Option<i64> {
+        let limit = if self.unit.target.is_bare { NEAR_ZERO_IN_FIRMWARE } else { NEAR_ZERO };
+        Some(dtl_ir::sign_extend(at, self.types().layout.pointer_bytes * 8)).filter(|own| own.unsigned_abs() < limit)
     }
 
     fn name(&self, place: Target, distance: i64, wanted: TypeId) -> Option<Expression> {

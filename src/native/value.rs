@@ -1,7 +1,11 @@
 //! Spells what was observed as an expectation. Only what is the same in every run is kept.
 
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
 use super::test_run::Sighting;
-use crate::native::emit::{Form, Question, Targets, shown_member};
+use crate::native::emit::{Form, Question, Targets};
 use crate::table::speller::{Speller, Usage, is_printable};
 use crate::table::{Action, Argument, Input, Suite, Test};
 use dtl_c::{Processor, Unit};
@@ -82,21 +86,55 @@ impl Seen<'_> {
     }
 
     fn members(&self, record: &Record, offset: u64) -> Vec<Field> {
-        let types = self.types();
-        let shown =
-            if record.is_union { Vec::from_iter(shown_member(types, record)) } else { record.members.iter().collect() };
-        let spell = |member: &Member| {
-            let offset = offset + member.offset;
-            let Some(name) = &member.name else {
-                return types.record(member.ty).map(|inner| self.members(inner, offset)).unwrap_or_default();
-            };
-            let value = match member.field {
-                Some(field) => self.bit_field(member.ty, offset, field),
-                None => self.value(member.ty, offset),
-            };
-            Vec::from_iter(value.map(|value| Field::named(name, self.speller.named(name, value))))
+        match record.is_union {
+            true => self.member_of_union(record, offset),
+            false => record.members.iter().flat_map(|member| self.member(member, offset)).collect(),
+        }
+    }
+
+    /// `offset` is that of the struct or union.
+    fn member(&self, member: &Member, offset: u64) -> Vec<Field> {
+        let offset = offset + member.offset;
+        let Some(name) = &member.name else {
+            return self.types().record(member.ty).map(|inner| self.members(inner, offset)).unwrap_or_default();
         };
-        shown.into_iter().flat_map(spell).collect()
+        let value = match member.field {
+            Some(field) => self.bit_field(member.ty, offset, field),
+            None => self.value(member.ty, offset),
+        };
+        Vec::from_iter(value.map(|value| Field::named(name, self.speller.named(name, value))))
+    }
+
+    /// The bytes do not say which member is in use. It is taken to be the largest that has a likely value and leaves out
+    /// nothing but zeros and unset bytes, or else simply the largest.
+    fn member_of_union(&self, union: &Record, offset: u64) -> Vec<Field> {
+        let size = |member: &Member| self.types().size(member.ty).unwrap_or(0);
+        let members = union.members.iter().sorted_by_key(|member| Reverse(size(member))).collect_vec();
+        let Some(&largest) = members.first() else { return Vec::new() };
+        let is_blank = |inside: u64| self.bytes(offset + inside, 1).is_none_or(|byte| byte == [0]);
+        let likely = members
+            .into_iter()
+            .filter(|member| self.is_likely(member.ty, offset) && (size(member)..size(largest)).all(is_blank));
+        let mut spellings = likely.chain([largest]).map(|member| self.member(member, offset));
+        spellings.find(|fields| !fields.is_empty()).unwrap_or_default()
+    }
+
+    /// Read as a float, an integer is mostly subnormal. Read as a pointer, it leads nowhere.
+    fn is_likely(&self, ty: TypeId, offset: u64) -> bool {
+        let types = self.types();
+        let bits = || Some(types.layout.number(self.bytes(offset, types.size(ty).filter(|&size| size <= 8)?)?));
+        match types.kind(ty) {
+            TypeKind::Float(_) if types.size(ty) == Some(4) => {
+                bits().is_none_or(|bits| !f32::from_bits(bits as u32).is_subnormal())
+            }
+            TypeKind::Float(_) => bits().is_none_or(|bits| !f64::from_bits(bits).is_subnormal()),
+            TypeKind::Pointer(_) => self.is_likely_pointer(offset),
+            TypeKind::Record(id) => {
+                let record = &types.records[id.index()];
+                record.is_union || record.members.iter().all(|own| self.is_likely(own.ty, offset + own.offset))
+            }
+            _ => true,
+        }
     }
 
     fn bit_field(&self, ty: TypeId, offset: u64, field: BitField) -> Option<Expression> {

@@ -62,6 +62,24 @@ fn the_search_of_a_changed_function_is_kept_too() {
 }
 
 #[test]
+fn whatever_could_change_a_narrow_search_changes_no_output() {
+    let project = project();
+    run(&project, "warm", "--record");
+    for edit in [
+        "sed -i '/gave up:/d' u.dtl",
+        "sed -i '/i < 0/d' u.dtl",
+        "sed -i 's/837u/839u/' u.c",
+        "sed -i '/^is_split:/a\\  assume y != 5' u.dtl",
+        "sed -i '/assume/a\\  4294967291, 2 => 0' u.dtl",
+    ] {
+        project.output(&format!("{edit} && cp u.dtl before && rm -rf cold"));
+        let warm = run(&project, "warm", "--record").0;
+        project.output("cp before u.dtl");
+        assert_eq!(warm, run(&project, "cold", "--record").0, "{edit}");
+    }
+}
+
+#[test]
 fn whatever_could_change_the_search_is_noticed() {
     const WHOLE: &str = "--record --function '*'";
     let project = project();

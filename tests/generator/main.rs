@@ -22,6 +22,7 @@ mod rows;
 #[path = "../support/project.rs"]
 mod scratch;
 mod shapes;
+mod unions;
 
 use scratch::Project;
 use serde_json::Value;

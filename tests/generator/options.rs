@@ -119,3 +119,15 @@ fn bad_usage_is_status_two() {
     }
     assert_eq!(project.output("ls -A"), "u.c\n");
 }
+
+#[test]
+fn a_path_that_cannot_be_followed_is_not_given_as_the_cause_of_an_open_goal() {
+    let project = unit(
+        "#include <stdio.h>\nint f(char *to, int x) {\n if (x == 1) return snprintf(to, 9, \"%1$d\", x) > 1;\n return 0;\n}\n",
+    );
+    let report = report(&project, "--effort 2");
+    let reasons: Vec<_> = list(&report, "goals").filter_map(|goal| goal["reason"].as_str()).collect();
+    let reason =
+        "no input was found, and some paths could not be followed: a printf conversion that is numbered or unknown";
+    assert!(reasons.contains(&reason), "{reasons:?}");
+}

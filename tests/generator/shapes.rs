@@ -1,4 +1,4 @@
-//! Inputs whose shape the types do not tell: casts, unions, and pointers that are numbers.
+//! Inputs whose shape the types do not tell: casts, and pointers that are numbers.
 
 use crate::{covering_table, list, recorded, report, rows, unit};
 
@@ -10,7 +10,7 @@ const SHAPES: &str = "struct base { int kind; };\nstruct circle { struct base ba
     struct box { struct base base; int w; struct base *inner; };\n";
 
 #[track_caller]
-fn assert_has(table: &str, wanted: &[&str]) {
+pub fn assert_has(table: &str, wanted: &[&str]) {
     wanted.iter().for_each(|text| assert!(table.contains(text), "no {text} in\n{table}"));
 }
 
@@ -62,26 +62,6 @@ fn a_struct_that_repeats_the_members_of_its_base_is_spelled_by_its_own() {
          return a->sa_family == AF_INET6 && ((struct sockaddr_in6 *)a)->sin6_scope_id == 4 ? 1 : 0;\n}\n",
     );
     assert_has(&table, &["&{ .sin6_family = 10, .sin6_scope_id = 4 } as struct sockaddr_in6 * => 1"]);
-}
-
-#[test]
-fn a_union_is_spelled_by_the_member_that_the_code_names() {
-    let table = covering_table(
-        "struct node { int op; union { long i; double d; char *s; struct node *n; } u; };\n\
-         int f(struct node *n) {\n if (n->op == 1) return n->u.d > 1.5 ? 1 : 0;\n\
-         if (n->op == 2) return n->u.s[0] == 'k' ? 2 : 0;\n return n->op == 3 && n->u.n->op == 9 ? 3 : 0;\n}\n\
-         void set(struct node *n, double d) { n->u.d = d; }\n",
-    );
-    assert_has(&table, &[".u = { .d = 1.5 }", ".u = { .s = \"k\" }", ".u = { .n = &{ .op = 9 } }", "n->u.d = 1.5"]);
-}
-
-#[test]
-fn a_union_that_is_copied_needs_no_value_where_only_its_pointer_lies() {
-    let table = covering_table(
-        "union cell { int number; const char *text; } saved, current;\n\
-         int save(void) { saved = current; return saved.number > 3; }\n",
-    );
-    assert_has(&table, &["given current = { .number = 4 } => 1 then saved.number = 4"]);
 }
 
 #[test]

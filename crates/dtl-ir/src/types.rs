@@ -202,6 +202,29 @@ impl Types {
         if let TypeKind::Record(id) = self.kind(ty) { Some(&self.records[id.index()]) } else { None }
     }
 
+    /// Whether a value of this type is a union or has one among its parts.
+    pub fn has_union(&self, ty: TypeId) -> bool {
+        match (self.kind(ty), self.record(ty)) {
+            (TypeKind::Array { element, .. }, _) => self.has_union(*element),
+            (_, Some(record)) => record.is_union || record.members.iter().any(|member| self.has_union(member.ty)),
+            _ => false,
+        }
+    }
+
+    /// Whether a union holds the byte at this offset of an array of `ty`.
+    pub fn is_in_union(&self, ty: TypeId, offset: u64) -> bool {
+        let inside = offset % self.size(ty).filter(|&size| size > 0).unwrap_or(u64::MAX);
+        let holds = |member: &Member| {
+            let rest = inside.checked_sub(member.offset).filter(|&rest| Some(rest) < self.size(member.ty));
+            rest.is_some_and(|rest| self.is_in_union(member.ty, rest))
+        };
+        match (self.kind(ty), self.record(ty)) {
+            (TypeKind::Array { element, .. }, _) => self.is_in_union(*element, inside),
+            (_, Some(record)) => record.is_union || record.members_near(inside).iter().any(holds),
+            _ => false,
+        }
+    }
+
     /// Whether it is a struct or a union whose members are not known.
     pub fn is_incomplete_record(&self, ty: TypeId) -> bool {
         self.record(ty).is_some_and(|record| !record.is_complete)

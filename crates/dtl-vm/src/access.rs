@@ -257,6 +257,7 @@ impl Machine<'_> {
         states.copy_within(from..from + size as usize, to);
         self.symbolic.copy_bytes(from, to, size as usize);
         self.steps += size / 32;
+        environment.copied(destination, source, size);
         self.announce_write(environment, destination, size);
         Ok(())
     }

@@ -69,7 +69,10 @@ pub trait Environment {
         Ok(Value::from(if size == 0 { 0 } else { (size - address::offset(pointer)).max(0) as u64 }))
     }
 
-    /// A pointer was converted to a pointer to `target`.
+    /// So many bytes of ordinary memory were copied as a block.
+    fn copied(&mut self, _destination: u64, _source: u64, _size: u64) {}
+
+    /// A pointer was converted to a pointer to `target`, or the code names a member of a union that has this type.
     fn view(&mut self, _machine: &mut Machine, _address: u64, _target: TypeId) -> Result<(), Stop> {
         Ok(())
     }

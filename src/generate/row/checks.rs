@@ -184,7 +184,10 @@ impl Writer<'_> {
             let place = start.descend(self.types, self.viewed_type(change.root, offset), |place| {
                 is_opaque(place) || as_array(place).is_some()
             });
-            let is_scalar = self.types.scalar(place.ty).is_some();
+            // The bytes of a union that lie past the member in use mean nothing.
+            let is_past_member = self.viewed_type(change.root, offset).is_none()
+                && self.viewed_type(change.root, offset - place.offset).is_some();
+            let is_scalar = self.types.scalar(place.ty).is_some() && !is_past_member;
             let question = |place: &Place| {
                 let at = self.address_of(change.root, offset - place.offset).filter(|_| is_last);
                 self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_pointer(at)).unwrap_or(0))

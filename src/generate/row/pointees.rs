@@ -2,10 +2,10 @@
 
 use super::Writer;
 use super::names::words;
-use crate::search::input::{Holder, Source, Style, element_size};
+use crate::search::input::{Holder, Source, Style, element_size, field_of_type};
 use crate::table::roles;
 use dtl_grammar::{Expression, Field};
-use dtl_ir::{Rank, TypeId, address};
+use dtl_ir::{Member, Rank, Record, TypeId, address};
 use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 
 /// Limits on what is asked for, so that a person can still read the row and fill it in.
@@ -26,31 +26,62 @@ impl Writer<'_> {
     pub fn question_of_result(&self, ty: TypeId, bits: u64) -> Expression {
         match self.sights.iter().any(|sight| sight.holder == Holder::Result && sight.style() == Some(Style::Printer)) {
             true => Expression::pending(),
+            false if self.types.record(ty).is_some() => self.question_of_struct(ty, bits),
             false => self.question(ty, bits),
         }
     }
 
-    /// A `?` for a struct, or one for each member where some are to be left out: spare room, and the members of a union
-    /// but for the one that the function names.
-    fn question_of_struct(&self, ty: TypeId) -> Expression {
-        let Some(record) = self.types.record(ty) else { return Expression::pending() };
+    /// A `?` for the value at this address. A struct gets one for each member where some are to be left out: spare room,
+    /// and all members of a union but the one in use.
+    fn question_of_struct(&self, ty: TypeId, at: u64) -> Expression {
+        match self.member_questions(ty, at) {
+            (fields, false) if !fields.is_empty() => Expression::braces(fields),
+            _ => Expression::pending(),
+        }
+    }
+
+    /// Also tells whether they ask for no less than one `?` would.
+    fn member_questions(&self, ty: TypeId, at: u64) -> (Vec<Field>, bool) {
+        let is_sized = |record: &&Record| record.members.iter().all(|member| self.types.size(member.ty).is_some());
+        let Some(record) = self.types.record(ty).filter(is_sized) else { return (Vec::new(), true) };
+        let members: Vec<&Member> = match record.is_union.then(|| self.member_in_use(ty, at)) {
+            Some(Some(member)) => vec![member],
+            Some(None) => return (Vec::new(), true),
+            None => record.members.iter().filter(|own| !own.name.as_deref().is_some_and(roles::is_capacity)).collect(),
+        };
+        let (mut fields, mut is_whole) = (Vec::new(), members.len() == record.members.len());
+        for member in members {
+            if let Some(name) = &member.name {
+                let question = self.question_of_struct(member.ty, at + member.offset);
+                is_whole &= question == Expression::pending();
+                fields.push(Field::named(name, question));
+            } else {
+                let (inner, is_inner_whole) = self.member_questions(member.ty, at + member.offset);
+                is_whole &= is_inner_whole;
+                fields.extend(inner);
+            }
+        }
+        (fields, is_whole)
+    }
+
+    /// Of the union at this address: the member that has most of the scalars which the run named there. Among equals, one
+    /// that the function's text names is best.
+    fn member_in_use(&self, union: TypeId, at: u64) -> Option<&Member> {
         let text = self.input.steps.last().map(|step| self.program.function(step.function).extent);
         let text = text.and_then(|span| {
             self.program.files.get(span.file.index())?.text.get(span.start as usize..span.end as usize)
         });
-        let is_named = |name: &str| words(text.unwrap_or_default()).any(|word| word == name);
-        let names = record.members.iter().filter_map(|member| Some((member.name.as_ref()?, member.ty)));
-        let mut members: Vec<_> = names
-            .filter(|(name, _)| if record.is_union { is_named(name) } else { !roles::is_capacity(name) })
-            .collect();
-        members.truncate(if record.is_union { 1 } else { usize::MAX });
-        let fields: Vec<Field> =
-            members.iter().map(|(name, ty)| Field::named(name, self.question_of_struct(*ty))).collect();
-        let is_plain = fields.len() == record.members.len()
-            && members.iter().all(|(_, ty)| self.question_of_struct(*ty) == Expression::pending());
-        let has_nameless =
-            record.members.iter().any(|member| member.name.is_none() || self.types.size(member.ty).is_none());
-        if is_plain || has_nameless || fields.is_empty() { Expression::pending() } else { Expression::braces(fields) }
+        let evidence = |member: &Member| {
+            let is_part = |&(&viewed, &ty): &(&u64, &TypeId)| {
+                let offset = (viewed - at) as u32;
+                field_of_type(self.types, member.ty, offset, ty).is_some_and(|field| field.offset == offset)
+            };
+            let views = self.log.views.range(at..at + u64::from(element_size(self.types, member.ty)));
+            let is_named = words(text.unwrap_or_default()).any(|word| member.name.as_deref() == Some(word));
+            (views.filter(is_part).count(), is_named)
+        };
+        let members = self.types.record(union)?.members.iter().rev();
+        members.max_by_key(|member| evidence(member)).filter(|member| evidence(member) != (0, false))
     }
 
     fn question_of_pointee(&self, ty: TypeId, pointer: u64) -> Option<Expression> {
@@ -72,7 +103,7 @@ impl Writer<'_> {
             let is_private = self.runner.schema().interface.is_private(self.types, target);
             let is_shown = count > 0 && (0..size).any(is_written) && (self.shows_insides || !is_private);
             self.is_internal.set(self.is_internal.get() || is_shown && is_private);
-            return is_shown.then(|| self.question_of_struct(target).address());
+            return is_shown.then(|| self.question_of_struct(target, pointer).address());
         }
         // A string is recorded as one anyway.
         self.types

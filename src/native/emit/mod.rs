@@ -28,7 +28,7 @@ use rustc_hash::FxHashSet;
 
 pub use counters::{Counted, Counters};
 pub use framework::Framework;
-pub use question::{Asked, Form, Owner, Question, Symbol, Targets, shown_member};
+pub use question::{Asked, Form, Owner, Question, Symbol, Targets};
 pub use runtime::{EMULATOR_LINKER_SCRIPT, EMULATOR_START_UP, observing_runtime};
 
 use crate::table::{Section, Suite, Test};

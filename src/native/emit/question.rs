@@ -1,5 +1,7 @@
 //! Writes the statements that show what stands behind each `?`, and keeps what is needed to read the answers.
 
+use itertools::Itertools;
+
 use super::lvalue::Lvalue;
 use super::spelling::declare;
 use super::surroundings::is_library_variable;
@@ -7,7 +9,7 @@ use super::test::TestWriter;
 use super::text::Code;
 use crate::table::{Expectation, Location, Object};
 use dtl_c::Unit;
-use dtl_ir::{Member, Origin, Rank, Record, TypeId, TypeKind, Types, VariableScope};
+use dtl_ir::{Origin, Rank, TypeId, TypeKind, Types, VariableScope};
 
 /// At most this many bytes of an object are recorded.
 const MOST_BYTES: u64 = 1 << 14;
@@ -140,11 +142,6 @@ impl TestWriter<'_, '_> {
     }
 }
 
-/// A union is recorded through its largest member, or the first of several.
-pub fn shown_member<'a>(types: &Types, union: &'a Record) -> Option<&'a Member> {
-    union.members.iter().rev().max_by_key(|member| types.size(member.ty))
-}
-
 /// Where the first pointers of an object are, in ascending order, and whether each is to a string.
 fn pointer_offsets(types: &Types, ty: TypeId) -> Vec<(u64, bool)> {
     let shifted =
@@ -159,14 +156,10 @@ fn pointer_offsets(types: &Types, ty: TypeId) -> Vec<(u64, bool)> {
             indices.flat_map(|index| shifted(index * size, inner.clone())).take(MOST_POINTERS).collect()
         }
         TypeKind::Record(id) => {
-            let record = &types.records[id.index()];
-            let members = if record.is_union {
-                Vec::from_iter(shown_member(types, record))
-            } else {
-                record.members.iter().collect()
-            };
-            let all = members.into_iter().flat_map(|member| shifted(member.offset, pointer_offsets(types, member.ty)));
-            all.take(MOST_POINTERS).collect()
+            let members = types.records[id.index()].members.iter();
+            let all = members.flat_map(|member| shifted(member.offset, pointer_offsets(types, member.ty)));
+            // The members of a union may have pointers in the same place.
+            all.sorted_by_key(|(offset, _)| *offset).unique_by(|(offset, _)| *offset).take(MOST_POINTERS).collect()
         }
         _ => Vec::new(),
     }

@@ -124,7 +124,9 @@ impl InputEnvironment<'_> {
     pub fn read_unread(&mut self, machine: &mut Machine, at: u64, size: u64, is_pointer: bool) -> Result<(), Stop> {
         let (memory, first) = (address::object(at), address::offset(at) as u32);
         self.adopt_variable(machine, memory)?;
-        for offset in first..first + size as u32 {
+        // Named members come first, so that no other member takes their bytes.
+        let offsets = first..first + size as u32;
+        for offset in self.named_offsets(memory, offsets.clone()).into_iter().chain(offsets) {
             if machine.memory.states(memory)[offset as usize] != UNREAD {
                 continue;
             }
@@ -147,8 +149,12 @@ impl InputEnvironment<'_> {
             let Region { object, start, end, source, .. } = self.log.regions[position];
             let types = &self.program.types;
             let usual = self.field_at(self.input.object(object).element, offset - start, is_pointer);
-            let meant =
-                usual.filter(|_| offset == first).and_then(|usual| self.member_meant(machine, at, position, usual));
+            let named = || (offset == first).then(|| self.member_meant(machine, at, position)).flatten();
+            let meant = self.unions.member_at(object, offset - start).or_else(named);
+            if let Some(Field { offset: inside, ty: Some(ty) }) = meant {
+                self.take_as_member(object, inside, ty);
+                self.log.views.extend(self.observer.as_ref().map(|_| (at - u64::from(first) + u64::from(offset), ty)));
+            }
             let field = meant.or(usual).map(|field| self.unshared_part(machine, position, field, offset));
             let Some(field) = field else {
                 // Padding, or a type that we cannot vary, such as `__int128`.
@@ -160,6 +166,10 @@ impl InputEnvironment<'_> {
             let scalar = types.scalar(ty).unwrap_or(COUNT);
             let field_size = types.layout.stored_size(scalar) as u32;
             let value = self.read_leaf(machine, object, field.offset, ty, source)?;
+            let is_copied = meant.is_none() && size > field_size.into();
+            if is_copied && types.is_in_union(self.input.object(object).element, field.offset.into()) {
+                self.log.unnamed.push((object, field.offset));
+            }
             // Numbers that happen to spell one of our addresses would mean nothing to the compiled code. The lowest
             // byte of a pointer in a pool can spell none, and lets a row damage a block's header.
             let is_lowest_byte =
@@ -230,18 +240,19 @@ impl InputEnvironment<'_> {
         Field { offset: inside, ty: Some(self.schema.unsigned(size as u8 * 8)) }
     }
 
-    /// The member of a union that the code names. `None` if it is narrower than the usual one or is partly read already.
-    fn member_meant(&mut self, machine: &Machine, at: u64, position: usize, usual: Field) -> Option<Field> {
+    /// The member of a union that the code names. `None` if it is partly read already.
+    fn member_meant(&self, machine: &Machine, at: u64, position: usize) -> Option<Field> {
         let (types, (_, ty)) = (&self.program.types, self.last_view.filter(|(viewed, _)| *viewed == at)?);
         let (Region { object, start, memory, .. }, size) = (self.log.regions[position], element_size(types, ty));
         let inside = address::offset(at) as u32 - start;
         let field = field_of_type(types, self.input.object(object).element, inside, ty)?;
         let states = machine.memory.states(memory).get((start + inside) as usize..(start + inside + size) as usize)?;
-        let covers_usual = usual.offset == inside && usual.ty.is_none_or(|usual| element_size(types, usual) <= size);
-        if field.offset != inside || !covers_usual || states.iter().any(|&state| state != UNREAD) {
-            return None;
-        }
-        // A variant of the input may have changed the tag, and left the pointer of another member.
+        (field.offset == inside && states.iter().all(|&state| state == UNREAD)).then_some(field)
+    }
+
+    /// A variant of the input may have changed the tag, and left the pointer of another member.
+    fn take_as_member(&mut self, object: ObjectId, inside: u32, ty: TypeId) {
+        let types = &self.program.types;
         let is_stale = |target: TypeId| match self.input.object(object).pointer(inside) {
             Some(Pointer::Stub(_)) => types.function(target).is_none(),
             Some(Pointer::Into { object, offset, .. }) => self.input.is_punned(types, object, offset, target),
@@ -250,7 +261,6 @@ impl InputEnvironment<'_> {
         if types.pointee(ty).is_some_and(is_stale) {
             self.input.object_mut(object).pointers.retain(|(offset, _)| *offset != inside);
         }
-        Some(field)
     }
 
     pub fn read_leaf(

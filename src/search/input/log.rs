@@ -45,6 +45,8 @@ pub struct Log {
     pub arguments: Vec<Vec<(ArgumentType, u64)>>,
     /// By address, when the run is observed: the scalar type that the place was last taken as.
     pub views: BTreeMap<u64, TypeId>,
+    /// The leaves in unions that were only copied, each by its object and its offset.
+    pub unnamed: Vec<(ObjectId, u32)>,
 }
 
 #[derive(Clone, Debug)]
@@ -216,6 +218,7 @@ impl Log {
         self.results.clear();
         self.arguments.clear();
         self.views.clear();
+        self.unnamed.clear();
     }
 }
 

@@ -27,6 +27,7 @@ mod schema;
 mod standing;
 mod stubs;
 mod tree;
+mod unions;
 mod views;
 
 pub use bounds::Bound;

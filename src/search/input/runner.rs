@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::customs::Reading;
 use super::observe::Observer;
 use super::stubs::can_be_replaced;
+use super::unions::Unions;
 use super::{Input, Log, RegionKind, Schema, Source, Spot, Standing};
 use crate::table::Allocator;
 use dtl_ir::{FunctionId, GoalId, Origin, Program, Scalar, TypeId, address};
@@ -43,6 +44,7 @@ pub(super) struct InputEnvironment<'a> {
     pub observer: Option<Observer>,
     /// The address that the run last gave a type, and that type. It tells which member of a union is meant.
     pub last_view: Option<(u64, TypeId)>,
+    pub unions: Unions,
     pub allocators: FxHashMap<(Site, FunctionId), Option<Allocator>>,
     pub readers: FxHashMap<(Site, FunctionId), bool>,
     pub fields: FxHashMap<(TypeId, u32, bool), Option<super::Field>>,
@@ -81,6 +83,7 @@ impl<'a> Runner<'a> {
             call_counts,
             observer: None,
             last_view: None,
+            unions: Unions::default(),
             allocators: FxHashMap::default(),
             readers: FxHashMap::default(),
             fields: FxHashMap::default(),
@@ -150,12 +153,14 @@ impl<'a> Runner<'a> {
         std::mem::swap(&mut self.inputs.input, input);
         let mut outcome = Err(Stop::Rejected);
         let (mut follows_numbers, mut guesses) = (false, Vec::new());
+        self.inputs.unions.start_input();
         for attempt in 1..=RETRY_LIMIT {
             self.machine.reset(with_terms);
             outcome = self.inputs.run(&mut self.machine);
             self.runs += 1;
             self.work += RUN_STEPS + self.machine.steps() + TERM_STEPS * self.machine.symbolic.operations;
             let is_mended = match outcome {
+                _ if self.inputs.unions.has_misread && attempt < RETRY_LIMIT => true,
                 Err(Stop::Fault(Fault::NullDereference)) => {
                     let has_filled = self.inputs.fill_number(self.machine.fault_address());
                     follows_numbers |= has_filled;
@@ -227,6 +232,7 @@ impl InputEnvironment<'_> {
         self.addresses.clear();
         self.top_region.clear();
         self.last_view = None;
+        self.unions.start_attempt();
         // The last call is the one that the test is about.
         if self.input.steps.last().is_some_and(|step| step.times > 1) {
             return Err(Stop::Rejected);
@@ -332,10 +338,14 @@ impl Environment for InputEnvironment<'_> {
         Ok(self.read_length(machine, pointer))
     }
 
+    fn copied(&mut self, destination: u64, source: u64, size: u64) {
+        self.follow_copy(destination, source, size);
+    }
+
     fn view(&mut self, _machine: &mut Machine, pointer: u64, target: TypeId) -> Result<(), Stop> {
         self.last_view = Some((pointer, target));
-        if self.observer.is_some() && self.program.types.scalar(target).is_some() {
-            self.log.views.insert(pointer, target);
+        if self.program.types.scalar(target).is_some() {
+            self.note_member(pointer, target);
         }
         self.note_view(pointer, target);
         if address::offset(pointer) == 0 { self.retype(address::object(pointer), target) } else { Ok(()) }

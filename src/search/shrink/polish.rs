@@ -81,6 +81,7 @@ impl Shrinker<'_, '_> {
             let is_count = matches!(leaf.shape, Shape::Number(_)) && !matches!(types.kind(leaf.ty), TypeKind::Enum(_));
             is_count
                 && leaf.bits == 0
+                && !self.log.unnamed.contains(&(leaf.object, leaf.offset))
                 && !self.is_seed(leaf.object)
                 && (leaf.source != Source::Target || !is_character(types, leaf))
         };

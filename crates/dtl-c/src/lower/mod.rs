@@ -89,6 +89,8 @@ struct Lowering<'a> {
     update: (Operand, Operand),
     /// The structs that pointers to other structs or to bytes have been cast to so far.
     cast_targets: Vec<TypeId>,
+    /// The addresses that a whole union has been copied to so far.
+    copied_unions: Vec<Operand>,
     edits: Vec<Edit>,
 }
 
@@ -120,6 +122,7 @@ impl<'a> Lowering<'a> {
             switches: Vec::new(),
             update: (Operand::Constant(0), Operand::Constant(0)),
             cast_targets: Vec::new(),
+            copied_unions: Vec::new(),
             edits: Vec::new(),
         }
     }

@@ -47,14 +47,8 @@ impl Lowering<'_> {
             Kind::Member { base, offset, field, .. } => {
                 let whole = self.place(base);
                 let part = self.part(whole, *offset, *field, expression.extent);
-                if field.is_none()
-                    && self.types().scalar(expression.ty).is_some()
-                    && self.is_in_union(expression)
-                    && self.may_be_input(part)
-                {
-                    let span = self.span(expression.extent);
-                    let pointer = self.address(part, span);
-                    self.emit(Operation::View { pointer, target: expression.ty }, span);
+                if self.is_in_union(expression) {
+                    self.name_member(part, expression.ty, expression.extent);
                 }
                 part
             }
@@ -72,14 +66,27 @@ impl Lowering<'_> {
         has_union_at(self.types(), base.ty, *offset) || self.is_in_union(base)
     }
 
-    /// Neither a local nor a device is.
-    fn may_be_input(&self, place: Place) -> bool {
-        match place {
-            Place::Memory { address: Operand::Register(register), .. } => {
-                self.body.slots.iter().all(|slot| slot.address != register)
-            }
-            Place::Memory { address: Operand::Constant(at), .. } => address::object(at) != 0,
-            Place::Register(_) => false,
+    /// Says which member of a union the code means by this place.
+    fn name_member(&mut self, place: Place, ty: TypeId, extent: Extent) {
+        let Place::Memory { address, field: None, .. } = place else { return };
+        if self.types().scalar(ty).is_some() && self.may_be_seen(address) {
+            let span = self.span(extent);
+            let pointer = self.address(place, span);
+            self.emit(Operation::View { pointer, target: ty }, span);
+        }
+    }
+
+    /// Whether a row may give or check what lies there. That is not so for a device, nor for a local union that only takes
+    /// a number apart, as mathematical code does all the time.
+    fn may_be_seen(&self, address: Operand) -> bool {
+        let is_scratch = |ty: TypeId| {
+            self.types().record(ty).is_some_and(|record| record.is_union)
+                && !self.types().same(ty, self.routine.result)
+                && !self.copied_unions.contains(&address)
+        };
+        match address {
+            Operand::Register(own) => !self.body.slots.iter().any(|slot| slot.address == own && is_scratch(slot.ty)),
+            Operand::Constant(at) => address::object(at) != 0,
         }
     }
 
@@ -180,6 +187,9 @@ impl Lowering<'_> {
         }
         let destination = self.address(place, span);
         self.emit(Operation::Copy { destination, source: value, size: self.size(ty) }, span);
+        if self.types().record(ty).is_some_and(|record| record.is_union) {
+            self.copied_unions.push(destination);
+        }
         destination
     }
 
@@ -250,6 +260,9 @@ impl Lowering<'_> {
         }
         for piece in pieces {
             let (value, place) = (self.value(&piece.value), self.part(whole, piece.offset, piece.field, extent));
+            if self.types().is_in_union(ty, piece.offset) {
+                self.name_member(place, piece.value.ty, extent);
+            }
             self.write(place, piece.value.ty, value, span);
         }
     }
