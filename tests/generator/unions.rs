@@ -33,6 +33,15 @@ fn a_copy_is_checked_through_one_member() {
 }
 
 #[test]
+fn a_store_past_the_member_that_was_read_is_checked() {
+    let table = covering_table(
+        "union { unsigned word; unsigned char low, bytes[4]; } control;\n\
+         void mark(void) { if (control.low == 1) control.bytes[2] = 1; }\n",
+    );
+    assert_has(&table, &["then control.word = 65537"]);
+}
+
+#[test]
 fn a_member_that_is_named_in_a_copy_is_set_in_the_original() {
     let table = covering_table(
         "struct event { char type; union { struct { char code, shift; } key; struct { short x, y; } move;\n\

@@ -184,10 +184,7 @@ impl Writer<'_> {
             let place = start.descend(self.types, self.viewed_type(change.root, offset), |place| {
                 is_opaque(place) || as_array(place).is_some()
             });
-            // The bytes of a union that lie past the member in use mean nothing.
-            let is_past_member = self.viewed_type(change.root, offset).is_none()
-                && self.viewed_type(change.root, offset - place.offset).is_some();
-            let is_scalar = self.types.scalar(place.ty).is_some() && !is_past_member;
+            let is_scalar = self.types.scalar(place.ty).is_some() && !self.is_past_member(change.root, offset, &place);
             let question = |place: &Place| {
                 let at = self.address_of(change.root, offset - place.offset).filter(|_| is_last);
                 self.question(place.ty, at.and_then(|at| self.runner.machine.memory.load_pointer(at)).unwrap_or(0))
@@ -206,18 +203,29 @@ impl Writer<'_> {
         checks
     }
 
-    /// Whether a number in a struct says how much room one of its blocks has.
-    fn holds_spare_room(&self, root: Root, offset: u32, ty: TypeId) -> bool {
-        let whole = match root {
+    /// Whether this byte of a union lies past the member in use, and only a pointer or a float would show it.
+    fn is_past_member(&self, root: Root, offset: u32, place: &Place) -> bool {
+        self.types.integer(place.ty).is_none()
+            && self.types.is_in_union(self.type_of(root), offset.into())
+            && self.viewed_type(root, offset).is_none()
+            && self.viewed_type(root, offset - place.offset).is_some()
+    }
+
+    fn type_of(&self, root: Root) -> TypeId {
+        match root {
             Root::Object(object) => self.input.object(object).element,
             Root::Variable(variable) => self.program.variable(variable).ty,
-        };
+        }
+    }
+
+    /// Whether a number in a struct says how much room one of its blocks has.
+    fn holds_spare_room(&self, root: Root, offset: u32, ty: TypeId) -> bool {
         let (machine, start) = (&self.runner.machine, self.address_of(root, 0).unwrap_or(0));
         let value = self
             .types
             .scalar(ty)
             .and_then(|scalar| machine.memory.load_plain_scalar(start + u64::from(offset), scalar));
-        value.is_some_and(|value| spare_rooms(machine, start, whole).contains(&value))
+        value.is_some_and(|value| spare_rooms(machine, start, self.type_of(root)).contains(&value))
     }
 
     fn address_of(&self, root: Root, offset: u32) -> Option<u64> {
