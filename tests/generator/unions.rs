@@ -80,6 +80,15 @@ fn a_result_is_checked_through_the_member_that_its_path_sets() {
 }
 
 #[test]
+fn a_result_is_not_checked_through_a_member_that_would_hide_a_part() {
+    let table = covering_table(
+        "union reg { unsigned word; unsigned char low; };\n\
+         union reg build(void) { union reg r; r.word = 0x500; r.low = 1; return r; }\n",
+    );
+    assert_has(&table, &["() => { .word = 1281 }"]);
+}
+
+#[test]
 fn a_plain_question_mark_records_the_member_with_a_likely_value() {
     let project = unit(
         "union u { const char *text; double real; int whole; };\n\

@@ -26,7 +26,7 @@ impl Writer<'_> {
     pub fn question_of_result(&self, ty: TypeId, bits: u64) -> Expression {
         match self.sights.iter().any(|sight| sight.holder == Holder::Result && sight.style() == Some(Style::Printer)) {
             true => Expression::pending(),
-            false if self.types.record(ty).is_some() => self.question_of_struct(ty, bits),
+            false if self.types.has_union(ty) => self.question_of_struct(ty, bits),
             false => self.question(ty, bits),
         }
     }
@@ -65,7 +65,7 @@ impl Writer<'_> {
     }
 
     /// Of the union at this address: the member that has most of the scalars which the run named there. Among equals, one
-    /// that the function's text names is best.
+    /// that the function's text names is best. It leaves out nothing but zeros and unset bytes.
     fn member_in_use(&self, union: TypeId, at: u64) -> Option<&Member> {
         let text = self.input.steps.last().map(|step| self.program.function(step.function).extent);
         let text = text.and_then(|span| {
@@ -80,7 +80,12 @@ impl Writer<'_> {
             let is_named = words(text.unwrap_or_default()).any(|word| member.name.as_deref() == Some(word));
             (views.filter(is_part).count(), is_named)
         };
-        let members = self.types.record(union)?.members.iter().rev();
+        let (memory, block, start) = (&self.runner.machine.memory, address::object(at), address::offset(at) as usize);
+        let bytes = memory.bytes(block).iter().zip(memory.states(block)).skip(start);
+        let mut bytes = bytes.take(element_size(self.types, union) as usize);
+        let last = bytes.rposition(|(&byte, state)| byte != 0 && state & (UNINITIALISED | UNREAD) == 0);
+        let holds_all = |member: &&Member| last.is_none_or(|last| last < element_size(self.types, member.ty) as usize);
+        let members = self.types.record(union)?.members.iter().rev().filter(holds_all);
         members.max_by_key(|member| evidence(member)).filter(|member| evidence(member) != (0, false))
     }
 
