@@ -10,7 +10,6 @@ mod generate;
 pub mod goals;
 pub mod interrupt;
 pub mod native;
-mod parallel;
 mod project;
 mod report;
 mod search;

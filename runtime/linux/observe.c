@@ -8,19 +8,15 @@ DTL_RUNTIME void dtl_observe_output(int question, int descriptor)
         dtl_observe(question, text, length);
 }
 
-/* The arguments are the byte with which to fill the stack, the position of the first test, and how many are to run. */
+/* The one argument is the byte with which to fill the stack. */
 int dtl_main(int count, char **arguments) __asm__("main");
 DTL_RUNTIME int dtl_main(int count, char **arguments)
 {
-    const struct dtl_test *test = dtl_tests;
-    long left = -1;
-    if (count > 3) {
+    const struct dtl_test *test;
+    if (count > 1)
         dtl_stack_fill = dtl_c_strtold(arguments[1], 0);
-        test += (long)dtl_c_strtold(arguments[2], 0);
-        left = dtl_c_strtold(arguments[3], 0);
-    }
     dtl_stack_top = (dtl_size)&test;
-    for (; test->section && left; test++, left--) {
+    for (test = dtl_tests; test->section; test++) {
         /* The unit's constructors may have printed half a line. */
         dtl_c_printf("\ntest\n");
         if (!test->run)

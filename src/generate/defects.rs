@@ -98,7 +98,7 @@ pub(super) fn confirm(
     let program = native::Program::new(&suite, unit, &ids.iter().map(|(id, _)| *id).collect_vec())?;
     let flags = ["-fsanitize=float-cast-overflow", "-fno-sanitize-recover=all"].map(str::to_owned).to_vec();
     let build =
-        Build { sanitizer: Sanitizer::AddressAndUndefined, flags, time_limit: Some(TIME_LIMIT), ..Build::default() };
+        Build { sanitizer: Sanitizer::AddressAndUndefined, flags, time_limit: Some(TIME_LIMIT), is_varied: false };
     let (runs, outcome) = rayon::join(|| program.run(&build), || meanwhile(unit));
     // Where the sanitizers do not build, the interpreter's word stands.
     for ((_, draft), run) in ids.iter().zip(runs.unwrap_or_default()) {

@@ -5,7 +5,6 @@ use super::existing::Existing;
 use super::memory::Memory;
 use super::mutants::Mutants;
 use super::{Drafts, Options, defects};
-use crate::parallel;
 use crate::search::{self, Findings, Plan, Subject};
 use crate::table::{Suite, Table, Test};
 use dtl_c::Unit;
@@ -51,7 +50,6 @@ impl<'a> Finder<'a> {
             self.mutants.choose_rows((table, suite, unit), (subject, plan), &mut findings, &mut drafts)
         })?;
         (findings.defects, drafts.defects) = (found, shown);
-        parallel::discard(std::mem::take(&mut findings.seeds));
         drafts.expose_the_unchecked();
         drafts.choose_defect_rows(suite, &findings, existing);
         memory.into_iter().for_each(|memory| memory.keep(&findings, &drafts.defect_rows));

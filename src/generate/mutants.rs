@@ -14,7 +14,6 @@ use super::{Drafts, Options, events, remarks, verify};
 use crate::goals::criteria::Criterion;
 use crate::goals::mutation::{self, Detection, Mutant};
 use crate::native::TestId;
-use crate::parallel;
 use crate::search::input::Runner;
 use crate::search::{self, Findings, MutantTarget, Plan, Subject, Test};
 use crate::table::{DraftId, Suite, Table};
@@ -291,7 +290,6 @@ impl Hunt<'_> {
             }
             candidates.extend(self.judge(unit, found)?);
         }
-        parallel::discard(seeds);
         Ok(candidates)
     }
 }

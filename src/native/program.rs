@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, Once, PoisonError};
 use std::time::Duration;
-
-use rayon::prelude::*;
 
 use super::platform::Platform;
 use super::rejection;
@@ -21,9 +18,6 @@ use crate::table::{Suite, Test, UNSET_BYTES, map_flag_paths};
 use dtl_c::{Link, Processor, Target, Toolchain, Unit};
 use dtl_diagnostic::Diagnostic;
 use dtl_ir::DataLayout;
-
-/// Fewer do not make up for the start of another process.
-const LEAST_TESTS_PER_PROCESS: usize = 4;
 
 /// The positions of a section in its suite, and of a test in that section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,8 +56,6 @@ pub struct Build {
     pub time_limit: Option<Duration>,
     /// Varies what a test must not depend on: the contents of unset memory, the unit's path, and the time of the build.
     pub is_varied: bool,
-    /// Several processes may share the tests, one for each thread.
-    pub is_parallel: bool,
 }
 
 impl Build {
@@ -223,23 +215,8 @@ impl<'a> Program<'a> {
 
     /// Runs a program for Linux.
     fn execute(&self, build: &Build, executable: &Path, fill: u8) -> Result<Vec<TestRun>, Diagnostic> {
-        let count = self.tests.len();
-        let most = if build.is_parallel { rayon::current_num_threads() } else { 1 };
-        let processes = (count / LEAST_TESTS_PER_PROCESS).clamp(1, most);
-        let part = |number: usize| count * number / processes..count * (number + 1) / processes;
-        let parts = (0..processes).into_par_iter().map(|own| self.execute_part(build, executable, fill, part(own)));
-        Ok(parts.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
-    }
-
-    fn execute_part(
-        &self,
-        build: &Build,
-        executable: &Path,
-        fill: u8,
-        tests: Range<usize>,
-    ) -> Result<Vec<TestRun>, Diagnostic> {
         let mut command = self.platform.command(executable);
-        command.args([fill.into(), tests.start, tests.len()].map(|number| number.to_string()));
+        command.arg(fill.to_string());
         // glibc fills new blocks with the complement of its byte, but not those that come from its thread cache.
         command.env("GLIBC_TUNABLES", format!("glibc.malloc.tcache_count=0:glibc.malloc.perturb={}", !fill));
         let symbolize = u8::from(build.flags.iter().any(|flag| flag == "-g"));
@@ -260,7 +237,7 @@ impl<'a> Program<'a> {
             finish(&mut command).map_err(|error| self.platform.cannot_start(&error).in_file(&self.suite.path))?;
         let [report, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         pass_on_warning(&errors);
-        test_run::parse(&report, &self.harness.asked[tests], &self.layout).ok_or_else(|| {
+        test_run::parse(&report, &self.harness.asked, &self.layout).ok_or_else(|| {
             self.error(format!("the test program ended early ({})\n{}", output.status, errors.trim_end()))
         })
     }

@@ -22,7 +22,7 @@ pub struct RecordOptions {
     pub tests: Option<Vec<TestId>>,
     /// See [`Build::time_limit`].
     pub time_limit: Option<Duration>,
-    /// The two builds, and the tests in each, may run at the same time.
+    /// The two builds may run at the same time.
     pub is_parallel: bool,
 }
 
@@ -120,7 +120,7 @@ pub fn record(suite: &Suite, unit: &mut Unit, options: &RecordOptions) -> Result
     }
     let (speller, unit) = (Speller::new(unit), &*unit);
     let program = Program::new(suite, unit, &ids)?;
-    let plain = Build { time_limit: options.time_limit, is_parallel: options.is_parallel, ..Build::default() };
+    let plain = Build { time_limit: options.time_limit, ..Build::default() };
     let run_varied = || {
         let varied = Build { is_varied: true, ..plain.clone() };
         program.run(&Build { sanitizer: Sanitizer::Address, ..varied.clone() }).or_else(|_| program.run(&varied))

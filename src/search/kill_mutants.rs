@@ -3,6 +3,7 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::contrast::{Contrast, Contrasts};
@@ -20,6 +21,9 @@ use crate::search::input::Standing;
 use dtl_ir::GoalId;
 use dtl_smt::SolverKind;
 use dtl_vm::Code;
+
+/// Each task copies the code.
+const MUTANTS_PER_TASK: usize = 2;
 
 #[derive(Clone, Copy)]
 pub struct MutantTarget<'a> {
@@ -66,7 +70,7 @@ pub fn kill_mutants(
             })
         })
     };
-    crate::parallel::one_by_one(targets, || subject.code.clone(), kill)
+    targets.par_iter().with_max_len(MUTANTS_PER_TASK).map_init(|| subject.code.clone(), kill).collect()
 }
 
 /// By trigger, and by the other outcome of one: the kept inputs that reach it, the simplest first.

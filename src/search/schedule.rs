@@ -16,9 +16,8 @@ use super::tuning::budget::{
     DOUBT_WORK, FIRST_SLICE, LONGEST_SLICE, MAKER_ROUNDS, MOST_SUPPLIER_WORK, MOST_WORK, SHARED_ROUND, TWIN_TASK_LIMIT,
     UNLIKELY_DELAY,
 };
-use super::worker::Workers;
+use super::worker::{Workers, heaviest_first};
 use super::{Findings, Plan, Subject, USUAL_EFFORT, select};
-use crate::parallel::{discard, heaviest_first};
 use crate::search::input::Standing;
 use dtl_ir::{FunctionId, GoalId};
 
@@ -76,7 +75,6 @@ pub fn explore(subject: &Subject, plan: &Plan, progress: &(dyn Fn(usize) + Sync)
         findings.solver += solver.statistics();
         findings.solver_failure = findings.solver_failure.or(solver.take_failure());
     }
-    discard(searches);
     findings
 }
 

@@ -13,9 +13,8 @@ use super::tuning::budget::{
     INSISTENCE, MOST_REPLAYED, MOST_TRIGGER_WORK, SEARCHES_PER_TRIGGER, SIMPLEST_KNOWN, WORK_PER_TRIGGER,
     steps_for_variant,
 };
-use super::worker::Workers;
+use super::worker::{Workers, heaviest_first};
 use super::{Plan, Subject, USUAL_EFFORT};
-use crate::parallel::heaviest_first;
 use dtl_ir::{FunctionId, GoalId};
 
 #[derive(Debug, Default)]

@@ -1,6 +1,10 @@
 //! What one thread searches with. Nothing that a search leaves in a worker can change the next one's results.
 
+use std::cmp::Reverse;
 use std::sync::Mutex;
+
+use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::Subject;
 use super::timeout::{Deadline, Stage, Timeout};
@@ -17,6 +21,18 @@ pub(super) struct Worker<'a> {
     pub slots: Vec<u32>,
     pub deadline: Deadline,
     watched: Vec<GoalId>,
+}
+
+/// Like a parallel map, but the threads start on the items with the largest weights, so that they end together.
+pub(super) fn heaviest_first<Item: Send, Result: Send, Weight: Ord>(
+    items: impl IntoIterator<Item = Item>,
+    weight: impl Fn(&Item) -> Weight,
+    task: impl Fn(Item) -> Result + Sync,
+) -> Vec<Result> {
+    let queue = items.into_iter().enumerate().sorted_by_cached_key(|(_, item)| Reverse(weight(item)));
+    let mut results: Vec<_> = queue.par_bridge().map(|(position, item)| (position, task(item))).collect();
+    results.sort_by_key(|(position, _)| *position);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 impl Worker<'_> {

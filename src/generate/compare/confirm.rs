@@ -114,6 +114,6 @@ fn run(suite: &Suite, unit: &Unit, ids: &[TestId], sanitizer: Sanitizer) -> Resu
         sanitizer,
         flags,
         time_limit: Some(TIME_LIMIT),
-        ..Build::default()
+        is_varied: false,
     })
 }

@@ -2,15 +2,16 @@
 
 use std::time::Instant;
 
-use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{Mutant, add_triggers};
-use crate::parallel::one_by_one;
 use crate::table::replay::{End, Replay, Replayer};
 use crate::table::{Suite, Test};
-use dtl_ir::{GoalId, Program};
+use dtl_ir::Program;
 use dtl_vm::{Code, Fault, RunLimit, Stop};
 
+/// Each task copies the code.
+const MUTANTS_PER_TASK: usize = 16;
 /// A mutant's first run is limited to the row's own steps times this factor, plus the spare steps.
 const STEP_FACTOR: u64 = 10;
 const SPARE_STEPS: u64 = 200_000;
@@ -76,30 +77,29 @@ struct Witness<'a> {
     test: &'a Test,
     digest: u64,
     steps: u64,
-    goals: Vec<GoalId>,
 }
 
 /// One trial for each mutant. `program` is the one that they were seeded in, and the suite was checked against.
 pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Options) -> Vec<Trial> {
     let mut probed = program.clone();
-    let (triggers, plain) = rayon::join(|| add_triggers(&mut probed, mutants), || Code::compile(program));
+    let triggers = add_triggers(&mut probed, mutants);
     let code = Code::compile(&probed);
-    let tests = suite.tests().enumerate().filter(|(_, test)| options.counts_pending || !test.is_skipped());
-    let witness = |replayer: &mut Replayer, (position, test)| {
-        let replay = Some(replayer.run(test)).filter(|replay| replay.holds)?;
-        let goals = replay.goals.iter().chain(replayer.incidental_goals()).copied().unique().collect();
-        Some(Witness { position, test, digest: replay.digest, steps: replayer.machine.steps(), goals })
-    };
-    let witnesses = one_by_one(tests, || Replayer::new(&probed, &code, suite), witness);
-    let mut takers = vec![Vec::new(); probed.goals.len()];
-    for witness in witnesses.iter().flatten() {
-        witness.goals.iter().for_each(|goal| takers[goal.index()].push(witness));
+    let mut replayer = Replayer::new(&probed, &code, suite);
+    let (mut witnesses, mut takers) = (Vec::new(), vec![Vec::new(); probed.goals.len()]);
+    for (position, test) in suite.tests().enumerate().filter(|(_, test)| options.counts_pending || !test.is_skipped()) {
+        let replay = replayer.run(test);
+        if replay.holds {
+            let goals = replay.goals.iter().chain(replayer.incidental_goals());
+            itertools::Itertools::unique(goals).for_each(|goal| takers[goal.index()].push(witnesses.len()));
+            witnesses.push(Witness { position, test, digest: replay.digest, steps: replayer.machine.steps() });
+        }
     }
 
-    let trial = |code: &mut Code, (mutant, &trigger): (&Mutant, &GoalId)| {
+    let plain = Code::compile(program);
+    let trial = |code: &mut Code, (mutant, &trigger): (&Mutant, &dtl_ir::GoalId)| {
         let opposite = trigger.index() - 1;
-        let candidates = takers[trigger.index()].iter().chain(&takers[opposite]).copied();
-        let mut candidates = candidates.unique_by(|witness| witness.position).collect_vec();
+        let candidates = takers[trigger.index()].iter().chain(&takers[opposite]).map(|&number| &witnesses[number]);
+        let mut candidates: Vec<_> = itertools::Itertools::unique_by(candidates, |witness| witness.position).collect();
         if options.is_hasty {
             let (triggering, passing) = candidates.split_at_mut(takers[trigger.index()].len());
             [triggering, passing]
@@ -113,7 +113,7 @@ pub fn score(program: &Program, suite: &Suite, mutants: &[Mutant], options: Opti
             try_rows(&mut Replayer::new(program, code, suite), &candidates, options)
         })
     };
-    one_by_one(mutants.iter().zip(&triggers), || plain.clone(), trial)
+    mutants.par_iter().zip(&triggers).with_max_len(MUTANTS_PER_TASK).map_init(|| plain.clone(), trial).collect()
 }
 
 fn try_rows(replayer: &mut Replayer, witnesses: &[&Witness], options: Options) -> Trial {
