@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::names::words;
-use crate::search::input::{Holder, Source, Style, element_size, field_of_type};
+use crate::search::input::{Holder, Source, Style, element_size, has_field};
 use crate::table::roles;
 use dtl_grammar::{Expression, Field};
 use dtl_ir::{Member, Rank, Record, TypeId, address};
@@ -72,10 +72,8 @@ impl Writer<'_> {
             self.program.files.get(span.file.index())?.text.get(span.start as usize..span.end as usize)
         });
         let evidence = |member: &Member| {
-            let is_part = |&(&viewed, &ty): &(&u64, &TypeId)| {
-                let offset = (viewed - at) as u32;
-                field_of_type(self.types, member.ty, offset, ty).is_some_and(|field| field.offset == offset)
-            };
+            let is_part =
+                |&(&viewed, &ty): &(&u64, &TypeId)| has_field(self.types, member.ty, (viewed - at) as u32, ty);
             let views = self.log.views.range(at..at + u64::from(element_size(self.types, member.ty)));
             let is_named = words(text.unwrap_or_default()).any(|word| member.name.as_deref() == Some(word));
             (views.filter(is_part).count(), is_named)

@@ -39,7 +39,7 @@ pub use interface::{Interface, Kind, Making, Style, Viewer};
 pub use log::*;
 pub use observe::{Change, Root};
 pub use runner::{RunResult, Runner};
-pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member, is_in_pointer};
+pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member, has_field, is_in_pointer};
 pub use standing::Standing;
 pub use stubs::{ANSWER_LIMIT, LOGGED_CALL_LIMIT};
 pub use tree::*;

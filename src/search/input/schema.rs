@@ -259,6 +259,11 @@ pub fn field_of_type(types: &Types, element: TypeId, offset: u32, ty: TypeId) ->
     field_that(types, element, offset, &suits).filter(suits)
 }
 
+/// Whether a scalar of this type can start at the offset.
+pub fn has_field(types: &Types, element: TypeId, offset: u32, ty: TypeId) -> bool {
+    field_of_type(types, element, offset, ty).is_some_and(|field| field.offset == offset)
+}
+
 fn field_that(types: &Types, element: TypeId, offset: u32, suits: &impl Fn(&Field) -> bool) -> Option<Field> {
     let start =
         if flexible_member(types, element).is_some() { 0 } else { offset - offset % element_size(types, element) };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::runner::InputEnvironment;
-use super::{Field, Leaf, ObjectId, Region, element_size, field_of_type};
+use super::{Field, Leaf, ObjectId, Region, element_size, has_field};
 use dtl_ir::{TypeId, address};
 
 /// Both lists are searched at each access to a union, so they stay short.
@@ -112,10 +112,9 @@ impl InputEnvironment<'_> {
         let Some(copy) = unions.copies.iter().rfind(|own| own.addresses.contains(&at)) else { return };
         let (object, offset) = (copy.object, copy.offset + (at - copy.addresses.start) as u32);
         let overlaps = |own: &Member| own.object == object && own.bytes.start < offset + size && offset < own.bytes.end;
-        let is_member = |field: Field| field.offset == offset;
         if unions.members.len() < MOST_MEMBERS
             && !unions.members.iter().any(overlaps)
-            && field_of_type(types, self.input.object(object).element, offset, ty).is_some_and(is_member)
+            && has_field(types, self.input.object(object).element, offset, ty)
         {
             unions.members.push(Member { object, bytes: offset..offset + size, ty });
             let is_it = |leaf: &Leaf| (leaf.object, leaf.offset) == (object, offset) && types.same(leaf.ty, ty);
