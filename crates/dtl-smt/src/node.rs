@@ -60,13 +60,22 @@ pub(super) enum Operator {
 }
 
 /// Operands are positions in the vector that holds the node. Position 0 is a filler for those that are not used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Node {
     pub operator: Operator,
     pub width: u8,
     /// The width of the first operand.
     pub operand_width: u8,
     pub operands: [u32; 3],
+}
+
+/// In two words and the operator, since every step of a run with terms looks up a node.
+impl std::hash::Hash for Node {
+    #[inline(always)]
+    fn hash<Hasher: std::hash::Hasher>(&self, hasher: &mut Hasher) {
+        let [first, second, third] = self.operands.map(u64::from);
+        (self.operator, first << 32 | second, third << 8 | u64::from(self.width)).hash(hasher);
+    }
 }
 
 impl Node {

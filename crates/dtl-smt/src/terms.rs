@@ -1,8 +1,10 @@
 //! The arena of shared terms. The rules that normalise them as they are built are in `simplify`.
 
+use std::hash::BuildHasher;
 use std::num::NonZeroU32;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::bounds::Bounds;
 use super::node::{Node, Operator, Variable, value_of};
@@ -35,7 +37,8 @@ pub struct Terms {
     pub(super) nodes: Vec<Node>,
     pub(super) tables: Vec<Box<[u64]>>,
     facts: Vec<Facts>,
-    by_content: FxHashMap<Node, Term>,
+    /// It holds no copies of the nodes, so that it fits in the processor's cache.
+    by_content: HashTable<Term>,
     tables_by_content: FxHashMap<Box<[u64]>, u32>,
     supports: Supports,
     /// For each term, its position in the result of the latest `flatten`. Stale for terms that were not in it.
@@ -50,7 +53,7 @@ impl Default for Terms {
             nodes: vec![Node::FILLER],
             tables: Vec::new(),
             facts: vec![Facts { bounds: Bounds::exactly(1, 0), depth: 0, support: Support::EMPTY }],
-            by_content: FxHashMap::default(),
+            by_content: HashTable::new(),
             tables_by_content: FxHashMap::default(),
             supports: Supports::default(),
             positions: Vec::new(),
@@ -101,6 +104,13 @@ impl Terms {
             Operator::Variable(variable) => Some(variable),
             _ => None,
         }
+    }
+
+    /// Whether every bit of the term is a bit of a variable.
+    pub fn is_made_of_variables(&self, term: Term) -> bool {
+        let node = self.nodes[term.index()];
+        matches!(node.operator, Operator::Variable(_) | Operator::Concat | Operator::Extract { .. })
+            && node.used_operands().all(|operand| self.is_made_of_variables(Term::at(operand)))
     }
 
     /// 1 for a constant or a variable.
@@ -196,7 +206,8 @@ impl Terms {
         let operand_width = operands.first().map_or(width, |&first| self.width(first));
         let operands = std::array::from_fn(|position| operands.get(position).map_or(0, |operand| operand.0.get()));
         let node = Node { operator, width, operand_width, operands };
-        if let Some(&known) = self.by_content.get(&node) {
+        let hash = FxBuildHasher.hash_one(node);
+        if let Some(&known) = self.by_content.find(hash, |known| self.nodes[known.index()] == node) {
             return known;
         }
         let [first, second, third] = node.gather(&self.facts);
@@ -215,7 +226,7 @@ impl Terms {
         let term = Term::at(self.nodes.len());
         self.nodes.push(node);
         self.facts.push(Facts { bounds, depth: 1 + first.depth.max(second.depth).max(third.depth), support });
-        self.by_content.insert(node, term);
+        self.by_content.insert_unique(hash, term, |own| FxBuildHasher.hash_one(self.nodes[own.index()]));
         term
     }
 

@@ -62,10 +62,16 @@ impl Machine<'_> {
         let frame = stack.frames.last_mut().expect("a function is running");
         let cells = &mut stack.cells[frame.base..];
         let terms = if TERMS { &mut stack.terms[frame.base..] } else { &mut [] };
-        let mut site = frame.site;
+        // An iterator stays in registers. The position is worked out from it only where it is needed.
+        let mut rest = instructions[frame.site as usize..].iter();
         // Steps are counted at jumps, as the length of the straight run since the last one.
-        let mut straight_from = site;
+        let mut straight_rest = rest.len();
 
+        macro_rules! site {
+            () => {
+                (instructions.len() - rest.len() - 1) as Site
+            };
+        }
         macro_rules! value {
             ($cell:expr) => {
                 Value { bits: cells[$cell as usize], term: if TERMS { terms[$cell as usize] } else { None } }
@@ -85,7 +91,7 @@ impl Machine<'_> {
         macro_rules! here {
             ($action:expr) => {{
                 cold_path();
-                self.site = site;
+                self.site = site!();
                 $action?
             }};
         }
@@ -93,7 +99,7 @@ impl Machine<'_> {
             ($holds:expr, $fault:expr) => {
                 if !$holds {
                     cold_path();
-                    self.site = site;
+                    self.site = site!();
                     return Err($fault.into());
                 }
             };
@@ -147,11 +153,12 @@ impl Machine<'_> {
         macro_rules! jump {
             ($target:expr) => {{
                 let target: Site = $target;
-                self.steps += u64::from(site - straight_from) + 1;
+                self.steps += (straight_rest - rest.len()) as u64;
                 if self.steps > self.limit.steps {
-                    here!(self.out_of_steps(cycle, site, cells));
+                    here!(self.out_of_steps(cycle, site!(), cells));
                 }
-                (site, straight_from) = (target, target);
+                rest = instructions[target as usize..].iter();
+                straight_rest = rest.len();
                 continue;
             }};
         }
@@ -163,7 +170,7 @@ impl Machine<'_> {
             }};
             (@take $branch:ident, $holds:literal) => {{
                 self.coverage.branch($branch, $holds, cells[$branch.left as usize], cells[$branch.right as usize]);
-                if TERMS && let Some(join) = self.follow_branch(site, $branch, $holds, cells, terms) {
+                if TERMS && let Some(join) = self.follow_branch(site!(), $branch, $holds, cells, terms) {
                     jump!(join)
                 }
                 jump!($branch.targets[usize::from($holds)])
@@ -171,11 +178,12 @@ impl Machine<'_> {
         }
 
         loop {
-            if TERMS && let Some(computation) = &code.computations[site as usize] {
+            let instruction = rest.next().expect("a function ends with a return or a jump");
+            if TERMS && let Some(computation) = &code.computations[site!() as usize] {
                 let (left, right) = (value!(computation.left), value!(computation.right));
-                terms[computation.to as usize] = self.symbolic.compute(site, computation.formula, left, right);
+                terms[computation.to as usize] = self.symbolic.compute(site!(), computation.formula, left, right);
             }
-            match &instructions[site as usize] {
+            match instruction {
                 Instruction::Move(operands) => cells[operands.to as usize] = cells[operands.left as usize],
                 Instruction::Add(operands) => binary!(operands, Add),
                 Instruction::AddSigned(operands) => binary!(operands, Add, overflow),
@@ -214,7 +222,7 @@ impl Machine<'_> {
                     cells[*to as usize] = Formula::Offset(*scale).apply(base, index);
                 }
                 Instruction::Compute => {
-                    let computation = code.computations[site as usize].expect("it was compiled from one");
+                    let computation = code.computations[site!() as usize].expect("it was compiled from one");
                     let (left, right) = (cells[computation.left as usize], cells[computation.right as usize]);
                     if let Formula::Convert(source, target) = computation.formula {
                         if source.domain == Domain::Pointer || target.domain == Domain::Pointer {
@@ -239,7 +247,7 @@ impl Machine<'_> {
                 Instruction::CheckIndex { index, limit } => {
                     let (index, limit) = (value!(*index), value!(*limit));
                     if TERMS {
-                        self.symbolic.check_below(site, index, limit, 64, Fault::OutOfBounds);
+                        self.symbolic.check_below(site!(), index, limit, 64, Fault::OutOfBounds);
                     }
                     require!(index.bits < limit.bits, Fault::OutOfBounds);
                 }
@@ -323,7 +331,7 @@ impl Machine<'_> {
                     let holds = probe.comparison.apply(probe.scalar, left.bits, right.bits);
                     self.coverage.branch(probe, holds, left.bits, right.bits);
                     if TERMS {
-                        self.symbolic.probe(site, probe, holds, left, right);
+                        self.symbolic.probe(site!(), probe, holds, left, right);
                     }
                 }
                 Instruction::Jump(target) => jump!(*target),
@@ -349,24 +357,23 @@ impl Machine<'_> {
                     let (target, goal) = table.edge(cells[table.value as usize]);
                     self.coverage.reach(goal);
                     if TERMS {
-                        self.symbolic.switch(site, table, value!(table.value), goal);
+                        self.symbolic.switch(site!(), table, value!(table.value), goal);
                     }
                     jump!(target)
                 }
                 Instruction::Call(call) => {
-                    self.steps += u64::from(site - straight_from) + CALL_STEPS;
-                    (self.site, frame.site) = (site, site + 1);
+                    self.steps += (straight_rest - rest.len() - 1) as u64 + CALL_STEPS;
+                    (self.site, frame.site) = (site!(), site!() + 1);
                     return Ok(Transfer::Call(*call));
                 }
                 Instruction::Return(value) => {
-                    self.steps += u64::from(site - straight_from);
-                    self.site = site;
+                    self.steps += (straight_rest - rest.len() - 1) as u64;
+                    self.site = site!();
                     return Ok(Transfer::Return(value.map(|cell| value!(cell))));
                 }
                 Instruction::Unreachable => require!(false, Fault::Unreachable),
                 Instruction::Unsupported(reason) => here!(Err(self.unsupported(&code.reasons[*reason as usize]))),
             }
-            site += 1;
         }
     }
 }

@@ -185,6 +185,9 @@ impl InputEnvironment<'_> {
                 && machine.memory.states(memory)[bytes.clone()].iter().all(|&state| state == UNREAD)
             {
                 machine.put(base + bytes.start, bytes.len(), value);
+                if bytes == (first as usize..first as usize + size as usize) {
+                    break;
+                }
                 continue;
             }
             // The run has overwritten part of this scalar.
