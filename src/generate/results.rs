@@ -265,9 +265,8 @@ fn why_not_reached(only_ending: Option<Stop>, effort: &Effort, time_option: &str
     match (only_ending, effort.unsupported.first()) {
         (Some(Stop::Fault(fault)), _) => format!("every run that took it ended in a fault: {fault}"),
         (Some(Stop::OutOfSteps), _) => "every run that took it was too long".to_owned(),
-        (Some(Stop::OutOfMemory | Stop::Rejected), _) => {
-            "every run that took it needed too large an input or too much memory".to_owned()
-        }
+        (Some(Stop::OutOfMemory), _) => "every run that took it needed too much memory".to_owned(),
+        (Some(Stop::Rejected), _) => "every run that took it needed an input that DTL cannot make".to_owned(),
         _ if effort.timed_out => format!("{time_option} cut the search short"),
         // It is not known whether the goal lies on one of those paths. A warning says where they end.
         (_, Some((_, reason))) => format!("no input was found, and some paths could not be followed: {reason}"),

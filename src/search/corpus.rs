@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use super::tuning::corpus::{
     ADDRESS_COST, BITS_PER_COST, CALLS_PER_COST, COMBINATION_LIMIT, DRIFTS_PER_256, FAILING_DRIFT_COST,
     INTEGER_POINTER_COST, INTERIOR_POINTER_COST, LEAF_LIMIT, MADE_VALUE_COST, MOST_COSTLY_CALLS, MOST_NULL_ARGUMENTS,
-    NEAREST_DRIFT_COST, NEAREST_DRIFT_PARTS, NULL_ARGUMENT_COST, NUMBER_COST, ODD_ANSWER_COST, PLAIN_LEAF_COST,
-    POINTER_COST, PUNNED_POINTER_COST, REPETITION_COST, SAMPLE_LIMIT, STEP_COST, STEPS_PER_COST, STUB_CALL_COST,
-    VARIABLE_COST,
+    NEAREST_DRIFT_COST, NEAREST_DRIFT_PARTS, NULL_ARGUMENT_COST, NUMBER_COST, ODD_ANSWER_COST, ODD_CALLBACK_COST,
+    PLAIN_LEAF_COST, POINTER_COST, PUNNED_POINTER_COST, REPETITION_COST, SAMPLE_LIMIT, STEP_COST, STEPS_PER_COST,
+    STUB_CALL_COST, VARIABLE_COST,
 };
 use super::worker::Worker;
 use crate::search::input::{
@@ -120,6 +120,7 @@ pub(super) fn cost(runner: &Runner, input: &Input) -> u32 {
             _ if runner.schema().is_forged_device(types, input, leaf) => PUNNED_POINTER_COST,
             Some(Pointer::Into { .. }) if is_struct_punned(types, input, leaf) => PUNNED_POINTER_COST,
             Some(Pointer::Number(_)) => INTEGER_POINTER_COST,
+            Some(Pointer::Fixed(bits)) if is_odd_callback(runner.machine.program, bits) => ODD_CALLBACK_COST,
             Some(Pointer::Null | Pointer::Unset) => PLAIN_LEAF_COST,
             _ => POINTER_COST,
         },
@@ -154,6 +155,11 @@ pub(super) fn is_struct_punned(types: &dtl_ir::Types, input: &Input, leaf: &Leaf
     let Some(Pointer::Into { object, offset, .. }) = input.pointer(leaf) else { return false };
     let target = types.pointee(leaf.ty).filter(|&target| types.record(target).is_some());
     target.is_some_and(|target| input.is_punned(types, object, offset, target))
+}
+
+fn is_odd_callback(program: &dtl_ir::Program, pointer: u64) -> bool {
+    let function = dtl_ir::address::function(pointer).and_then(|own| program.functions.get(own.index()));
+    function.is_some_and(|own| !own.address_taken)
 }
 
 /// What the steps before the last one add to the cost.

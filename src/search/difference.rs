@@ -238,7 +238,16 @@ impl<'w, 'a, 's> DifferenceSearch<'w, 'a, 's> {
         shrinker.condition = Some(&still_differs);
         shrinker.library = Some(&self.seeds.library);
         shrinker.shrink();
-        let unread = contrasts.borrow_mut().of(&mut shrinker.input.clone(), steps).leaves;
+        let mut unread = contrasts.borrow_mut().of(&mut shrinker.input.clone(), steps).leaves;
+        unread.retain(|leaf| leaf.bits != 0);
+        // Of many such numbers, the first few mostly show the difference.
+        let mut keeps_only =
+            |&count: &usize| shrinker.insist(|input| unread[count..].iter().for_each(|leaf| input.set(types, leaf, 0)));
+        if unread.len() > MOST_LOWERED_LEAVES
+            && let Some(count) = [1, 2, MOST_LOWERED_LEAVES].into_iter().find(&mut keeps_only)
+        {
+            unread.truncate(count);
+        }
         for leaf in unread.iter().filter(|leaf| leaf.bits > 1).take(MOST_LOWERED_LEAVES) {
             [0, 1].into_iter().any(|bits| shrinker.insist(|input| input.set(types, leaf, bits)));
         }

@@ -10,6 +10,7 @@ mod first_values;
 mod front_door;
 mod given_up;
 mod idioms;
+mod messages;
 mod migration;
 mod neighbours;
 mod options;

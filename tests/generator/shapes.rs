@@ -158,3 +158,46 @@ fn a_handle_of_an_incomplete_type_is_what_the_code_casts_it_to() {
     );
     assert!(table.contains("as struct base *"), "{table}");
 }
+
+#[test]
+fn a_copy_out_of_untyped_memory_says_what_that_holds() {
+    let table = covering_table(
+        "#include <string.h>\nstruct job { int kind; }; struct item { int id; struct job *job; }; int seen;\n\
+         int f(const void *slot) { struct item i; memcpy(&i, slot, sizeof i); return i.id == 5 && i.job->kind == 3; }\n\
+         int g(const unsigned char *slot) { struct job *j; memcpy(&j, slot, sizeof j); return j->kind == 4; }\n\
+         int h(const unsigned char *slot) { return (*(struct job **)slot)->kind == 6; }\n\
+         int real(const void *slot) { double d; memcpy(&d, slot, sizeof d); return d > 2.5; }\n",
+    );
+    assert_has(&table, &["&{ .id = 5, .job = &{ .kind = 3 } } as struct item *", "&2.5 as double *"]);
+    assert_has(&table, &["[&{ .kind = 4 }] as struct job **", "[&{ .kind = 6 }] as struct job **"]);
+}
+
+#[test]
+fn bytes_that_are_taken_for_a_pointer_cause_no_warning() {
+    let project = unit(
+        "#include <string.h>\nstruct job { int kind; }; int seen;\n\
+         int f(const unsigned char *b) { struct job *j; if (b[0] != 2) return 0; memcpy(&j, b + 1, sizeof j); seen = 1; return j->kind; }\n\
+         int g(const unsigned char *b) { int any = 0; for (int i = 0; i < 8; i++) any |= b[i]; return any ? (*(struct job **)b)->kind : 0; }\n",
+    );
+    let report = report(&project, "--record");
+    assert_eq!(list(&report, "defects").count(), 0, "{report}");
+    assert!(crate::open_goals(&report).contains(&["f", "!(b[0] != 2)", "not-reached"]), "{report}");
+}
+
+#[test]
+fn an_argument_is_as_long_as_its_parameter_says() {
+    let source = "#include <string.h>\ntypedef unsigned char address[6];\n\
+        int is_group(const address a) { return a[0] & 1; }\n\
+        int old(a) int a[3]; { return a[0] > 1; }\n\
+        int is_blank(const char name[8]) { return !name[0] || !name[7]; }\n";
+    let (project, _) = recorded(source);
+    assert_has(&project.read("u.dtl"), &["[3] as unsigned char[6] => 1", "[2, 0, 0] => 1", "\"a\" as char[8] => 1"]);
+    project.write("u.c", &source.replace("return a[0] & 1;", "address own; memcpy(own, a, 6); return own[0] & 1;"));
+    project.output("dtl test --sanitize");
+}
+
+#[test]
+fn a_long_argument_of_mostly_zeros_is_set_by_index() {
+    let table = covering_table("int f(const unsigned char *frame) { return frame[0] == 7 && frame[40] == 9; }\n");
+    assert_has(&table, &["[0; 41] given frame[0] = 7, frame[40] = 9 => 1"]);
+}

@@ -184,6 +184,7 @@ pub fn declared_function(name: &str, ty: TypeId, span: Span) -> Function {
         symbol: None,
         ty,
         parameter_names: Vec::new(),
+        parameter_lengths: Vec::new(),
         origin: Origin::Undefined,
         policy: CallPolicy::Defined,
         is_static: false,

@@ -98,8 +98,12 @@ impl Unit {
         bindings: &[Binding],
     ) -> Result<Expression, ExpressionError> {
         let (source, syntax) = self.parse("", tokens, bindings)?;
-        let local =
-            |binding: &Binding| Local { name: binding.name.as_str().into(), ty: binding.ty, is_address_taken: false };
+        let local = |binding: &Binding| Local {
+            name: binding.name.as_str().into(),
+            ty: binding.ty,
+            is_address_taken: false,
+            declared_length: None,
+        };
         let mut checker = Checker::for_table(self, &source, bindings.iter().map(local).collect());
         let checked = checker.expression(&syntax).map_err(|error| error.cause)?;
         if let Some(error) = checker.errors.first() {

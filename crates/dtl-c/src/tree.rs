@@ -24,6 +24,8 @@ pub struct Local {
     pub name: Name,
     pub ty: TypeId,
     pub is_address_taken: bool,
+    /// That of the array which a parameter is declared as.
+    pub declared_length: Option<u64>,
 }
 
 #[derive(Clone, Debug)]

@@ -134,6 +134,8 @@ pub struct Function {
     pub ty: TypeId,
     /// One per parameter; empty where the declaration gives none.
     pub parameter_names: Vec<String>,
+    /// By parameter: the 16 of `uint8_t key[16]`.
+    pub parameter_lengths: Vec<Option<u64>>,
     pub origin: Origin,
     pub policy: CallPolicy,
     pub is_static: bool,
@@ -268,6 +270,10 @@ impl Program {
     /// The name by which a table refers to a parameter.
     pub fn parameter_name(&self, function: FunctionId, position: usize) -> Option<&str> {
         self.function(function).parameter_names.get(position).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    pub fn parameter_length(&self, function: FunctionId, position: usize) -> Option<u64> {
+        *self.function(function).parameter_lengths.get(position)?
     }
 
     /// The source text of a span, on one line. Empty where it is not known.

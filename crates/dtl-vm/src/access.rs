@@ -52,7 +52,11 @@ impl Machine<'_> {
             return Err(if has_ended { Fault::UseAfterReturn } else { Fault::UninitialisedRead }.into());
         }
         let term = states.contains(&SYMBOLIC).then(|| self.symbolic.read_bytes(&layout, position, bytes, states));
-        Ok(Value { bits: layout.number(bytes), term: term.flatten() })
+        let value = Value { bits: layout.number(bytes), term: term.flatten() };
+        self.loaded_number_as_pointer |= is_pointer
+            && value.term.is_some_and(|term| self.symbolic.terms.is_made_of_variables(term))
+            && !self.is_device(value.bits);
+        Ok(value)
     }
 
     pub fn store(

@@ -69,6 +69,11 @@ pub trait Environment {
         Ok(Value::from(if size == 0 { 0 } else { (size - address::offset(pointer)).max(0) as u64 }))
     }
 
+    /// `memcpy` is about to take so many untyped bytes, and put them into a value of type `target`.
+    fn copies_as(&mut self, _machine: &mut Machine, _source: u64, _size: u64, _target: TypeId) -> Result<(), Stop> {
+        Ok(())
+    }
+
     /// So many bytes of ordinary memory were copied as a block.
     fn copied(&mut self, _destination: u64, _source: u64, _size: u64) {}
 

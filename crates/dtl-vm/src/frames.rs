@@ -192,7 +192,12 @@ impl<'a> Machine<'a> {
             (Reply::Result(value), _) => value,
             (Reply::Real, Callable::Builtin(Builtin::SetJump)) => self.set_jump(environment, stack)?,
             (Reply::Real, Callable::Builtin(Builtin::LongJump)) => return self.long_jump(stack),
-            (Reply::Real, Callable::Builtin(builtin)) => self.call_builtin(environment, *builtin, &stack.arguments)?,
+            (Reply::Real, Callable::Builtin(builtin)) => {
+                if matches!(builtin, Builtin::Memcpy | Builtin::Memmove) {
+                    self.announce_copy(environment, &stack.arguments, &call.types)?;
+                }
+                self.call_builtin(environment, *builtin, &stack.arguments)?
+            }
             (Reply::Real, Callable::Body(routine)) => {
                 let linkage = Linkage { types: &call.types, result: call.result, result_address, extras: None };
                 return self.push_frame(environment, stack, routine, linkage);
@@ -206,6 +211,22 @@ impl<'a> Machine<'a> {
             stack.assign(base + cell as usize, result, with_terms);
         }
         Ok(())
+    }
+
+    /// A copy out of untyped memory says what that holds, as a cast would.
+    fn announce_copy(
+        &mut self,
+        environment: &mut dyn Environment,
+        arguments: &[Value],
+        passed: &[ArgumentType],
+    ) -> Result<(), Stop> {
+        let ([_, source, size], [to, from, _]) = (arguments, passed) else { return Ok(()) };
+        match to.pointee.zip(from.pointee) {
+            Some((target, own)) if self.program.types.size(own).is_none_or(|size| size == 1) => {
+                environment.copies_as(self, source.bits, size.bits, target)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn push_frame(

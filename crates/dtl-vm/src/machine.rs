@@ -72,6 +72,7 @@ pub struct Machine<'a> {
     pub(super) numbered_object: u32,
     pub(super) restored_address: bool,
     pub(super) forged_pointer: bool,
+    pub(super) loaded_number_as_pointer: bool,
     pub(super) null_arguments: u32,
     pub(super) errno: Option<VariableId>,
     /// How often the run has dealt with a stub, a device or a watched object.
@@ -119,6 +120,7 @@ impl<'a> Machine<'a> {
             numbered_object: 0,
             restored_address: false,
             forged_pointer: false,
+            loaded_number_as_pointer: false,
             null_arguments: 0,
             errno: program.errno(),
             interactions: 0,
@@ -141,7 +143,7 @@ impl<'a> Machine<'a> {
         self.stop_callers.clear();
         self.ended_locals.clear();
         (self.used_address, self.restored_address, self.forged_pointer) = (false, false, false);
-        self.null_arguments = 0;
+        (self.loaded_number_as_pointer, self.null_arguments) = (false, 0);
     }
 
     /// Holds for every later run.
@@ -325,6 +327,11 @@ impl Machine<'_> {
     /// Whether it made a pointer of a number that is no address.
     pub fn forged_pointer(&self) -> bool {
         self.forged_pointer
+    }
+
+    /// Whether it loaded a pointer whose bytes are all numbers of the input. Only a run with terms can tell.
+    pub fn loaded_number_as_pointer(&self) -> bool {
+        self.loaded_number_as_pointer
     }
 
     /// How many NULLs the run gave to library functions, most of which forbid one even with a length of zero.

@@ -1,10 +1,10 @@
 //! The checks of the calls that a step makes to stubs, with their arguments.
 
-use dtl_grammar::{Clause, Expression, ExpressionKind};
+use dtl_grammar::{Clause, Expression, ExpressionKind, Field};
 
 use super::Writer;
 use super::names::Base;
-use crate::search::input::{CallRecord, SENT_LIMIT, StubRole, text_at};
+use crate::search::input::{CallRecord, ObjectId, SENT_LIMIT, Sent, StubRole, Way, text_at};
 use dtl_ir::{FunctionId, Origin, Rank, TypeId, VariableId, VariableScope, address};
 use dtl_vm::memory::ObjectKind;
 use dtl_vm::{ArgumentType, LOWEST_DEVICE_ADDRESS};
@@ -176,27 +176,32 @@ impl Writer<'_> {
             return (bits == 0 || bits >= LOWEST_DEVICE_ADDRESS).then(Expression::pending);
         }
         let answer = self.input.steps[call.step as usize].answers(call.callee).get(call.number as usize);
+        let is_read_back = |(way, object): &(Way, Option<ObjectId>)| {
+            way.position as usize == position && object.is_some_and(|object| !self.leaves(object).is_empty())
+        };
+        if let Some(message) = self.log.messages.get(&(call.step, call.callee, call.number, position))
+            && !(message.may_be_output && answer.is_some_and(|answer| answer.writes.iter().any(is_read_back)))
+            && message
+                .ty
+                .is_none_or(|ty| !self.runner.schema().interface.is_private(self.types, ty) || self.shows_insides)
+        {
+            let cast = message.ty.map(|ty| self.types.declaration(ty, "*"));
+            return Some(cast.into_iter().fold(self.question_of_sent(&message.sent), Expression::cast));
+        }
         // Many drivers take the data to send through a pointer that is not `const`.
         let is_filled_by_unit = call.writable >> position.min(31) & 1 == 1
             && !answer.is_some_and(|answer| answer.writes.iter().any(|(way, _)| way.position as usize == position))
             && !self.log.regions.iter().any(|region| region.memory == address::object(bits));
         let is_literal =
             machine.memory.object(address::object(bits)).is_some_and(|own| own.kind == ObjectKind::Constant);
-        let is_sent = self.types.get(target).is_const
-            || is_filled_by_unit
-            || is_literal
-            || call.filled >> position.min(31) & 1 == 1;
+        let is_sent = self.types.get(target).is_const || is_filled_by_unit || is_literal;
         let mut later = arguments[position..].iter().skip_while(|(next, _)| self.types.pointee(next.ty).is_some());
         let length = later.next().filter(|(next, length)| {
             self.types.integer(next.ty).is_some() && (1..=SENT_LIMIT).contains(length) && !argument.is_extra
         });
         let (length, rank) =
             (length.map(|&(_, length)| length), self.types.integer(target).map(|integer| integer.rank));
-        // A message that goes out as a whole is its bytes, unless some of them are padding or addresses.
-        let holds_bytes = argument.pointee.is_some_and(|element| {
-            self.types.size(element) == Some(1)
-                || call.filled >> position.min(31) & 1 == 1 && !crate::table::has_pointers(self.types, element)
-        });
+        let holds_bytes = argument.pointee.is_some_and(|element| self.types.size(element) == Some(1));
         let variable = self.program.variables.get(VariableId(address::object(bits) - 1).index());
         let has_name = self.parameter_at(call.step as usize, bits).is_some()
             || variable.is_some_and(|own| {
@@ -205,13 +210,7 @@ impl Writer<'_> {
                     && !matches!(own.origin, Origin::Model | Origin::Linked)
             });
         match (rank, length) {
-            _ if call.filled >> position.min(31) & 1 == 1 && !argument.is_extra && self.is_small_struct(target) => {
-                Some(Expression::pending().address())
-            }
-            (Some(Rank::PlainChar), None)
-                if is_sent && call.filled >> position.min(31) & 1 == 0
-                    || argument.is_extra && text_at(machine, bits).is_some() =>
-            {
+            (Some(Rank::PlainChar), None) if is_sent || argument.is_extra && text_at(machine, bits).is_some() => {
                 Some(Expression::pending())
             }
             (Some(Rank::PlainChar), _) if is_literal || self.types.get(target).is_const => Some(Expression::pending()),
@@ -228,6 +227,26 @@ impl Writer<'_> {
                 Some(Expression::pending().address())
             }
             _ => None,
+        }
+    }
+
+    fn question_of_sent(&self, sent: &Sent) -> Expression {
+        let question = |sent| self.question_of_sent(sent);
+        match sent {
+            Sent::Whole => Expression::pending(),
+            Sent::Nothing => Expression::any(),
+            Sent::Callback => {
+                self.is_internal.set(true);
+                Expression::pending()
+            }
+            Sent::Members(members) => {
+                Expression::braces(members.iter().map(|(name, sent)| Field::named(name, question(sent))).collect())
+            }
+            Sent::Elements(all) if all.iter().all(|sent| *sent == Sent::Whole) => {
+                Expression::pending().repeated(all.len() as u64)
+            }
+            Sent::Elements(all) => Expression::array(all.iter().map(question).collect()),
+            Sent::Pointee(sent) => question(sent).address(),
         }
     }
 

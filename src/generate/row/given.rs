@@ -4,24 +4,36 @@ use std::cell::Cell;
 
 use itertools::Itertools;
 
+use super::names::Base;
 use super::{Unspellable, Writer};
 use crate::search::input::{
-    ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, StubRole, VolatileRecord, element_size, stub_number,
+    ANSWER_LIMIT, Answer, CallRecord, Leaf, Mode, ObjectId, Pointer, StubRole, VolatileRecord, element_size,
+    stub_number,
 };
 use crate::table::UTF8_LOCALE;
 use crate::table::speller::{Speller, is_printable};
 use dtl_grammar::{Assignment, Clause, Expression};
-use dtl_ir::{FunctionId, TypeKind, VariableId, VariableScope};
+use dtl_ir::{FunctionId, Rank, TypeKind, VariableId, VariableScope};
 use dtl_vm::ArgumentType;
 
 /// A variable with more changed parts than this is set as a whole.
 const PARTS_SHOWN: usize = 5;
+/// So many zeros in a list take as much room as one setting.
+const ZEROS_PER_SETTING: usize = 6;
 
 impl Writer<'_> {
     pub fn given(&self, step: usize) -> Vec<Clause> {
         let variables = self.input.variables.iter().filter(|_| step == 0);
         let mut items: Vec<Clause> =
             variables.flat_map(|&(variable, object)| self.settings(variable, object)).collect();
+        let pointers = self.input.steps[step].arguments.iter().flat_map(|&holder| self.pointers(holder));
+        let arrays = pointers.filter_map(|(leaf, pointer)| match pointer {
+            Pointer::Into { object, .. } => {
+                (self.names.objects.get(&object)?.owner == Some((leaf.object, leaf.offset))).then_some(object)
+            }
+            _ => None,
+        });
+        items.extend(arrays.filter_map(|object| self.sparse_settings(object)).flatten());
         items.extend(self.registers(step));
         items.extend(
             self.log
@@ -68,11 +80,6 @@ impl Writer<'_> {
             return changed.first().map(|_| Clause::equal(address, Speller::null())).into_iter().collect();
         }
         let is_unsized = matches!(self.types.kind(variable.ty), TypeKind::Array { length: None, .. });
-        let part = |leaf: &&Leaf| {
-            let place = self.leaf_place(leaf)?;
-            let value = self.value(object, leaf.offset, place.ty).unwrap_or_else(|| self.zero(place.ty));
-            Some(Clause::equal(place.lvalue, value))
-        };
         let is_prepared = self.runner.schema().rules.is_prepared(self.input.steps[0].function);
         let stride = |leaf: &Leaf| match self.types.kind(variable.ty) {
             TypeKind::Array { element, .. } if self.types.record(*element).is_some() => {
@@ -82,7 +89,7 @@ impl Writer<'_> {
         };
         let is_sparse = changed.last().is_some_and(|last| (last.offset / stride(last)) as usize > 8 * changed.len());
         let parts = (!is_unsized && (changed.len() <= PARTS_SHOWN || is_sparse || is_prepared))
-            .then(|| changed.iter().map(part).collect::<Option<Vec<_>>>());
+            .then(|| changed.iter().map(|leaf| self.setting(leaf)).collect::<Option<Vec<_>>>());
         parts.flatten().unwrap_or_else(|| {
             let is_used = self.log.regions.iter().any(|region| region.object == object);
             let value = self
@@ -91,6 +98,27 @@ impl Writer<'_> {
                 .filter(|_| is_used);
             value.map(|value| Clause::equal(Expression::name(&variable.name), value)).into_iter().collect()
         })
+    }
+
+    fn setting(&self, leaf: &Leaf) -> Option<Clause> {
+        let place = self.leaf_place(leaf)?;
+        let value = self.value(leaf.object, leaf.offset, place.ty).unwrap_or_else(|| self.zero(place.ty));
+        Some(Clause::equal(place.lvalue, value))
+    }
+
+    /// For an argument that is a long array of mostly zeros: the other elements, so that nobody has to count commas.
+    pub(super) fn sparse_settings(&self, object: ObjectId) -> Option<Vec<Clause>> {
+        let (name, array) = (self.names.objects.get(&object)?, self.input.object(object));
+        let Some(Base::Pointer { offset: 0, is_typed: true, .. }) = name.base else { return None };
+        let holder =
+            self.input.steps.iter().flat_map(|step| &step.arguments).find(|&&own| name.owner == Some((own, 0)));
+        let target = self.types.pointee(self.input.object(*holder?).element)?;
+        let is_numbers = self.types.integer(target).is_some_and(|own| own.rank != Rank::PlainChar);
+        let set = self.leaves(object).iter().filter(|leaf| leaf.bits != 0).collect_vec();
+        let length = (set.last()?.offset / element_size(self.types, target) + 1) as usize;
+        let is_sparse = set.len() <= PARTS_SHOWN && length >= ZEROS_PER_SETTING * (set.len() + 2);
+        (is_numbers && is_sparse && array.seed.is_none())
+            .then(|| set.into_iter().map(|leaf| self.setting(leaf)).collect())?
     }
 
     /// `$reads` for a `volatile` that changes between reads.

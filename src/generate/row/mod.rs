@@ -184,7 +184,8 @@ struct Writer<'a> {
 
 impl<'a> Author<'a> {
     /// `titles` are those that the table has already.
-    pub fn new(unit: &mut Unit, runner: Runner<'a>, titles: impl IntoIterator<Item = String>) -> Self {
+    pub fn new(unit: &mut Unit, mut runner: Runner<'a>, titles: impl IntoIterator<Item = String>) -> Self {
+        runner.keep_messages();
         Self {
             contrast: Contrast::default(),
             runner,

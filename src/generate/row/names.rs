@@ -8,10 +8,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Writer;
 use super::objects::needs_line;
 use crate::search::input::{
-    Change, Leaf, ObjectId, Pointer, Root, element_size, field_at, field_of_type, flexible_member,
+    Change, Leaf, ObjectId, Pointer, Root, element_size, field_at, field_of_type, flexible_member, stub_number,
 };
 use dtl_grammar::{BinaryOperator, Expression, ExpressionKind, Printer, UnaryOperator};
-use dtl_ir::{Member, TypeId, TypeKind, Types};
+use dtl_ir::{Member, Rank, TypeId, TypeKind, Types};
 
 /// An object that lies so many pointers deep in a value starts a `let` of its own.
 const NESTING_LIMIT: usize = 6;
@@ -56,6 +56,11 @@ pub struct Place {
 /// The identifiers and numbers in a piece of C.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+}
+
+/// `list`, `list2`, `list3` and so on.
+fn numbered(stem: &str) -> impl Iterator<Item = String> {
+    (1..).map(move |number| if number == 1 { stem.to_owned() } else { format!("{stem}{number}") })
 }
 
 impl Place {
@@ -186,7 +191,7 @@ impl Writer<'_> {
 
     /// A row has no name for an object that a stub returns. So the test becomes a scenario with a `let` for that object
     /// if a second pointer leads to it, or if it is all that the run changes and so all that can be checked. The same goes
-    /// for what the function writes through an argument for `...`.
+    /// for what the function writes through an argument for `...`, and for a callback that a stub hands out.
     pub fn name_objects(&mut self, changes: &[Change], may_be_scenario: bool) {
         self.name_with_lets(&[]);
         let is_nameless = |object: ObjectId| self.names.objects.get(&object).is_some_and(|name| name.base.is_none());
@@ -199,8 +204,18 @@ impl Writer<'_> {
         let changed: Vec<ObjectId> =
             changed.collect::<Option<_>>().filter(|_| self.has_checks && !returns_pointer).unwrap_or_default();
         let needs_name = |leaf: &&Leaf| {
-            let Some(Pointer::Into { object, .. }) = self.input.pointer(leaf) else { return false };
-            let is_shown = changed.contains(&object) && self.types.record(self.input.object(object).element).is_some();
+            let object = match self.input.pointer(leaf) {
+                Some(Pointer::Into { object, .. }) => object,
+                Some(Pointer::Stub(stub)) => {
+                    let is_called = self.log.calls.iter().any(|call| stub_number(call.callee) == Some(stub));
+                    return is_called && !self.names.stubs.contains_key(&stub) && self.types.can_be_named(leaf.ty);
+                }
+                _ => return false,
+            };
+            // Text that a stub returns is mostly only taken apart in place.
+            let is_text =
+                self.types.integer(self.input.object(object).element).is_some_and(|own| own.rank == Rank::PlainChar);
+            let is_shown = changed.contains(&object) && !is_text;
             let owner = |own: &ObjectId| Some(self.names.objects.get(own)?.owner?.0);
             let depth = std::iter::successors(owner(&object), owner).count();
             // The parameters of a step are out of scope in the next one.
@@ -237,17 +252,32 @@ impl Writer<'_> {
         self.names.shared.push((name, leaf));
     }
 
+    /// The stub in a member `read` is called `read_stub`.
+    fn name_callback(&mut self, stub: u32, leaf: Leaf) {
+        let element = self.input.object(leaf.object).element;
+        let whole = Place::new(Expression::name("callback"), element, leaf.offset % element_size(self.types, element));
+        let path = Printer::default().expression(&whole.descend(self.types, Some(leaf.ty), |_| false).lvalue);
+        let member = words(&path).filter(|word| word.starts_with(|first: char| !first.is_ascii_digit())).last();
+        let name = numbered(&format!("{}_stub", member.unwrap_or_default()))
+            .find(|name| self.names.shared.iter().all(|(taken, _)| taken != name))
+            .unwrap_or_default();
+        self.names.stubs.insert(stub, Expression::name(&name));
+        self.names.shared.push((name, leaf));
+    }
+
     /// Arguments are built first, and then settings, so each may refer only to what comes before it.
     fn name_with_lets(&mut self, nameless: &[Leaf]) {
         let mut shared = self.name_shared();
         for leaf in nameless {
-            if let Some(Pointer::Into { object, .. }) = self.input.pointer(leaf)
-                && !shared.contains(&object)
-            {
-                let stem = if self.is_extra(leaf) { "extra" } else { "shared" };
-                let name = if shared.is_empty() { stem.to_owned() } else { format!("{stem}{}", shared.len() + 1) };
-                self.name_by_let(name, *leaf, object);
-                shared.push(object);
+            match self.input.pointer(leaf) {
+                Some(Pointer::Into { object, .. }) if !shared.contains(&object) => {
+                    let stem = if self.is_extra(leaf) { "extra" } else { "shared" };
+                    let name = if shared.is_empty() { stem.to_owned() } else { format!("{stem}{}", shared.len() + 1) };
+                    self.name_by_let(name, *leaf, object);
+                    shared.push(object);
+                }
+                Some(Pointer::Stub(stub)) if !self.names.stubs.contains_key(&stub) => self.name_callback(stub, *leaf),
+                _ => {}
             }
         }
         self.name_from(shared);
@@ -293,13 +323,8 @@ impl Writer<'_> {
                 let stem = parameter
                     .and_then(|index| self.program.parameter_name(step.function, index))
                     .filter(|name| !dtl_grammar::is_reserved(name));
-                let mut fresh_name = || {
-                    let stem = stem.unwrap_or("object");
-                    (1..)
-                        .map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}{number}") })
-                        .find(|name| taken.insert(name.clone()))
-                        .unwrap_or_default()
-                };
+                let mut fresh_name =
+                    || numbered(stem.unwrap_or("object")).find(|name| taken.insert(name.clone())).unwrap_or_default();
                 for (leaf, pointer) in self.pointers(holder).map(|(leaf, pointer)| (*leaf, pointer)).collect::<Vec<_>>()
                 {
                     match pointer {

@@ -2,19 +2,19 @@
 
 use super::Writer;
 use super::names::words;
-use crate::search::input::{Holder, Source, Style, element_size, has_field};
+use crate::search::input::{Holder, LARGEST_SMALL_STRUCT, Source, Style, element_size, has_field};
 use crate::table::roles;
 use dtl_grammar::{Expression, Field};
-use dtl_ir::{Member, Rank, Record, TypeId, address};
+use dtl_ir::{Member, Rank, Record, TypeId, TypeKind, VariableScope, address};
 use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
 
-/// Limits on what is asked for, so that a person can still read the row and fill it in.
+/// A limit on what is asked for, so that a person can still read the row and fill it in.
 const MOST_ELEMENTS: usize = 256;
-const LARGEST_STRUCT: u64 = 128;
 
 impl Writer<'_> {
     pub fn is_small_struct(&self, ty: TypeId) -> bool {
-        self.types.record(ty).is_some() && self.types.size(ty).is_some_and(|size| (1..=LARGEST_STRUCT).contains(&size))
+        self.types.record(ty).is_some()
+            && self.types.size(ty).is_some_and(|size| (1..=LARGEST_SMALL_STRUCT).contains(&size))
     }
 
     /// The `?` for a value of this type, which has these bits at the end of the run.
@@ -87,11 +87,23 @@ impl Writer<'_> {
         members.max_by_key(|member| evidence(member)).filter(|member| evidence(member) != (0, false))
     }
 
+    /// Whether it points to a static variable that the run has written to hand it out. A place in a pool or a table at
+    /// file scope is better told by its address.
+    fn is_static_buffer(&self, pointer: u64) -> bool {
+        let mut touched = self.runner.machine.memory.touched_variables();
+        touched.find(|&id| address::of_variable(id) == pointer).map(|id| self.program.variable(id)).is_some_and(|own| {
+            let holds_structs =
+                matches!(self.types.kind(own.ty), TypeKind::Array { element, .. } if self.types.record(*element).is_some());
+            own.is_static && (own.scope != VariableScope::File || !holds_structs)
+        })
+    }
+
     fn question_of_pointee(&self, ty: TypeId, pointer: u64) -> Option<Expression> {
         let (memory, block, target) = (&self.runner.machine.memory, address::object(pointer), self.types.pointee(ty)?);
         // A stub may be the unit's allocator.
         let is_input = self.log.regions.iter().any(|region| region.memory == block && region.source != Source::Stub);
-        memory.object(block).filter(|object| object.kind == ObjectKind::Heap && !is_input)?;
+        let is_new = memory.object(block)?.kind == ObjectKind::Heap && !is_input;
+        (is_new || self.is_static_buffer(pointer)).then_some(())?;
         let states = memory.states(block).get(usize::try_from(address::offset(pointer)).ok()?..)?;
         let is_read = |offset: usize| {
             self.log.regions.iter().filter(|region| region.memory == block).any(|region| {

@@ -107,6 +107,9 @@ impl Writer<'_> {
             return if needs_type { pointer.cast(self.types.declaration(element, "*")) } else { pointer };
         }
         let count = size.div_ceil(stride).max(1);
+        if self.sparse_settings(object).is_some() {
+            return self.zero(element).repeated(count);
+        }
         let (mut list, mut spelled) = self.elements(object, 0, element, count, false);
         let has_length = self.input.is_bounded(object)
             || self.log.leaves.iter().any(|leaf| leaf.object == object && leaf.shape == Shape::Length);

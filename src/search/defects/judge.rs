@@ -23,7 +23,9 @@ pub(super) fn judge(
     machine.set_limit(RunLimit { steps, looks_for_cycles });
     machine.merge_branches(false);
     let outcome = worker.runner.run(input, true);
-    if outcome != Err(Stop::Fault(fault)) || worker.runner.machine.stop_site() != Some(site) {
+    let machine = &worker.runner.machine;
+    // A caller would have put a real pointer into those bytes.
+    if outcome != Err(Stop::Fault(fault)) || machine.stop_site() != Some(site) || machine.loaded_number_as_pointer() {
         return None;
     }
     let is_by_caller =

@@ -38,7 +38,9 @@ impl Bound {
             let is_text = types.integer(target).is_some_and(|own| own.rank == Rank::PlainChar);
             (is_text && !(0..parameters.len()).any(is_length)).then_some(Self { position, length: None })
         };
-        parameters.iter().enumerate().filter_map(bound).collect()
+        // All of a `char name[16]` is there, whatever it holds.
+        let is_open = |&(position, _): &(usize, _)| program.parameter_length(function, position).is_none();
+        parameters.iter().enumerate().filter(is_open).filter_map(bound).collect()
     }
 
     pub fn object(self, input: &Input) -> Option<ObjectId> {

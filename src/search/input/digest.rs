@@ -50,6 +50,23 @@ impl<'a> Portrait<'a> {
         }
     }
 
+    /// Bytes that go to a stub, and the local or static buffers that pointers among them lead to.
+    fn message(&mut self, block: u32, range: std::ops::Range<usize>, depth: u32) {
+        self.contents(block, range.clone(), 0);
+        let memory = self.memory;
+        for offset in range.step_by(memory.layout.pointer_bytes.into()).take_while(|_| depth > 0) {
+            let pointer = memory.load_pointer(address::of_object(block) + offset as u64).unwrap_or(0);
+            if let Some(object) = memory.object(address::object(pointer))
+                && matches!(object.kind, ObjectKind::Local | ObjectKind::Variable)
+                && let Ok(start) = usize::try_from(address::offset(pointer))
+                && start < object.size as usize
+            {
+                let end = (object.size as usize).min(start + SENT_LIMIT as usize);
+                self.message(address::object(pointer), start..end, depth - 1);
+            }
+        }
+    }
+
     fn contents(&mut self, block: u32, range: std::ops::Range<usize>, depth: u32) {
         let (bytes, states) = (&self.memory.bytes(block)[range.clone()], &self.memory.states(block)[range]);
         let size = usize::from(self.memory.layout.pointer_bytes);
@@ -95,13 +112,16 @@ impl InputEnvironment<'_> {
             let later = call.arguments.iter().zip(call.types).skip(position);
             let length = later.filter(|(_, own)| types.integer(own.ty).is_some()).map(|(own, _)| own.bits).next();
             let size = match types.size(target).unwrap_or(1) {
-                size if types.record(target).is_some() => size,
+                size if types.record(target).is_some() => size * length.unwrap_or(1).clamp(1, SENT_LIMIT),
                 size => {
                     length.filter(|length| (1..=SENT_LIMIT).contains(length)).map_or(SENT_LIMIT, |length| length * size)
                 }
             };
+            let size = size.max(passed.pointee.and_then(|own| types.size(own)).unwrap_or(0));
             let end = (start as u64 + size).min(object.size.into()) as usize;
-            portrait.contents(block, (start as usize).min(end)..end, 0);
+            let depth =
+                if types.record(passed.pointee.unwrap_or(target)).is_some() { super::messages::MOST_DEPTH } else { 0 };
+            portrait.message(block, (start as usize).min(end)..end, depth);
         }
         portrait.hasher.finish()
     }

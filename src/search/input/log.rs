@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Input, ObjectId, Part, Pointer, Standing};
+use super::{Input, Message, ObjectId, Part, Pointer, Standing};
 use crate::table::AllocatorKind;
 use dtl_ir::{FunctionId, Scalar, TypeId, VariableId};
 use dtl_vm::{ArgumentType, Site, Value};
@@ -43,6 +43,8 @@ pub struct Log {
     pub step: usize,
     /// The arguments of each of `calls`, when the run is observed.
     pub arguments: Vec<Vec<(ArgumentType, u64)>>,
+    /// For a runner that writes rows: by the step, callee and number of a call, and the position of an argument.
+    pub messages: BTreeMap<(u32, FunctionId, u32, usize), Message>,
     /// By address, when the run is observed: the scalar type that the place was last taken as.
     pub views: BTreeMap<u64, TypeId>,
     /// The leaves in unions that were only copied, each by its object and its offset.
@@ -143,8 +145,6 @@ pub struct CallRecord {
     pub is_listed: bool,
     /// A bit for each argument that the stub could write through.
     pub writable: u32,
-    /// The same for each that points at data which the unit has put there, when the run is observed.
-    pub filled: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -218,6 +218,7 @@ impl Log {
         self.results.clear();
         self.arguments.clear();
         self.views.clear();
+        self.messages.clear();
         self.unnamed.clear();
     }
 }

@@ -4,6 +4,7 @@
 //! in whatever the run asks for and the input does not have yet, and logs what was read.
 
 mod bounds;
+mod buffers;
 mod container_of;
 mod contract;
 mod contract_call;
@@ -19,6 +20,7 @@ mod invisible_stores;
 mod leaves;
 mod log;
 pub(super) mod mentions;
+mod messages;
 mod observe;
 mod outlets;
 mod repair;
@@ -37,6 +39,7 @@ pub use first_values::{LONGEST_SPELLED_SEED, Seed};
 pub use integer_pointers::flag_mask;
 pub use interface::{Interface, Kind, Making, Style, Viewer};
 pub use log::*;
+pub use messages::{LARGEST_SMALL_STRUCT, Message, Sent};
 pub use observe::{Change, Root};
 pub use runner::{RunResult, Runner};
 pub use schema::{Field, Schema, element_size, field_at, field_of_type, flexible_member, has_field, is_in_pointer};

@@ -26,7 +26,7 @@ pub struct Change {
 #[derive(Default)]
 pub(super) struct Observer {
     /// By memory object: its bytes, and which of them were still unread.
-    before: FxHashMap<u32, (Vec<u8>, Vec<u8>)>,
+    pub before: FxHashMap<u32, (Vec<u8>, Vec<u8>)>,
     /// `None` if nobody has asked for them.
     sights: Option<Vec<Sight>>,
 }

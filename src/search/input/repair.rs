@@ -127,12 +127,17 @@ impl InputEnvironment<'_> {
         if types.same(element, target) || core.is_some_and(|core| types.same(core.ty, target)) {
             return Ok(());
         }
+        Err(self.start_over_as(object, target))
+    }
+
+    /// Makes the object one empty value of this type.
+    pub fn start_over_as(&mut self, object: ObjectId, ty: dtl_ir::TypeId) -> Stop {
         let object = self.input.object_mut(object);
-        (object.element, object.size, object.core) = (target, element_size(types, target), None);
+        (object.element, object.size, object.core) = (ty, element_size(&self.program.types, ty), None);
         object.is_opaque = true;
         object.bytes.clear();
         object.pointers.clear();
-        Err(Stop::Retry)
+        Stop::Retry
     }
 
     /// Two input pointers that are ordered or subtracted are meant for one array: the later joins the earlier.

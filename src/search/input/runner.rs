@@ -56,6 +56,8 @@ pub(super) struct InputEnvironment<'a> {
     kept_goals: Vec<GoalId>,
     /// So do all the goals of such a step that is sure to be a line of its own.
     counts_lines: bool,
+    /// See [`Log::messages`].
+    pub keeps_messages: bool,
     /// So many blocks are made before the run, which moves all of its own.
     pub(super) padding: u32,
 }
@@ -91,6 +93,7 @@ impl<'a> Runner<'a> {
             earlier_variables: FxHashMap::default(),
             kept_goals: Vec::new(),
             counts_lines: false,
+            keeps_messages: false,
             padding: 0,
         };
         Self { machine, inputs, work: 0, runs: 0 }
@@ -112,6 +115,11 @@ impl<'a> Runner<'a> {
     /// Makes these goals count in every step, also in those that only prepare the way.
     pub fn keep_goals(&mut self, goals: &[GoalId]) {
         self.inputs.kept_goals = goals.to_vec();
+    }
+
+    /// Makes the runs that are observed fill in [`Log::messages`].
+    pub fn keep_messages(&mut self) {
+        self.inputs.keeps_messages = true;
     }
 
     /// Makes later runs with terms use the variables of the run that another runner has just made, where they read the
@@ -322,6 +330,9 @@ impl InputEnvironment<'_> {
 
 impl Environment for InputEnvironment<'_> {
     fn first_read(&mut self, machine: &mut Machine, address: u64, size: u64, is_pointer: bool) -> Result<(), Stop> {
+        if let Some((_, target)) = self.last_view.filter(|&(viewed, _)| is_pointer && viewed == address) {
+            self.retype_bytes(address, target)?;
+        }
         self.read_unread(machine, address, size, is_pointer)
     }
 
@@ -336,6 +347,10 @@ impl Environment for InputEnvironment<'_> {
 
     fn bytes_after(&mut self, machine: &mut Machine, pointer: u64) -> Result<Value, Stop> {
         Ok(self.read_length(machine, pointer))
+    }
+
+    fn copies_as(&mut self, machine: &mut Machine, source: u64, size: u64, target: TypeId) -> Result<(), Stop> {
+        self.expect_copy_as(machine, source, size, target)
     }
 
     fn copied(&mut self, destination: u64, source: u64, size: u64) {

@@ -16,7 +16,7 @@ use dtl_ir::{
     CallPolicy, Comparison, Domain, Function, FunctionId, Member, Origin, Scalar, TypeId, TypeKind, Types, address,
     mask, sign_extend,
 };
-use dtl_vm::memory::{ObjectKind, UNINITIALISED, UNREAD};
+use dtl_vm::memory::{ObjectKind, UNREAD};
 use dtl_vm::{Machine, Reply, Stop, StubCall, Value};
 
 /// The last of this many answers serves all later calls in a step. As a last resort, each call that is logged gets its own.
@@ -155,9 +155,6 @@ impl InputEnvironment<'_> {
         self.log.has_more_calls |= self.log.calls.len() == LOGGED_CALL_LIMIT;
         if !self.log.has_more_calls {
             let (step, callee, has_real_function) = (self.log.step as u32, call.callee, call.has_real_function);
-            let positions = 0..if self.observer.is_some() { call.arguments.len().min(32) } else { 0 };
-            let is_filled = |&position: &usize| self.is_filled(machine, call, position).unwrap_or(false);
-            let filled = positions.filter(is_filled).fold(0, |filled, position| filled | 1 << position);
             let is_weak = self.program.functions.get(callee.index()).is_some_and(can_be_replaced);
             let is_listed = self.observer.is_some()
                 && (!has_real_function || is_weak)
@@ -165,6 +162,10 @@ impl InputEnvironment<'_> {
                 && self.allocator(machine, call).is_none();
             if is_listed {
                 self.log.sent = FxBuildHasher.hash_one((self.log.sent, callee, self.portrait_of_call(machine, call)));
+            }
+            for position in 0..if is_listed && self.keeps_messages { call.arguments.len() } else { 0 } {
+                let message = self.message(machine, call, position);
+                self.log.messages.extend(message.map(|message| ((step, callee, number, position), message)));
             }
             let role = StubRole::Plain;
             self.log.calls.push(CallRecord {
@@ -176,7 +177,6 @@ impl InputEnvironment<'_> {
                 role,
                 is_listed,
                 writable: 0,
-                filled,
             });
             if self.observer.is_some() {
                 self.log
@@ -375,30 +375,6 @@ impl InputEnvironment<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Whether the unit has put something where an argument points: in a struct of its own, or in as many bytes as the
-    /// next argument says.
-    fn is_filled(&self, machine: &Machine, call: &StubCall, position: usize) -> Option<bool> {
-        let (types, pointer) = (&self.program.types, call.arguments[position].bits);
-        let target = types.pointee(call.types.get(position)?.ty)?;
-        let (memory, start) = (address::object(pointer), usize::try_from(address::offset(pointer)).ok()?);
-        let kind = machine.memory.object(memory).filter(|_| memory != 0)?.kind;
-        let size = match types.record(target) {
-            Some(_)
-                if matches!(kind, ObjectKind::Local | ObjectKind::Heap)
-                    && self.regions_over(memory).next().is_none() =>
-            {
-                types.size(target)?
-            }
-            None if types.integer(call.types.get(position + 1)?.ty).is_some() => call.arguments[position + 1].bits,
-            _ => return None,
-        };
-        let range = start..start.saturating_add(size as usize);
-        let (bytes, states) = (machine.memory.bytes(memory).get(range.clone())?, &machine.memory.states(memory)[range]);
-        let has_value = |state: &u8| state & (UNINITIALISED | UNREAD) == 0;
-        let is_whole = types.record(target).is_some() || states.iter().all(has_value);
-        Some(is_whole && bytes.iter().zip(states).any(|(&byte, state)| byte != 0 && has_value(state)))
     }
 
     /// A stub that changes an object which is in use seldom changes its links and its methods.

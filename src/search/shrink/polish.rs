@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Shrinker, is_character};
 use crate::search::input::{
-    DeviceRecord, Input, Leaf, Pointer, RegionKind, Shape, Source, element_size, flexible_member,
+    DeviceRecord, Input, Leaf, OBJECT_LIMIT, Pointer, RegionKind, Shape, Source, element_size, flexible_member,
 };
 use crate::search::tuning::shrink::{BOUNDARY_COST, BOUNDARY_LEAVES, PADDING_LIMIT, STORE_LEAVES, TELLING_VALUES};
 use dtl_ir::{Domain, GoalId, TypeKind, float_bits, mask};
@@ -24,6 +24,7 @@ impl Shrinker<'_, '_> {
         }
         self.trim();
         self.agree_with_lengths();
+        self.agree_with_declarations();
     }
 
     /// Puts an input that the row's comparison reads right at its edge: 100, and not 0, for `!(x > 100)`.
@@ -265,6 +266,25 @@ impl Shrinker<'_, '_> {
                     if size > target.size {
                         self.insist(|input| input.object_mut(object).size = size);
                     }
+                }
+            }
+        }
+    }
+
+    /// An argument for `uint8_t key[16]` has 16 bytes, since other code for the same job may read them all.
+    fn agree_with_declarations(&mut self) {
+        let (program, types) = (self.worker.subject.program, self.types());
+        for step in self.input.steps.clone() {
+            for (position, &holder) in step.arguments.iter().enumerate() {
+                let holder = self.input.object(holder);
+                if let Some(count) = program.parameter_length(step.function, position)
+                    && let Some((target, Pointer::Into { object, offset, .. })) =
+                        types.pointee(holder.element).zip(holder.pointer(0))
+                    && let size = u64::from(offset) + count * u64::from(element_size(types, target))
+                    && (u64::from(self.input.object(object).size) + 1..=OBJECT_LIMIT).contains(&size)
+                    && types.same(self.input.object(object).element, target)
+                {
+                    self.insist(|input| input.object_mut(object).size = size as u32);
                 }
             }
         }

@@ -61,6 +61,8 @@ pub const PLAIN_LEAF_COST: u32 = 1;
 pub const POINTER_COST: u32 = 4;
 pub const INTEGER_POINTER_COST: u32 = 8;
 pub const INTERIOR_POINTER_COST: u32 = 30;
+/// For a pointer to a function whose address the code never takes. Mostly only its type fits, and a stub says more.
+pub const ODD_CALLBACK_COST: u32 = 30;
 /// For a pointer to a struct that points at an object of another type.
 pub const PUNNED_POINTER_COST: u32 = 60;
 /// For a number other than zero, plus one for so many of its bits, plus so much if a variable must be set to it.

@@ -6,13 +6,13 @@ use lang_c::ast::{self, ExternalDeclaration};
 use lang_c::span::Node;
 
 use super::declarator::Declared;
-use super::specifier::{Specified, Storage, declaration_parts};
+use super::specifier::{Storage, declaration_parts};
 use super::{Checked, Checker, invalid};
 use crate::symbols::{Definition, Symbol, VariableKey};
 use crate::text::token::Name;
 use crate::text::words::Extent;
 use crate::tree::{Expression, Kind, Piece, Statement};
-use dtl_ir::{FunctionType, Origin, Span, Type, TypeId, TypeKind};
+use dtl_ir::{FunctionType, Origin, Span, Type, TypeKind};
 
 impl Checker<'_> {
     /// `body` is the range of a definition's body among the tokens of the translation unit.
@@ -206,11 +206,12 @@ impl Checker<'_> {
         }
         let names: Vec<_> =
             declared.parameters.locals.iter().map(|local| self.locals[local.index()].name.to_string()).collect();
+        let lengths = self.declared_lengths(&declared.parameters);
         let (span, extent) = (self.span(declared.extent), self.definition_span(body.end));
         let known = self.unit.function_entity(key).ty;
         let is_alike = self.types().function(known).is_some_and(|known| known.parameters.len() == passed.len());
         let function = self.unit.function_entity(key);
-        function.ty = if is_alike { known } else { ty };
+        (function.ty, function.parameter_lengths) = (if is_alike { known } else { ty }, lengths);
         (function.origin, function.span, function.extent, function.parameter_names) =
             (token.origin, span, extent, names);
         function.is_inline_only =
@@ -243,25 +244,17 @@ impl Checker<'_> {
         for declaration in list {
             let specified = self.specifiers(&declaration_parts(&declaration.node.specifiers))?;
             for item in &declaration.node.declarators {
-                let (name, ty) = self.old_style_parameter(&specified, item)?;
+                let declared = self.declarator(&specified, Some(&item.node.declarator), self.extent(item))?;
+                let name = declared.name.unwrap_or_default();
                 let mut parameters = function.parameters.locals.iter();
                 let Some(&local) = parameters.find(|local| self.locals[local.index()].name == name) else {
                     return invalid(self.extent(item), format!("`{name}` is not a parameter"));
                 };
-                self.locals[local.index()].ty = ty;
+                self.declare_parameter(local, declared.ty);
                 self.scope().names.insert(name, Symbol::Local(local));
             }
         }
         function.parameters.lengths = std::mem::take::<Vec<Expression>>(&mut self.lengths);
         Ok(())
-    }
-
-    fn old_style_parameter(
-        &mut self,
-        specified: &Specified,
-        item: &Node<ast::InitDeclarator>,
-    ) -> Checked<(Name, TypeId)> {
-        let declared = self.declarator(specified, Some(&item.node.declarator), self.extent(item))?;
-        Ok((declared.name.unwrap_or_default(), self.decayed(declared.ty)))
     }
 }

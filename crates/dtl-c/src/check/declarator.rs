@@ -132,12 +132,22 @@ impl Checker<'_> {
             if self.types().get(declared.ty).length_local.is_some() {
                 self.lengths.pop();
             }
-            let ty = self.decayed(declared.ty);
-            let local = self.add_local(declared.name.clone().unwrap_or_default(), ty);
+            let local = self.add_local(declared.name.clone().unwrap_or_default(), declared.ty);
+            self.declare_parameter(local, declared.ty);
             self.scope().names.extend(declared.name.map(|name| (name, Symbol::Local(local))));
             locals.push(local);
         }
         Ok(locals)
+    }
+
+    /// An array becomes a pointer. Its length still says how much a caller has to pass.
+    pub(super) fn declare_parameter(&mut self, local: LocalId, ty: TypeId) {
+        let length = if let TypeKind::Array { length, .. } = *self.types().kind(ty) { length } else { None };
+        (self.locals[local.index()].ty, self.locals[local.index()].declared_length) = (self.decayed(ty), length);
+    }
+
+    pub(super) fn declared_lengths(&self, parameters: &Parameters) -> Vec<Option<u64>> {
+        parameters.locals.iter().map(|local| self.locals[local.index()].declared_length).collect()
     }
 
     fn array(&mut self, element: TypeId, length: &Node<ast::Expression>) -> Checked<TypeId> {

@@ -111,12 +111,13 @@ impl Checker<'_> {
             self.types().function(known).is_some_and(|known| !known.has_prototype && known.parameters.is_empty());
         let names: Vec<_> =
             declared.parameters.locals.iter().map(|local| self.locals[local.index()].name.to_string()).collect();
+        let lengths = self.declared_lengths(&declared.parameters);
         let count = self.types().function(ty).map_or(0, |function| function.parameters.len());
         let function = self.unit.function_entity(key);
         if function.origin == Origin::Undefined && (is_first || is_open) {
             function.ty = ty;
             if names.len() == count && function.parameter_names.iter().all(String::is_empty) {
-                function.parameter_names = names;
+                (function.parameter_names, function.parameter_lengths) = (names, lengths);
             }
             function.parameter_names.resize(count, String::new());
         }

@@ -160,7 +160,7 @@ impl<'a> Checker<'a> {
 
     fn add_local(&mut self, name: Name, ty: TypeId) -> LocalId {
         self.unit.symbols.fixed_names.insert(name.clone());
-        self.locals.push(Local { name, ty, is_address_taken: false });
+        self.locals.push(Local { name, ty, is_address_taken: false, declared_length: None });
         LocalId::new(self.locals.len() - 1)
     }
 

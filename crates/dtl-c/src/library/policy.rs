@@ -123,6 +123,7 @@ mod tests {
             symbol: None,
             ty: TypeId::default(),
             parameter_names: Vec::new(),
+            parameter_lengths: Vec::new(),
             origin: Origin::Undefined,
             policy: CallPolicy::Defined,
             is_static: false,
