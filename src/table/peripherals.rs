@@ -37,7 +37,12 @@ pub struct Peripherals {
 impl Peripheral {
     /// A unit with no `volatile` has no use for any.
     pub fn all(unit: &mut Unit) -> Vec<Self> {
-        if !unit.program.functions.iter().flat_map(|function| &function.body).any(|body| body.is_interruptible) {
+        let (program, types) = (&unit.program, &unit.program.types);
+        let mut members = types.records.iter().flat_map(|record| &record.members);
+        // Code above a vendor's library touches no register, but says which device it means.
+        if !program.functions.iter().flat_map(|function| &function.body).any(|body| body.is_interruptible)
+            && !members.any(|member| types.get(member.ty).is_volatile)
+        {
             return Vec::new();
         }
         let mut all: Vec<Self> =

@@ -65,8 +65,8 @@ pub fn is_capacity(name: &str) -> bool {
 
 /// It says how many elements an array has.
 pub fn is_length(name: &str) -> bool {
-    let is_joined = |word: &String| word.ends_with("len") || word.ends_with("size") || word.ends_with("length");
-    has_any(name, "n nb sz count cnt num bytes nbytes cap capacity") || words(name).iter().any(is_joined)
+    let is_joined = |word: &String| ["len", "size", "length", "cnt"].iter().any(|end| word.ends_with(end));
+    has_any(name, "n nb sz count num bytes nbytes cap capacity") || words(name).iter().any(is_joined)
 }
 
 /// It is room for the function to work in.

@@ -3,7 +3,7 @@
 use crate::shapes::assert_has;
 use crate::{covering_table, recorded, rows};
 
-const HEAD: &str = "#include <stddef.h>\n#include <stdint.h>\n\
+const HEAD: &str = "#include <stddef.h>\n#include <stdint.h>\n#include <string.h>\n\
     typedef struct { uint32_t id; uint8_t data[4]; } frame;\n\
     typedef struct { uint16_t address, length; uint8_t *bytes; } transfer;\n\
     typedef struct { uint8_t kind; int32_t value; } event;\n\
@@ -156,4 +156,34 @@ fn a_static_buffer_that_is_handed_out_is_checked_by_its_contents() {
         &[("= 9", "= 8"), ("= c", "= 0"), ("21", "22")],
     );
     assert_has(&table, &["3 => [9, 3] @recorded", "() => &{ .id = 21, "]);
+}
+
+#[test]
+fn a_union_is_checked_through_a_pointer_only_if_it_holds_one() {
+    let table = covering_table(
+        "struct note { int kind; union { const char *text; unsigned long number; } u; }; void tell(const struct note *n);\n\
+         void number(void) { struct note n = { 1 }; n.u.number = 70000; tell(&n); }\n\
+         void text(void) { struct note n = { 2 }; n.u.text = \"hi\"; tell(&n); }\n",
+    );
+    assert_has(&table, &[".kind = 1, .u = { .number = 70000 }", ".kind = 2, .u = { .text = \"hi\" }"]);
+}
+
+#[test]
+fn a_device_is_named_although_the_code_touches_no_register() {
+    let table = catching_table(
+        "typedef struct { volatile uint32_t mode; } port; void set_pin(port *p, int pin);\n\
+         #define PORT_A ((port *)0x40020000)\n#define PORT_B ((port *)0x40020400)\n\
+         void light(void) { set_pin(PORT_A, 5); }\n",
+        &[("set_pin(PORT_A", "set_pin(PORT_B")],
+    );
+    assert_has(&table, &["set_pin(PORT_A, 5)"]);
+}
+
+#[test]
+fn the_bytes_of_addresses_are_not_recorded() {
+    let table = catching_table(
+        "void f(void) { uint8_t b = 1; transfer t[2] = { { 1, 1, &b }, { 2, 1, &b } }; memset(t, 1, 8); memset(t + 1, 1, 8); store(t, sizeof t); }\n",
+        &[],
+    );
+    assert_has(&table, &["store(_, 32)"]);
 }

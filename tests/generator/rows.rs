@@ -176,3 +176,11 @@ fn the_bytes_of_an_address_in_an_arena_get_no_check() {
     let table = project.read("u.dtl");
     assert!(!table.contains("then arena") && table.contains("then flags"), "{table}");
 }
+
+#[test]
+fn an_element_gets_no_check_beside_that_of_its_array() {
+    let table = crate::covering_table(
+        "void f(unsigned char *out, unsigned x) { out[0] = 1; out[1] = 2; out[2] = 3; out[3] = x / 100; }\n",
+    );
+    assert!(table.contains("then out = [1, 2, 3, 1] @recorded"), "{table}");
+}

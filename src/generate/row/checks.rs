@@ -31,7 +31,7 @@ impl Writer<'_> {
                     Vec::new()
                 };
                 own.retain(|check| {
-                    checks.iter().all(|known: &Clause| known.subject != check.subject)
+                    checks.iter().all(|known| !takes_in(known, &check.subject))
                         && self.is_worth_checking(&check.subject)
                 });
                 self.is_internal.set(self.is_internal.get() || !is_public && !own.is_empty());
@@ -310,6 +310,17 @@ impl Writer<'_> {
             }
             _ => Some(ask(Expression::builtin("crc32").call(vec![array.clone(), Expression::decimal(count * stride)]))),
         }
+    }
+}
+
+/// Whether a check asks about this place already, by itself or as an element of an array.
+fn takes_in(check: &Clause, place: &Expression) -> bool {
+    use ExpressionKind::{Index, Integer, Repeat};
+    match (&place.kind, check.value.as_ref().map(|value| &value.kind)) {
+        (Index { base, index }, Some(Repeat { count, .. })) if **base == check.subject => {
+            matches!((&index.kind, &count.kind), (Integer(index), Integer(count)) if index < count)
+        }
+        _ => check.subject == *place,
     }
 }
 

@@ -120,7 +120,7 @@ impl InputEnvironment<'_> {
             let size = size.max(passed.pointee.and_then(|own| types.size(own)).unwrap_or(0));
             let end = (start as u64 + size).min(object.size.into()) as usize;
             let depth =
-                if types.record(passed.pointee.unwrap_or(target)).is_some() { super::messages::MOST_DEPTH } else { 0 };
+                if types.record(passed.pointee.unwrap_or(target)).is_some() { super::sent::MOST_DEPTH } else { 0 };
             portrait.message(block, (start as usize).min(end)..end, depth);
         }
         portrait.hasher.finish()
