@@ -187,3 +187,15 @@ fn the_bytes_of_addresses_are_not_recorded() {
     );
     assert_has(&table, &["store(_, 32)"]);
 }
+
+#[test]
+fn a_table_of_the_first_release_lacks_no_row_that_it_could_not_have() {
+    let project = crate::unit(
+        "#include <string.h>\nint (*handler(void))(long);\nint f(void) { return handler()(1) == 9 ? 2 : 3; }\n\
+         int g(const void *slot) { int *p; memcpy(&p, slot, sizeof p); return p ? *p : 1; }\n",
+    );
+    let table = "unit \"u.c\"\n\nf:  // int f(void)\n  () given handler() = $stub => 3\n\n\
+        g:  // int g(const void *slot)\n  [0; 8] => 1\n";
+    project.write("u.dtl", table);
+    project.output("dtlgen u.c --check && dtlgen u.c --record && dtl test --fail-under 100");
+}

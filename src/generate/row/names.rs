@@ -206,7 +206,7 @@ impl Writer<'_> {
         let needs_name = |leaf: &&Leaf| {
             let object = match self.input.pointer(leaf) {
                 Some(Pointer::Into { object, .. }) => object,
-                Some(Pointer::Stub(stub)) => {
+                Some(Pointer::Stub(stub)) if !self.runner.schema().is_as_released => {
                     let is_called = self.log.calls.iter().any(|call| stub_number(call.callee) == Some(stub));
                     return is_called && !self.names.stubs.contains_key(&stub) && self.types.can_be_named(leaf.ty);
                 }
