@@ -33,8 +33,19 @@ impl InputEnvironment<'_> {
         Ok(())
     }
 
+    /// The code is about to read a pointer, perhaps from bytes that it has cast. Only those of an argument get that type:
+    /// the bytes that a struct owns are mostly an arena, which has to hold other things too.
+    pub fn expect_pointer_at(&mut self, at: u64) -> Result<(), Stop> {
+        let Some((_, target)) = self.last_view.filter(|&(viewed, _)| viewed == at) else { return Ok(()) };
+        let holder = self.base_region(address::object(at)).and_then(|region| self.input.object(region.object).parent);
+        match holder.is_some_and(|holder| self.input.steps[self.log.step].arguments.contains(&holder)) {
+            true => self.retype_bytes(at, target),
+            false => Ok(()),
+        }
+    }
+
     /// Gives an array of bytes this type, if it has pointers and its first use is to read one such value from its start.
-    pub fn retype_bytes(&mut self, at: u64, target: TypeId) -> Result<(), Stop> {
+    fn retype_bytes(&mut self, at: u64, target: TypeId) -> Result<(), Stop> {
         let (types, memory) = (&self.program.types, address::object(at));
         let Some(region) = self.base_region(memory).filter(|_| address::offset(at) == 0) else { return Ok(()) };
         let is_free = region.kind == RegionKind::Growing

@@ -330,8 +330,8 @@ impl InputEnvironment<'_> {
 
 impl Environment for InputEnvironment<'_> {
     fn first_read(&mut self, machine: &mut Machine, address: u64, size: u64, is_pointer: bool) -> Result<(), Stop> {
-        if let Some((_, target)) = self.last_view.filter(|&(viewed, _)| is_pointer && viewed == address) {
-            self.retype_bytes(address, target)?;
+        if is_pointer {
+            self.expect_pointer_at(address)?;
         }
         self.read_unread(machine, address, size, is_pointer)
     }
